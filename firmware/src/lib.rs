@@ -1,0 +1,4 @@
+//! Runs models.
+#![no_std]
+pub mod device;
+pub mod store;

@@ -1,0 +1,1 @@
+//! Two model slots in flash.

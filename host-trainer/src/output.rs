@@ -1,0 +1,42 @@
+//! Safe output: files replaced whole, and users' text kept as text.
+
+use anyhow::{Context, Result};
+use atomic_write_file::AtomicWriteFile;
+use std::{borrow::Cow, io::Write, path::Path};
+
+/// Replaces `path` with `bytes`, or leaves it as it was.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(bytes)?;
+        file.commit()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// `text` with control characters escaped, so that it cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for c in text.chars() {
+        if c.is_control() {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// `text` as a CSV cell that a spreadsheet will not run as a formula.
+///
+/// Numbers such as `-1` and lone signs such as `+` are common class names and are harmless.
+pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {
+    let formula = text.starts_with(['=', '+', '-', '@']) && text.len() > 1;
+    if formula && !text.parse::<f64>().is_ok_and(f64::is_finite) {
+        format!("'{}", printable(text)).into()
+    } else if text.contains(char::is_control) {
+        printable(text).into()
+    } else {
+        text.into()
+    }
+}

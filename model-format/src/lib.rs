@@ -1,0 +1,3 @@
+//! The model file.
+#![no_std]
+pub mod link;

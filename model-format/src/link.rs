@@ -1,0 +1,1 @@
+//! Messages between a PC and a device.

@@ -1,0 +1,5 @@
+//! The `tinyvote` command.
+
+fn main() -> std::process::ExitCode {
+    tinyvote::main()
+}
