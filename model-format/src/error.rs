@@ -1,0 +1,94 @@
+//! Why a file is refused.
+
+use core::fmt;
+use serde::{Deserialize, Serialize};
+
+/// Why bytes are not a model that this release can run.
+// Errors cross the link, so variants are only ever appended, here and in `Part`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Error {
+    /// The bytes do not start as a model file does.
+    NotAModel,
+    /// The file has a format version that this release does not know.
+    Version(u16),
+    /// The file is shorter than its header says.
+    Truncated {
+        /// The bytes given.
+        have: u32,
+        /// The bytes that the file should have.
+        need: u32,
+    },
+    /// The CRC does not match the contents.
+    Checksum,
+    /// The file needs a section, with this tag, that this release does not know.
+    UnknownSection(u8),
+    /// The checksum is right, but this part is absent, repeated or inconsistent.
+    Malformed(Part),
+}
+
+/// A part of a model file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Part {
+    /// The header or the list of sections.
+    Sections,
+    /// The names of columns, categories and classes.
+    Names,
+    /// The encoding of the inputs.
+    Inputs,
+    /// The settings of a vote.
+    Vote,
+    /// The networks of a vote.
+    Networks,
+    /// The rules of a vote.
+    Rules,
+    /// The self-test.
+    SelfTest,
+    /// A detector's stages or scan settings.
+    Cascade,
+}
+
+impl Part {
+    /// Fails with `Malformed(self)` unless `holds`.
+    pub(crate) fn require(self, holds: bool) -> Result<(), Error> {
+        if holds {
+            Ok(())
+        } else {
+            Err(Error::Malformed(self))
+        }
+    }
+}
+
+impl From<Part> for Error {
+    fn from(part: Part) -> Self {
+        Self::Malformed(part)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAModel => f.write_str("not a tinyvote model"),
+            Self::Version(version) => {
+                write!(
+                    f,
+                    "the model has format version {version}; update tinyvote to read it"
+                )
+            }
+            Self::Truncated { have, need } => {
+                write!(f, "the model is cut short: {have} of {need} bytes")
+            }
+            Self::Checksum => f.write_str("the model is damaged: its checksum does not match"),
+            Self::UnknownSection(tag) => {
+                write!(
+                    f,
+                    "the model needs section {tag}; update tinyvote to run it"
+                )
+            }
+            Self::Malformed(part) => write!(f, "the model is malformed, in its part {part:?}"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}

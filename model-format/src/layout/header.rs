@@ -1,0 +1,107 @@
+//! The fixed header and the list of sections.
+//!
+//! ```text
+//! 0      4         6     8        12       16
+//! | magic | version | zero | length | CRC-32 | (tag: u8, payload: bytes) ...
+//! ```
+
+use crate::{Error, Part, limits};
+use core::ops::Range;
+
+/// The version of the file format that this release writes.
+pub const FORMAT_VERSION: u16 = 1;
+/// The first bytes of every file.
+pub const MAGIC: [u8; 4] = *b"TVM\x1a";
+/// The size of the header.
+pub const SIZE: usize = 16;
+/// Where the version lies.
+pub const VERSION: Range<usize> = 4..6;
+/// Where the length of the whole file lies.
+pub const LENGTH: Range<usize> = 8..12;
+/// Where the checksum of all other bytes lies.
+pub const CHECKSUM: Range<usize> = 12..16;
+/// The CRC-32 of zip and Ethernet.
+pub static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+
+/// The tags of the sections, which appear in rising order.
+pub mod tag {
+    /// Names of the classes, columns and categories.
+    pub const NAMES: u8 = 1;
+    /// The encoding of a table's columns.
+    pub const COLUMNS: u8 = 2;
+    /// A classifier's vote.
+    pub const VOTE: u8 = 4;
+    /// The self-test.
+    pub const SELF_TEST: u8 = 6;
+    /// A reader skips an unknown section from this tag up, and refuses one below it.
+    pub const FIRST_OPTIONAL: u8 = 128;
+    /// Where the model came from.
+    pub const PROVENANCE: u8 = 128;
+}
+
+/// The checksum that a file with this header and body should carry.
+pub fn checksum(header: &[u8; SIZE], body: &[u8]) -> u32 {
+    let mut digest = CRC.digest();
+    digest.update(&header[..CHECKSUM.start]);
+    digest.update(body);
+    digest.finalize()
+}
+
+/// A file whose header and checksum are right.
+#[derive(Clone, Copy, Debug)]
+pub struct File<'a> {
+    /// The whole file, without whatever followed it.
+    pub bytes: &'a [u8],
+    /// Its checksum.
+    pub checksum: u32,
+    body: &'a [u8],
+}
+
+impl<'a> File<'a> {
+    /// Checks the file at the start of `bytes`.
+    pub fn check(bytes: &'a [u8]) -> Result<Self, Error> {
+        if bytes.iter().zip(MAGIC).any(|(&byte, magic)| byte != magic) {
+            return Err(Error::NotAModel);
+        }
+        let truncated = |need: usize| Error::Truncated {
+            have: bytes.len() as u32,
+            need: need as u32,
+        };
+        let header: &[u8; SIZE] = bytes.first_chunk().ok_or(truncated(SIZE))?;
+        let field = |at: Range<usize>| header[at].iter().rfold(0, |n, &b| n << 8 | u32::from(b));
+        let version = field(VERSION) as u16;
+        if version != FORMAT_VERSION {
+            return Err(Error::Version(version));
+        }
+        let length = field(LENGTH) as usize;
+        Part::Sections.require((SIZE..=limits::MODEL_BYTES).contains(&length))?;
+        let bytes = bytes.get(..length).ok_or(truncated(length))?;
+        let body = bytes.get(SIZE..).unwrap_or_default();
+        let checksum = checksum(header, body);
+        if checksum != field(CHECKSUM) {
+            return Err(Error::Checksum);
+        }
+        Part::Sections.require(field(VERSION.end..LENGTH.start) == 0)?;
+        Ok(Self {
+            bytes,
+            checksum,
+            body,
+        })
+    }
+
+    /// Calls `visit` with the tag and payload of each section.
+    pub fn sections(
+        &self,
+        mut visit: impl FnMut(u8, &'a [u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (mut rest, mut last) = (self.body, 0);
+        while !rest.is_empty() {
+            let ((tag, payload), after): ((u8, &[u8]), _) =
+                postcard::take_from_bytes(rest).map_err(|_| Part::Sections)?;
+            Part::Sections.require(tag > last)?;
+            visit(tag, payload)?;
+            (rest, last) = (after, tag);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,18 @@
+//! The largest counts that a model may have. Later releases may raise them.
+
+/// Input columns of a table model.
+pub const COLUMNS: usize = 4096;
+/// Categories of one nominal column.
+pub const CATEGORIES: usize = 255;
+/// Categories of all nominal columns together, plus two for each numeric column.
+pub const INPUTS: usize = 16_384;
+/// Classes.
+pub const CLASSES: usize = 1024;
+/// Bytes of UTF-8 in the name of a column, category or class.
+pub const NAME_BYTES: usize = 255;
+/// Neurons in one layer.
+pub const NEURONS: usize = 4096;
+/// Networks in one vote.
+pub const NETWORKS: usize = 1024;
+/// Bytes in a model file.
+pub const MODEL_BYTES: usize = 16 << 20;

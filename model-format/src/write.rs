@@ -1,0 +1,220 @@
+//! Writes the parts of a model file. Nothing here checks: [`Model::load`](crate::Model::load) does.
+
+use crate::layout::columns::NOMINAL;
+use crate::layout::header::{self, CHECKSUM, FORMAT_VERSION, LENGTH, MAGIC, VERSION};
+use crate::layout::names::NameLists;
+use crate::layout::networks::{Activation, ZERO, blocks};
+use crate::layout::rules::Test;
+use crate::layout::self_test::SelfTest;
+use crate::layout::vote::{Policy, Shape, Stored};
+use alloc::{collections::BTreeMap, vec::Vec};
+use serde::Serialize;
+
+/// The postcard bytes of a record.
+pub fn record(record: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(record).expect("records hold no sequence of unknown length")
+}
+
+/// A file of these sections, by tag.
+pub fn file(sections: &BTreeMap<u8, Vec<u8>>) -> Vec<u8> {
+    let mut bytes = alloc::vec![0; header::SIZE];
+    bytes[..MAGIC.len()].copy_from_slice(&MAGIC);
+    bytes[VERSION].copy_from_slice(&FORMAT_VERSION.to_le_bytes());
+    bytes.extend(sections.iter().flat_map(|section| record(&section)));
+    seal(&mut bytes);
+    bytes
+}
+
+/// Sets the length and checksum in a file's header, if it is long enough to have one.
+pub fn seal(bytes: &mut [u8]) {
+    let length = bytes.len() as u32;
+    if let Some((header, body)) = bytes.split_first_chunk_mut::<{ header::SIZE }>() {
+        header[LENGTH].copy_from_slice(&length.to_le_bytes());
+        let checksum = header::checksum(header, body);
+        header[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
+    }
+}
+
+/// The names section. `columns` gives each column followed by its categories.
+///
+/// A name over [`NAME_BYTES`](crate::limits::NAME_BYTES) is the caller's error to report.
+pub fn names<'a>(
+    label: &str,
+    classes: impl IntoIterator<Item = &'a str>,
+    columns: impl IntoIterator<Item = &'a str>,
+) -> Vec<u8> {
+    fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+        names
+            .into_iter()
+            .flat_map(|name| [name.len() as u8].into_iter().chain(name.bytes()))
+            .collect()
+    }
+    record(&NameLists {
+        label: &list([label]),
+        classes: &list(classes),
+        columns: &list(columns),
+    })
+}
+
+/// Appends a numeric column to a columns section.
+pub fn numeric_column(section: &mut Vec<u8>, flags: u8, knots: &[(f32, u8)]) {
+    section.extend([flags, knots.len() as u8]);
+    for &(value, code) in knots {
+        section.extend(value.to_le_bytes());
+        section.push(code);
+    }
+}
+
+/// Appends a nominal column to a columns section.
+pub fn nominal_column(section: &mut Vec<u8>, flags: u8, categories: u8) {
+    section.extend([flags | NOMINAL, categories]);
+}
+
+/// The self-test section.
+pub fn self_test(seed: u32, answers: impl IntoIterator<Item = (u16, i32)>) -> Vec<u8> {
+    let bytes =
+        |(class, score): (u16, i32)| class.to_le_bytes().into_iter().chain(score.to_le_bytes());
+    record(&SelfTest {
+        seed,
+        answers: &answers.into_iter().flat_map(bytes).collect::<Vec<_>>(),
+    })
+}
+
+/// A neuron to be written.
+#[derive(Clone, Debug)]
+pub struct Neuron {
+    /// From -64 to 63, one for each input.
+    pub weights: Vec<i8>,
+    /// Multiplies the dot product.
+    pub scale: u8,
+    /// The bits of a score.
+    pub bias: i32,
+}
+
+/// A layer to be written.
+#[derive(Clone, Debug)]
+pub struct Layer {
+    /// What follows the sums.
+    pub activation: Activation,
+    /// From 1 to 31.
+    pub shift: u8,
+    /// Its neurons, which all have the same number of weights.
+    pub neurons: Vec<Neuron>,
+}
+
+impl Layer {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        bytes.extend((self.neurons.len() as u16).to_le_bytes());
+        bytes.extend([self.activation as u8, self.shift]);
+        for neuron in &self.neurons {
+            bytes.push(neuron.scale);
+            bytes.extend(neuron.bias.to_le_bytes());
+        }
+        let mut rest = self.neurons.as_slice();
+        for size in blocks(rest.len()) {
+            let block;
+            (block, rest) = rest.split_at(size);
+            for start in (0..block[0].weights.len()).step_by(4) {
+                for neuron in block {
+                    let weight = |at| neuron.weights.get(at).copied().unwrap_or(0);
+                    bytes.extend((start..start + 4).map(|at| ZERO.wrapping_add_signed(weight(at))));
+                }
+            }
+        }
+    }
+}
+
+/// A rule to be written.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// The class that it votes for.
+    pub class: u16,
+    /// The size of its vote.
+    pub weight: u8,
+    /// Its tests in the order in which they run, at most one on each slot.
+    pub tests: Vec<Test>,
+}
+
+impl Rule {
+    /// The bytes that a rule of `tests` tests takes, apart from its group's header.
+    pub fn size(tests: usize, wide: bool) -> usize {
+        let index = 1 + usize::from(wide);
+        2 + 2 * index + tests.saturating_sub(1) * (index + 1)
+    }
+
+    fn first(&self) -> Test {
+        self.tests
+            .first()
+            .copied()
+            .unwrap_or(Test { slot: 0, bound: 0 })
+    }
+}
+
+/// A vote to be written.
+#[derive(Clone, Debug, Default)]
+pub struct Vote {
+    /// Its settings.
+    pub policy: Policy,
+    /// The bits of a score for each class, or nothing.
+    pub offsets: Vec<i32>,
+    /// The layers of all its networks, end to end.
+    pub layers: Vec<Layer>,
+    /// Its rules, in any order.
+    pub rules: Vec<Rule>,
+}
+
+impl Vote {
+    /// The payload of a vote section.
+    pub fn to_bytes(&self, shape: Shape) -> Vec<u8> {
+        let mut offsets = Vec::new();
+        if self.offsets.iter().any(|&offset| offset != 0) {
+            offsets.extend(self.offsets.iter().flat_map(|offset| offset.to_le_bytes()));
+        }
+        let mut networks = Vec::new();
+        self.layers
+            .iter()
+            .for_each(|layer| layer.append_to(&mut networks));
+        let rules = self.grouped_rules(shape.is_wide());
+        record(&Stored {
+            policy: self.policy,
+            offsets: &offsets,
+            networks: &networks,
+            rules: &rules,
+        })
+    }
+
+    fn grouped_rules(&self, wide: bool) -> Vec<u8> {
+        let index = |value: usize| {
+            (value as u16)
+                .to_le_bytes()
+                .into_iter()
+                .take(1 + usize::from(wide))
+        };
+        let mut sorted: Vec<&Rule> = self.rules.iter().collect();
+        sorted.sort_by_key(|rule| rule.first());
+        let mut groups: Vec<(usize, Vec<u8>)> = Vec::new();
+        for rule in sorted {
+            let (first, others) = (rule.first(), rule.tests.get(1..).unwrap_or_default());
+            let mut bytes = alloc::vec![first.bound, rule.weight];
+            bytes.extend(index(rule.class.into()).chain(index(others.len())));
+            bytes.extend(
+                others
+                    .iter()
+                    .flat_map(|test| index(test.slot).chain([test.bound])),
+            );
+            match groups.last_mut() {
+                Some((slot, group))
+                    if *slot == first.slot && group.len() + bytes.len() <= 0xFFFF =>
+                {
+                    group.extend(bytes);
+                }
+                _ => groups.push((first.slot, bytes)),
+            }
+        }
+        let header = |slot, length: usize| index(slot).chain((length as u16).to_le_bytes());
+        groups
+            .into_iter()
+            .flat_map(|(slot, group)| header(slot, group.len()).chain(group))
+            .collect()
+    }
+}
