@@ -1,0 +1,125 @@
+//! Classifies rows of readings.
+
+use crate::scratch::Arena;
+use crate::vote::Ballot;
+use crate::{Error, encode};
+use tinyvote_format::layout::columns::Columns;
+use tinyvote_format::layout::vote::Vote;
+use tinyvote_format::{Decision, Model, Reading, Score};
+
+/// The bytes of scratch that a [`Classifier`] for `model`, and its self-test, need.
+///
+/// The answer is the same on a PC and on a device, and holds at any alignment.
+pub fn scratch_size(model: &Model<'_>) -> usize {
+    let mut arena = Arena::new(&mut []);
+    Ballot::new(model.vote(), &mut arena);
+    arena.needed()
+}
+
+/// An intermediate value of a classification, for comparing a device with the PC.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Step<'a> {
+    /// The encoded input of the networks.
+    Features(&'a [i8]),
+    /// The encoded input of the rules.
+    Slots(&'a [u8]),
+    /// The values of a hidden layer.
+    Hidden(&'a [i8]),
+    /// One output of a network.
+    Output(Score),
+    /// A rule fired. The number is its position in the model.
+    Fired(usize),
+    /// No rule fired, and the one at this position was nearest.
+    Nearest(usize),
+    /// The evidence for each class, as the bits of a [`Score`].
+    Evidence(&'a [i32]),
+}
+
+/// Runs a model on rows of readings, in the caller's scratch.
+pub struct Classifier<'a> {
+    columns: Columns<'a>,
+    column_count: usize,
+    vote: Vote<'a>,
+    ballot: Ballot<'a>,
+}
+
+impl<'a> Classifier<'a> {
+    /// Prepares to run `model`. `scratch` needs [`scratch_size`] bytes.
+    pub fn new(model: &Model<'a>, scratch: &'a mut [u8]) -> Result<Self, Error> {
+        let mut arena = Arena::new(scratch);
+        let ballot = Ballot::new(model.vote(), &mut arena);
+        arena.check()?;
+        let (columns, column_count) = (model.encoding(), model.column_count());
+        let mut classifier = Self {
+            columns,
+            column_count,
+            vote: *model.vote(),
+            ballot,
+        };
+        classifier.forget();
+        Ok(classifier)
+    }
+
+    /// Classifies one row: a reading for each of the model's columns, in order.
+    pub fn classify(&mut self, readings: &[Reading]) -> Result<Decision, Error> {
+        self.encode(readings.iter().copied())?;
+        Ok(self.decide())
+    }
+
+    /// The first half of [`classify`](Self::classify), for readings that are not in a slice.
+    pub fn encode(&mut self, readings: impl IntoIterator<Item = Reading>) -> Result<(), Error> {
+        self.encode_each(&mut readings.into_iter())
+    }
+
+    fn encode_each(&mut self, readings: &mut dyn Iterator<Item = Reading>) -> Result<(), Error> {
+        let mut features: &mut [i8] = bytemuck::cast_slice_mut(self.ballot.features);
+        let mut slots = &mut *self.ballot.slots;
+        let mut count = 0;
+        for (column, reading) in self.columns.zip(&mut *readings) {
+            let code = encode::code(&column, reading).ok_or(Error::WrongKind {
+                column: count as u16,
+            })?;
+            if let Some(features) = features.split_off_mut(..column.features()) {
+                encode::features(&column, code, features);
+            }
+            if let Some(slots) = slots.split_off_mut(..column.slots()) {
+                encode::slots(&column, code, slots);
+            }
+            count += 1;
+        }
+        // Counting all of an endless iterator would never return.
+        count += readings.take(usize::from(u16::MAX) - count).count();
+        if count != self.column_count {
+            return Err(Error::Readings {
+                have: count as u16,
+                need: self.column_count as u16,
+            });
+        }
+        Ok(())
+    }
+
+    /// Clears whatever the scratch held, so that a decision before any row is well defined.
+    fn forget(&mut self) {
+        self.ballot.features.fill(0);
+        self.ballot.slots.fill(u8::MAX);
+    }
+
+    /// The second half of [`classify`](Self::classify): decides on the row last encoded.
+    #[inline(never)]
+    pub fn decide(&mut self) -> Decision {
+        self.ballot.decide(&self.vote, &mut |_| {})
+    }
+
+    /// As [`decide`](Self::decide), showing `trace` each intermediate value.
+    pub fn decide_traced(&mut self, mut trace: impl FnMut(Step<'_>)) -> Decision {
+        let shape = self.vote.shape;
+        if let Some(features) = bytemuck::cast_slice(self.ballot.features).get(..shape.features) {
+            trace(Step::Features(features));
+        }
+        if let Some(slots) = self.ballot.slots.get(..shape.slots) {
+            trace(Step::Slots(slots));
+        }
+        self.ballot.decide(&self.vote, &mut trace)
+    }
+}

@@ -1,0 +1,134 @@
+//! The kernel for the DSP extension of the Cortex-M4, M7 and M33.
+//!
+//! `SMLAD` multiplies pairs of halfwords, so bytes must usually be widened twice a word. Here a
+//! halfword of weights, `256 w1 + w0`, is used as it is loaded:
+//!
+//! ```text
+//! (256 w1 + w0) x1 + w0 (256 x0 - x1) = 256 (w0 x0 + w1 x1)
+//! ```
+//!
+//! That takes four instructions for four products, the load included. It needs `w1` under 128
+//! and `x0` above -128, which the format and the encoders guarantee.
+#![allow(unsafe_code)]
+
+use core::arch::{asm, naked_asm};
+
+/// A dot product over this many words, its zero point removed, is under 2^23: 256 times it fits.
+const WORDS: usize = 256;
+
+/// Defines `$name(weights, input, words, dots)` over the accumulators `$acc`. It starts each
+/// from `dots[0]`. The loop is unrolled four times and entered part-way.
+macro_rules! block {
+    ($name:ident, $acc:literal, $saved:literal) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name(
+            weights: *const u8,
+            input: *const u32,
+            words: usize,
+            dots: *mut i32,
+        ) {
+            naked_asm!(
+                concat!("push {{r3, ", $saved, ", lr}}"),
+                "ldr r3, [r3]",
+                concat!(".irp acc, ", $acc),
+                r"lsl \acc, r3, #8",
+                ".endr",
+                "add r3, r1, r2, lsl #2",
+                "push {{r3}}",
+                "mov lr, #0xFF00FF00",
+                "lsls r2, r2, #31",
+                "bhi 23f", // both low bits of the count are set
+                "bcs 22f",
+                "bne 21f",
+                ".irp entry, 24, 23, 22, 21",
+                r"\entry:",
+                "ldr r2, [r1], #4",
+                "and r3, lr, r2, lsl #8",
+                "sxtb16 r2, r2, ror #8",
+                "ssub16 r3, r3, r2",
+                concat!(".irp acc, ", $acc),
+                "ldr r12, [r0], #4",
+                r"smlad \acc, r12, r2, \acc",
+                "uxtb16 r12, r12",
+                r"smlad \acc, r12, r3, \acc",
+                ".endr",
+                ".endr",
+                "ldr r2, [sp]",
+                "cmp r1, r2",
+                "bne 24b",
+                concat!(".irp acc, ", $acc),
+                r"asr \acc, \acc, #8",
+                ".endr",
+                "pop {{r2, r3}}",
+                concat!("stm r3, {{", $acc, "}}"),
+                concat!("pop {{", $saved, ", pc}}"),
+            )
+        }
+    };
+}
+
+block!(eight, "r4, r5, r6, r7, r8, r9, r10, r11", "r4-r11");
+block!(four, "r4, r5, r6, r7", "r4-r7");
+block!(one, "r4", "r4");
+
+/// As the portable `block`, for `N` of 8, 4 or 1, where `start` removes the weights' zero point.
+#[inline(always)]
+pub(crate) fn block<const N: usize>(
+    weights: &[u8],
+    input: &[u32],
+    start: i32,
+    dots: &mut [i32; N],
+) {
+    if input.len() > WORDS {
+        return long_block(weights, input, start, dots);
+    }
+    let kernel = const {
+        match N {
+            8 => eight,
+            4 => four,
+            1 => one,
+            _ => panic!("blocks hold 8, 4 or 1 neurons"),
+        }
+    };
+    dots[0] = start;
+    if !input.is_empty() && weights.len() >= 4 * N * input.len() {
+        // SAFETY: the kernel reads `input`, 4 * N bytes of weights for each of its words (at
+        // any alignment, which LDR allows), and writes N dots. It needs at least one word.
+        unsafe {
+            kernel(
+                weights.as_ptr(),
+                input.as_ptr(),
+                input.len(),
+                dots.as_mut_ptr(),
+            )
+        }
+    }
+}
+
+/// Adds up pieces that are short enough to fit even with their zero point left in.
+#[cold]
+fn long_block<const N: usize>(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32; N]) {
+    *dots = [start; N];
+    for (weights, input) in weights.chunks(2 * WORDS * N).zip(input.chunks(WORDS / 2)) {
+        let mut piece = [0; N];
+        block(weights, input, 0, &mut piece);
+        dots.iter_mut()
+            .zip(piece)
+            .for_each(|(dot, piece)| *dot += piece);
+    }
+}
+
+/// As the portable `sum`.
+#[inline]
+pub(crate) fn sum(input: &[u32]) -> i32 {
+    let mut total = -512 * input.len() as i32;
+    let mut add = |word: &u32| {
+        // SAFETY: USADA8 touches only its operands.
+        unsafe {
+            asm!("usada8 {0}, {1}, {2}, {0}", inout(reg) total, in(reg) word ^ 0x8080_8080, in(reg) 0,
+                options(pure, nomem, nostack, preserves_flags));
+        }
+    };
+    input.iter().for_each(&mut add);
+    total
+}

@@ -1,0 +1,82 @@
+//! One layer of a network, in integers.
+
+use crate::{curves, kernel};
+use tinyvote_format::layout::networks::{Activation, Layer, Neuron, ZERO, headroom, neuron};
+
+/// A layer's input.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    /// Values from -127 to 127, four to a word, padded with zeros.
+    pub words: &'a [u32],
+    /// Their sum.
+    pub sum: i32,
+}
+
+impl<'a> Input<'a> {
+    #[inline]
+    pub fn new(words: &'a [u32]) -> Self {
+        Self {
+            words,
+            sum: kernel::sum(words),
+        }
+    }
+}
+
+/// Sets `dots` to each neuron's dot product with `input`, at most `64 * 127` for each input.
+#[inline]
+pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
+    #[inline(always)]
+    fn blocks<'d, const N: usize>(
+        weights: &mut &[u8],
+        input: Input<'_>,
+        mut dots: &'d mut [i32],
+    ) -> &'d mut [i32] {
+        while dots.len() >= N {
+            let Some((block, rest)) = dots.split_first_chunk_mut::<N>() else {
+                return &mut [];
+            };
+            kernel::block(weights, input.words, -i32::from(ZERO) * input.sum, block);
+            *weights = weights.get(4 * N * input.words.len()..).unwrap_or_default();
+            dots = rest;
+        }
+        dots
+    }
+    let mut weights = layer.weights;
+    let rest = blocks::<8>(&mut weights, input, dots);
+    let rest = blocks::<4>(&mut weights, input, rest);
+    blocks::<1>(&mut weights, input, rest);
+    if let shift @ 1.. = headroom(input.words.len()) {
+        dots.iter_mut().for_each(|dot| *dot >>= shift);
+    }
+}
+
+/// A neuron's sum as the bits of a score, rounded down. Its magnitude is under 2^30 + 2^29.
+#[inline(always)]
+pub(crate) fn scaled(layer: &Layer<'_>, of: &Neuron, dot: i32) -> i32 {
+    let (scale, bias) = neuron(of);
+    ((dot * i32::from(scale)) >> layer.shift) + bias
+}
+
+/// Applies a hidden layer's scales and activation to its `dots`, making the next layer's input.
+#[inline]
+pub(crate) fn activate<'a>(layer: &Layer<'_>, dots: &[i32], words: &'a mut [u32]) -> Input<'a> {
+    #[inline(always)]
+    fn each(layer: &Layer<'_>, dots: &[i32], values: &mut [i8], curve: impl Fn(i32) -> i8) -> i32 {
+        let mut sum = 0;
+        for ((neuron, &dot), value) in layer.neurons.iter().zip(dots).zip(values) {
+            *value = curve(scaled(layer, neuron, dot));
+            sum += i32::from(*value);
+        }
+        sum
+    }
+    let words = words.get_mut(..dots.len().div_ceil(4)).unwrap_or_default();
+    if let Some(padded) = words.last_mut() {
+        *padded = 0;
+    }
+    let values = bytemuck::cast_slice_mut(words);
+    let sum = match layer.activation {
+        Activation::Relu => each(layer, dots, values, curves::relu),
+        _ => each(layer, dots, values, curves::sigmoid),
+    };
+    Input { words, sum }
+}

@@ -1,0 +1,111 @@
+//! The rule vote.
+
+use crate::Step;
+use tinyvote_format::layout::columns::MISSING;
+use tinyvote_format::layout::rules::{Rule, Test, group};
+use tinyvote_format::layout::vote::{NoRule, Vote};
+
+/// What failing a test adds to a rule's distance, beside the amount by which it fails.
+const FAILED_TEST: u32 = 16;
+
+/// The bytes to set aside for slots: a one-byte index then needs no bounds check.
+pub(crate) fn slot_bytes(vote: &Vote<'_>) -> usize {
+    if vote.stored.rules.is_empty() {
+        0
+    } else {
+        vote.shape.slots.max(256)
+    }
+}
+
+/// Sets `votes` to each class's total weight, under 2^30, and returns whether any rule fired.
+#[inline]
+pub(crate) fn count(
+    vote: &Vote<'_>,
+    slots: &[u8],
+    votes: &mut [u32],
+    trace: &mut impl FnMut(Step<'_>),
+) -> bool {
+    votes.iter_mut().for_each(|votes| *votes = 0);
+    // A dead sensor would pass every test.
+    if slots
+        .iter()
+        .take(vote.shape.slots)
+        .all(|&slot| slot == MISSING)
+    {
+        return false;
+    }
+    let bytes = vote.stored.rules;
+    let mut fired = false;
+    let mut cast = |rule: Rule<'_>| {
+        if let Some(votes) = votes.get_mut(rule.class) {
+            *votes += u32::from(rule.weight);
+        }
+        fired = true;
+        trace(Step::Fired(rule.position(bytes)));
+    };
+    match slots.first_chunk::<256>() {
+        Some(slots) if !vote.shape.is_wide() => each_fired::<false>(bytes, slots, &mut cast),
+        _ => each_fired::<true>(bytes, slots, &mut cast),
+    }
+    if !fired
+        && vote.stored.policy.no_rule == NoRule::Nearest
+        && let Some(rule) = nearest(vote, slots)
+        && let Some(votes) = votes.get_mut(rule.class)
+    {
+        *votes = 1;
+        trace(Step::Nearest(rule.position(bytes)));
+    }
+    fired
+}
+
+#[inline(always)]
+fn value(slots: &[u8], slot: usize) -> u8 {
+    slots.get(slot).copied().unwrap_or(0)
+}
+
+#[inline(always)]
+fn each_fired<const WIDE: bool>(mut groups: &[u8], slots: &[u8], cast: &mut impl FnMut(Rule<'_>)) {
+    while let Some((slot, mut rules, rest)) = group(groups, WIDE) {
+        let shared = value(slots, slot);
+        while let Some((rule, rest)) = Rule::split(rules, slot, WIDE)
+            && shared >= rule.first.bound
+        {
+            if rule
+                .others()
+                .all(|test| value(slots, test.slot) >= test.bound)
+            {
+                cast(rule);
+            }
+            rules = rest;
+        }
+        groups = rest;
+    }
+}
+
+/// The rule that fails by least; of equals, the first.
+#[inline(never)]
+fn nearest<'a>(vote: &Vote<'a>, slots: &[u8]) -> Option<Rule<'a>> {
+    let shortfall = |test: Test| match test.bound.saturating_sub(value(slots, test.slot)) {
+        0 => 0,
+        short => FAILED_TEST + u32::from(short),
+    };
+    let wide = vote.shape.is_wide();
+    let (mut groups, mut best, mut least) = (vote.stored.rules, None, u32::MAX);
+    while let Some((slot, mut rules, rest)) = group(groups, wide) {
+        // First bounds rise within a group, so once one is too far, so are the rest.
+        while let Some((rule, rest)) = Rule::split(rules, slot, wide)
+            && let mut distance = shortfall(rule.first)
+            && distance < least
+        {
+            if rule.others().all(|test| {
+                distance += shortfall(test);
+                distance < least
+            }) {
+                (best, least) = (Some(rule), distance);
+            }
+            rules = rest;
+        }
+        groups = rest;
+    }
+    best
+}
