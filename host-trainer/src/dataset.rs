@@ -1,6 +1,7 @@
 //! Labelled rows in memory: what readers make and learners take.
 
 use serde::{Deserialize, Serialize};
+use tinyvote_format::{Model, Reading};
 
 /// The inputs and classes of a model, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,36 @@ pub struct Schema {
     pub classes: Vec<String>,
 }
 
+impl Schema {
+    /// The inputs and classes of `model`.
+    pub fn of(model: &Model<'_>) -> Self {
+        let columns = model.columns().map(|column| Column {
+            name: column.name.into(),
+            categories: column
+                .categories
+                .map(|names| names.map(String::from).collect()),
+        });
+        let classes = model.classes().map(String::from).collect();
+        Self {
+            columns: columns.collect(),
+            label: model.label().into(),
+            classes,
+        }
+    }
+
+    /// A row's cells as a device is given them.
+    pub fn readings<'a>(&'a self, cells: &'a [f32]) -> impl Iterator<Item = Reading> + 'a {
+        self.columns
+            .iter()
+            .zip(cells)
+            .map(|(column, &cell)| match column.categories {
+                _ if cell.is_nan() => Reading::Missing,
+                Some(_) => Reading::Category(cell as u16),
+                None => Reading::Number(cell),
+            })
+    }
+}
+
 /// One input column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
@@ -23,7 +54,7 @@ pub struct Column {
 }
 
 /// Rows of readings with their classes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dataset {
     /// What the cells and labels mean.
     pub schema: Schema,
@@ -46,5 +77,58 @@ impl Dataset {
     /// The cells of each row.
     pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
         self.cells.chunks_exact(self.schema.columns.len())
+    }
+
+    /// The cells of one row.
+    pub fn row(&self, row: usize) -> &[f32] {
+        let width = self.schema.columns.len();
+        &self.cells[row * width..][..width]
+    }
+
+    /// A copy of some rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            schema: self.schema.clone(),
+            cells: rows
+                .iter()
+                .flat_map(|&row| self.row(row))
+                .copied()
+                .collect(),
+            labels: rows.iter().map(|&row| self.labels[row]).collect(),
+            groups: self
+                .groups
+                .as_ref()
+                .map(|groups| rows.iter().map(|&row| groups[row]).collect()),
+            declared: self.declared,
+        }
+    }
+
+    /// The number of rows in each class.
+    pub fn class_sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.schema.classes.len()];
+        self.labels
+            .iter()
+            .for_each(|&label| sizes[usize::from(label)] += 1);
+        sizes
+    }
+
+    /// A CRC-64 of the schema, cells and labels: the same for every form of the same table.
+    pub fn hash(&self) -> u64 {
+        static CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
+        let mut digest = CRC.digest();
+        digest.update(&tinyvote_format::write::record(&self.schema));
+        for &cell in &self.cells {
+            // NaNs and zeros have several bit patterns.
+            let bits = if cell.is_nan() {
+                u32::MAX
+            } else {
+                (cell + 0.0).to_bits()
+            };
+            digest.update(&bits.to_le_bytes());
+        }
+        self.labels
+            .iter()
+            .for_each(|label| digest.update(&label.to_le_bytes()));
+        digest.finalize()
     }
 }

@@ -1,0 +1,12 @@
+//! How long work says that it is moving.
+
+/// Hears of the steps of long work. `()` ignores them.
+pub trait Progress: Sync {
+    /// A stage of `steps` steps begins.
+    fn begin(&self, _stage: &str, _steps: usize) {}
+
+    /// One step of the stage is done.
+    fn step(&self) {}
+}
+
+impl Progress for () {}

@@ -1,0 +1,168 @@
+//! Float layers to the file's integer ones.
+
+use crate::learn::network::Network;
+use tinyvote_format::layout::networks::{Activation, MAX_BIAS, headroom};
+use tinyvote_format::write::{Layer, Neuron};
+
+/// The bits of a score of one.
+pub const ONE: f64 = 4096.0;
+/// The largest weight in either direction.
+const REACH: f64 = 63.0;
+
+/// How the floats that a layer was trained on relate to the integers that it will be given:
+/// `float = step * (integer - zero)`.
+#[derive(Clone, Copy, Debug)]
+pub struct InputScale<'a> {
+    /// The float value of one integer step.
+    pub step: f64,
+    /// For each input, the integer at which the float is zero. The last one serves the rest.
+    pub zeros: &'a [f32],
+}
+
+impl InputScale<'_> {
+    /// The scale of a sigmoid layer's outputs.
+    pub const SIGMOID: InputScale<'static> = InputScale {
+        step: 1.0 / 254.0,
+        zeros: &[-127.0],
+    };
+}
+
+/// Integer layers, and what did not fit them.
+#[derive(Clone, Debug, Default)]
+pub struct Quantized {
+    /// The layers, end to end.
+    pub layers: Vec<Layer>,
+    /// The weights and biases that were beyond the format's range.
+    pub clipped: usize,
+}
+
+impl Quantized {
+    /// Appends `network`.
+    pub fn add_network(&mut self, network: &Network, input: InputScale<'_>) {
+        let sigmoid_mean = [0.0];
+        self.add_layer(
+            &network.hidden_units().collect::<Vec<_>>(),
+            Activation::Sigmoid,
+            input,
+            input.zeros,
+        );
+        let outputs: Vec<_> = network.output_units().collect();
+        self.add_layer(
+            &outputs,
+            Activation::Output,
+            InputScale::SIGMOID,
+            &sigmoid_mean,
+        );
+    }
+
+    /// Appends a layer of `units`, each its weights and bias.
+    ///
+    /// Each neuron gets its own scale, so a large weight coarsens no other neuron. Biases have
+    /// the resolution of a score whatever the weights' size, and absorb the rounding of the
+    /// weights at the `typical` integer inputs (of which the last serves the rest).
+    pub fn add_layer(
+        &mut self,
+        units: &[(Vec<f32>, f32)],
+        activation: Activation,
+        input: InputScale<'_>,
+        typical: &[f32],
+    ) {
+        let at = |values: &[f32], index: usize| f64::from(values[index.min(values.len() - 1)]);
+        let width = units.first().map_or(0, |(weights, _)| weights.len());
+        let lost = f64::from(1 << headroom(width.div_ceil(4)));
+        // What one step of the dot product must be worth for a neuron's largest weight to fit.
+        let needed = |weights: &[f32]| {
+            f64::from(weights.iter().fold(0.0, |most, w| w.abs().max(most)))
+                * input.step
+                * ONE
+                * lost
+                / REACH
+        };
+        let largest = units
+            .iter()
+            .map(|(weights, _)| needed(weights))
+            .fold(0.0, f64::max);
+        let shift = (1..32)
+            .rfind(|&shift| largest * (1u64 << shift) as f64 <= 255.0)
+            .unwrap_or(1);
+        let divisor = (1u64 << shift) as f64;
+        let mut fit = |value: f64, limit: f64| {
+            self.clipped += usize::from(value.round().abs() > limit);
+            value.round().clamp(-limit, limit)
+        };
+        let neurons = units.iter().map(|(floats, bias)| {
+            let scale = (needed(floats) * divisor).ceil().clamp(1.0, 255.0);
+            let worth = scale / divisor / lost;
+            let mut bias = f64::from(*bias) * ONE;
+            let weights = floats.iter().enumerate().map(|(index, &float)| {
+                let exact = f64::from(float) * input.step * ONE;
+                let weight = fit(exact / worth, REACH);
+                bias +=
+                    (exact - weight * worth) * at(typical, index) - exact * at(input.zeros, index);
+                weight as i8
+            });
+            Neuron {
+                weights: weights.collect(),
+                scale: scale as u8,
+                bias: fit(bias, MAX_BIAS.into()) as i32,
+            }
+        });
+        let neurons = neurons.collect();
+        self.layers.push(Layer {
+            activation,
+            shift,
+            neurons,
+        });
+    }
+}
+
+/// The bytes of a layer of `neurons` over `inputs`.
+pub fn layer_bytes(inputs: usize, neurons: usize) -> usize {
+    4 + neurons * (5 + inputs.next_multiple_of(4))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::random::Random;
+
+    #[test]
+    fn biases_far_larger_and_far_smaller_than_the_weights_keep_the_error_bound() {
+        let mut random = Random::new(1, "test", 0);
+        for (size, bias) in [(1e-4, 100.0), (30.0, 1e-3), (1.0, -1.0), (1e-4, 1e-3)] {
+            let floats: Vec<f32> = (0..30).map(|_| random.between(-size, size)).collect();
+            let mut quantized = Quantized::default();
+            let scale = InputScale {
+                step: 1.0 / 64.0,
+                zeros: &[0.0],
+            };
+            quantized.add_layer(&[(floats.clone(), bias)], Activation::Output, scale, &[0.0]);
+            let (layer, neuron) = (&quantized.layers[0], &quantized.layers[0].neurons[0]);
+            for reach in [0, 1, 127] {
+                let input: Vec<i32> = (0..30)
+                    .map(|_| random.below(2 * reach + 1) as i32 - reach as i32)
+                    .collect();
+                let dot: i32 = neuron
+                    .weights
+                    .iter()
+                    .zip(&input)
+                    .map(|(&w, x)| i32::from(w) * x)
+                    .sum();
+                let integer =
+                    f64::from(((dot * i32::from(neuron.scale)) >> layer.shift) + neuron.bias) / ONE;
+                let float = bias
+                    + floats
+                        .iter()
+                        .zip(&input)
+                        .map(|(w, &x)| w * x as f32 / 64.0)
+                        .sum::<f32>();
+                let mass = input.iter().map(|x| f64::from(x.abs()) / 64.0).sum::<f64>();
+                assert!(
+                    (integer - f64::from(float)).abs()
+                        <= mass * f64::from(size) / 124.0 + 2.0 / ONE
+                );
+            }
+            assert_eq!(quantized.clipped, 0);
+        }
+    }
+}

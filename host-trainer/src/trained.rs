@@ -1,0 +1,88 @@
+//! A model file in memory, run by the firmware crate.
+
+use crate::dataset::Dataset;
+use crate::output::replace_file;
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use std::{fs::File, io::Read, path::Path};
+use tinyvote_firmware::{Classifier, Step, scratch_size};
+use tinyvote_format::{Decision, Model, limits};
+
+/// The bytes of a model file that has been checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trained(Vec<u8>);
+
+impl Trained {
+    /// Checks `bytes`, and drops whatever follows the model.
+    pub fn new(mut bytes: Vec<u8>) -> Result<Self> {
+        bytes.truncate(Model::load(&bytes)?.bytes().len());
+        Ok(Self(bytes))
+    }
+
+    /// Reads and checks a model file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let read = || {
+            let mut bytes = Vec::new();
+            File::open(path)?
+                .take(limits::MODEL_BYTES as u64)
+                .read_to_end(&mut bytes)?;
+            Self::new(bytes)
+        };
+        read().with_context(|| format!("cannot load {}", path.display()))
+    }
+
+    /// Writes the file, replacing `path` whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        replace_file(path.as_ref(), &self.0)
+    }
+
+    /// The file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The model, as a device sees it.
+    pub fn model(&self) -> Model<'_> {
+        Model::load(&self.0).expect("the bytes were checked when they were taken")
+    }
+
+    /// The decision for each row of `data`, which must have the model's columns.
+    pub fn classify(&self, data: &Dataset) -> Result<Vec<Decision>> {
+        self.each_row(data, |classifier| classifier.decide())
+    }
+
+    /// For each row of `data`, the evidence for each class, as the bits of a score.
+    pub(crate) fn evidence(&self, data: &Dataset) -> Result<Vec<Vec<i32>>> {
+        self.each_row(data, |classifier| {
+            let mut all = Vec::new();
+            classifier.decide_traced(|step| {
+                if let Step::Evidence(evidence) = step {
+                    all.extend(evidence);
+                }
+            });
+            all
+        })
+    }
+
+    /// Encodes each row of `data` and hands the classifier to `decide`.
+    pub(crate) fn each_row<T: Send>(
+        &self,
+        data: &Dataset,
+        decide: impl Fn(&mut Classifier<'_>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let (model, width) = (self.model(), data.schema.columns.len());
+        let batch = |cells: &[f32]| {
+            let mut scratch = vec![0; scratch_size(&model)];
+            let mut classifier = Classifier::new(&model, &mut scratch)?;
+            let row = |cells| {
+                classifier
+                    .encode(data.schema.readings(cells))
+                    .map(|()| decide(&mut classifier))
+            };
+            cells.chunks(width).map(row).collect::<Result<Vec<T>, _>>()
+        };
+        let batches: Result<Vec<_>, _> = data.cells.par_chunks(1024 * width).map(batch).collect();
+        Ok(batches?.into_iter().flatten().collect())
+    }
+}
