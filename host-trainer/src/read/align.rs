@@ -80,13 +80,8 @@ fn by_name(table: &Table, schema: &Schema) -> Result<Vec<usize>> {
 /// The inputs and label of a table without a header, `width` columns wide.
 fn by_position(width: usize, schema: &Schema) -> Result<(Vec<usize>, Option<usize>)> {
     let count = schema.columns.len();
-    let names = schema.columns.iter().map(|column| column.name.as_str());
-    let trained: Option<Vec<_>> = names.map(layout::named_position).collect();
-    let (inputs, label) = match (trained, layout::named_position(&schema.label)) {
-        (Some(inputs), Some(label)) => (inputs, label),
-        _ => ((0..count).collect(), count),
-    };
-    let last = inputs.iter().copied().fold(label, usize::max);
+    let (inputs, label) = layout::positions(schema);
+    let last = layout::trained_width(schema) - 1;
     // The training file may have had ignored columns at its end, which left no trace.
     if width == last + 1 || (width > last && layout::is_positional(schema)) {
         Ok((inputs, Some(label)))

@@ -2,15 +2,15 @@
 //!
 //! The `arff` crate dates from 2018 and has no sparse rows, dates, escapes or streaming.
 
-use super::limits::CLASSES;
 use super::{
     FILE_COLUMNS,
     cell::quoted,
     lines::Lines,
-    row::{Row, Visitor, trim},
+    row::{Row, Visitor, tidy, trim},
 };
 use anyhow::{Context, Result, bail, ensure};
 use std::borrow::Cow;
+use tinyvote_format::limits::CLASSES;
 
 /// One `@attribute` line.
 pub(super) struct Attribute {
@@ -101,14 +101,14 @@ fn keyword(line: &str) -> (String, &str) {
 fn attribute(text: &str) -> Result<Attribute> {
     let mut cursor = Cursor(text);
     let name = cursor.token(|c| c.is_whitespace() || c == '{')?;
-    let name = trim(&name).to_owned();
+    let name = tidy(&name).into_owned();
     ensure!(!name.is_empty(), "the attribute has no name");
     if cursor.eat('{') {
         let mut categories = Vec::new();
         while !cursor.eat('}') {
             ensure!(!cursor.at_end(), "the list of values has no closing }}");
             let value = cursor.token(|c| c == ',' || c == '}')?;
-            let value = trim(&value).to_owned();
+            let value = tidy(&value).into_owned();
             // One more than any column may have is enough to refuse it, should it be used.
             if categories.len() <= CLASSES && !value.is_empty() && !categories.contains(&value) {
                 categories.push(value);

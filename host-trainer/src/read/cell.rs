@@ -2,6 +2,7 @@
 
 use super::Decimal;
 use std::borrow::Cow;
+use unicode_normalization::UnicodeNormalization;
 
 /// A cell, as far as its own text tells.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +87,7 @@ pub(super) fn number(text: &str, decimal: Decimal) -> Option<f32> {
     }
     let (sign, digits) = split_sign(text);
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
-    let mut groups = whole.split([other, ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}']);
+    let mut groups = whole.split([other, ' ', '\u{202f}', '\'', '\u{2019}']);
     let first = groups.next()?;
     let mut plain = format!("{sign}{first}");
     for group in groups {
@@ -140,8 +141,9 @@ pub(super) fn sort_categories(names: &mut [String]) {
     });
 }
 
-/// `name` without regard to letter case, or to the kind of gap between its words.
+/// `name` without regard to letter case or width, a final full stop, or the kind of gap between words.
 pub(super) fn fold(name: &str) -> String {
+    let name: String = name.trim_end_matches('.').nfkc().collect();
     let words = name.split(|c: char| c.is_whitespace() || c == '_');
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.join(" ").to_lowercase()

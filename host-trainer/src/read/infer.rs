@@ -1,6 +1,5 @@
 //! Decides what the columns of a training table are, and says what looks wrong.
 
-use super::limits::{CATEGORIES, CLASSES, COLUMNS, NAME_BYTES};
 use super::{
     Roles,
     arff::Kind,
@@ -12,6 +11,7 @@ use super::{
 use crate::dataset::{Column, Dataset, Schema};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
+use tinyvote_format::limits::{CATEGORIES, CLASSES, COLUMNS, NAME_BYTES};
 
 /// Up to this many distinct numbers may well be codes or grades.
 const FEW: usize = 10;

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::dataset::Schema;
 use anyhow::{Result, bail, ensure};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// Where a table's data lie.
 pub(super) struct Layout {
@@ -34,12 +34,12 @@ pub(super) struct Hints<'a> {
 }
 
 /// The name of the column at `index` in a file without a header.
-pub(super) fn positional_name(index: usize) -> String {
+fn positional_name(index: usize) -> String {
     format!("column{}", index + 1)
 }
 
 /// The inverse of [`positional_name`].
-pub(super) fn named_position(name: &str) -> Option<usize> {
+fn named_position(name: &str) -> Option<usize> {
     let number: usize = name.strip_prefix("column")?.parse().ok()?;
     number.checked_sub(1)
 }
@@ -59,7 +59,10 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
     let options = hints.options;
     let (length, _) = usual_length(rows);
     let regular = rows.iter().filter(|r| hints.is_sheet || r.len() == length);
-    let width = regular.map(Row::extent).max().unwrap_or(length);
+    let mut extents: Vec<_> = regular.map(Row::extent).collect();
+    extents.sort_unstable();
+    // The median, since a remark beside the table must not make its header look short.
+    let width = extents.get(extents.len() / 2).copied().unwrap_or(length);
 
     let searched = options.skip_rows.map_or(rows, |_| &rows[..1]);
     let known = hints.schema.filter(|_| !options.no_header);
@@ -92,6 +95,10 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
         ));
     }
     let names = if headerless {
+        // An empty last column is padding, unless the model has a use for it.
+        let needed = hints.schema.map_or(0, trained_width);
+        let widest = extents.last().copied().unwrap_or(length);
+        let width = widest.max(needed.min(length));
         (0..width).map(positional_name).collect()
     } else {
         if named.is_none() && !options.header && looks_like_data(first, below) {
@@ -113,6 +120,22 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
     })
 }
 
+/// Where the model's inputs and label lie in a file without a header.
+pub(super) fn positions(schema: &Schema) -> (Vec<usize>, usize) {
+    let names = schema.columns.iter().map(|column| column.name.as_str());
+    let trained: Option<Vec<_>> = names.map(named_position).collect();
+    let count = schema.columns.len();
+    trained
+        .zip(named_position(&schema.label))
+        .unwrap_or_else(|| ((0..count).collect(), count))
+}
+
+/// The number of columns up to the last of [`positions`].
+pub(super) fn trained_width(schema: &Schema) -> usize {
+    let (inputs, label) = positions(schema);
+    inputs.into_iter().fold(label, usize::max) + 1
+}
+
 /// Whether the model was trained on a file without a header.
 pub(super) fn is_positional(schema: &Schema) -> bool {
     let inputs = schema.columns.iter().map(|column| &column.name);
@@ -122,7 +145,7 @@ pub(super) fn is_positional(schema: &Schema) -> bool {
 
 /// Whether `row` names most of the model's inputs.
 fn names_inputs(row: &Row, schema: &Schema) -> bool {
-    let cells: std::collections::HashSet<_> = row.cells().map(cell::fold).collect();
+    let cells: HashSet<_> = row.cells().map(cell::fold).collect();
     let inputs = schema.columns.iter();
     let found = inputs.filter(|column| cells.contains(&cell::fold(&column.name)));
     2 * found.count() > schema.columns.len()
@@ -139,8 +162,8 @@ fn looks_like_data(first: &Row, below: &[Row]) -> bool {
             continue;
         }
         // The header itself may come again, where files were joined.
-        let others = below.iter().filter(|row| !row.cells().eq(first.cells()));
-        let repeats = others.into_iter().any(|row| row.get(index) == text);
+        let mut others = below.iter().filter(|row| !row.cells().eq(first.cells()));
+        let repeats = others.any(|row| row.get(index) == text);
         let numbers = column().filter(|text| Cell::read(text).is_number()).count();
         let words = column().filter(|&t| Cell::read(t) == Cell::Word).count();
         let names_label = ["class", "label", "target"].contains(&text.to_lowercase().as_str());

@@ -16,6 +16,8 @@ mod row;
 mod source;
 mod survey;
 mod table;
+#[cfg(test)]
+mod tests;
 mod workbook;
 
 use crate::dataset::{Dataset, Schema};
@@ -148,12 +150,4 @@ fn cannot_read(path: &Path) -> String {
         let shown = crate::output::printable(&path.to_string_lossy());
         format!("cannot read {shown}")
     }
-}
-
-/// What a model can hold.
-mod limits {
-    pub const COLUMNS: usize = 4096;
-    pub const CLASSES: usize = 1024;
-    pub const CATEGORIES: usize = 255;
-    pub const NAME_BYTES: usize = 255;
 }

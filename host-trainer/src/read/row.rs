@@ -2,7 +2,8 @@
 
 use super::FILE_COLUMNS;
 use anyhow::{Result, ensure};
-use std::ops::ControlFlow;
+use std::{borrow::Cow, ops::ControlFlow};
+use unicode_normalization::UnicodeNormalization;
 
 /// Is shown each row in turn, until it breaks or fails.
 pub(super) type Visitor<'a> = &'a mut dyn FnMut(&Row) -> Result<ControlFlow<()>>;
@@ -30,7 +31,7 @@ impl Row {
             "row {} has more than {FILE_COLUMNS} cells, the limit",
             self.number
         );
-        self.text.push_str(trim(cell));
+        self.text.push_str(&tidy(cell));
         self.ends.push(self.text.len());
         Ok(())
     }
@@ -60,6 +61,16 @@ impl Row {
         let last = (0..self.len()).rfind(|&index| !self.get(index).is_empty());
         last.map_or(0, |index| index + 1)
     }
+}
+
+/// Trimmed, and with one spelling for what looks the same: accents composed, no-break spaces plain.
+pub(super) fn tidy(text: &str) -> Cow<'_, str> {
+    let text = trim(text);
+    if text.is_ascii() {
+        return text.into();
+    }
+    let plain = |c| if c == '\u{a0}' { ' ' } else { c };
+    text.nfc().map(plain).collect::<String>().into()
 }
 
 /// Without spaces at either end, the invisible ones from web pages and joined files included.

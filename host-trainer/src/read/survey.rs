@@ -1,6 +1,5 @@
 //! A first pass over the rows, which gathers what each column holds in bounded memory.
 
-use super::limits::{CATEGORIES, CLASSES, NAME_BYTES};
 use super::{
     Decimal,
     cell::{self, Cell},
@@ -9,6 +8,7 @@ use super::{
 };
 use anyhow::Result;
 use std::collections::HashSet;
+use tinyvote_format::limits::{CATEGORIES, CLASSES, NAME_BYTES};
 
 /// What one column holds.
 #[derive(Default)]

@@ -152,6 +152,7 @@ impl<'a> Table<'a> {
             Format::Delimited(_) if row.len() > width => {
                 "; put cells that hold the delimiter in quotes, or see --delimiter and --skip-rows"
             }
+            Format::Workbook(_) => "; clear what lies beside the table, or name its column",
             _ => "",
         };
         let (number, cells) = (row.number, row.len());

@@ -1,0 +1,216 @@
+//! The types and roles of columns.
+
+use super::*;
+
+#[test]
+fn classes_and_categories_are_sorted_whatever_the_row_order() {
+    let forward = dataset("x,class\nb,3\nc,10\na,2\n", "");
+    assert_eq!(
+        forward.schema,
+        dataset("x,class\na,2\nc,10\nb,3\n", "").schema
+    );
+    assert_eq!(forward.schema.classes, ["2", "3", "10"]);
+    assert_eq!(
+        (forward.cells, forward.labels),
+        (vec![1.0, 2.0, 0.0], vec![1, 2, 0])
+    );
+}
+
+#[test]
+fn one_and_one_point_zero_are_one_class() {
+    let read = dataset("x;class\n1;1\n2;1.0\n3;0,0\n4;1,00\n", "");
+    assert_eq!(read.schema.classes, ["0", "1"]);
+    assert_eq!(read.labels, [1, 1, 0, 1]);
+}
+
+#[test]
+fn text_that_looks_the_same_is_the_same() {
+    let read = dataset("x,class\n1,café noir\n2,cafe\u{301}\u{a0}noir\n3,tea\n", "");
+    assert_eq!(read.schema.classes, ["café noir", "tea"]);
+}
+
+#[test]
+fn classes_that_barely_differ_get_a_warning() {
+    for twin in ["PEAR", "pear.", "ｐｅａｒ"] {
+        let text = format!("{CLEAN}1,green,2,{twin}\n");
+        let read = assert_notes(saved(text, "").train(), "count as different");
+        assert_eq!(read.schema.classes.len(), 3);
+    }
+}
+
+#[test]
+fn a_stray_word_among_numbers_is_an_error_with_its_place() {
+    for distinct in [2, 1000] {
+        let age = |i| {
+            if i == 412 {
+                "n/a.".into()
+            } else {
+                format!("{}", i % distinct)
+            }
+        };
+        let text = generated("age", 500, age);
+        assert_refused(
+            text,
+            "",
+            "row 414, column \"age\": \"n/a.\" is not a number",
+        );
+    }
+}
+
+#[test]
+fn measurements_with_units_or_many_gaps_do_not_become_categories() {
+    let spellings: [fn(usize) -> String; 4] = [
+        |i| format!("{i}.5 kg"),
+        |i| format!("${i}"),
+        |i| format!("{i}%"),
+        |i| {
+            if i % 3 == 0 {
+                i.to_string()
+            } else {
+                "-".into()
+            }
+        },
+    ];
+    for spelling in spellings {
+        assert_refused(generated("x", 60, spelling), "", "is not a number");
+    }
+}
+
+#[test]
+fn a_few_codes_with_a_usual_word_are_categories_and_say_so() {
+    let text = generated("doors", 40, |i| ["2", "3", "4", "5more"][i % 4].into());
+    let read = assert_notes(saved(text, "").train(), "read as categories");
+    assert_eq!(read.schema.columns[0].categories.as_ref().unwrap().len(), 4);
+}
+
+#[test]
+fn roles_go_by_name_or_number() {
+    for flags in [
+        "--label COLOUR --ignore weight,kind",
+        "--label 2 --ignore 1 --ignore 4",
+    ] {
+        let read = dataset(CLEAN, flags);
+        assert_eq!(
+            (names(&read), &*read.schema.label),
+            (vec!["count"], "colour")
+        );
+    }
+    assert_eq!(dataset(CLEAN, "--ignore kind,count").schema.label, "colour");
+    let count = dataset(CLEAN, "--nominal count").schema.columns.remove(2);
+    assert_eq!(count.categories.unwrap(), ["3", "4", "5", "1200"]);
+    assert_refused(
+        CLEAN,
+        "--ignore size",
+        "no column \"size\"; there are \"weight\"",
+    );
+    assert_refused(CLEAN, "--label kind --ignore kind", "is the label");
+    assert_refused(CLEAN, "--ignore 1,2,3", "no input column");
+}
+
+#[test]
+fn groups_are_numbered_by_name_and_are_not_inputs() {
+    let text = "x,class,who\n1,a,zoe\n2,b,al\n3,a,zoe\n";
+    let read = dataset(text, "--group who");
+    assert_eq!(
+        (names(&read), &read.groups),
+        (vec!["x"], &Some(vec![1, 0, 1]))
+    );
+    assert_refused(
+        text.replace("al", ""),
+        "--group who",
+        "row 3, column \"who\"",
+    );
+}
+
+#[test]
+fn unlabelled_rows_are_left_out_with_their_categories() {
+    let text = format!("{CLEAN}7,blue,8,\n7,blue,8,?\n");
+    assert_clean(&text, "");
+    assert_notes(
+        saved(text, "").train(),
+        "2 rows without a label (first: row 6)",
+    );
+}
+
+#[test]
+fn empty_columns_and_unnamed_row_indices_are_left_out() {
+    let text = ",x,void,class\n0,5,,a\n1,6,NA,b\n";
+    assert_notes(saved(text, "").train(), "row index");
+    assert_eq!(
+        names(&assert_notes(saved(text, "").train(), "no values")),
+        ["x"]
+    );
+    assert_refused(
+        "x,,class\n1,2,a\n3,4,b\n",
+        "",
+        "column 2 has values but no name",
+    );
+}
+
+#[test]
+fn numeric_identifiers_and_timestamps_are_kept_with_a_warning() {
+    for (name, start, step, kind) in [
+        ("number", 1, 1, "an identifier"),
+        ("patient_id", 7, 0, "an identifier"),
+        ("when", 1_700_000_000, 1, "a timestamp"),
+        ("time_ms", 0, 20, "a timestamp"),
+    ] {
+        let text = generated(name, 50, |i| (start + i * step).to_string());
+        assert_eq!(names(&assert_notes(saved(text, "").train(), kind)), [name]);
+    }
+}
+
+#[test]
+fn text_identifiers_and_timestamps_are_left_out_with_a_warning() {
+    let serials = generated("tag,x", 400, |i| format!("S{i}x,1"));
+    let times = generated("tag,x", 400, |i| format!("2024-03-0{} 10:00,1", 1 + i % 9));
+    for (text, kind) in [(serials, "an identifier"), (times.clone(), "a timestamp")] {
+        assert_eq!(names(&assert_notes(saved(text, "").train(), kind)), ["x"]);
+    }
+    assert_eq!(names(&dataset(times, "--nominal tag")), ["tag", "x"]);
+}
+
+#[test]
+fn labels_that_cannot_be_learnt_are_refused() {
+    assert_refused("x,class\n1,a\n2,a\n", "", "the one class \"a\"");
+    assert_refused("x,class\n1,\n2,?\n", "", "holds no labels");
+    for fraction in [".25", ""] {
+        let text = generated("x,price", 40, |i| format!("1,{i}{fraction}"));
+        assert_refused(&text, "--label price", "continuous");
+        assert_eq!(
+            dataset(&text, "--label price --nominal price")
+                .schema
+                .classes
+                .len(),
+            40
+        );
+    }
+}
+
+#[test]
+fn repeated_names_are_refused_unless_ignored() {
+    let text = "x,x,class\n1,2,a\n3,4,b\n";
+    assert_refused(text, "", "columns 1 and 2 are both named \"x\"");
+    assert_eq!(dataset(text, "--ignore 2").cells, [1.0, 3.0]);
+}
+
+#[test]
+fn infinities_and_numbers_beyond_f32_are_refused() {
+    for number in ["inf", "-Infinity", "3.5e38", "1e999"] {
+        let expected = format!("row 2, column \"count\": \"{number}\" is infinite");
+        assert_refused(CLEAN.replace("1200", number), "", &expected);
+    }
+    assert_eq!(
+        dataset(CLEAN.replace("1200", "3.4e38"), "").cells[2],
+        3.4e38
+    );
+}
+
+#[test]
+fn messages_escape_control_characters() {
+    assert_refused(
+        CLEAN.replace("1200", "\x1b[2J"),
+        "",
+        r#""\u{1b}[2J" is not"#,
+    );
+}
