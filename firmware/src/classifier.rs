@@ -1,19 +1,23 @@
 //! Classifies rows of readings.
 
+use crate::scan::{self, Frame};
 use crate::scratch::Arena;
 use crate::vote::Ballot;
-use crate::{Error, encode};
+use crate::{Error, encode, self_test};
 use tinyvote_format::layout::columns::Columns;
+use tinyvote_format::layout::self_test::SelfTest;
 use tinyvote_format::layout::vote::Vote;
-use tinyvote_format::{Decision, Model, Reading, Score};
+use tinyvote_format::{Decision, Kind, Model, Reading, Score};
 
 /// The bytes of scratch that a [`Classifier`] for `model`, and its self-test, need.
 ///
-/// The answer is the same on a PC and on a device, and holds at any alignment.
+/// The answer is the same on a PC and on a device, and holds at any alignment. For a detector it
+/// covers the self-test alone: see [`Detector::scratch_size`](scan::Detector::scratch_size).
 pub fn scratch_size(model: &Model<'_>) -> usize {
-    let mut arena = Arena::new(&mut []);
-    Ballot::new(model.vote(), &mut arena);
-    arena.needed()
+    match model.kind() {
+        Kind::Detector { .. } => scan::self_test::scratch_size(model),
+        _ => Classifier::scratch_size(model),
+    }
 }
 
 /// An intermediate value of a classification, for comparing a device with the PC.
@@ -38,6 +42,8 @@ pub enum Step<'a> {
 
 /// Runs a model on rows of readings, in the caller's scratch.
 pub struct Classifier<'a> {
+    kind: Kind,
+    test: SelfTest<'a>,
     columns: Columns<'a>,
     column_count: usize,
     vote: Vote<'a>,
@@ -45,13 +51,25 @@ pub struct Classifier<'a> {
 }
 
 impl<'a> Classifier<'a> {
+    /// As [`scratch_size`], for firmware that runs no detector and should not link one.
+    pub fn scratch_size(model: &Model<'_>) -> usize {
+        let mut arena = Arena::new(&mut []);
+        Ballot::new(model.vote(), &mut arena);
+        arena.needed()
+    }
+
     /// Prepares to run `model`. `scratch` needs [`scratch_size`] bytes.
     pub fn new(model: &Model<'a>, scratch: &'a mut [u8]) -> Result<Self, Error> {
+        if let Kind::Detector { .. } = model.kind() {
+            return Err(Error::WrongModel);
+        }
         let mut arena = Arena::new(scratch);
         let ballot = Ballot::new(model.vote(), &mut arena);
         arena.check()?;
         let (columns, column_count) = (model.encoding(), model.column_count());
         let mut classifier = Self {
+            kind: model.kind(),
+            test: model.self_test(),
             columns,
             column_count,
             vote: *model.vote(),
@@ -65,6 +83,23 @@ impl<'a> Classifier<'a> {
     pub fn classify(&mut self, readings: &[Reading]) -> Result<Decision, Error> {
         self.encode(readings.iter().copied())?;
         Ok(self.decide())
+    }
+
+    /// Resizes `frame` and classifies it, if the model was trained on pictures.
+    pub fn classify_frame(&mut self, frame: &Frame<'_>) -> Result<Decision, Error> {
+        let Kind::Image { width, height } = self.kind else {
+            return Err(Error::WrongModel);
+        };
+        let pixels = frame.resized(width, height);
+        self.encode(pixels.map(|grey| Reading::Number(grey.into())))?;
+        Ok(self.decide())
+    }
+
+    /// As [`self_test`](crate::self_test), for firmware that runs no detector and should not
+    /// link one.
+    pub fn self_test(&mut self) -> Result<(), Error> {
+        let (test, columns) = (self.test, self.columns);
+        self_test::compare(test, |draws| self_test::classify(self, columns, draws))
     }
 
     /// The first half of [`classify`](Self::classify), for readings that are not in a slice.

@@ -32,6 +32,27 @@ pub enum Error {
         /// The index of the first input that differed.
         vector: u8,
     },
+    /// The model is of another [`Kind`](tinyvote_format::Kind) than this call runs.
+    WrongModel,
+    /// A frame has no pixels, a side over 8191, or a stride shorter than a row.
+    Layout,
+    /// A frame's buffer disagrees with its layout.
+    FrameLength {
+        /// The buffer's size in bytes.
+        have: u32,
+        /// The stride times the height.
+        need: u32,
+    },
+    /// A frame is not of the size that the detector was prepared for.
+    FrameSize {
+        /// The width that it was prepared for.
+        width: u16,
+        /// The height.
+        height: u16,
+    },
+    /// The region is empty or leaves the frame, the smallest size is above the largest, or a
+    /// count is out of its range.
+    Options,
 }
 
 impl fmt::Display for Error {
@@ -46,6 +67,20 @@ impl fmt::Display for Error {
                 "reading {column} is a number for a nominal column, or a category for a numeric one"
             ),
             Self::SelfTest { vector } => write!(f, "the self-test fails at vector {vector}"),
+            Self::WrongModel => f.write_str("the model is of the wrong kind for this input"),
+            Self::Layout => f.write_str(
+                "a frame's sides must be from 1 to 8191 pixels, and its stride must hold a row",
+            ),
+            Self::FrameLength { have, need } => write!(
+                f,
+                "the frame is {have} bytes, but its size, stride and format make {need}"
+            ),
+            Self::FrameSize { width, height } => {
+                write!(f, "the detector was prepared for {width}x{height} frames")
+            }
+            Self::Options => f.write_str(
+                "the region must lie in the frame, and sizes and counts must be in their ranges",
+            ),
         }
     }
 }

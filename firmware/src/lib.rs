@@ -24,6 +24,7 @@ mod error;
 mod kernel;
 mod network;
 mod rules;
+pub mod scan;
 mod scratch;
 mod self_test;
 pub mod store;
@@ -33,11 +34,12 @@ pub use classifier::{Classifier, Step, scratch_size};
 pub use curves::probability;
 pub use error::Error;
 pub use self_test::self_test;
-pub use tinyvote_format::{ClassId, Decision, Model, Reading, Score};
+pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Score};
 
 /// What the trainer borrows so that it encodes as a device does. Not a stable API.
 #[doc(hidden)]
 pub mod trainer {
     pub use crate::encode::{code, features, slots};
+    pub use crate::scan::trainer::*;
     pub use crate::self_test::{Draws, answer as self_test_answer};
 }

@@ -1,17 +1,24 @@
 //! Proves that this build, on this core, gives the answers that the trainer got.
 
-use crate::{Classifier, Error};
-use tinyvote_format::layout::columns::{Column, knot, rank};
-use tinyvote_format::{Model, Reading};
+use crate::{Classifier, Error, scan};
+use tinyvote_format::layout::columns::{Column, Columns, knot, rank};
+use tinyvote_format::layout::self_test::SelfTest;
+use tinyvote_format::{Kind, Model, Reading};
 
 /// Runs the model on the inputs of its stored self-test and compares the answers.
 ///
 /// `scratch` needs [`scratch_size`](crate::scratch_size) bytes.
 pub fn self_test(model: &Model<'_>, scratch: &mut [u8]) -> Result<(), Error> {
-    let test = model.self_test();
+    compare(model.self_test(), |draws| answer(model, scratch, draws))
+}
+
+pub(crate) fn compare(
+    test: SelfTest<'_>,
+    mut answer: impl FnMut(&mut Draws) -> Result<(u16, i32), Error>,
+) -> Result<(), Error> {
     let mut draws = Draws(test.seed);
     for (vector, expected) in test.answers().enumerate() {
-        if answer(model, scratch, &mut draws)? != expected {
+        if answer(&mut draws)? != expected {
             return Err(Error::SelfTest {
                 vector: vector as u8,
             });
@@ -20,18 +27,28 @@ pub fn self_test(model: &Model<'_>, scratch: &mut [u8]) -> Result<(), Error> {
     Ok(())
 }
 
-/// The class and score bits for the next input that `draws` gives.
+/// The answer to the next input that `draws` gives: for a classifier, its class and score bits.
 pub fn answer(
     model: &Model<'_>,
     scratch: &mut [u8],
     draws: &mut Draws,
 ) -> Result<(u16, i32), Error> {
-    let mut classifier = Classifier::new(model, scratch)?;
-    classifier.encode(
-        model
-            .encoding()
-            .map(|column| reading(&column, draws.draw())),
-    )?;
+    if let Kind::Detector { .. } = model.kind() {
+        return scan::self_test::answer(model, scratch, draws);
+    }
+    classify(
+        &mut Classifier::new(model, scratch)?,
+        model.encoding(),
+        draws,
+    )
+}
+
+pub(crate) fn classify(
+    classifier: &mut Classifier<'_>,
+    columns: Columns<'_>,
+    draws: &mut Draws,
+) -> Result<(u16, i32), Error> {
+    classifier.encode(columns.map(|column| reading(&column, draws.draw())))?;
     let decision = classifier.decide();
     Ok((decision.class.0, decision.score.to_bits()))
 }

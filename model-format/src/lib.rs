@@ -29,5 +29,5 @@ pub use error::{Error, Part};
 pub use layout::header::FORMAT_VERSION;
 pub use layout::names::{ColumnInfo, Names};
 pub use layout::provenance::Provenance;
-pub use model::Model;
+pub use model::{Kind, Model};
 pub use values::{ClassId, Decision, Reading, Score};

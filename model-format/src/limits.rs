@@ -16,3 +16,11 @@ pub const NEURONS: usize = 4096;
 pub const NETWORKS: usize = 1024;
 /// Bytes in a model file.
 pub const MODEL_BYTES: usize = 16 << 20;
+/// Pixels along a side of a detector's window.
+pub const WINDOW_SIDE: core::ops::RangeInclusive<usize> = 6..=64;
+/// Pixels in a detector's window.
+pub const WINDOW_PIXELS: usize = 1024;
+/// Stages of a detector.
+pub const STAGES: usize = 8;
+/// Pixels along a side of a frame.
+pub const FRAME_SIDE: usize = 8191;

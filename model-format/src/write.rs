@@ -1,5 +1,6 @@
 //! Writes the parts of a model file. Nothing here checks: [`Model::load`](crate::Model::load) does.
 
+use crate::layout::cascade::{Cascade, Settings, Stage};
 use crate::layout::columns::NOMINAL;
 use crate::layout::header::{self, CHECKSUM, FORMAT_VERSION, LENGTH, MAGIC, VERSION};
 use crate::layout::names::NameLists;
@@ -68,6 +69,20 @@ pub fn numeric_column(section: &mut Vec<u8>, flags: u8, knots: &[(f32, u8)]) {
 /// Appends a nominal column to a columns section.
 pub fn nominal_column(section: &mut Vec<u8>, flags: u8, categories: u8) {
     section.extend([flags | NOMINAL, categories]);
+}
+
+/// The cascade section.
+pub fn cascade<'a>(
+    settings: Settings,
+    steps: &[u8],
+    stages: impl IntoIterator<Item = Stage<'a>>,
+) -> Vec<u8> {
+    let stages = stages.into_iter().flat_map(|stage| record(&stage));
+    record(&Cascade {
+        settings,
+        steps,
+        stages: &stages.collect::<Vec<_>>(),
+    })
 }
 
 /// The self-test section.

@@ -29,8 +29,12 @@ pub mod tag {
     pub const NAMES: u8 = 1;
     /// The encoding of a table's columns.
     pub const COLUMNS: u8 = 2;
+    /// The width and height, a byte each, of the picture whose pixels are the columns.
+    pub const IMAGE: u8 = 3;
     /// A classifier's vote.
     pub const VOTE: u8 = 4;
+    /// A detector's cascade.
+    pub const CASCADE: u8 = 5;
     /// The self-test.
     pub const SELF_TEST: u8 = 6;
     /// A reader skips an unknown section from this tag up, and refuses one below it.

@@ -3,6 +3,7 @@
 //! The bytes are stable; these types are not. Each view has one check, after which its
 //! accessors cannot fail.
 
+pub mod cascade;
 pub mod columns;
 pub mod header;
 pub mod names;
