@@ -1,1 +1,294 @@
-//! The device loop.
+//! The device's side of the link: one loop for every board, simulated or real.
+//!
+//! A loaded model borrows the flash, and an update changes it, so the loop has two levels:
+//!
+//! ```
+//! use embedded_io::{Read, ReadReady, Write};
+//! use tinyvote_firmware::device::{Board, Held, Link, Poll};
+//! use tinyvote_firmware::store::{MappedFlash, Store};
+//!
+//! fn run<P: Read + ReadReady + Write>(
+//!     link: &mut Link<P>,
+//!     store: &mut Store<impl MappedFlash>,
+//!     work: &mut [u8],
+//!     board: &mut impl Board,
+//! ) -> Result<(), P::Error> {
+//!     loop {
+//!         let held = Held::new(store);
+//!         loop {
+//!             match link.poll(&held, work, board)? {
+//!                 Poll::Idle => { /* the application's turn, with `held.model()` */ }
+//!                 Poll::Answered => {}
+//!                 Poll::Update => break,
+//!             }
+//!         }
+//!         link.update(store, work, board)?;
+//!     }
+//! }
+//! ```
+//!
+//! A PC fills and reads `work` over several requests. An application that uses the same buffer
+//! should leave it alone until the link has been idle for a second or so. If it does not, checksums
+//! catch it, and the PC gets an error and not a wrong answer.
+
+mod board;
+mod error;
+mod held;
+mod jobs;
+
+pub use board::Board;
+pub use error::Error;
+pub use held::Held;
+
+use crate::store::{MappedFlash, Store};
+use embedded_io::{Read, ReadReady, Write};
+use tinyvote_format::FORMAT_VERSION;
+use tinyvote_format::link::{
+    self, LINK_VERSION, MAX_DATA, MAX_FRAME, Receiver, Reply, Request, Span, Status,
+};
+
+/// What [`Link::poll`] found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Poll {
+    /// No whole request has arrived.
+    Idle,
+    /// A request was answered, and more are likely to follow.
+    Answered,
+    /// A request wants to change the store: drop the model and call [`Link::update`].
+    Update,
+}
+
+/// Answers a PC's requests on a serial port.
+pub struct Link<P> {
+    port: P,
+    receiver: Receiver,
+    outbox: Outbox,
+}
+
+/// The last reply, kept so that a repeated request is answered again and not carried out again.
+struct Outbox {
+    frame: [u8; MAX_FRAME],
+    length: usize,
+    /// The sequence number and checksum of its request.
+    request: Option<(u32, u32)>,
+    refused: u32,
+}
+
+impl Outbox {
+    #[inline(never)]
+    fn put(&mut self, (sequence, crc): (u32, u32), reply: &Result<Reply, Error>) {
+        self.refused = self.refused.saturating_add(reply.is_err().into());
+        self.length = link::encode(sequence, reply, &mut self.frame).unwrap_or(0);
+        self.request = Some((sequence, crc));
+    }
+}
+
+impl<P: Read + ReadReady + Write> Link<P> {
+    /// Listens on `port`.
+    pub fn new(port: P) -> Self {
+        Self {
+            port,
+            receiver: Receiver::default(),
+            outbox: Outbox {
+                frame: [0; MAX_FRAME],
+                length: 0,
+                request: None,
+                refused: 0,
+            },
+        }
+    }
+
+    /// The port.
+    pub fn port_mut(&mut self) -> &mut P {
+        &mut self.port
+    }
+
+    /// Reads the bytes that are waiting, up to one frame's worth, and answers at most one request.
+    ///
+    /// After a port error, such as an overrun, it may simply be called again.
+    pub fn poll(
+        &mut self,
+        held: &Held<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+    ) -> Result<Poll, P::Error> {
+        let arrived = self.receive()?;
+        let Some(frame) = self.receiver.frame().filter(|_| arrived) else {
+            return Ok(Poll::Idle);
+        };
+        let key = (frame.sequence, frame.crc);
+        if self.outbox.request != Some(key) {
+            let store = held.store();
+            let reply = match frame.message() {
+                Some(Request::Hello { .. }) => Ok(Reply::Hello {
+                    link_version: LINK_VERSION,
+                    format_version: FORMAT_VERSION,
+                }),
+                Some(Request::Info) => Ok(Reply::Info {
+                    status: Status {
+                        active: store.active(),
+                        on_trial: store.on_trial(),
+                        previous: store.previous(),
+                        fingerprint: store.fingerprint(),
+                        max_model_bytes: store.max_model_bytes(),
+                        work_bytes: work.len() as u32,
+                        peak_stack_bytes: board.peak_stack_bytes(),
+                        damaged_frames: self.receiver.damaged(),
+                        refused_requests: self.outbox.refused,
+                    },
+                    board: short(board.name()),
+                }),
+                Some(
+                    Request::Begin { .. }
+                    | Request::Write { .. }
+                    | Request::Finish { .. }
+                    | Request::Confirm
+                    | Request::Rollback,
+                ) => return Ok(Poll::Update),
+                Some(request) => answer(&request, held, work, board),
+                None => Err(Error::UnknownRequest),
+            };
+            self.outbox.put(key, &reply);
+        }
+        self.send()?;
+        Ok(Poll::Answered)
+    }
+
+    /// Carries out the request for which [`poll`](Self::poll) has just returned [`Poll::Update`].
+    #[inline(never)]
+    pub fn update(
+        &mut self,
+        store: &mut Store<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+    ) -> Result<(), P::Error> {
+        let Some(frame) = self.receiver.frame() else {
+            return Ok(());
+        };
+        let key = (frame.sequence, frame.crc);
+        if self.outbox.request == Some(key) {
+            return Ok(());
+        }
+        let outcome = match frame.message() {
+            Some(Request::Begin { length }) => store.begin(length).map_err(Error::Store),
+            Some(Request::Write { offset, bytes }) => {
+                store.write(offset, bytes).map_err(Error::Store)
+            }
+            Some(Request::Finish { signature }) => match store.staged() {
+                Ok(staged) if !board.approve(staged, signature) => Err(Error::Vetoed),
+                _ => store.finish(work).map_err(Error::Store),
+            },
+            Some(Request::Confirm) => store.confirm().map_err(Error::Store),
+            Some(Request::Rollback) => store.rollback().map_err(Error::Store),
+            _ => Err(Error::UnknownRequest),
+        };
+        self.outbox.put(key, &outcome.map(|()| Reply::Done));
+        self.send()
+    }
+
+    /// Both levels of the loop in one call, for a caller that holds no model: answers requests until
+    /// the link is idle. Returns [`Poll::Update`] if any of them went to the store, and otherwise
+    /// whether there were any.
+    pub fn serve(
+        &mut self,
+        store: &mut Store<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+    ) -> Result<Poll, P::Error> {
+        let mut outcome = Poll::Idle;
+        loop {
+            let held = Held::new(store);
+            loop {
+                match self.poll(&held, work, board)? {
+                    Poll::Idle => return Ok(outcome),
+                    Poll::Answered if outcome == Poll::Idle => outcome = Poll::Answered,
+                    Poll::Answered => {}
+                    Poll::Update => break,
+                }
+            }
+            outcome = Poll::Update;
+            self.update(store, work, board)?;
+        }
+    }
+
+    /// Bounded, so that a noisy line cannot starve the application.
+    fn receive(&mut self) -> Result<bool, P::Error> {
+        for _ in 0..MAX_FRAME {
+            let mut byte = [0];
+            if !self.port.read_ready()? || self.port.read(&mut byte)? == 0 {
+                break;
+            }
+            if self.receiver.push(byte[0]) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn send(&mut self) -> Result<(), P::Error> {
+        let frame = &self.outbox.frame[..self.outbox.length];
+        self.port.write_all(frame)?;
+        self.port.flush()
+    }
+}
+
+/// The requests that read the model or use the work buffer.
+fn answer<'a>(
+    request: &Request,
+    held: &'a Held<impl MappedFlash>,
+    work: &'a mut [u8],
+    board: &mut impl Board,
+) -> Result<Reply<'a>, Error> {
+    match *request {
+        Request::ReadModel { offset } => {
+            let file = held.store().model_bytes().ok_or(Error::NoModel)?;
+            Ok(piece(file, offset))
+        }
+        Request::ReadWork { offset } => Ok(piece(work, offset)),
+        Request::Load { offset, bytes } => {
+            let (start, _) = split(work, (offset as usize).saturating_add(bytes.len()))?;
+            start[offset as usize..].copy_from_slice(bytes);
+            Ok(Reply::Done)
+        }
+        Request::Run {
+            model_id,
+            input,
+            ref job,
+        } => {
+            let model = held.model().ok_or(Error::NoModel)?;
+            if model.id() != model_id {
+                return Err(Error::OtherModel { held: model.id() });
+            }
+            jobs::run(job, model, input, work, board)
+        }
+        Request::Snapshot => {
+            let (width, height) = board.snapshot(work)?;
+            let (pixels, _) = split(work, usize::from(width) * usize::from(height))?;
+            Ok(Reply::Snapshot {
+                width,
+                height,
+                span: Span::of(pixels),
+            })
+        }
+        _ => Err(Error::UnknownRequest),
+    }
+}
+
+fn piece(bytes: &[u8], offset: u32) -> Reply<'_> {
+    let rest = bytes.get(offset as usize..).unwrap_or_default();
+    Reply::Bytes(&rest[..rest.len().min(MAX_DATA)])
+}
+
+fn split(work: &mut [u8], needed: usize) -> Result<(&mut [u8], &mut [u8]), Error> {
+    let error = Error::Ram {
+        needed: needed.try_into().unwrap_or(u32::MAX),
+        available: work.len() as u32,
+    };
+    work.split_at_mut_checked(needed).ok_or(error)
+}
+
+/// As much of a board's name as is sure to fit a frame.
+fn short(name: &str) -> &str {
+    name.get(..name.floor_char_boundary(64)).unwrap_or_default()
+}

@@ -1,0 +1,46 @@
+//! Picks the machine for the target, and lays out its memory.
+//!
+//! The stack lies at the bottom of RAM, so that on the micro:bit an overflow faults. The work buffer
+//! is whatever follows the statics, so that one image serves any `--ram`.
+
+use std::{env, fs, path::PathBuf};
+use tinyvote_firmware::store::MemoryMap;
+
+fn main() {
+    let target = env::var("TARGET").unwrap();
+    let (machine, map, ram, stack) = match target.split('-').next().unwrap() {
+        "thumbv6m" => ("m0", MemoryMap::QEMU_M0, 0x2000_0000_u32, 2048),
+        "thumbv7em" => ("m4", MemoryMap::QEMU_M4, 0x2000_0000, 8192),
+        "riscv32imc" => ("rv32", MemoryMap::QEMU_RV32, 0x8040_0000, 8192),
+        _ => panic!("build for thumbv6m, thumbv7em or riscv32imc, not {target}"),
+    };
+    let (flash, flash_size) = (map.flash, map.store - map.flash);
+    let mut memory = format!(
+        "MEMORY {{
+            FLASH : ORIGIN = {flash}, LENGTH = {flash_size}
+            STACK : ORIGIN = {ram}, LENGTH = {stack}
+            RAM : ORIGIN = {ram} + {stack}, LENGTH = 16K - {stack}
+        }}
+        _stack_end = ORIGIN(STACK);
+        _stack_start = ORIGIN(STACK) + LENGTH(STACK);\n"
+    );
+    if machine == "rv32" {
+        for (region, place) in [
+            ("TEXT", "FLASH"),
+            ("RODATA", "FLASH"),
+            ("DATA", "RAM"),
+            ("BSS", "RAM"),
+            ("HEAP", "RAM"),
+            ("STACK", "STACK"),
+        ] {
+            memory += &format!("REGION_ALIAS(\"REGION_{region}\", {place});\n");
+        }
+    }
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    fs::write(out.join("memory.x"), memory).unwrap();
+    println!("cargo::rustc-link-search={}", out.display());
+    println!("cargo::rustc-link-arg=-Tlink.x");
+    println!("cargo::rustc-check-cfg=cfg(machine, values(\"m0\", \"m4\", \"rv32\"))");
+    println!("cargo::rustc-cfg=machine=\"{machine}\"");
+    println!("cargo::rerun-if-changed=build.rs");
+}

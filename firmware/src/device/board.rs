@@ -1,0 +1,37 @@
+//! What the device loop asks of the application.
+
+use super::Error;
+
+/// What the device loop asks of the application. Only the name is required.
+pub trait Board {
+    /// What `tinyvote device info` shows: a product name, perhaps with a version and serial number.
+    /// The first 64 bytes are sent.
+    fn name(&self) -> &str;
+
+    /// Whether an upload may be put on trial. `staged` is the whole file, not yet checked in any
+    /// way, and `signature` is what `tinyvote flash --signature` sent, or empty.
+    ///
+    /// A CRC is not authentication: by default, whoever reaches the port may replace the model.
+    fn approve(&mut self, staged: &[u8], signature: &[u8]) -> bool {
+        let _ = (staged, signature);
+        true
+    }
+
+    /// Captures the grey frame that the model would see into the start of `work`, row after row
+    /// without padding, and returns its width and height.
+    fn snapshot(&mut self, work: &mut [u8]) -> Result<(u16, u16), Error> {
+        let _ = work;
+        Err(Error::NoCamera)
+    }
+
+    /// Runs `task` once and returns how many instructions it took, if the board can count them.
+    fn count_instructions(&mut self, task: &mut dyn FnMut()) -> Option<u32> {
+        let _ = task;
+        None
+    }
+
+    /// The deepest that the stack has been since reset, if the board measures it.
+    fn peak_stack_bytes(&self) -> Option<u32> {
+        None
+    }
+}

@@ -1,0 +1,73 @@
+//! Why a device refused a request.
+
+use crate::store;
+use core::fmt;
+use serde::{Deserialize, Serialize};
+
+/// Why a device refused a request. It travels over the link, so variants are only ever appended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Error {
+    /// The request is from a later version.
+    UnknownRequest,
+    /// The store refused.
+    Store(store::Error),
+    /// [`Board::approve`](super::Board::approve) refused.
+    Vetoed,
+    /// The store is empty.
+    NoModel,
+    /// The active model is not the one that the PC expects.
+    OtherModel {
+        /// The active model's ID.
+        held: u32,
+    },
+    /// The work buffer is too small.
+    Ram {
+        /// What the request needs, in bytes.
+        needed: u32,
+        /// The size of the buffer.
+        available: u32,
+    },
+    /// The work buffer does not hold what the PC says it loaded.
+    InputChanged,
+    /// The model refused the input.
+    Input(crate::Error),
+    /// The input is not of the job's kind, or not a whole number of rows.
+    InputShape,
+    /// The board cannot count instructions.
+    NoCounter,
+    /// The board has no camera.
+    NoCamera,
+    /// The camera gave no frame.
+    CameraFailed,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::UnknownRequest => f.write_str("its firmware is too old for this request"),
+            Self::Store(error) => error.fmt(f),
+            Self::Vetoed => {
+                f.write_str("its application vetoed the model; does it need a `--signature`?")
+            }
+            Self::NoModel => f.write_str("it holds no model"),
+            Self::OtherModel { held } => write!(f, "it now holds another model, {held:08x}"),
+            Self::Ram { needed, available } => write!(
+                f,
+                "this needs {needed} bytes of RAM and its work buffer has {available}"
+            ),
+            Self::InputChanged => {
+                f.write_str("the input was overwritten before it was used; was the device reset?")
+            }
+            Self::Input(error) => error.fmt(f),
+            Self::InputShape => f.write_str("the input is not of the kind that the model takes"),
+            Self::NoCounter => {
+                f.write_str("it cannot count instructions; qemu:m0, qemu:m4 and qemu:rv32 can")
+            }
+            Self::NoCamera => f.write_str("it has no camera"),
+            Self::CameraFailed => f.write_str("its camera gave no frame"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}

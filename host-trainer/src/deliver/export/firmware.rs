@@ -1,0 +1,65 @@
+//! Reads the bytes that a firmware file puts in flash.
+
+use anyhow::{Context, Result, bail, ensure};
+use ihex::Record;
+use object::read::elf::{ElfFile32, ProgramHeader, SectionHeader};
+use object::{Endianness, elf};
+use std::{fs, path::Path};
+
+const MAX_FILE_SIZE: u64 = 256 << 20;
+
+type Segments = Vec<(u32, Vec<u8>)>;
+
+/// A `.hex` or `.bin` file by its extension, and otherwise an ELF file, which often has none.
+/// A bin file goes at `flash`.
+pub(super) fn read(file: &Path, flash: Option<u32>) -> Result<Segments> {
+    let size = fs::metadata(file)?.len();
+    ensure!(size <= MAX_FILE_SIZE, "it is larger than 256 MiB");
+    let bytes = fs::read(file)?;
+    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+    match extension.to_str() {
+        _ if bytes.starts_with(&elf::ELFMAG) => from_elf(&bytes),
+        Some("hex" | "ihex") => from_hex(str::from_utf8(&bytes)?),
+        Some("bin") => {
+            let flash = flash.context("a bin file has no address; give `--firmware-address`")?;
+            Ok(vec![(flash, bytes)])
+        }
+        _ => bail!("it is not an ELF, .hex or .bin file"),
+    }
+}
+
+/// Sections at their load addresses, as objcopy has it: a segment may also span the ELF's own headers.
+fn from_elf(bytes: &[u8]) -> Result<Segments> {
+    let file = ElfFile32::<Endianness>::parse(bytes).context("it is not a 32-bit ELF file")?;
+    let endian = file.endian();
+    let mut segments = Vec::new();
+    for section in file.elf_section_table().iter() {
+        if section.sh_flags(endian) & elf::SHF_ALLOC == 0 {
+            continue;
+        }
+        let address = file.elf_program_headers().iter().find_map(|header| {
+            let offset = section.sh_offset(endian);
+            let within = offset.checked_sub(header.p_offset(endian))?;
+            (header.p_type(endian) == elf::PT_LOAD && within < header.p_filesz(endian))
+                .then(|| header.p_paddr(endian).wrapping_add(within))
+        });
+        if let Some(address) = address {
+            segments.push((address, section.data(endian, bytes)?.to_vec()));
+        }
+    }
+    Ok(segments)
+}
+
+fn from_hex(text: &str) -> Result<Segments> {
+    let (mut segments, mut base) = (Vec::new(), 0);
+    for record in ihex::Reader::new(text) {
+        match record.context("it is not Intel HEX")? {
+            Record::Data { offset, value } => segments.push((base + u32::from(offset), value)),
+            Record::ExtendedLinearAddress(high) => base = u32::from(high) << 16,
+            Record::ExtendedSegmentAddress(segment) => base = u32::from(segment) << 4,
+            Record::StartLinearAddress(_) | Record::StartSegmentAddress { .. } => {}
+            Record::EndOfFile => return Ok(segments),
+        }
+    }
+    bail!("it has no end-of-file record, so it may be cut short")
+}

@@ -1,0 +1,97 @@
+//! A model as C or Rust source, for firmware that has it built in.
+//!
+//! Text from the model only ever appears in escaped string literals, never in a comment or a name.
+
+use tinyvote_firmware::scratch_size;
+use tinyvote_format::Model;
+
+const NOTICE: &str = "A tinyvote model, written by `tinyvote export`. Do not edit.";
+
+/// C definitions whose names start with `name`. In a `header` they are `static`.
+pub fn c_source(model: &Model, name: &str, header: bool) -> String {
+    let upper = name.to_uppercase();
+    let (guard, storage) = match header {
+        true => ("#pragma once\n", "static "),
+        false => ("", ""),
+    };
+    let mut source = format!(
+        "/* {NOTICE} */\n{guard}#include <stddef.h>\n#include <stdint.h>\n\n\
+         #define {upper}_ID 0x{:08x}u\n\
+         #define {upper}_FINGERPRINT 0x{:08x}u\n\
+         #define {upper}_SCRATCH_SIZE {}u\n\n",
+        model.id(),
+        model.fingerprint(),
+        scratch_size(model),
+    );
+    for (list, names) in name_lists(model) {
+        let items: String = names.iter().map(|n| c_string(n) + ", ").collect();
+        source += &format!("{storage}const char *const {name}_{list}[] = {{{items}NULL}};\n");
+    }
+    if let Some(terms) = terms(model) {
+        let terms = c_string(terms);
+        source += &format!("{storage}const char {name}_terms[] = {terms};\n");
+    }
+    let (size, bytes) = (model.bytes().len(), byte_lines(model.bytes()));
+    source
+        + &format!(
+            "\n{storage}const size_t {name}_size = {size};\n\
+             {storage}const uint8_t {name}[{size}] = {{\n{bytes}}};\n"
+        )
+}
+
+/// Rust items whose names start with `name` in capitals, for `mod` or `include!`.
+pub fn rust_source(model: &Model, name: &str) -> String {
+    let name = name.to_uppercase();
+    let mut source = format!(
+        "// {NOTICE}\n\n\
+         /// The model's ID.\npub const {name}_ID: u32 = 0x{:08x};\n\
+         /// The fingerprint of its inputs and classes.\npub const {name}_FINGERPRINT: u32 = 0x{:08x};\n\
+         /// The bytes of scratch that it needs.\npub const {name}_SCRATCH_SIZE: usize = {};\n",
+        model.id(),
+        model.fingerprint(),
+        scratch_size(model),
+    );
+    for (list, names) in name_lists(model) {
+        source += &format!(
+            "/// Its {list}, in order.\npub const {name}_{}: &[&str] = &{names:?};\n",
+            list.to_uppercase()
+        );
+    }
+    if let Some(terms) = terms(model) {
+        source += &format!("/// Its data's terms.\npub const {name}_TERMS: &str = {terms:?};\n");
+    }
+    let (size, bytes) = (model.bytes().len(), byte_lines(model.bytes()));
+    source
+        + &format!(
+            "/// The model file.\n#[rustfmt::skip]\npub static {name}: [u8; {size}] = [\n{bytes}];\n"
+        )
+}
+
+fn name_lists<'a>(model: &Model<'a>) -> [(&'static str, Vec<&'a str>); 2] {
+    [
+        ("columns", model.columns().map(|c| c.name).collect()),
+        ("classes", model.classes().collect()),
+    ]
+}
+
+/// The terms of the data that `model` was trained on, if it states any.
+pub fn terms<'a>(model: &Model<'a>) -> Option<&'a str> {
+    Some(model.provenance()?.terms).filter(|terms| !terms.is_empty())
+}
+
+fn byte_lines(bytes: &[u8]) -> String {
+    let line = |row: &[u8]| {
+        let cells: String = row.iter().map(|byte| format!(" 0x{byte:02x},")).collect();
+        format!("   {cells}\n")
+    };
+    bytes.chunks(16).map(line).collect()
+}
+
+/// Octal, because a hexadecimal escape would swallow the digits after it. `?` could start a trigraph.
+fn c_string(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}

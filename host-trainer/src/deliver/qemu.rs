@@ -1,0 +1,220 @@
+//! Emulated cores: builds the image, starts QEMU, and stops it.
+
+use anyhow::{Context, Result, ensure};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+use std::{collections::VecDeque, env, fs, thread};
+
+const RAM_SIZES: std::ops::RangeInclusive<u32> = 12 << 10..=4 << 20;
+
+/// An emulated core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Core {
+    /// The micro:bit's Cortex-M0.
+    M0,
+    /// A Cortex-M4.
+    M4,
+    /// A 32-bit RISC-V core, running riscv32imc code.
+    Rv32,
+}
+
+impl Core {
+    /// Every core.
+    pub const ALL: &[Self] = &[Self::M0, Self::M4, Self::Rv32];
+
+    /// What follows `qemu:`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::M0 => "m0",
+            Self::M4 => "m4",
+            Self::Rv32 => "rv32",
+        }
+    }
+
+    fn rust_target(self) -> &'static str {
+        match self {
+            Self::M0 => "thumbv6m-none-eabi",
+            Self::M4 => "thumbv7em-none-eabihf",
+            Self::Rv32 => "riscv32imc-unknown-none-elf",
+        }
+    }
+
+    /// Builds this core's image from the checkout that this program was built in, once a process.
+    pub fn image(self) -> Result<PathBuf> {
+        static BUILT: Mutex<Vec<Core>> = Mutex::new(Vec::new());
+        let boards = Path::new(env!("CARGO_MANIFEST_DIR")).join("../firmware/boards");
+        let target = self.rust_target();
+        ensure!(
+            boards.join("qemu/Cargo.toml").exists(),
+            "this tinyvote has no checkout to build an image from; give one with `--firmware ELF` \
+             (in a checkout's firmware/boards: cargo build --release -p tinyvote-qemu --target {target})"
+        );
+        let image = boards.join(format!("target/{target}/release/tinyvote-qemu"));
+        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+        if built.contains(&self) {
+            return Ok(image);
+        }
+        if !image.exists() {
+            let _ = writeln!(io::stderr(), "building the image for qemu:{}", self.name());
+        }
+        let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+            .current_dir(&boards)
+            .args(["build", "--quiet", "--release", "-p", "tinyvote-qemu"])
+            .args(["--target", target, "--target-dir", "target"])
+            // Flags meant for the PC would break the image or change its counts.
+            .env_remove("RUSTFLAGS")
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .output()
+            .context("cannot run cargo to build the image; give one with `--firmware ELF`")?;
+        ensure!(
+            output.status.success(),
+            "cannot build the image for qemu:{} (it needs `rustup target add {target}`):\n{}",
+            self.name(),
+            String::from_utf8_lossy(&output.stderr).trim_end()
+        );
+        built.push(self);
+        Ok(image)
+    }
+
+    /// The command that runs `image` with semihosting and exact instruction counts, and with no
+    /// serial port or monitor until the caller adds them.
+    pub fn emulator(self, image: &Path) -> Command {
+        // The Arm machines count with a timer, which needs two ticks an instruction to be exact.
+        let (program, machine): (_, &[_]) = match self {
+            Self::M0 => ("qemu-system-arm", &["microbit", "-icount", "shift=7"]),
+            Self::M4 => ("qemu-system-arm", &["mps2-an386", "-icount", "shift=7"]),
+            Self::Rv32 => (
+                "qemu-system-riscv32",
+                &["virt", "-bios", "none", "-icount", "shift=0"],
+            ),
+        };
+        let mut command = Command::new(program);
+        command.arg("-M").args(machine).arg("-kernel").arg(image);
+        command.args(["-nodefaults", "-display", "none"]);
+        command.args(["-semihosting-config", "enable=on,target=native"]);
+        command
+    }
+}
+
+/// A running QEMU, whose standard input and output are the link.
+///
+/// Dropping it kills QEMU. If this process is itself killed, the image sees its input end, and exits.
+pub(super) struct Emulator {
+    child: Child,
+    input: ChildStdin,
+    output: mpsc::Receiver<Vec<u8>>,
+    unread: VecDeque<u8>,
+    log: fs::File,
+}
+
+impl Emulator {
+    pub fn start(core: Core, firmware: Option<&Path>, ram: Option<u32>) -> Result<Self> {
+        let ram = ram.unwrap_or(match core {
+            Core::M0 => 64 << 10,
+            _ => *RAM_SIZES.end(),
+        });
+        ensure!(
+            RAM_SIZES.contains(&ram) && ram.is_multiple_of(1024),
+            "--ram for an emulated core is a whole number of KiB from 12K to 4M"
+        );
+        let image = match firmware {
+            Some(image) => check_image(core, image).map(|()| image.to_owned())?,
+            None => core.image()?,
+        };
+        let mut command = core.emulator(&image);
+        command.args(["-semihosting-config", &format!("arg=pipe,arg={ram}")]);
+        if core == Core::M0 {
+            command.args(["-global", &format!("nrf51-soc.sram-size={ram}")]);
+        }
+        let log = tempfile::tempfile()?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.stderr(log.try_clone()?).spawn().with_context(|| {
+            format!(
+                "cannot start {}; install QEMU (Debian: qemu-system-arm and qemu-system-misc)",
+                command.get_program().display()
+            )
+        })?;
+        let input = child.stdin.take().expect("it is piped");
+        let mut stdout = child.stdout.take().expect("it is piped");
+        // A pipe has no read timeout, but a channel does.
+        let (sender, output) = mpsc::sync_channel(16);
+        thread::spawn(move || {
+            let mut buffer = [0; 1024];
+            while let Ok(count @ 1..) = stdout.read(&mut buffer)
+                && sender.send(buffer[..count].to_vec()).is_ok()
+            {}
+        });
+        Ok(Self {
+            child,
+            input,
+            output,
+            unread: VecDeque::new(),
+            log,
+        })
+    }
+
+    /// Why QEMU has closed its pipes.
+    fn ended(&mut self) -> io::Error {
+        let cause = match self.child.wait().map(|status| status.code()) {
+            Ok(Some(101)) => "the firmware panicked",
+            Ok(Some(102)) => "the firmware faulted",
+            _ => "QEMU ended",
+        };
+        let _ = io::Seek::rewind(&mut self.log);
+        let log = io::read_to_string(&self.log).unwrap_or_default();
+        let complaint = log.lines().find(|line| !line.contains("warning:"));
+        io::Error::other(complaint.map_or(cause.into(), |line| format!("{cause}: {line}")))
+    }
+}
+
+/// QEMU would run any file at all, and then stay silent.
+fn check_image(core: Core, image: &Path) -> Result<()> {
+    use object::{Architecture, Object};
+    let bytes = fs::read(image).with_context(|| format!("cannot read {}", image.display()))?;
+    let wanted = match core {
+        Core::M0 | Core::M4 => Architecture::Arm,
+        Core::Rv32 => Architecture::Riscv32,
+    };
+    ensure!(
+        object::File::parse(&*bytes).is_ok_and(|elf| elf.architecture() == wanted),
+        "{} is not an ELF image for {}",
+        image.display(),
+        core.rust_target()
+    );
+    Ok(())
+}
+
+impl Read for Emulator {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unread.is_empty() {
+            self.unread = match self.output.recv_timeout(Duration::from_millis(100)) {
+                Ok(bytes) => bytes.into(),
+                Err(RecvTimeoutError::Timeout) => return Err(io::ErrorKind::TimedOut.into()),
+                Err(RecvTimeoutError::Disconnected) => return Err(self.ended()),
+            };
+        }
+        self.unread.read(buffer)
+    }
+}
+
+impl Write for Emulator {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.input.write(bytes).map_err(|_| self.ended())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Emulator {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

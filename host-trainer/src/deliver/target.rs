@@ -1,0 +1,59 @@
+//! What `--device` names.
+
+use super::Core;
+use anyhow::{Error, Result, bail};
+use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
+
+/// A device to open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// `sim` or `sim:FILE`: the device loop in this process, its flash in memory or in a file.
+    Sim(Option<PathBuf>),
+    /// `qemu:CORE`: a firmware image on an emulated core.
+    Qemu(Core),
+    /// Anything else: the name of a serial port.
+    Serial(String),
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match text.split_once(':').unwrap_or((text, "")) {
+            ("", _) => bail!("name a serial port, sim, sim:FILE, qemu:m0, qemu:m4 or qemu:rv32"),
+            ("sim", "") => Self::Sim(None),
+            ("sim", file) => Self::Sim(Some(file.into())),
+            ("qemu", name) => match Core::ALL.iter().find(|core| core.name() == name) {
+                Some(&core) => Self::Qemu(core),
+                None => bail!("the emulated cores are qemu:m0, qemu:m4 and qemu:rv32"),
+            },
+            _ => Self::Serial(text.into()),
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Sim(None) => f.write_str("sim"),
+            Self::Sim(Some(file)) => write!(f, "sim:{}", file.display()),
+            Self::Qemu(core) => write!(f, "qemu:{}", core.name()),
+            Self::Serial(port) => f.write_str(port),
+        }
+    }
+}
+
+/// How to open a [`Target`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The image for an emulated core. By default it is built from the checkout.
+    pub firmware: Option<PathBuf>,
+    /// Bytes of RAM for an emulated core, or of work buffer for the simulator.
+    pub ram: Option<u32>,
+    /// A serial port's speed; 115,200 by default.
+    pub baud: Option<u32>,
+    /// How long to wait for one reply: by default 10 s on a serial port and 120 s under QEMU.
+    pub timeout: Option<Duration>,
+}
