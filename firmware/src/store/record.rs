@@ -5,7 +5,10 @@
 //! | TVS1  | sequence | length | model ID | CRC-32 of the above |
 //! ```
 
-use tinyvote_format::{Model, link::{Span, Stored}};
+use tinyvote_format::{
+    Model,
+    link::{Span, Stored},
+};
 
 /// The bytes at the start of a slot that are set aside for its record. The model file follows.
 pub const RECORD_AREA: usize = 256;

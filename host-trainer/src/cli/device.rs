@@ -23,7 +23,10 @@ pub enum Command {
 Exit code: 0 the device runs the model, 3 it is out of reach, 4 it refused the model.")]
     Flash(flash::Flash),
     /// Ask or tell a device
-    #[command(subcommand, after_help = "Example:\n  tinyvote device info --device sim")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  tinyvote device info --device sim"
+    )]
     Device(ask::Ask),
     /// Write a model as an image for a programmer, or as source for a firmware build
     #[command(after_help = "Examples:

@@ -13,7 +13,9 @@ pub(super) fn open(name: &str, baud: u32) -> Result<Box<dyn Port>> {
         .dtr_on_open(true)
         .open();
     Ok(Box::new(port.with_context(|| {
-        Unreachable(format!("cannot open the serial port {name} (`tinyvote device list` shows the ports)"))
+        Unreachable(format!(
+            "cannot open the serial port {name} (`tinyvote device list` shows the ports)"
+        ))
     })?))
 }
 

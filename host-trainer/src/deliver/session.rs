@@ -83,7 +83,9 @@ impl Session {
             }
             if started.elapsed() >= self.patience.give_up {
                 let (name, time, why) = (&self.name, self.patience.give_up, heard.diagnosis());
-                bail!(Unreachable(format!("no reply from {name} in {time:?}: {why}")));
+                bail!(Unreachable(format!(
+                    "no reply from {name} in {time:?}: {why}"
+                )));
             }
             self.resent += 1;
         }

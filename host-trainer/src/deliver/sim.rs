@@ -64,7 +64,8 @@ pub(super) fn boot(
 
 /// The file will be written, so anything that does not look like two slots is refused.
 fn read_flash(file: &Path) -> Result<Vec<u8>> {
-    const ADVICE: &str = "name a new file, or a model-only image from `tinyvote export --format bin`";
+    const ADVICE: &str =
+        "name a new file, or a model-only image from `tinyvote export --format bin`";
     let size = fs::metadata(file)?.len();
     ensure!(
         (1..=MAX_FILE_SIZE).contains(&size) && size.is_multiple_of(2048),

@@ -56,7 +56,9 @@ impl Export {
         );
         let (trained, _) = self.device.ready(&self.model)?;
         let model = trained.model();
-        let family = self.family.or(self.placement.board.and_then(|b| b.uf2_family));
+        let family = self
+            .family
+            .or(self.placement.board.and_then(|b| b.uf2_family));
         let mut start = None;
         let bytes = if self.format == Format::C {
             let header = self.output.extension().is_some_and(|ending| ending == "h");

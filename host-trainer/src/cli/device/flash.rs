@@ -78,7 +78,9 @@ impl Flash {
             (true, _) => {
                 format!("model {id} ({size} bytes) verified, self-tested and committed on {target}")
             }
-            _ => format!("{target} holds model {id} ({size} bytes), committed; nothing was uploaded"),
+            _ => {
+                format!("{target} holds model {id} ({size} bytes), committed; nothing was uploaded")
+            }
         };
         if matches!(target, Target::Sim(None) | Target::Qemu(_)) {
             text += "; it forgets the model now, as only sim:FILE keeps its flash";

@@ -88,10 +88,17 @@ impl Image {
             let span = span(segment);
             ensure!(
                 span.end <= store.start || store.end <= span.start,
-                "its bytes at {:#x}..{:#x} overlap the store at {:#x}..{:#x}", span.start, span.end, store.start, store.end
+                "its bytes at {:#x}..{:#x} overlap the store at {:#x}..{:#x}",
+                span.start,
+                span.end,
+                store.start,
+                store.end
             );
             ensure!(end <= span.start, "it gives {:#x} twice", span.start);
-            ensure!(span.end <= 1 << 32, "it passes the end of the address space");
+            ensure!(
+                span.end <= 1 << 32,
+                "it passes the end of the address space"
+            );
             end = span.end;
         }
         self.segments.append(&mut segments);
