@@ -149,18 +149,14 @@ pub(super) fn fold(name: &str) -> String {
     words.join(" ").to_lowercase()
 }
 
-/// The first of `names` that is `wanted`, or else the only one that [`fold`]s like it.
-pub(super) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
+/// The first of `names` that is `wanted`, or else the only one that [`fold`]s like it. `folded`
+/// holds the names folded.
+pub(super) fn find_name(names: &[String], folded: &[String], wanted: &str) -> Option<usize> {
     names.iter().position(|name| name == wanted).or_else(|| {
         let wanted = fold(wanted);
-        only(names, |name| fold(name) == wanted)
+        let mut found = (0..folded.len()).filter(|&index| folded[index] == wanted);
+        found.next().filter(|_| found.next().is_none())
     })
-}
-
-/// The index of the only name that passes `test`.
-pub(super) fn only(names: &[String], test: impl Fn(&str) -> bool) -> Option<usize> {
-    let mut found = (0..names.len()).filter(|&index| test(&names[index]));
-    found.next().filter(|_| found.next().is_none())
 }
 
 /// The index meant by a number from 1 to `count`.

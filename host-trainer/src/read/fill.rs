@@ -110,7 +110,10 @@ fn readers<'a>(table: &Table, plan: &'a Plan) -> Vec<Reader<'a>> {
     let numeric = columns().filter(|(column, _)| column.categories.is_none());
     let numeric: Vec<_> = numeric.map(|(_, &index)| index).collect();
     let mut decimals = plan.survey.decimals(table, &numeric).into_iter();
-    let point_is_usual = !matches!(table.source.format, Format::Delimited(b';'));
+    let point_is_usual = !matches!(
+        table.source.format,
+        Format::Delimited(b';') | Format::Workbook(_)
+    );
     let readers = columns().map(|(column, &index)| match &column.categories {
         None => Reader::Numeric {
             decimal: decimals.next().flatten(),
@@ -129,8 +132,8 @@ fn readers<'a>(table: &Table, plan: &'a Plan) -> Vec<Reader<'a>> {
 enum Reader<'a> {
     Numeric {
         decimal: Option<Decimal>,
-        /// Whether `1.234` is a fraction when nothing shows otherwise. Semicolons come from
-        /// places where it is as likely to be thousands.
+        /// Whether `1.234` is a fraction when nothing shows otherwise. It is as likely to be
+        /// thousands between semicolons, or typed into a sheet as text.
         point_is_usual: bool,
     },
     Nominal {

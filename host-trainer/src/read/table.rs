@@ -16,6 +16,7 @@ pub(super) struct Table<'a> {
     pub source: Source,
     pub layout: Layout,
     pub options: &'a Options,
+    folded_names: Vec<String>,
 }
 
 impl<'a> Table<'a> {
@@ -41,6 +42,7 @@ impl<'a> Table<'a> {
             layout::find(&source.sample()?, &hints)?
         };
         let table = Self {
+            folded_names: layout.names.iter().map(|name| cell::fold(name)).collect(),
             source,
             layout,
             options,
@@ -79,7 +81,7 @@ impl<'a> Table<'a> {
 
     /// The column called `name`, which must be the only one.
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let found = cell::find_name(self.names(), name);
+        let found = cell::find_name(self.names(), &self.folded_names, name);
         if let Some(index) = found {
             let later = &self.names()[index + 1..];
             if let Some(offset) = later.iter().position(|other| other == name) {

@@ -19,7 +19,9 @@ pub(super) fn choose_sheet(file: &File, wanted: Option<&str>) -> Result<String> 
     let mut book = open(file)?;
     if let Some(wanted) = wanted {
         let names = book.sheet_names();
-        let found = cell::find_name(&names, wanted).or(cell::position(wanted, names.len()));
+        let folded: Vec<_> = names.iter().map(|name| cell::fold(name)).collect();
+        let found =
+            cell::find_name(&names, &folded, wanted).or(cell::position(wanted, names.len()));
         let Some(index) = found else {
             let names = cell::list(&names);
             bail!("there is no sheet {}; there are {names}", quoted(wanted));

@@ -81,6 +81,17 @@ fn a_remark_beside_the_table_does_not_hide_the_header() {
 }
 
 #[test]
+fn a_doubtful_number_typed_as_text_asks_for_the_decimal_mark() {
+    for (text, mark) in [("1.200", "comma"), ("1,200", "point")] {
+        let mut sheet = fruit(0, 0);
+        sheet.write(1, 2, text).unwrap();
+        let bytes = book([sheet]);
+        assert_refused(&bytes, "", "--decimal");
+        assert_clean(&bytes, &format!("--decimal {mark}"));
+    }
+}
+
+#[test]
 fn a_cut_workbook_is_an_error() {
     let bytes = book([fruit(0, 0)]);
     for end in (4..bytes.len() - 22).step_by(97) {
