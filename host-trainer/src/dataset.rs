@@ -1,7 +1,8 @@
 //! Labelled rows in memory: what readers make and learners take.
 
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
-use tinyvote_format::{Model, Reading};
+use tinyvote_format::{Model, Reading, limits};
 
 /// The inputs and classes of a model, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +78,63 @@ impl Dataset {
     /// The cells of each row.
     pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
         self.cells.chunks_exact(self.schema.columns.len())
+    }
+
+    /// Checks that the fields agree and that a model can be learnt and can hold the schema.
+    pub(crate) fn check(&self) -> Result<()> {
+        let Schema {
+            columns,
+            label,
+            classes,
+        } = &self.schema;
+        ensure!(
+            (1..=limits::COLUMNS).contains(&columns.len()),
+            "a model has from 1 to {} columns",
+            limits::COLUMNS
+        );
+        ensure!(
+            classes.len() <= limits::CLASSES,
+            "a model has at most {} classes",
+            limits::CLASSES
+        );
+        let categories = || {
+            columns
+                .iter()
+                .filter_map(|column| column.categories.as_ref())
+        };
+        ensure!(
+            categories().all(|names| (1..=limits::CATEGORIES).contains(&names.len())),
+            "a nominal column has from 1 to {} categories",
+            limits::CATEGORIES
+        );
+        let mut names = columns
+            .iter()
+            .map(|column| &column.name)
+            .chain(categories().flatten())
+            .chain(classes)
+            .chain([label]);
+        ensure!(
+            names.all(|name| name.len() <= limits::NAME_BYTES),
+            "a name has at most {} bytes",
+            limits::NAME_BYTES
+        );
+        ensure!(
+            self.cells.len() == self.labels.len() * columns.len()
+                && self
+                    .groups
+                    .as_ref()
+                    .is_none_or(|groups| groups.len() == self.labels.len())
+                && self
+                    .labels
+                    .iter()
+                    .all(|&label| usize::from(label) < classes.len()),
+            "each row needs a cell for every column, one of the classes, and a group if any has one"
+        );
+        ensure!(
+            self.class_sizes().iter().filter(|&&size| size > 0).count() >= 2,
+            "the training rows have fewer than two classes"
+        );
+        Ok(())
     }
 
     /// The cells of one row.

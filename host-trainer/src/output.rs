@@ -1,6 +1,6 @@
 //! Safe output: files replaced whole, and users' text kept as text.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
 use std::{borrow::Cow, io::Write, path::Path};
 
@@ -39,4 +39,20 @@ pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {
     } else {
         text.into()
     }
+}
+
+/// Fails before any long work if `path` cannot be written, or is one of the command's `inputs`.
+pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let shown = path.display();
+    ensure!(
+        inputs
+            .iter()
+            .all(|input| real(input.as_ref()) != real(path)),
+        "{shown} would be overwritten; write to another file"
+    );
+    ensure!(!path.is_dir(), "cannot write {shown}: it is a folder");
+    AtomicWriteFile::open(path)
+        .and_then(AtomicWriteFile::discard)
+        .with_context(|| format!("cannot write {shown}"))
 }

@@ -56,11 +56,11 @@ macro_rules! block {
                 "ldr r2, [sp]",
                 "cmp r1, r2",
                 "bne 24b",
+                "pop {{r2, r3}}",
                 concat!(".irp acc, ", $acc),
                 r"asr \acc, \acc, #8",
+                r"str \acc, [r3], #4",
                 ".endr",
-                "pop {{r2, r3}}",
-                concat!("stm r3, {{", $acc, "}}"),
                 concat!("pop {{", $saved, ", pc}}"),
             )
         }

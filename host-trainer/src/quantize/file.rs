@@ -12,7 +12,7 @@ const SELF_TEST_SEED: u32 = 0x9E37_79B9;
 const SELF_TEST_VECTORS: usize = 8;
 
 /// The sections of a model, by tag.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Sections(BTreeMap<u8, Vec<u8>>);
 
 impl Sections {

@@ -20,6 +20,13 @@ pub struct InputScale<'a> {
 }
 
 impl InputScale<'_> {
+    /// Fills `floats` from `integers`, given a zero for each.
+    pub fn to_floats(self, integers: &[i8], floats: &mut [f32]) {
+        for ((float, &integer), zero) in floats.iter_mut().zip(integers).zip(self.zeros) {
+            *float = (f32::from(integer) - zero) * self.step as f32;
+        }
+    }
+
     /// The scale of a sigmoid layer's outputs.
     pub const SIGMOID: InputScale<'static> = InputScale {
         step: 1.0 / 254.0,

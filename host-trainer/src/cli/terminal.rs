@@ -1,0 +1,77 @@
+//! Reports on standard output; notes and progress on standard error.
+
+use crate::progress::Progress;
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// Prints a report: `json` on one line if that was asked for, or else `text`.
+pub fn report(as_json: bool, json: &impl Serialize, text: impl Display) -> Result<()> {
+    let text = if as_json {
+        serde_json::to_string(json)?
+    } else {
+        text.to_string()
+    };
+    Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+}
+
+/// Prints a note. Work goes on even if nobody is listening.
+pub fn note(text: impl Display) {
+    writeln!(io::stderr(), "{text}").ok();
+}
+
+/// A progress bar or, where standard error is a file, a line every few seconds.
+pub struct Bar {
+    bar: ProgressBar,
+    last_line: Mutex<Instant>,
+}
+
+impl Bar {
+    const QUIET: Duration = Duration::from_secs(5);
+
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{spinner} {msg} {wide_bar} {pos}/{len} {elapsed}");
+        let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+        Self {
+            bar: bar.with_finish(ProgressFinish::AndClear),
+            last_line: Mutex::new(Instant::now()),
+        }
+    }
+
+    fn log(&self) {
+        if self.bar.is_hidden()
+            && let Ok(mut last) = self.last_line.try_lock()
+            && last.elapsed() > Self::QUIET
+        {
+            *last = Instant::now();
+            note(format_args!(
+                "{}: {}/{}",
+                self.bar.message(),
+                self.bar.position(),
+                self.bar.length().unwrap_or(0)
+            ));
+        }
+    }
+}
+
+impl Progress for Bar {
+    fn begin(&self, stage: &str, steps: usize) {
+        self.bar.set_message(stage.to_string());
+        self.bar.set_length(steps as u64);
+        self.bar.set_position(0);
+        if !self.bar.is_hidden() {
+            self.bar.enable_steady_tick(Duration::from_millis(200));
+        }
+        self.log();
+    }
+
+    fn step(&self) {
+        self.bar.inc(1);
+        self.log();
+    }
+}

@@ -1,0 +1,114 @@
+//! Fits the mix of networks and rules on validation rows, by logistic regression. That also
+//! makes the vote's scores honest log-odds.
+
+use super::tune::tune;
+
+/// What the two parts of a vote said about one row that neither had learnt from.
+pub struct Opinion {
+    /// For each class: the networks' log-odds, and the logarithm of the rules' votes.
+    pub evidence: Vec<[f64; 2]>,
+    /// The row's class.
+    pub label: usize,
+}
+
+/// A fitted mix.
+#[derive(Clone, Debug)]
+pub struct Mix {
+    /// The gains of the networks and of the rules.
+    pub gains: [f64; 2],
+    /// A log-odds for each class.
+    pub offsets: Vec<f64>,
+    /// The mean cross-entropy of the validation rows.
+    pub loss: f64,
+}
+
+/// The most that either gain may be.
+const MAX_GAIN: f64 = 8.0;
+
+/// Minimises the cross-entropy, one parameter at a time, starting from and drawn towards
+/// `start`: a few dozen rows cannot be trusted to switch a part off. A part that starts at
+/// zero stays there. Offsets are fitted only with `class_weights`.
+pub fn fit(
+    opinions: &[Opinion],
+    classes: usize,
+    start: [f64; 2],
+    class_weights: Option<&[f32]>,
+) -> Mix {
+    let pull = f64::from(tune("pull", 10.0));
+    let weight =
+        |opinion: &Opinion| class_weights.map_or(1.0, |weights| f64::from(weights[opinion.label]));
+    let mut mix = Mix {
+        gains: start,
+        offsets: vec![0.0; classes],
+        loss: 0.0,
+    };
+    let mut chances = vec![0.0; classes];
+    for _ in 0..25 {
+        let mut gains = [0, 1].map(|part| (pull * (mix.gains[part] - start[part]), pull));
+        let mut offsets: Vec<(f64, f64)> =
+            mix.offsets.iter().map(|&offset| (offset, 1.0)).collect();
+        let mut cross = 0.0;
+        mix.loss = 0.0;
+        for opinion in opinions {
+            mix.chances(opinion, &mut chances);
+            let weight = weight(opinion);
+            mix.loss -=
+                weight * libm::log(chances[opinion.label].max(1e-9)) / opinions.len() as f64;
+            let mean = |of: &dyn Fn(&[f64; 2]) -> f64| {
+                chances
+                    .iter()
+                    .zip(&opinion.evidence)
+                    .map(|(p, e)| p * of(e))
+                    .sum::<f64>()
+            };
+            let means = [mean(&|e| e[0]), mean(&|e| e[1])];
+            for (part, (slope, curve)) in gains.iter_mut().enumerate() {
+                *slope += weight * (means[part] - opinion.evidence[opinion.label][part]);
+                *curve += weight * mean(&|e| (e[part] - means[part]) * (e[part] - means[part]));
+            }
+            cross += weight * mean(&|e| (e[0] - means[0]) * (e[1] - means[1]));
+            for (class, ((slope, curve), p)) in offsets.iter_mut().zip(&chances).enumerate() {
+                *slope += weight * (p - f64::from(class == opinion.label));
+                *curve += weight * p * (1.0 - p);
+            }
+        }
+        // Damped Newton steps: the gains together, each offset alone.
+        let free =
+            |part: usize| start[part] > 0.0 && (mix.gains[part] > 0.0 || gains[part].0 < 0.0);
+        let cross = if free(0) && free(1) { cross } else { 0.0 };
+        let determinant = gains[0].1 * gains[1].1 - cross * cross;
+        let steps = [0, 1].map(|part| {
+            (gains[part].0 * gains[1 - part].1 - gains[1 - part].0 * cross) / determinant
+        });
+        for part in [0, 1]
+            .map(|part| free(part).then_some(part))
+            .into_iter()
+            .flatten()
+        {
+            mix.gains[part] =
+                (mix.gains[part] - 0.5 * steps[part].clamp(-1.0, 1.0)).clamp(0.0, MAX_GAIN);
+        }
+        if class_weights.is_some() {
+            for (offset, (slope, curve)) in mix.offsets.iter_mut().zip(offsets) {
+                *offset -= 0.4 * (slope / curve).clamp(-1.0, 1.0);
+            }
+        }
+    }
+    mix
+}
+
+impl Mix {
+    fn chances(&self, opinion: &Opinion, chances: &mut [f64]) {
+        for ((chance, evidence), offset) in
+            chances.iter_mut().zip(&opinion.evidence).zip(&self.offsets)
+        {
+            *chance = self.gains[0] * evidence[0] + self.gains[1] * evidence[1] + offset;
+        }
+        let most = chances.iter().copied().fold(f64::MIN, f64::max);
+        chances
+            .iter_mut()
+            .for_each(|chance| *chance = libm::exp(*chance - most));
+        let total: f64 = chances.iter().sum();
+        chances.iter_mut().for_each(|chance| *chance /= total);
+    }
+}

@@ -1,0 +1,106 @@
+//! Fits the broken line that takes a numeric column to codes from 0 to 254.
+//!
+//! Half of the codes are spread by rank, so that a skewed column or an outlier cannot crowd the
+//! rest into a few; half by value, so that distances still mean something to a network.
+
+use crate::learn::tune::tune;
+
+/// The highest code of a value.
+const TOP: f64 = 254.0;
+
+/// At most `most` knots (two or more) for `values`, or none if they cannot tell rows apart.
+pub fn fit(mut values: Vec<f32>, most: usize) -> Vec<(f32, u8)> {
+    values.retain(|value| value.is_finite());
+    // Adding zero makes both zeros the same.
+    values.iter_mut().for_each(|value| *value += 0.0);
+    values.sort_unstable_by(f32::total_cmp);
+    let Some(curve) = curve(&values) else {
+        return Vec::new();
+    };
+
+    // With few knots, the ends cannot be spent on outliers.
+    let last = curve.len() - 1;
+    let ends = |slack: f64| {
+        let low = curve
+            .partition_point(|point| point.code <= slack)
+            .saturating_sub(1)
+            .min(last - 1);
+        vec![
+            low,
+            curve
+                .partition_point(|point| point.code < TOP - slack)
+                .clamp(low + 1, last),
+        ]
+    };
+    let tolerance = f64::from(tune("tol", 8.0));
+    let mut knots = if most > 4 { vec![0, last] } else { ends(4.0) };
+    while knots.len() < most {
+        let misses = knots.windows(2).enumerate().flat_map(|(segment, ends)| {
+            let (low, high) = (curve[ends[0]], curve[ends[1]]);
+            let slope = (high.code - low.code) / (high.value - low.value);
+            let curve = &curve;
+            (ends[0] + 1..ends[1]).map(move |at| {
+                (
+                    (low.code + slope * (curve[at].value - low.value) - curve[at].code).abs(),
+                    segment,
+                    at,
+                )
+            })
+        });
+        match misses.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((miss, segment, at)) if miss > tolerance => knots.insert(segment + 1, at),
+            _ => break,
+        }
+    }
+    knots
+        .into_iter()
+        .map(|at| (curve[at].value as f32, curve[at].code.round() as u8))
+        .collect()
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    value: f64,
+    code: f64,
+}
+
+/// The wanted code of each distinct value of `sorted`, if there are two or more.
+fn curve(sorted: &[f32]) -> Option<Vec<Point>> {
+    let (&least, &most) = (sorted.first()?, sorted.last()?);
+    if least == most {
+        return None;
+    }
+    let quantile = |percent: usize| f64::from(sorted[(sorted.len() - 1) * percent / 100]);
+    // Values count up to a fence beyond the bulk, as in a box plot.
+    let (low, high) = (quantile(5), quantile(95));
+    let (low, high) = (low - (high - low) / 2.0, high + (high - low) / 2.0);
+    let mut below = 0;
+    let measures: Vec<(f64, [f64; 2])> = sorted
+        .chunk_by(|a, b| a == b)
+        .map(|equal| {
+            below += equal.len();
+            let value = f64::from(equal[0]);
+            (
+                value,
+                [
+                    below as f64 - equal.len() as f64 / 2.0,
+                    value.clamp(low, high),
+                ],
+            )
+        })
+        .collect();
+    let (first, last) = (measures[0].1, measures[measures.len() - 1].1);
+    let by_rank = if last[1] > first[1] {
+        f64::from(tune("rank", 0.5))
+    } else {
+        1.0
+    };
+    let point = |&(value, measure): &(f64, [f64; 2])| {
+        let part = |i: usize| (measure[i] - first[i]) / (last[i] - first[i]).max(f64::MIN_POSITIVE);
+        Point {
+            value,
+            code: TOP * (by_rank * part(0) + (1.0 - by_rank) * part(1)),
+        }
+    };
+    Some(measures.iter().map(point).collect())
+}
