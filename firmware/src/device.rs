@@ -33,6 +33,8 @@
 
 mod board;
 mod error;
+#[doc(hidden)]
+pub mod frames;
 mod held;
 mod jobs;
 
@@ -82,10 +84,17 @@ impl Outbox {
         self.length = link::encode(sequence, reply, &mut self.frame).unwrap_or(0);
         self.request = Some((sequence, crc));
     }
+
+    #[inline(never)]
+    fn put_output(&mut self, request: (u32, u32), output: Result<(u32, Span), Error>) {
+        let reply = output.map(|(offset, span)| Reply::Output { offset, span });
+        self.put(request, &reply);
+    }
 }
 
 impl<P: Read + ReadReady + Write> Link<P> {
     /// Listens on `port`.
+    #[inline(never)]
     pub fn new(port: P) -> Self {
         Self {
             port,
@@ -119,26 +128,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
         };
         let key = (frame.sequence, frame.crc);
         if self.outbox.request != Some(key) {
-            let store = held.store();
-            let reply = match frame.message() {
-                Some(Request::Hello { .. }) => Ok(Reply::Hello {
-                    link_version: LINK_VERSION,
-                    format_version: FORMAT_VERSION,
-                }),
-                Some(Request::Info) => Ok(Reply::Info {
-                    status: Status {
-                        active: store.active(),
-                        on_trial: store.on_trial(),
-                        previous: store.previous(),
-                        fingerprint: store.fingerprint(),
-                        max_model_bytes: store.max_model_bytes(),
-                        work_bytes: work.len() as u32,
-                        peak_stack_bytes: board.peak_stack_bytes(),
-                        damaged_frames: self.receiver.damaged(),
-                        refused_requests: self.outbox.refused,
-                    },
-                    board: short(board.name()),
-                }),
+            match frame.message() {
                 Some(
                     Request::Begin { .. }
                     | Request::Write { .. }
@@ -146,10 +136,17 @@ impl<P: Read + ReadReady + Write> Link<P> {
                     | Request::Confirm
                     | Request::Rollback,
                 ) => return Ok(Poll::Update),
-                Some(request) => answer(&request, held, work, board),
-                None => Err(Error::UnknownRequest),
-            };
-            self.outbox.put(key, &reply);
+                // A scan is the deepest call of all, so as little as possible lies under it.
+                Some(Request::Run {
+                    model_id,
+                    input,
+                    job,
+                }) => {
+                    let output = jobs::run(job, held.model(), model_id, input, work, board);
+                    self.outbox.put_output(key, output);
+                }
+                _ => self.answer(held.store(), work, board),
+            }
         }
         self.send()?;
         Ok(Poll::Answered)
@@ -212,7 +209,45 @@ impl<P: Read + ReadReady + Write> Link<P> {
         }
     }
 
+    /// The requests that neither run the model nor change the store.
+    #[inline(never)]
+    fn answer(&mut self, store: &Store<impl MappedFlash>, work: &mut [u8], board: &mut impl Board) {
+        let Some(frame) = self.receiver.frame() else {
+            return;
+        };
+        let reply = match frame.message() {
+            Some(Request::Hello { .. }) => Ok(Reply::Hello {
+                link_version: LINK_VERSION,
+                format_version: FORMAT_VERSION,
+            }),
+            Some(Request::Info) => Ok(Reply::Info {
+                status: Status {
+                    active: store.active(),
+                    on_trial: store.on_trial(),
+                    previous: store.previous(),
+                    fingerprint: store.fingerprint(),
+                    max_model_bytes: store.max_model_bytes(),
+                    work_bytes: work.len() as u32,
+                    peak_stack_bytes: board.peak_stack_bytes(),
+                    damaged_frames: self.receiver.damaged(),
+                    refused_requests: self.outbox.refused,
+                },
+                board: short(board.name()),
+            }),
+            Some(Request::ReadModel { offset }) => {
+                let file = store.model_bytes().ok_or(Error::NoModel);
+                file.map(|file| piece(file, offset))
+            }
+            Some(Request::ReadWork { offset }) => Ok(piece(work, offset)),
+            Some(Request::Load { offset, bytes }) => load(work, offset as usize, bytes),
+            Some(Request::Snapshot) => snapshot(work, board),
+            _ => Err(Error::UnknownRequest),
+        };
+        self.outbox.put((frame.sequence, frame.crc), &reply);
+    }
+
     /// Bounded, so that a noisy line cannot starve the application.
+    #[inline(never)]
     fn receive(&mut self) -> Result<bool, P::Error> {
         for _ in 0..MAX_FRAME {
             let mut byte = [0];
@@ -226,6 +261,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
         Ok(false)
     }
 
+    #[inline(never)]
     fn send(&mut self) -> Result<(), P::Error> {
         let frame = &self.outbox.frame[..self.outbox.length];
         self.port.write_all(frame)?;
@@ -233,46 +269,20 @@ impl<P: Read + ReadReady + Write> Link<P> {
     }
 }
 
-/// The requests that read the model or use the work buffer.
-fn answer<'a>(
-    request: &Request,
-    held: &'a Held<impl MappedFlash>,
-    work: &'a mut [u8],
-    board: &mut impl Board,
-) -> Result<Reply<'a>, Error> {
-    match *request {
-        Request::ReadModel { offset } => {
-            let file = held.store().model_bytes().ok_or(Error::NoModel)?;
-            Ok(piece(file, offset))
-        }
-        Request::ReadWork { offset } => Ok(piece(work, offset)),
-        Request::Load { offset, bytes } => {
-            let (start, _) = split(work, (offset as usize).saturating_add(bytes.len()))?;
-            start[offset as usize..].copy_from_slice(bytes);
-            Ok(Reply::Done)
-        }
-        Request::Run {
-            model_id,
-            input,
-            ref job,
-        } => {
-            let model = held.model().ok_or(Error::NoModel)?;
-            if model.id() != model_id {
-                return Err(Error::OtherModel { held: model.id() });
-            }
-            jobs::run(job, model, input, work, board)
-        }
-        Request::Snapshot => {
-            let (width, height) = board.snapshot(work)?;
-            let (pixels, _) = split(work, usize::from(width) * usize::from(height))?;
-            Ok(Reply::Snapshot {
-                width,
-                height,
-                span: Span::of(pixels),
-            })
-        }
-        _ => Err(Error::UnknownRequest),
-    }
+fn load(work: &mut [u8], offset: usize, bytes: &[u8]) -> Result<Reply<'static>, Error> {
+    let (start, _) = split(work, offset.saturating_add(bytes.len()))?;
+    start[offset..].copy_from_slice(bytes);
+    Ok(Reply::Done)
+}
+
+fn snapshot(work: &mut [u8], board: &mut impl Board) -> Result<Reply<'static>, Error> {
+    let (width, height) = board.snapshot(work)?;
+    let (pixels, _) = split(work, usize::from(width) * usize::from(height))?;
+    Ok(Reply::Snapshot {
+        width,
+        height,
+        span: Span::of(pixels),
+    })
 }
 
 fn piece(bytes: &[u8], offset: u32) -> Reply<'_> {

@@ -61,6 +61,7 @@ enum Update {
 impl<F: MappedFlash> Store<F> {
     /// Finds the newest model that loads, has the `fingerprint` (if one is given) and passes its
     /// self-test in `scratch`. Writes nothing. Blank or damaged flash gives an empty store.
+    #[inline(never)]
     pub fn open(flash: F, fingerprint: Option<u32>, scratch: &mut [u8]) -> Result<Self, Error> {
         const {
             assert!(
@@ -87,6 +88,7 @@ impl<F: MappedFlash> Store<F> {
     }
 
     /// The active model. This loads it again, which reads the whole file, so keep the result.
+    #[inline(never)]
     pub fn model(&self) -> Option<Model<'_>> {
         Model::load(self.model_bytes()?).ok()
     }
@@ -266,7 +268,7 @@ impl<F: MappedFlash> Store<F> {
     fn check(&self, slot: usize, length: usize, scratch: &mut [u8]) -> Result<Stored, Error> {
         let model = Model::load(self.file(slot, length)).map_err(Error::Model)?;
         admit(&model, self.fingerprint, scratch.len())?;
-        crate::self_test(&model, scratch).map_err(Error::SelfTest)?;
+        self_test(&model, scratch)?;
         Ok(Stored::of(&model))
     }
 
@@ -300,9 +302,16 @@ impl<F: MappedFlash> Store<F> {
     }
 }
 
+// Not inlined, so that its frame does not lie under those of the other checks.
+#[inline(never)]
+fn self_test(model: &Model, scratch: &mut [u8]) -> Result<(), Error> {
+    crate::self_test(model, scratch).map_err(Error::SelfTest)
+}
+
 /// Whether firmware that expects `fingerprint` and has `ram` bytes of scratch would take `model`.
 ///
 /// Whoever sends an update can ask this first, and so spare the device its previous model.
+#[inline(never)]
 pub fn admit(model: &Model, fingerprint: Option<u32>, ram: usize) -> Result<(), Error> {
     let found = model.fingerprint();
     if let Some(expected) = fingerprint.filter(|&expected| expected != found) {

@@ -90,6 +90,12 @@ pub enum Job {
     ClassifyRows,
     /// Rows of [`pack`]ed readings in; a [`RowCost`] a row out.
     BenchRows,
+    /// A frame in; its decision out.
+    ClassifyFrame,
+    /// A frame in; its boxes out.
+    Detect,
+    /// A frame in; the instructions that skipping it as still takes, out.
+    BenchStill,
 }
 
 /// A device's answer. On the wire it is the `Ok` of a `Result` whose `Err` says why it refused.

@@ -1,36 +1,43 @@
 //! Runs the model on what a PC has loaded.
 //!
 //! ```text
-//! work buffer: | input | output | ... | scratch |
+//! rows:  | input | output | scratch ...
+//! frame: | input, and then the output in its place | scratch ...
 //! ```
 
-use super::{Board, Error, split};
-use crate::{Classifier, scratch_size};
+use super::{Board, Error, frames, split};
+use crate::Classifier;
 use core::hint::black_box;
 use serde::Serialize;
 use tinyvote_format::Model;
-use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, Reply, RowCost, Span, unpack};
+use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, RowCost, Span, unpack};
 
+/// Returns where the output lies.
 pub(super) fn run(
-    job: &Job,
-    model: &Model,
+    job: Job,
+    model: Option<&Model>,
+    model_id: u32,
     input: Span,
     work: &mut [u8],
-    board: &mut impl Board,
-) -> Result<Reply<'static>, Error> {
-    let offset = input.length as usize;
-    if Span::of(split(work, offset)?.0) != input {
+    board: &mut dyn Board,
+) -> Result<(u32, Span), Error> {
+    let model = model.ok_or(Error::NoModel)?;
+    if model.id() != model_id {
+        return Err(Error::OtherModel { held: model.id() });
+    }
+    let size = input.length as usize;
+    if Span::of(split(work, size)?.0) != input {
         return Err(Error::InputChanged);
     }
-    let length = match job {
-        Job::ClassifyRows => rows(model, offset, work, None),
-        Job::BenchRows => rows(model, offset, work, Some(board)),
-        _ => Err(Error::UnknownRequest),
-    }?;
-    Ok(Reply::Output {
-        offset: input.length,
-        span: Span::of(&work[offset..][..length]),
-    })
+    let (offset, length) = match job {
+        Job::ClassifyRows => (size, rows(model, size, work, None)?),
+        Job::BenchRows => (size, rows(model, size, work, Some(board))?),
+        Job::ClassifyFrame => (0, frames::classify(model, size, work, board)?),
+        Job::Detect => (0, frames::detect(model, size, work, board)?),
+        Job::BenchStill => (0, frames::still(size, work, board)?),
+        _ => return Err(Error::UnknownRequest),
+    };
+    Ok((offset as u32, Span::of(&work[offset..][..length])))
 }
 
 /// Classifies each row or, given a board to count on, measures it. Returns the output's length.
@@ -45,55 +52,46 @@ fn rows(
     if columns == 0 || !input_size.is_multiple_of(4 * columns) {
         return Err(Error::InputShape);
     }
-    let output_size = input_size / (4 * columns) * MAX_ROW_OUTPUT;
-    let (input, mut output, scratch) = divide(work, input_size, output_size, scratch_size(model))?;
-    let mut classifier = Classifier::new(model, scratch).map_err(Error::Input)?;
+    let front = input_size + input_size / (4 * columns) * MAX_ROW_OUTPUT;
+    split(work, front + Classifier::scratch_size(model))?;
+    let (front, scratch) = split(work, front)?;
+    let (input, output) = split(front, input_size)?;
+    let (mut output, mut length) = (Output::new(output), 0);
+    let mut classifier = Classifier::new(model, scratch)?;
     for row in input.as_chunks().0.chunks_exact(columns) {
         let mut encoded = Ok(());
         let mut encode = || encoded = classifier.encode(row.iter().copied().map(unpack));
-        if let Some(board) = counter.as_deref_mut() {
-            let encode = count(board, &mut encode)?;
-            encoded.map_err(Error::Input)?;
-            let decide = count(board, &mut || {
-                black_box(classifier.decide());
-            })?;
-            output.push(&RowCost { encode, decide })?;
+        length = if let Some(board) = counter.as_deref_mut() {
+            let encode = board.count_instructions(&mut encode);
+            encoded?;
+            let decide = board.count_instructions(&mut || _ = black_box(classifier.decide()));
+            let (encode, decide) = encode.zip(decide).ok_or(Error::NoCounter)?;
+            output.push(&RowCost { encode, decide })?
         } else {
             encode();
-            encoded.map_err(Error::Input)?;
-            output.push(&classifier.decide())?;
-        }
+            encoded?;
+            output.push(&classifier.decide())?
+        };
     }
-    Ok(output.length)
-}
-
-pub(super) fn count(board: &mut dyn Board, task: &mut dyn FnMut()) -> Result<u32, Error> {
-    board.count_instructions(task).ok_or(Error::NoCounter)
-}
-
-/// The work buffer as input, output and scratch.
-pub(super) fn divide(
-    work: &mut [u8],
-    input: usize,
-    output: usize,
-    scratch: usize,
-) -> Result<(&[u8], Output<'_>, &mut [u8]), Error> {
-    split(work, input.saturating_add(output).saturating_add(scratch))?;
-    let (input, rest) = split(work, input)?;
-    let (buffer, scratch) = split(rest, output)?;
-    Ok((input, Output { buffer, length: 0 }, scratch))
+    Ok(length)
 }
 
 /// A job's results so far.
 pub(super) struct Output<'a> {
     buffer: &'a mut [u8],
-    pub length: usize,
+    length: usize,
 }
 
-impl Output<'_> {
-    pub fn push(&mut self, value: &impl Serialize) -> Result<(), Error> {
+impl<'a> Output<'a> {
+    pub fn new(buffer: &'a mut [u8]) -> Self {
+        Self { buffer, length: 0 }
+    }
+
+    /// Returns the length so far.
+    #[inline(never)]
+    pub fn push<T: Serialize>(&mut self, value: &T) -> Result<usize, Error> {
         let written = postcard::to_slice(value, &mut self.buffer[self.length..]);
         self.length += written.map_err(|_| Error::InputShape)?.len();
-        Ok(())
+        Ok(self.length)
     }
 }

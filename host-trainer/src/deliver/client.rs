@@ -211,14 +211,10 @@ impl Device {
         }
     }
 
-    /// Loads `input`, runs `job` on it, and fetches the values that it put out.
-    pub(super) fn run<T: DeserializeOwned>(
-        &mut self,
-        model: &Model,
-        job: Job,
-        input: &[u8],
-    ) -> Result<Vec<T>> {
-        for (offset, bytes) in pieces(input) {
+    /// Loads `input`, runs `job` on it, and fetches what it put out.
+    pub(super) fn run(&mut self, model: &Model, job: Job, input: &[u8]) -> Result<Vec<u8>> {
+        // The end goes first, so that an input that does not fit is refused at once.
+        for (offset, bytes) in pieces(input).rev() {
             self.session.tell(&Request::Load { offset, bytes })?;
         }
         let run = Request::Run {
@@ -229,14 +225,7 @@ impl Device {
         let Reply::Output { offset, span } = self.session.ask(&run)? else {
             return Err(unexpected());
         };
-        let output = self.read_work(offset, span)?;
-        let (mut values, mut rest) = (Vec::new(), &output[..]);
-        while !rest.is_empty() {
-            let value;
-            (value, rest) = postcard::take_from_bytes(rest).map_err(|_| unexpected())?;
-            values.push(value);
-        }
-        Ok(values)
+        self.read_work(offset, span)
     }
 
     fn read_work(&mut self, start: u32, span: Span) -> Result<Vec<u8>> {
@@ -264,9 +253,21 @@ impl Device {
     }
 }
 
+/// The postcard values that `bytes` consists of.
+pub(super) fn decode_all<T: DeserializeOwned>(mut bytes: &[u8]) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    while !bytes.is_empty() {
+        let value;
+        (value, bytes) = postcard::take_from_bytes(bytes).map_err(|_| unexpected())?;
+        values.push(value);
+    }
+    Ok(values)
+}
+
 /// `bytes` as message-sized pieces, each with its offset.
-fn pieces(bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
-    (0..).step_by(MAX_DATA).zip(bytes.chunks(MAX_DATA))
+fn pieces(bytes: &[u8]) -> impl DoubleEndedIterator<Item = (u32, &[u8])> {
+    let pieces = bytes.chunks(MAX_DATA).enumerate();
+    pieces.map(|(index, piece)| ((index * MAX_DATA) as u32, piece))
 }
 
 /// A bar on standard error, if that is a terminal, which vanishes when dropped.

@@ -11,6 +11,7 @@
 mod client;
 pub(crate) mod export;
 mod failure;
+mod frames;
 pub(crate) mod probe;
 mod qemu;
 mod rows;
@@ -21,6 +22,7 @@ mod target;
 
 pub use client::{Device, FlashOptions, Flashed, Info, Snapshot};
 pub use failure::exit_code;
+pub use frames::Detected;
 pub use qemu::Core;
 pub use session::{Patience, Port};
 pub use sim::Simulator;

@@ -1,6 +1,6 @@
 //! Rows of readings on a device, in batches that fit its RAM.
 
-use super::client::progress;
+use super::client::{decode_all, progress};
 use super::{Device, RowCost, session::unexpected};
 use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
@@ -58,7 +58,7 @@ impl Device {
             if count == 0 {
                 return Ok(results);
             }
-            let answers = self.run(model, job, &input)?;
+            let answers = decode_all(&self.run(model, job, &input)?)?;
             ensure!(answers.len() == count, unexpected());
             results.extend(answers);
             progress.inc(count as u64);

@@ -31,15 +31,19 @@ struct Checksummed<'a>(Cobs<Slice<'a>>, crc::Digest<'static, u32>);
 impl Flavor for Checksummed<'_> {
     type Output = usize;
 
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.try_extend(&[byte])
+    }
+
     // One copy, not one for each field of each message.
     #[inline(never)]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.1.update(&[byte]);
-        self.0.try_push(byte)
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        self.1.update(bytes);
+        self.0.try_extend(bytes)
     }
 
     fn finalize(mut self) -> postcard::Result<usize> {
-        self.0.try_extend(&self.1.finalize().to_le_bytes())?;
+        self.try_extend(&self.1.clone().finalize().to_le_bytes())?;
         Ok(self.0.finalize()?.len())
     }
 }
@@ -88,6 +92,7 @@ impl Default for Receiver {
 
 impl Receiver {
     /// Takes the next byte, and says whether it completed a sound frame.
+    #[inline(never)]
     pub fn push(&mut self, byte: u8) -> bool {
         self.complete = None;
         if byte != 0 {

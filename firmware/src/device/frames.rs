@@ -1,0 +1,163 @@
+//! The jobs on a frame. Their input is a [`Header`] and then the frame's buffer.
+
+use super::{Board, Error, jobs::Output, split};
+use crate::scan::{
+    Detector, Frame, Layout, Options, PixelFormat, Presence, PresenceOptions, Rect, Turn,
+};
+use crate::{Classifier, Decision, Model, Score};
+use core::hint::black_box;
+use serde::{Deserialize, Serialize};
+
+/// The most bytes of a job's first result, and of each box.
+const RESULT_SIZE: usize = 17;
+
+/// A [`Layout`] and [`Options`] as the link has them: those may grow, and this may not.
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    width: u16,
+    height: u16,
+    stride: u32,
+    format: PixelFormat,
+    turn: Turn,
+    mirror: bool,
+    min_width: u16,
+    max_width: u16,
+    region: Option<Rect>,
+    threshold: Option<i32>,
+    max_boxes: u16,
+}
+
+impl Header {
+    /// Describes a frame, and how to scan it.
+    pub fn new(layout: &Layout, options: &Options) -> Self {
+        Self {
+            width: layout.width,
+            height: layout.height,
+            stride: layout.stride,
+            format: layout.format,
+            turn: layout.turn,
+            mirror: layout.mirror,
+            min_width: options.min_width,
+            max_width: options.max_width,
+            region: options.region,
+            threshold: options.threshold.map(Score::to_bits),
+            max_boxes: options.max_boxes,
+        }
+    }
+}
+
+/// What `Job::ClassifyFrame` puts out: the decision, and its instructions if they are counted.
+pub type Classified = (Decision, Option<u32>);
+/// What `Job::Detect` puts out first: whether boxes were dropped, and the instructions.
+pub type Scanned = (bool, Option<u32>);
+/// What follows for each box: its place, and the bits of its score.
+pub type Found = (Rect, i32);
+
+#[inline(never)]
+fn parse(input: &[u8]) -> Result<(Frame<'_>, Options), Error> {
+    let (header, pixels): (Header, _) =
+        postcard::take_from_bytes(input).map_err(|_| Error::InputShape)?;
+    let layout = Layout {
+        width: header.width,
+        height: header.height,
+        stride: header.stride,
+        format: header.format,
+        turn: header.turn,
+        mirror: header.mirror,
+    };
+    let options = Options {
+        min_width: header.min_width,
+        max_width: header.max_width,
+        region: header.region,
+        threshold: header.threshold.map(Score::from_bits),
+        max_boxes: header.max_boxes,
+    };
+    Ok((Frame::new(pixels, layout)?, options))
+}
+
+/// The input's place, made long enough for the results that will replace it, and the scratch.
+fn divide(
+    work: &mut [u8],
+    input: usize,
+    results: usize,
+    scratch: usize,
+) -> Result<(&mut [u8], &mut [u8]), Error> {
+    let front = input.max(results * RESULT_SIZE);
+    split(work, front.saturating_add(scratch))?;
+    split(work, front)
+}
+
+/// Runs `task` once, whether or not `board` can count it.
+fn counted<T>(board: &mut dyn Board, task: impl FnOnce() -> T) -> (Option<T>, Option<u32>) {
+    let (mut task, mut result) = (Some(task), None);
+    let mut once = || {
+        if let Some(task) = task.take() {
+            result = Some(task());
+        }
+    };
+    let count = board.count_instructions(&mut once);
+    once();
+    (result, count)
+}
+
+#[inline(never)]
+pub(super) fn classify(
+    model: &Model,
+    input: usize,
+    work: &mut [u8],
+    board: &mut dyn Board,
+) -> Result<usize, Error> {
+    let (front, scratch) = divide(work, input, 1, Classifier::scratch_size(model))?;
+    let (frame, _) = parse(&front[..input])?;
+    let mut classifier = Classifier::new(model, scratch)?;
+    let (decision, count) = counted(board, || classifier.classify_frame(&frame));
+    let classified: Classified = (decision.ok_or(Error::NoCounter)??, count);
+    Output::new(front).push(&classified)
+}
+
+#[inline(never)]
+pub(super) fn detect(
+    model: &Model,
+    input: usize,
+    work: &mut [u8],
+    board: &mut dyn Board,
+) -> Result<usize, Error> {
+    let (frame, options) = parse(&work[..input])?;
+    let scratch = Detector::scratch_size(model, frame.size(), &options)?;
+    let (front, scratch) = divide(work, input, 1 + usize::from(options.max_boxes), scratch)?;
+    let (frame, _) = parse(&front[..input])?;
+    // Borrowed where it lies: moving it out of the `Result` would put a second copy on the stack.
+    let detector = &mut Detector::new(model, frame.size(), &options, scratch);
+    let detector = detector.as_mut().map_err(|error| *error)?;
+    let (boxes, count) = counted(board, move || {
+        // Boxes are worked out as they are read, which is part of the cost.
+        let boxes = { detector }.detect(&frame)?;
+        boxes.iter().for_each(|found| _ = black_box(found));
+        Ok::<_, Error>(boxes)
+    });
+    let boxes = boxes.ok_or(Error::NoCounter)??;
+    let mut output = Output::new(front);
+    let mut length = output.push::<Scanned>(&(boxes.dropped(), count))?;
+    for found in boxes.iter() {
+        length = output.push::<Found>(&(found.rect, found.score.to_bits()))?;
+    }
+    Ok(length)
+}
+
+/// Puts out the instructions that a frame takes when it is seen again, with skipping on.
+#[inline(never)]
+pub(super) fn still(input: usize, work: &mut [u8], board: &mut dyn Board) -> Result<usize, Error> {
+    let (front, _) = divide(work, input, 1, 0)?;
+    let (frame, _) = parse(&front[..input])?;
+    let mut presence = Presence::new(PresenceOptions {
+        skip_still: 1,
+        ..PresenceOptions::default()
+    })?;
+    if presence.look(&frame) {
+        presence.scanned(false);
+    }
+    let (scan, count) = counted(board, || presence.look(&frame));
+    // A frame that still wants a scan has not been skipped, and its count would mislead.
+    let count = count.filter(|_| scan == Some(false));
+    Output::new(front).push(&count.ok_or(Error::NoCounter)?)
+}

@@ -1,0 +1,69 @@
+//! Frames on a device.
+
+use super::session::unexpected;
+use super::{Device, client::decode_all};
+use anyhow::Result;
+use tinyvote_firmware::device::frames::{Classified, Found, Header, Scanned};
+use tinyvote_firmware::scan::{Detection, Frame, Layout, Options};
+use tinyvote_format::{Decision, Model, Score, link::Job};
+
+/// What a device found in a frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Detected {
+    /// The boxes, best first.
+    pub boxes: Vec<Detection>,
+    /// Whether weaker boxes were dropped for want of room.
+    pub dropped: bool,
+    /// The instructions from pixels to merged boxes, if the device can count them.
+    pub instructions: Option<u32>,
+}
+
+impl Device {
+    /// Scans a frame on the device, which must hold `model`.
+    pub fn detect(
+        &mut self,
+        model: &Model,
+        pixels: &[u8],
+        layout: Layout,
+        options: &Options,
+    ) -> Result<Detected> {
+        let output = self.run(model, Job::Detect, &input(pixels, layout, options)?)?;
+        let ((dropped, instructions), rest): (Scanned, _) =
+            postcard::take_from_bytes(&output).map_err(|_| unexpected())?;
+        let detection = |(rect, score): Found| Detection::new(rect, Score::from_bits(score));
+        Ok(Detected {
+            boxes: decode_all(rest)?.into_iter().map(detection).collect(),
+            dropped,
+            instructions,
+        })
+    }
+
+    /// Classifies a whole frame on the device, which must hold `model`. Also gives the
+    /// instructions from pixels to decision, if the device can count them.
+    pub fn classify_frame(
+        &mut self,
+        model: &Model,
+        pixels: &[u8],
+        layout: Layout,
+    ) -> Result<(Decision, Option<u32>)> {
+        let input = input(pixels, layout, &Options::default())?;
+        let output = self.run(model, Job::ClassifyFrame, &input)?;
+        postcard::from_bytes::<Classified>(&output).map_err(|_| unexpected())
+    }
+
+    /// The instructions that the device takes to see that a frame has not changed, and skip its scan.
+    pub fn bench_still(&mut self, model: &Model, pixels: &[u8], layout: Layout) -> Result<u32> {
+        let input = input(pixels, layout, &Options::default())?;
+        let output = self.run(model, Job::BenchStill, &input)?;
+        postcard::from_bytes(&output).map_err(|_| unexpected())
+    }
+}
+
+fn input(pixels: &[u8], layout: Layout, options: &Options) -> Result<Vec<u8>> {
+    // Refuse a bad frame now, not after sending it.
+    Frame::new(pixels, layout)?;
+    let mut input = postcard::to_allocvec(&Header::new(&layout, options))?;
+    input.extend(pixels);
+    Ok(input)
+}
