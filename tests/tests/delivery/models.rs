@@ -1,7 +1,7 @@
 //! Seeded models of any size, and rows for them.
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-use tinyvote::{quantize::file::Sections, trained::Trained};
+use tinyvote::{Trained, testing::Sections};
 use tinyvote_firmware::{Classifier, Decision, Reading, scratch_size};
 use tinyvote_format::layout::columns::FEATURE;
 use tinyvote_format::layout::{header::tag, networks::Activation, vote::Shape};
