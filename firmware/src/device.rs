@@ -65,6 +65,8 @@ pub enum Poll {
 pub struct Link<P> {
     port: P,
     receiver: Receiver,
+    /// Whether the receiver holds a request that has not been taken up.
+    arrived: bool,
     outbox: Outbox,
 }
 
@@ -99,6 +101,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
         Self {
             port,
             receiver: Receiver::default(),
+            arrived: false,
             outbox: Outbox {
                 frame: [0; MAX_FRAME],
                 length: 0,
@@ -122,7 +125,8 @@ impl<P: Read + ReadReady + Write> Link<P> {
         work: &mut [u8],
         board: &mut impl Board,
     ) -> Result<Poll, P::Error> {
-        let arrived = self.receive()?;
+        self.receive()?;
+        let arrived = core::mem::take(&mut self.arrived);
         let Some(frame) = self.receiver.frame().filter(|_| arrived) else {
             return Ok(Poll::Idle);
         };
@@ -152,6 +156,15 @@ impl<P: Read + ReadReady + Write> Link<P> {
         Ok(Poll::Answered)
     }
 
+    /// The request that the next [`poll`](Self::poll) will take up, if a whole one has arrived.
+    /// One from a later version shows as `Info`, which likewise touches nothing.
+    #[allow(dead_code)]
+    pub(crate) fn peek(&mut self) -> Result<Option<Request<'_>>, P::Error> {
+        self.receive()?;
+        let frame = self.receiver.frame().filter(|_| self.arrived);
+        Ok(frame.map(|frame| frame.message().unwrap_or(Request::Info)))
+    }
+
     /// Carries out the request for which [`poll`](Self::poll) has just returned [`Poll::Update`].
     #[inline(never)]
     pub fn update(
@@ -172,10 +185,11 @@ impl<P: Read + ReadReady + Write> Link<P> {
             Some(Request::Write { offset, bytes }) => {
                 store.write(offset, bytes).map_err(Error::Store)
             }
-            Some(Request::Finish { signature }) => match store.staged() {
-                Ok(staged) if !board.approve(staged, signature) => Err(Error::Vetoed),
-                _ => store.finish(work).map_err(Error::Store),
-            },
+            Some(Request::Finish { signature }) => store
+                .staged()
+                .map_err(Error::Store)
+                .and_then(|staged| board.approve(staged, signature))
+                .and_then(|()| store.finish(work).map_err(Error::Store)),
             Some(Request::Confirm) => store.confirm().map_err(Error::Store),
             Some(Request::Rollback) => store.rollback().map_err(Error::Store),
             _ => Err(Error::UnknownRequest),
@@ -248,17 +262,15 @@ impl<P: Read + ReadReady + Write> Link<P> {
 
     /// Bounded, so that a noisy line cannot starve the application.
     #[inline(never)]
-    fn receive(&mut self) -> Result<bool, P::Error> {
+    fn receive(&mut self) -> Result<(), P::Error> {
         for _ in 0..MAX_FRAME {
             let mut byte = [0];
-            if !self.port.read_ready()? || self.port.read(&mut byte)? == 0 {
+            if self.arrived || !self.port.read_ready()? || self.port.read(&mut byte)? == 0 {
                 break;
             }
-            if self.receiver.push(byte[0]) {
-                return Ok(true);
-            }
+            self.arrived = self.receiver.push(byte[0]);
         }
-        Ok(false)
+        Ok(())
     }
 
     #[inline(never)]

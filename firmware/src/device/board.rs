@@ -9,12 +9,13 @@ pub trait Board {
     fn name(&self) -> &str;
 
     /// Whether an upload may be put on trial. `staged` is the whole file, not yet checked in any
-    /// way, and `signature` is what `tinyvote flash --signature` sent, or empty.
+    /// way, and `signature` is what `tinyvote flash --signature` sent, or empty. The error, such
+    /// as [`Error::Vetoed`], goes to the PC.
     ///
     /// A CRC is not authentication: by default, whoever reaches the port may replace the model.
-    fn approve(&mut self, staged: &[u8], signature: &[u8]) -> bool {
+    fn approve(&mut self, staged: &[u8], signature: &[u8]) -> Result<(), Error> {
         let _ = (staged, signature);
-        true
+        Ok(())
     }
 
     /// Captures the grey frame that the model would see into the start of `work`, row after row

@@ -66,3 +66,13 @@ fn instruction_counts_repeat_exactly_and_grow_with_the_model() {
         assert!((1.7..2.05).contains(&growth), "{core:?}: {costs:?}");
     }
 }
+
+/// However the command dies, its end of the pipe closes.
+#[test]
+fn an_emulator_ends_when_its_input_does() {
+    for &core in Core::ALL {
+        let mut command = core.emulator(&core.image().unwrap());
+        command.args(["-semihosting-config", "arg=pipe,arg=16384"]);
+        assert!(command.output().unwrap().status.success());
+    }
+}

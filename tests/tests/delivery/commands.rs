@@ -1,0 +1,140 @@
+//! `flash` and `device` on simulated and emulated devices, and through a probe.
+
+use crate::models::{self, small};
+use serde_json::Value;
+use tinyvote::deliver::Core;
+use tinyvote_tests::shell;
+
+#[test]
+fn a_simulated_flash_file_keeps_its_models_between_commands() {
+    let shell = shell!();
+    shell.write("old.tvm", small(0).bytes());
+    shell.write("new.tvm", small(1).bytes());
+    let old = shell.json("flash old.tvm --device sim:flash.bin");
+    assert_eq!(old["model_id"], format!("{:08x}", small(0).model().id()));
+    let new = shell.json("flash new.tvm --device sim:flash.bin");
+    let again = shell.json("flash new.tvm --device sim:flash.bin");
+    assert_eq!(
+        (&new["uploaded"], &again["uploaded"]),
+        (&true.into(), &false.into())
+    );
+    let info = shell.json("device info --device sim:flash.bin");
+    assert_eq!(info["model_id"], new["model_id"]);
+    assert_eq!(info["previous_model_id"], old["model_id"]);
+    shell.ok("device rollback --device sim:flash.bin");
+    shell.fails(
+        "device rollback --device sim:flash.bin",
+        "no previous model",
+    );
+    let info = shell.json("device info --device sim:flash.bin");
+    assert_eq!(info["model_id"], old["model_id"]);
+}
+
+#[test]
+fn a_file_that_is_not_a_store_is_not_overwritten() {
+    let shell = shell!();
+    shell.write("model.tvm", small(0).bytes());
+    shell.write("notes.txt", [b'x'; 4096]);
+    for name in ["model.tvm", "notes.txt"] {
+        let before = shell.read(name);
+        shell.fails(
+            &format!("flash model.tvm --device sim:{name}"),
+            "simulated flash",
+        );
+        assert_eq!(shell.read(name), before);
+    }
+}
+
+#[test]
+fn a_refusal_has_its_own_exit_code_and_a_json_report() {
+    let shell = shell!();
+    shell.write("large.tvm", models::network(0, 300, 300).bytes());
+    let output = shell.run("flash large.tvm --device qemu:m0 --json");
+    assert_eq!(output.status.code(), Some(4));
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["ok"], false);
+    assert!(
+        report["error"]
+            .as_str()
+            .unwrap()
+            .contains("--max-bytes 81664")
+    );
+    assert_eq!(
+        shell.run("flash none.tvm --device sim").status.code(),
+        Some(1)
+    );
+}
+
+#[test]
+fn mistaken_options_are_named() {
+    let shell = shell!();
+    shell.write("m.tvm", small(0).bytes());
+    for (line, cause) in [
+        ("flash m.tvm", "--device"),
+        ("flash m.tvm --device qemu:m7", "qemu:m4"),
+        ("flash m.tvm --device qemu:m0 --ram 16", "12K to 4M"),
+        (
+            "flash m.tvm --device qemu:m4 --firmware m.tvm",
+            "not an ELF",
+        ),
+        (
+            "flash m.tvm --device sim --firmware m.tvm",
+            "emulated cores",
+        ),
+        ("flash m.tvm --device sim --board pico", "--probe"),
+        (
+            "flash m.tvm --device sim --signature wine.csv",
+            "at most 128",
+        ),
+        ("flash m.tvm --probe RP2040", "--board"),
+        ("flash held --device sim", "holds no model"),
+        ("device info", "--device"),
+        ("device snapshot --device sim -o f.pgm", "no camera"),
+        ("device snapshot --device sim -o f.jpg", ".pgm or .png"),
+    ] {
+        shell.fails(line, cause);
+    }
+}
+
+#[test]
+fn an_emulated_core_takes_a_ready_image() {
+    let shell = shell!();
+    std::fs::copy(Core::M0.image().unwrap(), shell.path("m0.elf")).unwrap();
+    let info = shell.json("device info --device qemu:m0 --firmware m0.elf --ram 16K");
+    assert_eq!(info["board"], "qemu-m0");
+    assert!(info["work_bytes"].as_u64().unwrap() < 16 << 10);
+}
+
+#[test]
+fn ports_are_listed_as_json() {
+    assert!(shell!().json("device list")["ports"].is_array());
+}
+
+/// No probe is at hand, so a script stands in for probe-rs and records what it is given.
+#[cfg(unix)]
+#[test]
+fn a_probe_is_given_the_exported_image_and_its_failure_is_reported() {
+    use std::{fs, os::unix::fs::PermissionsExt};
+    let shell = shell!();
+    shell.write("model.tvm", small(0).bytes());
+    let flash = || {
+        let line = "flash model.tvm --probe RP2040 --probe-id 2e8a:000c:E66 --board pico --json";
+        let mut command = shell.command(line.split(' '));
+        command.env("PATH", shell.path("")).output().unwrap()
+    };
+    assert!(String::from_utf8_lossy(&flash().stderr).contains("install it"));
+
+    let script = "#!/bin/sh\necho $1 $2 $3 $4 $5 | /usr/bin/tee -a calls\n[ -z $6 ] || /bin/cp $6 got.hex\n[ ! -e unplugged ]\n";
+    shell.write("probe-rs", script);
+    fs::set_permissions(shell.path("probe-rs"), PermissionsExt::from_mode(0o755)).unwrap();
+    let report: Value = serde_json::from_slice(&flash().stdout).unwrap();
+    assert_eq!(report["ok"], true, "{report}");
+    let calls = "download --chip=RP2040 --probe=2e8a:000c:E66 --binary-format=hex --verify\n\
+                 reset --chip=RP2040 --probe=2e8a:000c:E66\n";
+    assert_eq!(String::from_utf8(shell.read("calls")).unwrap(), calls);
+    shell.ok("export model.tvm --format hex --board pico -o model.hex");
+    assert_eq!(shell.read("got.hex"), shell.read("model.hex"));
+
+    shell.write("unplugged", "");
+    assert_eq!(flash().status.code(), Some(3));
+}
