@@ -9,7 +9,9 @@ use serde::de::DeserializeOwned;
 use std::time::Duration;
 use tinyvote_firmware::store;
 use tinyvote_format::Model;
-use tinyvote_format::link::{Job, LINK_VERSION, MAX_DATA, Reply, Request, Span, Status, Stored};
+use tinyvote_format::link::{
+    Job, LINK_VERSION, MAX_DATA, MAX_FRAME, Reply, Request, Span, Status, Stored,
+};
 
 /// An open device. Dropping it closes the port, or stops the emulator.
 pub struct Device {
@@ -73,17 +75,19 @@ impl Device {
             options.ram.is_none() || !serial,
             "--ram is for simulated and emulated devices, not for {target}"
         );
+        let baud = options.baud.unwrap_or(115_200).max(1);
         let port: Box<dyn Port> = match target {
             Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options.ram)?),
             Target::Qemu(core) => {
                 let firmware = options.firmware.as_deref();
                 Box::new(Emulator::start(*core, firmware, options.ram)?)
             }
-            Target::Serial(name) => serial::open(name, options.baud.unwrap_or(115_200))?,
+            Target::Serial(name) => serial::open(name, baud)?,
         };
-        // Only a serial line loses bytes.
+        // Only a serial line loses bytes. It takes ten bits a byte, and two frames a request.
+        let resend = Duration::from_millis(300) + Duration::from_secs(20 * MAX_FRAME as u64) / baud;
         let (resend, give_up) = match serial {
-            true => (Duration::from_millis(300), Duration::from_secs(10)),
+            true => (resend, Duration::from_secs(10)),
             false => (Duration::MAX, Duration::from_secs(120)),
         };
         let give_up = options.timeout.unwrap_or(give_up);
