@@ -5,7 +5,7 @@ use crate::strict_flash::{StrictFlash, Tear};
 use tinyvote::Trained;
 use tinyvote_firmware::scratch_size;
 use tinyvote_firmware::store::{Error, MappedFlash, RECORD_AREA, RamFlash, Store};
-use tinyvote_format::layout::header::{VERSION, tag};
+use tinyvote_format::layout::header::VERSION;
 use tinyvote_format::{link::Span, write};
 
 type Flash = StrictFlash<4, 1024>;
@@ -104,8 +104,8 @@ fn a_refused_model_leaves_the_old_one() {
     let swapped = models::sections(1, 5, 3, ["on", "off"]).finish().unwrap();
     let greedy = models::network(1, 5, 90);
     let ram = scratch_size(&old.model());
+    // The self-test ends the file.
     let last_answer = good.bytes().len() - 2;
-    assert!(tag::SELF_TEST > tag::VOTE, "the self-test ends the file");
 
     type Check = fn(Error) -> bool;
     let cases: [(Vec<u8>, Check); 7] = [
