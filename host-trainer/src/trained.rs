@@ -19,9 +19,13 @@ impl Trained {
         Ok(Self(bytes))
     }
 
-    /// Reads and checks a model file.
+    /// Reads and checks a model file. `face` is the built-in face detector; a file of that name
+    /// is `./face`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        if path.as_os_str() == "face" {
+            return Self::new(include_bytes!("../models/face.tvm").into());
+        }
         let read = || {
             let mut bytes = Vec::new();
             File::open(path)?

@@ -5,8 +5,11 @@ pub use super::merge::{box_score, weight as hit_weight};
 pub use super::stages::score_feature;
 
 use super::pyramid::{self, Pass};
+use super::stages::Stages;
 use super::{Detections, Detector, Frame, Rect};
 use crate::Error;
+use crate::scratch::Arena;
+use tinyvote_format::Model;
 use tinyvote_format::layout::cascade::Settings;
 
 /// A window that the gate let through.
@@ -30,14 +33,14 @@ pub fn observe<'d>(
     detector.observe(frame, Some(observer))
 }
 
-/// Fills `window` and `half` with the top left window of `frame` at `step` and `octave`.
-/// `scratch` needs as many words as the frame has pixels.
+/// Gives `take` the top left window of `frame` at `step` and `octave`, and then its half-size copy.
+/// `scratch` needs twice as many words as the frame has pixels.
 pub fn first_window(
     settings: &Settings,
     frame: &Frame<'_>,
     (step, octave): (u8, usize),
     scratch: &mut [u32],
-    (window, half): (&mut [u32], &mut [u32]),
+    mut take: impl FnMut(&[i8]),
 ) {
     let (width, height) = frame.size();
     let pass = Pass {
@@ -63,9 +66,48 @@ pub fn first_window(
             );
         }
     }
-    let rows = |octave| pass.octave(octave).rows_from(0);
-    pyramid::copy_window(rings, rows(octave), 0, settings.window(), window);
-    pyramid::copy_window(rings, rows(octave + 1), 0, settings.half(), half);
+    let (rings, window) = rings.split_at_mut(pass.needs().0);
+    for (octave, size) in [(octave, settings.window()), (octave + 1, settings.half())] {
+        pyramid::copy_window(rings, pass.octave(octave).rows_from(0), 0, size, window);
+        take(&bytemuck::cast_slice(window)[..size.0 * size.1]);
+    }
+}
+
+/// Runs a cascade's stages on single windows, whatever their thresholds.
+pub struct Scorer<'a> {
+    settings: Settings,
+    stages: Stages<'a>,
+    work: &'a mut [u32],
+}
+
+impl<'a> Scorer<'a> {
+    /// `scratch` needs [`scratch_size`](crate::scratch_size) bytes.
+    pub fn new(model: &Model<'a>, scratch: &'a mut [u8]) -> Result<Self, Error> {
+        let cascade = model.cascade().ok_or(Error::WrongModel)?;
+        let mut arena = Arena::new(scratch);
+        let stages = Stages::new(&cascade, &mut arena);
+        let work = arena.take(stages.work_words);
+        arena.check()?;
+        Ok(Self {
+            settings: cascade.settings,
+            stages,
+            work,
+        })
+    }
+
+    /// The bits of the scores that the stages from `first` on give a window and its half-size copy.
+    pub fn scores(&mut self, (window, half): (&[i8], &[i8]), first: usize) -> &[i32] {
+        let stages = &mut self.stages;
+        for (pixels, values) in [(&mut stages.window, window), (&mut stages.half, half)] {
+            bytemuck::cast_slice_mut(pixels.words)[..values.len()].copy_from_slice(values);
+            pixels.measure(&Contrast::new(values.len(), self.settings.flat));
+        }
+        for index in first..stages.list.len() {
+            stages.scores[index] =
+                stages.score(&stages.list[index], index, &self.settings, self.work);
+        }
+        &stages.scores[first..stages.list.len()]
+    }
 }
 
 /// The pixels that a whole-frame model of `width` by `height` is given for `frame`.
