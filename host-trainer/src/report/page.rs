@@ -6,12 +6,25 @@ use crate::output::printable;
 use crate::quantize::network::ONE;
 use crate::train::Comparison;
 use anyhow::Result;
-use std::fmt::Write;
+use std::{cmp::Reverse, fmt::Write};
 
-const STYLE: &str = "body{font:16px/1.45 system-ui,sans-serif;color:#1b1b1b;max-width:74rem;margin:2rem auto;padding:0 1rem}\
-h1{margin-bottom:0;overflow-wrap:anywhere}h2{margin-top:2rem;font-size:1.2rem}.scroll{overflow-x:auto}\
-table{border-collapse:collapse}th,td{padding:.25rem .7rem;border-bottom:1px solid #ddd;text-align:right}\
-th:first-child{text-align:left}svg{max-width:100%;height:auto}.headline{font-size:1.5rem}";
+const STYLE: &str = "\
+body{font:16px/1.45 system-ui,sans-serif;color:#1b1b1b;background:#fff;max-width:74rem;margin:2rem auto;padding:0 1rem}\
+h1{font-size:1.6rem;margin-bottom:0;overflow-wrap:anywhere}h2{margin-top:2rem;font-size:1.2rem}\
+.headline{font-size:1.5rem}.scroll{overflow-x:auto}svg{max-width:100%;height:auto;vertical-align:top}\
+table{border-collapse:collapse;print-color-adjust:exact}\
+th,td{padding:.25rem .7rem;border-bottom:1px solid #ddd;text-align:right}\
+th:first-child{text-align:left}th:first-child div{max-width:min(24rem,50vw);width:max-content;overflow-wrap:anywhere}\
+.matrix{font-size:.9rem}.matrix td,.matrix thead th+th{padding:.25rem .4rem;min-width:1.2rem;text-align:center}\
+.matrix thead th{vertical-align:bottom}.matrix thead th+th div{margin:auto}.none{color:#aaa}\
+.turned thead th+th div{writing-mode:vertical-rl;rotate:180deg;max-inline-size:18rem;white-space:nowrap;overflow:hidden;text-overflow:ellipsis}";
+
+/// The most curves in a plot, which has this many colours.
+const CURVES: usize = 7;
+/// The most letters across the top of a confusion matrix before its headings are turned upright.
+const LEVEL_LETTERS: usize = 60;
+/// The length of the list that stands for the matrix of too many classes.
+const CONFUSIONS_LISTED: usize = 20;
 
 /// What a page shows.
 pub struct Page<'a> {
@@ -31,17 +44,35 @@ fn text(text: &str) -> String {
     html_escape::encode_safe(&printable(text)).into()
 }
 
-/// A table whose rows each start with a heading. `cells` are markup.
-fn table(headings: &[&str], rows: impl IntoIterator<Item = (String, String)>) -> String {
-    let headings: String = headings
+/// As [`text`], with what is in backquotes set as code.
+fn prose(sentence: &str) -> String {
+    let part = |(index, part)| match index % 2 {
+        0 => text(part),
+        _ => format!("<code>{}</code>", text(part)),
+    };
+    sentence.split('`').enumerate().map(part).collect()
+}
+
+/// A table of the CSS classes `style`, whose rows each start with a heading. Their cells are markup.
+fn table(
+    style: &str,
+    headings: &[&str],
+    rows: impl IntoIterator<Item = (String, String)>,
+) -> String {
+    let heading = |name: &str| format!("<th><div>{}</div></th>", text(name));
+    let head = match headings
         .iter()
-        .map(|heading| format!("<th>{}</th>", text(heading)))
-        .collect();
+        .map(|name| heading(name))
+        .collect::<String>()
+    {
+        none if none.is_empty() => none,
+        headings => format!("<thead><tr>{headings}</tr></thead>"),
+    };
     let rows: String = rows
         .into_iter()
-        .map(|(name, cells)| format!("<tr><th>{}</th>{cells}</tr>", text(&name)))
+        .map(|(name, cells)| format!("<tr>{}{cells}</tr>", heading(&name)))
         .collect();
-    format!("<div class=scroll><table><tr>{headings}</tr>{rows}</table></div>")
+    format!("<div class=scroll><table class=\"{style}\">{head}{rows}</table></div>")
 }
 
 fn cells(values: impl IntoIterator<Item = String>) -> String {
@@ -58,7 +89,7 @@ impl Page<'_> {
         let mut page = format!(
             "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">\
              <title>{title}</title><style>{STYLE}</style><h1>{title}</h1><p>{}</p>",
-            text(&self.basis)
+            prose(&self.basis)
         );
         write!(
             page,
@@ -77,13 +108,15 @@ impl Page<'_> {
             )?;
         }
         write!(page, "<h2>Classes</h2>{}", self.classes())?;
-        if evaluation.classes.len() <= CLASSES_SHOWN {
-            write!(page, "<h2>Confusion matrix</h2>{}", self.confusion())?;
-        }
+        let (confusion, curves) = if evaluation.classes.len() <= CLASSES_SHOWN {
+            (self.confusion(), self.curves().svg()?)
+        } else {
+            let none = format!("<p>Curves are drawn for up to {CLASSES_SHOWN} classes.</p>");
+            (self.commonest_confusions(), none)
+        };
         write!(
             page,
-            "<h2>Curves and margins</h2>{}{}",
-            self.curves().svg()?,
+            "<h2>Confusion matrix</h2>{confusion}<h2>Curves and margins</h2>{curves}{}",
             self.margins().svg()?
         )?;
         page += "<p>A row's margin is the log-odds of its true class against the best other: below zero, the answer is wrong.</p>";
@@ -96,7 +129,7 @@ impl Page<'_> {
             .sizes
             .iter()
             .map(|(name, value)| (name.to_string(), cells([value.clone()])));
-        writeln!(page, "<h2>Size</h2>{}</html>", table(&[], sizes))?;
+        writeln!(page, "<h2>Size</h2>{}</html>", table("", &[], sizes))?;
         Ok(page)
     }
 
@@ -117,6 +150,7 @@ impl Page<'_> {
             )
         });
         table(
+            "",
             &[
                 "class",
                 "rows",
@@ -137,12 +171,15 @@ impl Page<'_> {
             .enumerate()
             .map(|(truth, (class, counts))| {
                 let cell = |(answer, &count): (usize, &usize)| {
+                    if count == 0 {
+                        return "<td class=none>0</td>".into();
+                    }
                     let colour = if answer == truth {
                         "0 114 178"
                     } else {
                         "213 94 0"
                     };
-                    let strength = 0.5 * (count as f64 / class.rows.max(1) as f64).sqrt();
+                    let strength = 0.1 + 0.45 * (count as f64 / class.rows.max(1) as f64).sqrt();
                     format!("<td style=\"background:rgb({colour}/{strength:.2})\">{count}</td>")
                 };
                 (
@@ -154,26 +191,59 @@ impl Page<'_> {
             .into_iter()
             .chain(classes.iter().map(|class| &*class.name))
             .collect();
-        table(&headings, rows)
+        let letters = classes.iter().map(|class| class.name.chars().count());
+        let turned = letters.clone().sum::<usize>() > LEVEL_LETTERS && letters.max() > Some(3);
+        table(
+            if turned { "matrix turned" } else { "matrix" },
+            &headings,
+            rows,
+        )
     }
 
-    /// The curves of the seven classes that are hardest to tell from the rest.
+    fn commonest_confusions(&self) -> String {
+        let mut mistakes = Vec::new();
+        for (truth, counts) in self.evaluation.confusion.iter().enumerate() {
+            let wrong = counts
+                .iter()
+                .enumerate()
+                .filter(|&(answer, &count)| answer != truth && count > 0);
+            mistakes.extend(wrong.map(|(answer, &count)| (Reverse(count), truth, answer)));
+        }
+        mistakes.sort_unstable();
+        let name = |class: usize| self.evaluation.classes[class].name.clone();
+        let rows = mistakes
+            .iter()
+            .take(CONFUSIONS_LISTED)
+            .map(|&(count, truth, answer)| {
+                (name(truth), cells([name(answer), count.0.to_string()]))
+            });
+        format!(
+            "<p>The matrix of so many classes is too large to show. These are its commonest mistakes.</p>{}",
+            table("", &["true class", "answer", "rows"], rows)
+        )
+    }
+
+    /// The curves of the classes that lose most rows.
     fn curves(&self) -> Plot {
-        let mut classes: Vec<_> = self
+        let all = self
             .evaluation
             .classes
             .iter()
-            .filter_map(|class| Some((class.auc?, class)))
+            .zip(&self.evaluation.confusion);
+        let mut classes: Vec<_> = all
+            .enumerate()
+            .filter(|(_, (class, _))| !class.curve.is_empty())
+            .map(|(index, (class, answers))| (class.rows - answers[index], class))
             .collect();
-        classes.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let series = classes.iter().take(7).map(|(_, class)| Series {
+        classes.sort_by_key(|&(missed, _)| Reverse(missed));
+        let series = classes.iter().take(CURVES).map(|(_, class)| Series {
             name: class.name.clone(),
             points: class.curve.clone(),
             ..Series::default()
         });
         Plot {
-            title: if classes.len() > 7 {
-                "The seven hardest classes against the rest"
+            title: if classes.len() > CURVES {
+                "The most missed classes, each against the rest"
             } else {
                 "Each class against the rest"
             }
@@ -208,7 +278,7 @@ impl Page<'_> {
 
     fn quantization(&self) -> String {
         match self.quantization {
-            Err(reason) => format!("<p>{}</p>", text(reason)),
+            Err(reason) => format!("<p>{}</p>", prose(reason)),
             Ok(compared) => {
                 let rows = [
                     (
@@ -223,7 +293,11 @@ impl Page<'_> {
                     ("clipped weights", compared.clipped_weights.to_string()),
                     ("clipped readings", compared.clipped_readings.to_string()),
                 ];
-                table(&[], rows.map(|(name, value)| (name.into(), cells([value]))))
+                table(
+                    "",
+                    &[],
+                    rows.map(|(name, value)| (name.into(), cells([value]))),
+                )
             }
         }
     }

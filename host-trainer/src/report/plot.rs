@@ -1,9 +1,17 @@
 //! Line plots, as SVG.
 
+use crate::output::printable;
 use anyhow::Result;
 use plotters::prelude::*;
 
-/// Colours that stay apart for colour-blind readers (Okabe and Ito), then `plotters`' own.
+const WIDTH: u32 = 560;
+/// The height without the legend.
+const HEIGHT: u32 = 360;
+/// Where the vertical axis is.
+const LEFT: u32 = 70;
+const FONT: (&str, u32) = ("sans-serif", 16);
+
+/// Colours that stay apart for colour-blind readers (Okabe and Ito).
 const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
@@ -34,112 +42,203 @@ pub struct Plot {
     pub x_label: String,
     /// What the vertical axis measures.
     pub y_label: String,
-    /// Whether the horizontal axis is logarithmic; every `x` must then be positive.
+    /// Whether the horizontal axis is logarithmic.
     pub log_x: bool,
     /// The lines.
     pub series: Vec<Series>,
 }
 
 impl Plot {
-    /// The picture. Text in it is escaped.
+    /// The picture. Text in it is escaped, and points that are not finite are left out.
     pub fn svg(&self) -> Result<String> {
-        let across = |x: f64| if self.log_x { x.log10() } else { x };
-        let bars = |series: &Series| -> Vec<(f64, f64, f64)> {
-            let errors = series.errors.iter().copied().chain(std::iter::repeat(0.0));
-            series
-                .points
-                .iter()
-                .zip(errors)
-                .map(|(&(x, y), error)| (across(x), y, error))
-                .collect()
-        };
-        let all: Vec<_> = self.series.iter().flat_map(bars).collect();
-        let xs = range(all.iter().map(|point| point.0));
-        let ys = range(all.iter().flat_map(|&(_, y, error)| [y - error, y + error]));
-        // A legend goes where the last points are not.
-        let ends_high = self
-            .series
-            .iter()
-            .filter_map(|series| series.points.last())
-            .all(|last| last.1 > ys.start.midpoint(ys.end));
+        let lines: Vec<_> = self.series.iter().map(|line| self.points(line)).collect();
+        let all = || lines.iter().flatten();
+        let xs = range(all().map(|point| point.0));
+        let ys = range(all().flat_map(|&(_, y, error)| [y - error, y + error]));
+        let legend = Legend::new(&self.series);
 
         let mut svg = String::new();
-        let area = SVGBackend::with_string(&mut svg, (560, 380)).into_drawing_area();
+        let size = (WIDTH, HEIGHT + legend.height());
+        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         area.fill(&WHITE)?;
-        let mut chart = ChartBuilder::on(&area)
-            .caption(&self.title, ("sans-serif", 19))
-            .margin(12)
+        let (above, below) = area.split_vertically(HEIGHT);
+        let mut chart = ChartBuilder::on(&above)
+            .caption(&self.title, ("sans-serif", 20))
+            .margin(8)
+            .margin_right(24)
             .x_label_area_size(44)
-            .y_label_area_size(62)
+            .y_label_area_size(LEFT - 8)
             .build_cartesian_2d(xs.clone(), ys)?;
-        let tick = |&x: &f64| {
-            format!(
-                "{}",
-                (if self.log_x { 10f64.powf(x) } else { x } * 1e6).round() / 1e6 + 0.0
-            )
-        };
-        let x_ticks = if self.log_x {
-            (xs.end - xs.start) as usize + 1
-        } else {
-            8
-        };
-        let mut mesh = chart.configure_mesh();
-        mesh.x_desc(&self.x_label)
+        // Ticks on a logarithmic axis are whole decades, if it spans two of them.
+        let decades = (xs.end.floor() - xs.start.ceil()) as usize + 1;
+        chart
+            .configure_mesh()
+            .x_desc(&self.x_label)
             .y_desc(&self.y_label)
-            .label_style(("sans-serif", 15));
-        mesh.x_labels(x_ticks)
-            .y_labels(8)
-            .x_label_formatter(&tick)
+            .label_style(FONT)
+            .x_labels(if self.log_x { decades.max(2) } else { 10 })
+            .y_labels(10)
+            .x_label_formatter(&|&x| {
+                if self.log_x {
+                    tick(10f64.powf(x), 3)
+                } else {
+                    tick(x, 9)
+                }
+            })
+            .y_label_formatter(&|&y| tick(y, 9))
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.1))
             .draw()?;
-        for (index, series) in self.series.iter().enumerate() {
-            let colour = COLOURS.get(index).map_or_else(
-                || Palette99::pick(index).to_rgba(),
-                |colour| colour.to_rgba(),
-            );
-            let bars = bars(series);
-            let error_bars = bars.iter().filter(|bar| bar.2 > 0.0);
-            chart.draw_series(error_bars.map(|&(x, y, error)| {
-                ErrorBar::new_vertical(x, y - error, y, y + error, colour.filled(), 6)
+        for (points, colour) in lines.iter().zip(COLOURS.iter().cycle()) {
+            let bars = points.iter().filter(|point| point.2 > 0.0);
+            chart.draw_series(bars.map(|&(x, y, error)| {
+                ErrorBar::new_vertical(x, y - error, y, y + error, colour.filled(), 5)
             }))?;
-            let line = chart.draw_series(LineSeries::new(
-                bars.iter().map(|bar| (bar.0, bar.1)),
-                colour.stroke_width(2),
-            ))?;
-            if !series.name.is_empty() {
-                let swatch =
-                    move |(x, y)| PathElement::new([(x, y), (x + 18, y)], colour.stroke_width(3));
-                line.label(crate::output::printable(&series.name))
-                    .legend(swatch);
-            }
+            let path = points.iter().map(|&(x, y, _)| (x, y));
+            // A line needs two points.
+            let dot = if points.len() == 1 { 3 } else { 0 };
+            chart.draw_series(
+                LineSeries::new(path, colour.filled().stroke_width(2)).point_size(dot),
+            )?;
         }
-        if self.series.iter().any(|series| !series.name.is_empty()) {
-            let position = if ends_high {
-                SeriesLabelPosition::LowerRight
-            } else {
-                SeriesLabelPosition::UpperRight
-            };
-            chart
-                .configure_series_labels()
-                .position(position)
-                .label_font(("sans-serif", 15))
-                .background_style(WHITE.mix(0.85))
-                .draw()?;
+        for (place, (name, colour)) in legend.entries.iter().enumerate() {
+            let (x, y) = legend.corner(place as u32);
+            let swatch = [(x, y + 6), (x + 18, y + 6)];
+            below.draw(&PathElement::new(swatch, colour.stroke_width(3)))?;
+            below.draw(&Text::new(name.as_str(), (x + 24, y), FONT))?;
         }
         area.present()?;
-        drop((chart, area));
+        drop((chart, above, below, area));
         Ok(svg)
     }
+
+    /// The points of `series` as they are drawn, each with its error.
+    fn points(&self, series: &Series) -> Vec<(f64, f64, f64)> {
+        let errors = series.errors.iter().chain(std::iter::repeat(&0.0));
+        let points = series.points.iter().zip(errors);
+        points
+            .map(|(&(x, y), &error)| (if self.log_x { x.log10() } else { x }, y, error))
+            .filter(|(x, y, error)| (x + y + error).is_finite())
+            .collect()
+    }
+}
+
+/// The names of the lines. It goes under the axes, where it hides nothing.
+struct Legend {
+    entries: Vec<(String, RGBColor)>,
+    columns: u32,
+}
+
+impl Legend {
+    const ROW: u32 = 20;
+    /// The most room for a name, in widths of a Latin letter.
+    const LETTERS: u32 = 52;
+
+    fn new(series: &[Series]) -> Self {
+        let entries: Vec<_> = series
+            .iter()
+            .zip(COLOURS.into_iter().cycle())
+            .filter(|(series, _)| !series.name.is_empty())
+            .map(|(series, colour)| (Self::shortened(&series.name), colour))
+            .collect();
+        let widths = entries
+            .iter()
+            .map(|(name, _)| name.chars().map(letters).sum());
+        let widest: u32 = widths.max().unwrap_or(0);
+        let columns = ((WIDTH - LEFT) / (40 + 8 * widest)).clamp(1, entries.len().max(1) as u32);
+        Self { entries, columns }
+    }
+
+    fn shortened(name: &str) -> String {
+        let (mut shown, mut width) = (String::new(), 0);
+        for c in printable(name).chars() {
+            width += letters(c);
+            if width > Self::LETTERS {
+                return shown + "…";
+            }
+            shown.push(c);
+        }
+        shown
+    }
+
+    fn height(&self) -> u32 {
+        (self.entries.len() as u32).div_ceil(self.columns) * Self::ROW + 6
+    }
+
+    fn corner(&self, place: u32) -> (i32, i32) {
+        let x = LEFT + place % self.columns * (WIDTH - LEFT) / self.columns;
+        (x as i32, (4 + place / self.columns * Self::ROW) as i32)
+    }
+}
+
+/// About how many Latin letters wide `c` is; the viewer picks the font.
+fn letters(c: char) -> u32 {
+    if c < '\u{1100}' { 1 } else { 2 }
+}
+
+/// `value` to at most `digits` significant digits, with no trailing zeros.
+fn tick(value: f64, digits: usize) -> String {
+    let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    // Stepping along an axis may miss zero by a rounding error.
+    (if rounded.abs() < 1e-12 { 0.0 } else { rounded }).to_string()
 }
 
 /// A range a little wider than `values`.
 fn range(values: impl Iterator<Item = f64>) -> std::ops::Range<f64> {
     let ends = values
-        .filter(|value| value.is_finite())
         .map(|value| (value, value))
         .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     let (low, high) = ends.unwrap_or((0.0, 1.0));
-    let room = if high > low { (high - low) * 0.03 } else { 1.0 };
+    let room = if high - low > 1e-9 {
+        (high - low) * 0.03
+    } else {
+        1.0
+    };
     low - room..high + room
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(log_x: bool, name: &str, points: &[(f64, f64)]) -> Vec<String> {
+        let series = Series {
+            name: name.into(),
+            points: points.into(),
+            ..Series::default()
+        };
+        let plot = Plot {
+            log_x,
+            series: vec![series],
+            ..Plot::default()
+        };
+        let svg = plot.svg().unwrap();
+        assert!(!svg.contains("2147483"), "a point is off the page");
+        let lines = svg.lines().filter(|line| !line.starts_with('<'));
+        lines
+            .filter(|line| !line.is_empty())
+            .map(String::from)
+            .collect()
+    }
+
+    #[test]
+    fn a_logarithmic_axis_is_marked_at_each_decade() {
+        let marks = texts(true, "", &[(1e-4, 0.0), (100.0, 100.0)]);
+        let decades = ["0.0001", "0.001", "0.01", "0.1", "1", "10", "100"];
+        assert_eq!(marks[marks.len() - 7..], decades);
+        assert_eq!(marks[..2], ["0", "20"]);
+    }
+
+    #[test]
+    fn points_that_cannot_be_placed_are_left_out() {
+        let good = [(1.0, 1.0), (100.0, 2.0)];
+        let mixed = [(0.0, 9.0), good[0], (5.0, f64::NAN), good[1]];
+        assert_eq!(texts(true, "", &mixed), texts(true, "", &good));
+    }
+
+    #[test]
+    fn a_long_name_is_cut_short() {
+        let name = texts(false, &"語".repeat(80), &[]).pop().unwrap();
+        assert_eq!(name, "語".repeat(26) + "…");
+    }
 }
