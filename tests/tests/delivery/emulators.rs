@@ -3,7 +3,7 @@
 use crate::models;
 use tinyvote::deliver::{Core, Device, Options, Target};
 
-fn open(core: Core, ram: Option<u32>) -> Device {
+pub fn open(core: Core, ram: Option<u32>) -> Device {
     let mut options = Options::default();
     options.ram = ram;
     Device::open(&Target::Qemu(core), &options).unwrap()

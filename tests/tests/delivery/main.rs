@@ -3,6 +3,7 @@
 mod commands;
 mod emulators;
 mod export;
+mod frames;
 mod link;
 mod models;
 mod parsers;

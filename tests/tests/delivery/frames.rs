@@ -1,0 +1,82 @@
+//! Frames over the link, and the stack that each kind of work takes.
+
+use crate::{emulators::open, models};
+use image::{GrayImage, imageops};
+use tinyvote::deliver::{Core, Device};
+use tinyvote::{Trained, samples};
+use tinyvote_firmware::Score;
+use tinyvote_firmware::scan::{Detector, Frame, Layout, Options, PixelFormat, Rect, Turn};
+
+/// The astronaut's head and shoulders.
+fn portrait() -> GrayImage {
+    let photo = image::load_from_memory(samples::PHOTO)
+        .unwrap()
+        .into_luma8();
+    let small = imageops::resize(&photo, 192, 192, imageops::Triangle);
+    imageops::crop_imm(&small, 36, 0, 96, 96).to_image()
+}
+
+#[test]
+fn every_part_of_a_layout_and_of_the_options_reaches_the_device() {
+    let (face, mut pixels) = (Trained::open("face").unwrap(), Vec::new());
+    for row in imageops::rotate270(&portrait()).rows() {
+        pixels.extend(row.flat_map(|grey| [128, grey[0]]).chain([0; 6]));
+    }
+    let mut layout = Layout::new(96, 96, PixelFormat::Uyvy);
+    (layout.stride, layout.turn, layout.mirror) = (198, Turn::Quarter, true);
+    let mut options = Options::default();
+    (options.min_width, options.max_width, options.max_boxes) = (20, 60, 3);
+    options.threshold = Some(Score::MIN);
+    options.region = Some(Rect {
+        x: 3,
+        y: 1,
+        width: 90,
+        height: 88,
+    });
+
+    let (model, mut scratch) = (face.model(), vec![0; 1 << 16]);
+    let mut detector = Detector::new(&model, (96, 96), &options, &mut scratch).unwrap();
+    let expected = detector
+        .detect(&Frame::new(&pixels, layout).unwrap())
+        .unwrap();
+    assert!(!expected.is_empty());
+
+    let sim = Device::open(&"sim".parse().unwrap(), &Default::default()).unwrap();
+    for (mut device, counts) in [(sim, false), (open(Core::M4, None), true)] {
+        device.flash(&model).unwrap();
+        let detected = device.detect(&model, &pixels, layout, &options).unwrap();
+        assert_eq!(detected.boxes, Vec::from_iter(expected.iter()));
+        assert_eq!(detected.dropped, expected.dropped());
+        assert_eq!(detected.instructions.is_some(), counts);
+        let still = device.bench_still(&model, &pixels, layout).ok();
+        assert_eq!(still.is_some(), counts);
+        assert!(still.map(|count| 2 * count) <= detected.instructions);
+        let rows = device.classify(&model, [[]]).unwrap_err();
+        assert!(format!("{rows:#}").contains("not of the kind"), "{rows:#}");
+    }
+}
+
+/// `docs/updates.md` has the figures that this prints, and the bound.
+#[test]
+fn peak_stack_stays_within_the_documented_bound() {
+    let (table, face) = (models::network(0, 300, 8), Trained::open("face").unwrap());
+    let layout = Layout::new(96, 96, PixelFormat::Grey);
+    for &core in Core::ALL {
+        let mut device = open(core, None);
+        let peak = |device: &mut Device| device.info().unwrap().status.peak_stack_bytes.unwrap();
+        let idle = peak(&mut device);
+        device.flash(&table.model()).unwrap();
+        device
+            .classify(&table.model(), models::rows(&table, 3))
+            .unwrap();
+        let with_table = peak(&mut device);
+        device.flash(&face.model()).unwrap();
+        let options = Options::default();
+        device
+            .detect(&face.model(), &portrait(), layout, &options)
+            .unwrap();
+        let with_face = peak(&mut device);
+        eprintln!("{core:?}: idle {idle}, table {with_table}, detector {with_face}");
+        assert!(idle < with_table && with_table <= with_face && with_face <= 5120);
+    }
+}
