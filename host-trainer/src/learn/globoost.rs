@@ -33,16 +33,6 @@ pub fn grow(
         let rule = |&round: &usize| {
             let random = &mut Random::new(seed, "rule", round);
             let class = random.below(sample.classes.len());
-            let class = if random.between(0.0, 1.0) < super::tune::tune("prop", 0.0) {
-                let r = random.below(sample.origins.len());
-                sample
-                    .classes
-                    .iter()
-                    .position(|c| c.1.contains(&r))
-                    .unwrap()
-            } else {
-                class
-            };
             let mut order = Vec::from_iter(sample.classes[class].1.clone());
             random.shuffle(&mut order);
             progress.step();

@@ -9,9 +9,7 @@ use super::random::Random;
 use super::row_set::ones;
 use super::rule::Rule;
 use super::sample::{BLOCK, EMPTY, Mask, Sample, and, is_empty};
-use super::tune::tune;
 use multiversion::multiversion;
-use tinyvote_format::layout::columns::MISSING;
 
 /// Grows and prunes a rule for `sample.classes[class]`. `order` is rows of that class, seed first.
 pub fn learn(sample: &Sample, class: usize, order: &[usize], random: &mut Random) -> Rule {
@@ -21,7 +19,10 @@ pub fn learn(sample: &Sample, class: usize, order: &[usize], random: &mut Random
     let kept = prune(sample, &ranks, &others, random);
     Rule {
         class: label,
-        bounds: loosen(sample, kept, &others, random),
+        bounds: kept
+            .into_iter()
+            .map(|slot| (slot as u16, sample.value(slot, ranks[slot])))
+            .collect(),
     }
 }
 
@@ -93,121 +94,174 @@ fn covered(sample: &Sample, block: usize, mut rows: Mask, slots: &[usize], ranks
     rows
 }
 
-/// The conditions that the rule needs in order to stay correct.
+/// The slots whose conditions the rule needs in order to stay correct.
+///
+/// Takes next the condition that keeps out most of the remaining `others`, which makes short
+/// rules, and then drops any that later ones have made needless.
 #[multiversion(targets("x86_64+avx2+popcnt"))]
-fn prune(sample: &Sample, ranks: &[u8], others: &[Mask], random: &mut Random) -> Vec<(usize, u8)> {
-    let mut tests: Vec<(usize, u8)> = ranks
-        .iter()
-        .copied()
-        .enumerate()
-        .filter(|test| test.1 > 0)
-        .collect();
-    random.shuffle(&mut tests);
-    // Greedy cover
-    let greedy = tune("greedy", 0.0);
-    if greedy > 0.0 {
-        let mut left = others.to_vec();
-        let mut picked = 0;
-        while !left.iter().all(is_empty) {
-            random.shuffle(&mut tests[picked..]);
-            let look = (greedy as usize).min(tests.len() - picked);
-            let mut best = (u32::MAX, picked);
-            for at in picked..picked + look {
-                let (slot, rank) = tests[at];
-                let mut count = 0;
-                for (block, left) in left.iter().enumerate() {
-                    for word in and(left, sample.at_least(block, slot, rank)) {
-                        count += word.count_ones();
-                    }
-                }
-                best = best.min((count, at));
-            }
-            tests.swap(picked, best.1);
-            let (slot, rank) = tests[picked];
-            for (block, left) in left.iter_mut().enumerate() {
-                *left = and(left, sample.at_least(block, slot, rank));
-            }
-            picked += 1;
-        }
-        tests.truncate(picked);
-        tests.reverse();
-    }
+fn prune(sample: &Sample, ranks: &[u8], others: &[Mask], random: &mut Random) -> Vec<usize> {
+    let mut candidates: Vec<usize> = (0..ranks.len()).filter(|&slot| ranks[slot] > 0).collect();
+    random.shuffle(&mut candidates);
+    let mut left: Vec<(usize, Mask)> = others.iter().copied().enumerate().collect();
     let mut kept = Vec::new();
-    each_test_alone(sample, &tests, others, |slot, rank, let_in| {
-        let needed = !let_in.iter().all(is_empty);
-        kept.extend(needed.then_some((slot, rank)));
-        if needed { rank } else { 0 }
-    });
+    loop {
+        left.retain(|(_, rows)| !is_empty(rows));
+        let mut best = None;
+        for (place, &slot) in candidates.iter().enumerate().filter(|_| !left.is_empty()) {
+            let mut passing = 0;
+            for (block, rows) in &left {
+                passing += and(rows, sample.at_least(*block, slot, ranks[slot]))
+                    .iter()
+                    .map(|word| word.count_ones())
+                    .sum::<u32>();
+            }
+            if best.is_none_or(|(fewest, _)| passing < fewest) {
+                best = Some((passing, place));
+            }
+        }
+        let Some((_, place)) = best else { break };
+        let slot = candidates.swap_remove(place);
+        for (block, rows) in &mut left {
+            *rows = and(rows, sample.at_least(*block, slot, ranks[slot]));
+        }
+        kept.push(slot);
+    }
+    for place in (0..kept.len()).rev() {
+        let slot = kept.remove(place);
+        let mut blocks = others.iter().enumerate();
+        if blocks.any(|(block, &rows)| !is_empty(&covered(sample, block, rows, &kept, ranks))) {
+            kept.insert(place, slot);
+        }
+    }
+    kept.sort_unstable();
     kept
 }
 
-/// Moves each bound from the last row that it takes in towards the first that it keeps out.
-fn loosen(
-    sample: &Sample,
-    tests: Vec<(usize, u8)>,
-    others: &[Mask],
-    random: &mut Random,
-) -> Vec<(u16, u8)> {
-    let mut bounds = Vec::new();
-    let share = tune("loosen", 0.5);
-    each_test_alone(sample, &tests, others, |slot, rank, let_in| {
-        let admits = |rank| {
-            let_in
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::rule::Rows;
+    use tinyvote_format::layout::columns::MISSING;
+
+    /// The slots of an age, and of two nominal columns with two categories each.
+    fn person(age: u8, smoker: bool, woman: bool) -> [u8; 6] {
+        [
+            age,
+            254 - age,
+            smoker.into(),
+            (!smoker).into(),
+            woman.into(),
+            (!woman).into(),
+        ]
+    }
+
+    #[test]
+    fn the_slides_example_comes_out_before_pruning() {
+        let people = [
+            person(25, false, false),
+            person(35, false, true),
+            person(30, true, false),
+            person(40, false, true),
+            person(70, false, false),
+            person(55, true, true),
+        ];
+        let rows = Rows {
+            slots: people.as_flattened(),
+            width: 6,
+            labels: &[0, 0, 0, 0, 0, 1],
+        };
+        let sample = Sample::new(rows, (0..6).collect());
+        let grown = |order: &[usize]| -> Vec<u8> {
+            let ranks = generalise(&sample, order, &mut sample.outside(0..5));
+            ranks
                 .iter()
                 .enumerate()
-                .any(|(block, rows)| !is_empty(&and(rows, sample.at_least(block, slot, rank))))
+                .map(|(slot, &rank)| sample.value(slot, rank))
+                .collect()
         };
-        let nearest = (0..rank).rev().find(|&rank| admits(rank)).unwrap_or(0);
-        let (inside, outside) = (sample.value(slot, rank), sample.value(slot, nearest));
-        let share = if share < 0.0 {
-            random.between(0.0, 1.0)
-        } else {
-            share
-        };
-        let room = if inside == MISSING {
-            0
-        } else {
-            inside - outside - 1
-        };
-        let bound = inside - (f32::from(room) * share).round() as u8;
-        bounds.push((slot as u16, bound));
-        (nearest + 1..rank)
-            .find(|&rank| sample.value(slot, rank) >= bound)
-            .unwrap_or(rank)
-    });
-    bounds.sort_unstable();
-    bounds
-}
-
-/// Shows `revise` each test in turn, with the `others` that only it keeps out. `revise`
-/// returns the test's new rank, which the later tests are judged with.
-#[inline(always)]
-fn each_test_alone(
-    sample: &Sample,
-    tests: &[(usize, u8)],
-    others: &[Mask],
-    mut revise: impl FnMut(usize, u8, &[Mask]) -> u8,
-) {
-    let blocks = others.len();
-    // For each test, the rows that pass all later ones.
-    let mut later = others.repeat(tests.len());
-    for (test, &(slot, rank)) in tests.iter().enumerate().skip(1).rev() {
-        for block in 0..blocks {
-            later[(test - 1) * blocks + block] = and(
-                &later[test * blocks + block],
-                sample.at_least(block, slot, rank),
-            );
-        }
+        // Aged 25 to 35, not a smoker, of either sex; then smokers too; then up to 40.
+        assert_eq!(grown(&[0, 1]), [25, 254 - 35, 0, 1, 0, 0]);
+        assert_eq!(grown(&[0, 1, 2]), [25, 254 - 35, 0, 0, 0, 0]);
+        assert_eq!(grown(&[0, 1, 2, 3]), [25, 254 - 40, 0, 0, 0, 0]);
+        // Taking in the man of 70 would cover the other class's woman of 55.
+        assert_eq!(grown(&[0, 1, 2, 3, 4]), grown(&[0, 1, 2, 3]));
+        let pruned = learn(&sample, 0, &[0, 1, 2, 3, 4], &mut Random::new(1, "test", 0));
+        assert_eq!(pruned.bounds, [(1, 254 - 40)]);
     }
-    let mut earlier = others.to_vec();
-    for (&(slot, rank), let_in) in tests.iter().zip(later.chunks_mut(blocks)) {
-        let_in
-            .iter_mut()
-            .zip(&earlier)
-            .for_each(|(rows, earlier)| *rows = and(rows, earlier));
-        let rank = revise(slot, rank, let_in);
-        for (block, rows) in earlier.iter_mut().enumerate() {
-            *rows = and(rows, sample.at_least(block, slot, rank));
+
+    #[test]
+    fn rules_are_correct_minimal_and_what_the_plain_algorithm_grows() {
+        let passes =
+            |row: &[u8], bounds: &[u8]| row.iter().zip(bounds).all(|(value, bound)| value >= bound);
+        let mut contradictions = 0;
+        for seed in 0..60 {
+            let random = &mut Random::new(seed, "test", 0);
+            let (count, width, levels) = (
+                2 + random.below(700),
+                2 * (1 + random.below(6)),
+                2 + random.below(20),
+            );
+            let mut cell = |_| {
+                if random.below(15) == 0 {
+                    [MISSING; 2]
+                } else {
+                    [random.below(levels) as u8; 2]
+                }
+            };
+            let cells = (0..count * width / 2).map(&mut cell);
+            let slots: Vec<u8> = cells
+                .flat_map(|[a, b]| [a, if b == MISSING { b } else { 254 - b }])
+                .collect();
+            let label = |row: usize| {
+                if row < 2 {
+                    row as u16
+                } else {
+                    u16::from(slots[row * width] % 5 < 2) + u16::from(random.below(20) == 0)
+                }
+            };
+            let labels: Vec<u16> = (0..count).map(label).collect();
+            let rows = Rows {
+                slots: &slots,
+                width,
+                labels: &labels,
+            };
+            let sample = Sample::new(rows, (0..count).collect());
+            for (class, (label, members)) in sample.classes.iter().enumerate() {
+                let mut order = Vec::from_iter(members.clone());
+                random.shuffle(&mut order);
+                let mut plain = rows.row(sample.origins[order[0]]).to_vec();
+                let others = (0..count)
+                    .filter(|&row| labels[row] != *label)
+                    .map(|row| rows.row(row));
+                let (contradictory, others): (Vec<&[u8]>, Vec<&[u8]>) =
+                    others.partition(|row| passes(row, &plain));
+                contradictions += contradictory.len();
+                let correct = |bounds: &[u8]| !others.iter().any(|row| passes(row, bounds));
+                for &row in &order {
+                    let wider: Vec<u8> = plain
+                        .iter()
+                        .zip(rows.row(sample.origins[row]))
+                        .map(|(&a, &b)| a.min(b))
+                        .collect();
+                    if correct(&wider) {
+                        plain = wider;
+                    }
+                }
+                let mut bounds = vec![0; width];
+                let rule = learn(&sample, class, &order, random);
+                rule.tests().for_each(|test| bounds[test.slot] = test.bound);
+                assert!(
+                    correct(&bounds),
+                    "seed {seed}: the rule covers another class"
+                );
+                for test in rule.tests() {
+                    assert_eq!(test.bound, plain[test.slot], "seed {seed}");
+                    bounds[test.slot] = 0;
+                    assert!(!correct(&bounds), "seed {seed}: a needless condition");
+                    bounds[test.slot] = test.bound;
+                }
+            }
         }
+        assert!(contradictions > 0);
     }
 }

@@ -1,8 +1,6 @@
 //! Fits the mix of networks and rules on validation rows, by logistic regression. That also
 //! makes the vote's scores honest log-odds.
 
-use super::tune::tune;
-
 /// What the two parts of a vote said about one row that neither had learnt from.
 pub struct Opinion {
     /// For each class: the networks' log-odds, and the logarithm of the rules' votes.
@@ -18,14 +16,14 @@ pub struct Mix {
     pub gains: [f64; 2],
     /// A log-odds for each class.
     pub offsets: Vec<f64>,
-    /// The mean cross-entropy of the validation rows.
-    pub loss: f64,
 }
 
 /// The most that either gain may be.
 const MAX_GAIN: f64 = 8.0;
+/// The precision of the Gaussian prior on each gain.
+const PULL: f64 = 10.0;
 
-/// Minimises the cross-entropy, one parameter at a time, starting from and drawn towards
+/// Minimises the cross-entropy, starting from and drawn towards
 /// `start`: a few dozen rows cannot be trusted to switch a part off. A part that starts at
 /// zero stays there. Offsets are fitted only with `class_weights`.
 pub fn fit(
@@ -34,26 +32,22 @@ pub fn fit(
     start: [f64; 2],
     class_weights: Option<&[f32]>,
 ) -> Mix {
-    let pull = f64::from(tune("pull", 10.0));
     let weight =
         |opinion: &Opinion| class_weights.map_or(1.0, |weights| f64::from(weights[opinion.label]));
     let mut mix = Mix {
         gains: start,
         offsets: vec![0.0; classes],
-        loss: 0.0,
     };
     let mut chances = vec![0.0; classes];
     for _ in 0..25 {
-        let mut gains = [0, 1].map(|part| (pull * (mix.gains[part] - start[part]), pull));
+        let mut gains = [0, 1].map(|part| (PULL * (mix.gains[part] - start[part]), PULL));
         let mut offsets: Vec<(f64, f64)> =
             mix.offsets.iter().map(|&offset| (offset, 1.0)).collect();
         let mut cross = 0.0;
-        mix.loss = 0.0;
+
         for opinion in opinions {
             mix.chances(opinion, &mut chances);
             let weight = weight(opinion);
-            mix.loss -=
-                weight * libm::log(chances[opinion.label].max(1e-9)) / opinions.len() as f64;
             let mean = |of: &dyn Fn(&[f64; 2]) -> f64| {
                 chances
                     .iter()
@@ -80,11 +74,8 @@ pub fn fit(
         let steps = [0, 1].map(|part| {
             (gains[part].0 * gains[1 - part].1 - gains[1 - part].0 * cross) / determinant
         });
-        for part in [0, 1]
-            .map(|part| free(part).then_some(part))
-            .into_iter()
-            .flatten()
-        {
+        let free = [free(0), free(1)];
+        for part in (0..2).filter(|&part| free[part]) {
             mix.gains[part] =
                 (mix.gains[part] - 0.5 * steps[part].clamp(-1.0, 1.0)).clamp(0.0, MAX_GAIN);
         }
@@ -110,5 +101,37 @@ impl Mix {
             .for_each(|chance| *chance = libm::exp(*chance - most));
         let total: f64 = chances.iter().sum();
         chances.iter_mut().for_each(|chance| *chance /= total);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::random::Random;
+
+    #[test]
+    fn the_true_gain_is_found_and_a_useless_part_is_silenced() {
+        let random = &mut Random::new(1, "test", 0);
+        let opinion = |_| {
+            let [useful, noise] = [(); 2].map(|()| f64::from(random.between(-2.0, 2.0)));
+            let label = usize::from(
+                f64::from(random.between(0.0, 1.0)) < 1.0 / (1.0 + (-2.0 * useful).exp()),
+            );
+            Opinion {
+                evidence: vec![[0.0; 2], [useful, noise]],
+                label,
+            }
+        };
+        let opinions: Vec<Opinion> = (0..20_000).map(opinion).collect();
+        let plain = fit(&opinions, 2, [0.7, 0.5], None);
+        assert!(
+            (plain.gains[0] - 2.0).abs() < 0.1 && plain.gains[1] < 0.05,
+            "{plain:?}"
+        );
+        let weighted = fit(&opinions, 2, [0.7, 0.5], Some(&[1.0, 5.0]));
+        assert!(
+            (weighted.offsets[1] - weighted.offsets[0] - 5f64.ln()).abs() < 0.1,
+            "{weighted:?}"
+        );
     }
 }

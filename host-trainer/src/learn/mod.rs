@@ -12,5 +12,4 @@ pub mod rule;
 mod sample;
 pub mod selection;
 pub mod split;
-pub mod tune;
 pub mod vmse;

@@ -2,7 +2,6 @@
 
 use super::row_set::RowSet;
 use super::rule::{Coverage, Rule};
-use super::tune::tune;
 use rayon::prelude::*;
 use std::collections::BinaryHeap;
 use tinyvote_format::layout::rules::Test;
@@ -36,21 +35,12 @@ pub fn choose(weighed: &[(Rule, f64)], coverage: &Coverage, bytes: usize, wide: 
     let sides: Vec<_> = weighed.par_iter().map(sides).collect();
     let size = |rule: usize| write::Rule::size(weighed[rule].0.bounds.len(), wide);
     let mut worth = vec![1.0f32; coverage.labels.len()];
-    let mut counts = vec![0u32; worth.len()];
-    let (power, penalty, sp) = (tune("power", 1.0), tune("penalty", 1.0), tune("sp", 1.0));
-    let table: Vec<f32> = (0..weighed.len() + 2)
-        .map(|n| libm::powf(1.0 + n as f32, -power))
-        .collect();
     let merit = |rule: usize, worth: &[f32]| {
         let (right, wrong) = &sides[rule];
         let gain: f32 = right.iter().map(|&row| worth[row as usize]).sum();
-        let precision =
-            (right.len() + 1) as f32 / ((right.len() + 1) as f32 + penalty * *wrong as f32);
+        let precision = (right.len() + 1) as f32 / (right.len() + 1 + wrong) as f32;
         // The bits of a float that is not negative sort as it does.
-        (
-            (gain * precision / libm::powf(size(rule) as f32, sp) + 0.0).to_bits(),
-            rule,
-        )
+        ((gain * precision / size(rule) as f32 + 0.0).to_bits(), rule)
     };
     let mut queue: BinaryHeap<_> = (0..weighed.len()).map(|rule| merit(rule, &worth)).collect();
     let (mut taken, mut used) = (Vec::new(), 0);
@@ -64,8 +54,8 @@ pub fn choose(weighed: &[(Rule, f64)], coverage: &Coverage, bytes: usize, wide: 
             continue;
         }
         for &row in &sides[rule].0 {
-            counts[row as usize] += 1;
-            worth[row as usize] = table[counts[row as usize] as usize];
+            // From 1/n to 1/(n + 1).
+            worth[row as usize] /= 1.0 + worth[row as usize];
         }
         used += size(rule);
         taken.push(&weighed[rule]);

@@ -4,7 +4,6 @@ use super::knots;
 use super::network::InputScale;
 use crate::dataset::Dataset;
 use crate::learn::rule::Rows;
-use crate::learn::tune::tune;
 use crate::learn::vmse::Examples;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -12,6 +11,9 @@ use tinyvote_firmware::trainer;
 use tinyvote_format::layout::columns::{Columns, FEATURE, MISSING, MISSING_FEATURE, knot};
 use tinyvote_format::layout::vote::Shape;
 use tinyvote_format::{limits, write};
+
+/// What one step of a feature is to a network in training: features then vary by about one.
+const STEP: f64 = 1.0 / 64.0;
 
 /// The columns section for `data`, with at most `most_knots` knots a column.
 pub fn fit(data: &Dataset, most_knots: usize) -> Vec<u8> {
@@ -92,7 +94,6 @@ pub struct Encoded {
     features: Vec<i8>,
     slots: Vec<u8>,
     means: Vec<f32>,
-    step: f32,
 }
 
 impl Encoded {
@@ -145,7 +146,6 @@ impl Encoded {
             features,
             slots,
             means,
-            step: 1.0 / tune("step", 64.0),
         }
     }
 
@@ -161,7 +161,7 @@ impl Encoded {
     /// How the floats that networks learn from relate to the features.
     pub fn scale(&self) -> InputScale<'_> {
         InputScale {
-            step: self.step.into(),
+            step: STEP,
             zeros: &self.means,
         }
     }

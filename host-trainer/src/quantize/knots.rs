@@ -3,10 +3,10 @@
 //! Half of the codes are spread by rank, so that a skewed column or an outlier cannot crowd the
 //! rest into a few; half by value, so that distances still mean something to a network.
 
-use crate::learn::tune::tune;
-
 /// The highest code of a value.
 const TOP: f64 = 254.0;
+/// A knot is added while the line misses some value's wanted code by more than this.
+const TOLERANCE: f64 = 8.0;
 
 /// At most `most` knots (two or more) for `values`, or none if they cannot tell rows apart.
 pub fn fit(mut values: Vec<f32>, most: usize) -> Vec<(f32, u8)> {
@@ -32,7 +32,7 @@ pub fn fit(mut values: Vec<f32>, most: usize) -> Vec<(f32, u8)> {
                 .clamp(low + 1, last),
         ]
     };
-    let tolerance = f64::from(tune("tol", 8.0));
+
     let mut knots = if most > 4 { vec![0, last] } else { ends(4.0) };
     while knots.len() < most {
         let misses = knots.windows(2).enumerate().flat_map(|(segment, ends)| {
@@ -48,7 +48,7 @@ pub fn fit(mut values: Vec<f32>, most: usize) -> Vec<(f32, u8)> {
             })
         });
         match misses.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((miss, segment, at)) if miss > tolerance => knots.insert(segment + 1, at),
+            Some((miss, segment, at)) if miss > TOLERANCE => knots.insert(segment + 1, at),
             _ => break,
         }
     }
@@ -90,11 +90,7 @@ fn curve(sorted: &[f32]) -> Option<Vec<Point>> {
         })
         .collect();
     let (first, last) = (measures[0].1, measures[measures.len() - 1].1);
-    let by_rank = if last[1] > first[1] {
-        f64::from(tune("rank", 0.5))
-    } else {
-        1.0
-    };
+    let by_rank = if last[1] > first[1] { 0.5 } else { 1.0 };
     let point = |&(value, measure): &(f64, [f64; 2])| {
         let part = |i: usize| (measure[i] - first[i]) / (last[i] - first[i]).max(f64::MIN_POSITIVE);
         Point {

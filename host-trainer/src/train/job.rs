@@ -10,7 +10,6 @@ use crate::learn::bagging::{Bag, Member};
 use crate::learn::random::Random;
 use crate::learn::rule::{Coverage, Rule};
 use crate::learn::selection::{self, Chosen};
-use crate::learn::tune::tune;
 use crate::learn::{adaboost_mg, globoost, split};
 use crate::progress::Progress;
 use crate::quantize::encoding::{self, Encoded};
@@ -29,8 +28,8 @@ use tinyvote_format::{Provenance, limits, write};
 pub const INNER_FOLDS: usize = 5;
 /// Rules are chosen and ordered on at most this many rows.
 const JUDGING_ROWS: usize = 20_000;
-/// Room for the length prefixes to grow, and for the headers of groups of rules.
-const SLACK: usize = 4;
+/// Room for the length prefixes to grow.
+const SLACK: usize = 6;
 
 /// Rules, each with the alpha of its round, and networks.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -87,14 +86,17 @@ impl<'a> Job<'a> {
         };
         // Knots beyond the two that a column needs get a share of what the vote could have had.
         let plainest = encoding::fit(&data, 2);
-        let spare = (max_bytes.saturating_sub(size(&plainest) + 512) as f32 * tune("kshare", 0.15))
-            as usize;
+        let shape = encoding::shape(&plainest, classes)?;
+        let fixed = options.hidden.or(options.bags).map_or(0, |_| {
+            options.bags.unwrap_or(1) * network_bytes(shape, options.hidden.unwrap_or(1))
+        });
+        let spare = max_bytes.saturating_sub(size(&plainest) + fixed + 512) * 3 / 20;
         let richer = KNOTS
             .iter()
             .map(|&most| encoding::fit(&data, most))
             .find(|columns| columns.len() <= plainest.len() + spare);
         let columns = richer.unwrap_or(plainest);
-        let shape = encoding::shape(&columns, classes)?;
+
         ensure!(
             shape.features > 0,
             "every column is constant or empty, so there is nothing to learn from"
@@ -134,15 +136,18 @@ impl<'a> Job<'a> {
     /// Part `index` of `count` of the members. The parts, end to end, are the whole.
     pub fn learn(&self, index: usize, count: usize, progress: &dyn Progress) -> Members {
         let part = |all: usize| all * index / count..all * (index + 1) / count;
-        let mut members = Members::default();
-        if self.plan.bags > 0 {
-            members.networks = self.networks(part(self.plan.bags), progress);
-        }
-        if self.plan.rounds > 0 {
-            progress.begin("growing rules", part(self.plan.rounds).len());
-            members.rules = self.rules(&self.encoded.alive, part(self.plan.rounds), progress);
-        }
-        members
+        let (bags, rounds) = (part(self.plan.bags), part(self.plan.rounds));
+        let stage = match (bags.is_empty(), rounds.is_empty()) {
+            (true, _) => "growing rules",
+            (_, true) => "training networks",
+            _ => "learning rules and networks",
+        };
+        progress.begin(stage, bags.len() + rounds.len());
+        let (rules, networks) = rayon::join(
+            || self.rules(&self.encoded.alive, rounds, progress),
+            || self.networks(bags, progress),
+        );
+        Members { rules, networks }
     }
 
     fn networks(&self, bags: Range<usize>, progress: &dyn Progress) -> Vec<Member> {
@@ -166,7 +171,7 @@ impl<'a> Job<'a> {
             folds: (!bootstraps).then_some(&self.folds),
             seed: self.options.seed,
         };
-        progress.begin("training networks", bags.len());
+
         bags.into_par_iter()
             .map(|index| bag.member(index))
             .inspect(|_| progress.step())
@@ -181,9 +186,9 @@ impl<'a> Job<'a> {
         progress: &dyn Progress,
     ) -> Vec<(Rule, f64)> {
         let (rows, seed) = (self.encoded.rows(), self.options.seed);
-        if self.options.method == Method::AdaboostMg
-            || self.options.method == Method::Auto && tune("ada", 0.0) > 0.0
-        {
+        if rounds.is_empty() {
+            Vec::new()
+        } else if self.options.method != Method::Globoost {
             adaboost_mg::boost(rows, training, rounds.len(), seed, progress)
         } else {
             globoost::grow(rows, training, rounds, seed, progress)
@@ -222,9 +227,9 @@ impl<'a> Job<'a> {
             .rev()
             .max_by_key(|&class| sizes[class])
             .unwrap_or(0) as u16;
-        let rule_prior = (f32::from(chosen.typical_weight) * tune("prior", 1.0)) as u16;
+
         let policy = Policy {
-            rule_prior: rule_prior.max(1),
+            rule_prior: chosen.typical_weight.into(),
             no_rule,
             tie_class,
             ..Policy::default()

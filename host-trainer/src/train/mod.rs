@@ -10,6 +10,7 @@ mod validation;
 
 pub use crate::learn::{globoost::Weights, vmse::Variance};
 pub use crate::quantize::gate::Comparison;
+pub(crate) use job::{Job, Members};
 pub use options::{Method, Options};
 pub use threshold::OperatingPoint;
 pub(crate) use threshold::lead;
@@ -19,7 +20,6 @@ use crate::progress::Progress;
 use crate::quantize::{file::Sections, gate::FloatTwin};
 use crate::trained::Trained;
 use anyhow::Result;
-use job::Job;
 
 /// A trained model, and what was measured on the way.
 #[derive(Debug)]

@@ -13,7 +13,7 @@ use tinyvote_format::limits;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[non_exhaustive]
 pub enum Method {
-    /// Rules and bagged networks in one vote, mixed on validation data
+    /// Boosted rules and bagged networks in one vote, mixed on validation data
     #[default]
     Auto,
     /// Independent rules
@@ -69,7 +69,7 @@ pub struct Options {
     /// Hidden units in each network
     #[arg(long, value_name = "N", help_heading = "Networks")]
     pub hidden: Option<usize>,
-    /// Networks to bag [default: 1 for mlp; for auto, up to 10 as they fit]
+    /// Networks to bag [default: 1 for mlp; for auto, up to 5 as they fit]
     #[arg(long, value_name = "N", help_heading = "Networks")]
     pub bags: Option<usize>,
     /// The weight of VMSE's variance term, or one for each class; 0 is plain MSE [default: 1]

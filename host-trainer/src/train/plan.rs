@@ -1,9 +1,9 @@
 //! Divides the byte budget between encoding, networks and rules, and sizes each for the table.
 
+use super::job::INNER_FOLDS;
 use super::options::{Method, Options};
 use crate::learn::globoost::Weights;
 use crate::learn::network::Update;
-use crate::learn::tune::tune;
 use crate::learn::vmse::Settings;
 use crate::quantize::network::layer_bytes;
 use tinyvote_format::layout::vote::Shape;
@@ -35,45 +35,36 @@ impl Plan {
         } else {
             (0, 0)
         };
-        // Every epoch sees every row, so large tables need fewer.
-        let patience =
-            (tune("pat", 8000.0) as usize / rows).clamp(tune("minpat", 4.0) as usize, 30);
         let network = Settings {
             hidden,
             nu: if options.nu.is_empty() {
-                vec![tune("nu", 1.0)]
+                vec![1.0]
             } else {
                 options.nu.clone()
             },
             variance: options.variance,
             update: Update {
-                rate: tune("rate", 0.03),
+                rate: 0.03,
                 momentum: 0.9,
-                decay: tune("decay", 0.01) / rows as f32,
+                decay: 0.05 / rows as f32,
             },
-            low_target: tune("low", 0.1),
-            patience: options.patience.unwrap_or(patience),
-            slowdowns: tune("slow", 2.0) as usize,
-            max_epochs: options
-                .epochs
-                .unwrap_or((tune("upd", 2e6) as usize / rows).clamp(30, 500)),
+            low_target: 0.05,
+            // Every epoch sees every row, so large tables need fewer.
+            patience: options.patience.unwrap_or((8000 / rows).clamp(4, 30)),
+            slowdowns: 2,
+            max_epochs: options.epochs.unwrap_or((2_000_000 / rows).clamp(30, 500)),
             stop_on_mse: false,
         };
         let rounds = match method {
             Method::Mlp => 0,
-            Method::Auto => options.rounds.unwrap_or(
-                (rows * tune("rpr", 2.0) as usize)
-                    .clamp(tune("rmin", 1000.0) as usize, tune("rmax", 6000.0) as usize),
-            ),
+            Method::Auto => options.rounds.unwrap_or((2 * rows).clamp(1000, 3000)),
             _ => options.rounds.unwrap_or(1000),
         };
+        // Past these sizes, more rules slowed the vote without lowering its error.
         let useful = match method {
-            _ if options.all_rules => usize::MAX,
-            Method::AdaboostMg => usize::MAX,
-            Method::Auto => {
-                (tune("abpr", 24.0) as usize * rows).max(tune("abmin", 6000.0) as usize)
-            }
-            _ => (tune("bpr", 10.0) as usize * rows).max(tune("bmin", 6000.0) as usize),
+            Method::Auto if !options.all_rules => (24 * rows).max(6000),
+            Method::Globoost if !options.all_rules => (10 * rows).max(6000),
+            _ => usize::MAX,
         };
         let usual = if method == Method::AdaboostMg {
             Weights::Boosted
@@ -99,20 +90,13 @@ pub fn network_bytes(shape: Shape, hidden: usize) -> usize {
 /// The number of networks and of hidden units in each. What the user fixed stays, fit or not.
 fn networks(options: &Options, shape: Shape, rows: usize, free: usize) -> (usize, usize) {
     let alone = options.method == Method::Mlp;
-    let budget = if alone {
-        free
-    } else {
-        (free as f32 * tune("share", 0.5)) as usize
-    };
-    let wanted = ((rows * shape.classes) as f32).sqrt() * tune("wide", 0.3);
-    let wanted = (wanted as usize)
+    let budget = if alone { free } else { free * 2 / 5 };
+    let wanted = ((rows * shape.classes).isqrt() * 3 / 10)
         .next_multiple_of(8)
-        .clamp(tune("hmin", 8.0) as usize, tune("hmax", 96.0) as usize);
-    let most_bags = if alone { 1 } else { tune("bags", 5.0) as usize };
-    // Width comes first, but not at the price of the second and third network.
-    let least_bags = options
-        .bags
-        .unwrap_or(most_bags.min(tune("minbags", 2.0) as usize));
+        .clamp(8, 96);
+    let most_bags = if alone { 1 } else { INNER_FOLDS };
+    // Width comes first, but not at the price of a second network.
+    let least_bags = options.bags.unwrap_or(most_bags.min(2));
     let fits = |bags: usize, hidden: usize| bags * network_bytes(shape, hidden) <= budget;
     let widest = |bags, least| {
         (least..=wanted)

@@ -4,7 +4,6 @@ use super::job::{INNER_FOLDS, Job};
 use crate::learn::bagging::{self, Member};
 use crate::learn::mix::{self, Mix, Opinion};
 use crate::learn::random::Random;
-use crate::learn::tune::tune;
 use crate::learn::vmse::Examples;
 use crate::progress::Progress;
 use crate::quantize::network::ONE;
@@ -43,16 +42,16 @@ pub fn mix(
             } else {
                 networks.len().min(INNER_FOLDS)
             });
-        let rounds = (job.plan.rounds as f32 * tune("inner", 0.5)).ceil() as usize;
+        let rounds = job.plan.rounds.div_ceil(2);
         progress.begin("validating rules", folds * rounds);
-        for fold in 0..folds {
+        let validate = |fold: usize| {
             let (held, training): (Vec<usize>, Vec<usize>) = job
                 .encoded
                 .alive
                 .iter()
                 .partition(|&&row| job.folds[row] == fold);
             if held.is_empty() || training.is_empty() {
-                continue;
+                return Ok(Vec::new());
             }
             let chosen = job.choose(
                 job.rules(&training, 0..rounds, progress),
@@ -60,9 +59,12 @@ pub fn mix(
                 job.plan.rule_bytes,
             );
             let stand_in = job.sections(&job.rule_vote(chosen, no_rule)).finish()?;
-            for (&row, evidence) in held.iter().zip(stand_in.evidence(&job.data.select(&held))?) {
-                rule_evidence[row] = Some(evidence);
-            }
+            let evidence = stand_in.evidence(&job.data.select(&held))?;
+            Ok(held.into_iter().zip(evidence).collect())
+        };
+        let validated: Result<Vec<_>> = (0..folds).into_par_iter().map(validate).collect();
+        for (row, evidence) in validated?.into_iter().flatten() {
+            rule_evidence[row] = Some(evidence);
         }
     }
     let opinion = |&row: &usize| {
@@ -92,7 +94,7 @@ pub fn mix(
     let start = match (networks.is_empty(), job.plan.rounds == 0) {
         (true, _) => [0.0, 1.0],
         (_, true) => [1.0, 0.0],
-        _ => [f64::from(tune("g0", 0.7)), f64::from(tune("g1", 0.5))],
+        _ => [0.7, 0.5],
     };
     Ok(mix::fit(
         &opinions,
