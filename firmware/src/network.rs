@@ -1,7 +1,9 @@
 //! One layer of a network, in integers.
 
 use crate::{curves, kernel};
-use tinyvote_format::layout::networks::{Activation, Layer, Neuron, ZERO, headroom, neuron};
+use tinyvote_format::layout::networks::{
+    Activation, Layer, Neuron, ZERO, block_size, headroom, neuron,
+};
 
 /// A layer's input.
 #[derive(Clone, Copy)]
@@ -25,26 +27,15 @@ impl<'a> Input<'a> {
 /// Sets `dots` to each neuron's dot product with `input`, at most `64 * 127` for each input.
 #[inline]
 pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
-    #[inline(always)]
-    fn blocks<'d, const N: usize>(
-        weights: &mut &[u8],
-        input: Input<'_>,
-        mut dots: &'d mut [i32],
-    ) -> &'d mut [i32] {
-        while dots.len() >= N {
-            let Some((block, rest)) = dots.split_first_chunk_mut::<N>() else {
-                return &mut [];
-            };
-            kernel::block(weights, input.words, -i32::from(ZERO) * input.sum, block);
-            *weights = weights.get(4 * N * input.words.len()..).unwrap_or_default();
-            dots = rest;
-        }
-        dots
+    let (mut weights, mut rest) = (layer.weights, &mut *dots);
+    while let size = block_size(rest.len())
+        && let Some(block) = rest.split_off_mut(..size)
+    {
+        kernel::block(weights, input.words, -i32::from(ZERO) * input.sum, block);
+        weights = weights
+            .get(4 * size * input.words.len()..)
+            .unwrap_or_default();
     }
-    let mut weights = layer.weights;
-    let rest = blocks::<8>(&mut weights, input, dots);
-    let rest = blocks::<4>(&mut weights, input, rest);
-    blocks::<1>(&mut weights, input, rest);
     if let shift @ 1.. = headroom(input.words.len()) {
         dots.iter_mut().for_each(|dot| *dot >>= shift);
     }

@@ -4,7 +4,7 @@ use crate::layout::cascade::{Cascade, Settings, Stage};
 use crate::layout::columns::NOMINAL;
 use crate::layout::header::{self, CHECKSUM, FORMAT_VERSION, LENGTH, MAGIC, VERSION};
 use crate::layout::names::NameLists;
-use crate::layout::networks::{Activation, ZERO, blocks};
+use crate::layout::networks::{Activation, ZERO, block_size};
 use crate::layout::rules::Test;
 use crate::layout::self_test::SelfTest;
 use crate::layout::vote::{Policy, Shape, Stored};
@@ -126,9 +126,7 @@ impl Layer {
             bytes.extend(neuron.bias.to_le_bytes());
         }
         let mut rest = self.neurons.as_slice();
-        for size in blocks(rest.len()) {
-            let block;
-            (block, rest) = rest.split_at(size);
+        while let Some(block) = rest.split_off(..block_size(rest.len())) {
             for start in (0..block[0].weights.len()).step_by(4) {
                 for neuron in block {
                     let weight = |at| neuron.weights.get(at).copied().unwrap_or(0);

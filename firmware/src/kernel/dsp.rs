@@ -71,29 +71,30 @@ block!(eight, "r4, r5, r6, r7, r8, r9, r10, r11", "r4-r11");
 block!(four, "r4, r5, r6, r7", "r4-r7");
 block!(one, "r4", "r4");
 
-/// As the portable `block`, for `N` of 8, 4 or 1, where `start` removes the weights' zero point.
+type Kernel = unsafe extern "C" fn(*const u8, *const u32, usize, *mut i32);
+
+/// As the portable `block`, where `start` removes the weights' zero point.
 #[inline(always)]
-pub(crate) fn block<const N: usize>(
-    weights: &[u8],
-    input: &[u32],
-    start: i32,
-    dots: &mut [i32; N],
-) {
+pub(crate) fn block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
     if input.len() > WORDS {
-        return long_block(weights, input, start, dots);
+        long_block(weights, input, start, dots);
+    } else {
+        short_block(weights, input, start, dots);
     }
-    let kernel = const {
-        match N {
-            8 => eight,
-            4 => four,
-            1 => one,
-            _ => panic!("blocks hold 8, 4 or 1 neurons"),
-        }
+}
+
+#[inline(always)]
+fn short_block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    let kernel: Kernel = match dots.len() {
+        8 => eight,
+        4 => four,
+        1 => one,
+        _ => return,
     };
     dots[0] = start;
-    if !input.is_empty() && weights.len() >= 4 * N * input.len() {
-        // SAFETY: the kernel reads `input`, 4 * N bytes of weights for each of its words (at
-        // any alignment, which LDR allows), and writes N dots. It needs at least one word.
+    if !input.is_empty() && weights.len() >= 4 * dots.len() * input.len() {
+        // SAFETY: the kernel reads `input`, and 4 bytes of weights for each of its words and
+        // each dot (at any alignment, which LDR allows), and writes `dots`. It needs a word.
         unsafe {
             kernel(
                 weights.as_ptr(),
@@ -107,15 +108,22 @@ pub(crate) fn block<const N: usize>(
 
 /// Adds up pieces that are short enough to fit even with their zero point left in.
 #[cold]
-fn long_block<const N: usize>(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32; N]) {
-    *dots = [start; N];
-    for (weights, input) in weights.chunks(2 * WORDS * N).zip(input.chunks(WORDS / 2)) {
-        let mut piece = [0; N];
-        block(weights, input, 0, &mut piece);
-        dots.iter_mut()
+#[inline(never)]
+fn long_block(mut weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    let (mut sums, mut piece) = ([start; 8], [0; 8]);
+    for input in input.chunks(WORDS / 2) {
+        short_block(
+            weights,
+            input,
+            0,
+            piece.get_mut(..dots.len()).unwrap_or_default(),
+        );
+        sums.iter_mut()
             .zip(piece)
-            .for_each(|(dot, piece)| *dot += piece);
+            .for_each(|(sum, piece)| *sum += piece);
+        weights = weights.get(2 * WORDS * dots.len()..).unwrap_or_default();
     }
+    dots.iter_mut().zip(sums).for_each(|(dot, sum)| *dot = sum);
 }
 
 /// As the portable `sum`.
@@ -129,6 +137,13 @@ pub(crate) fn sum(input: &[u32]) -> i32 {
                 options(pure, nomem, nostack, preserves_flags));
         }
     };
-    input.iter().for_each(&mut add);
+    let (fours, rest) = input.as_chunks::<4>();
+    for [a, b, c, d] in fours {
+        add(a);
+        add(b);
+        add(c);
+        add(d);
+    }
+    rest.iter().for_each(add);
     total
 }

@@ -1,17 +1,23 @@
 //! The kernel in plain Rust: the oracle of the tuned ones.
 
-/// Sets each of `N` dots to `start` plus the sum of stored weight times input.
+/// Sets each of 8, 4 or 1 `dots` to `start` plus the sum of stored weight times input.
 ///
-/// `weights` holds `4 * N` bytes, each under 128, for each word of `input`. The format allows
-/// under 2^15 inputs, so a dot stays under 2^29.
+/// `weights` holds 4 bytes, each under 128, for each word of `input` and each dot. The format
+/// allows under 2^15 inputs, so a dot stays under 2^29.
 #[cfg(kernel = "portable")]
 #[inline]
-pub(crate) fn block<const N: usize>(
-    weights: &[u8],
-    input: &[u32],
-    start: i32,
-    dots: &mut [i32; N],
-) {
+pub(crate) fn block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    if let Some(dots) = dots.first_chunk_mut() {
+        sized::<8>(weights, input, start, dots);
+    } else if let Some(dots) = dots.first_chunk_mut() {
+        sized::<4>(weights, input, start, dots);
+    } else if let Some(dots) = dots.first_chunk_mut() {
+        sized::<1>(weights, input, start, dots);
+    }
+}
+
+#[cfg(kernel = "portable")]
+fn sized<const N: usize>(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32; N]) {
     let mut sums = [start; N];
     let rows = weights.as_chunks::<4>().0.as_chunks::<N>().0;
     for (row, word) in rows.iter().zip(input) {

@@ -71,26 +71,19 @@ block!(
 block!(four, "r4, r5, r12, lr", 4, "", "");
 block!(one, "r4", 1, "", "");
 
-/// As the portable `block`, for `N` of 8, 4 or 1.
+/// As the portable `block`.
 #[inline(always)]
-pub(crate) fn block<const N: usize>(
-    weights: &[u8],
-    input: &[u32],
-    start: i32,
-    dots: &mut [i32; N],
-) {
-    let kernel = const {
-        match N {
-            8 => eight,
-            4 => four,
-            1 => one,
-            _ => panic!("blocks hold 8, 4 or 1 neurons"),
-        }
+pub(crate) fn block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    let kernel = match dots.len() {
+        8 => eight,
+        4 => four,
+        1 => one,
+        _ => return,
     };
     dots[0] = start;
-    if !input.is_empty() && weights.len() >= 4 * N * input.len() {
-        // SAFETY: the kernel reads `input`, 4 * N bytes of weights for each of its words, and
-        // writes N dots. It needs at least one word.
+    if !input.is_empty() && weights.len() >= 4 * dots.len() * input.len() {
+        // SAFETY: the kernel reads `input`, and 4 bytes of weights for each of its words and
+        // each dot, and writes `dots`. It needs at least one word.
         unsafe {
             kernel(
                 weights.as_ptr(),

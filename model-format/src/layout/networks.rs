@@ -7,7 +7,7 @@
 //!
 //! A weight is a byte from 0 to 127 that stands for itself less 64. The spare top bit lets the
 //! DSP kernel multiply a word of weights as loaded, and lets a Cortex-M0 load them unsigned.
-//! Weights come in [`blocks`] of neurons: for each four inputs, four bytes for each neuron.
+//! Weights come in [blocks](block_size) of neurons: for each four inputs, four bytes for each neuron.
 
 use crate::{Error, Part, limits};
 
@@ -36,12 +36,14 @@ pub fn neuron(&[scale, a, b, c, d]: &Neuron) -> (u8, i32) {
     (scale, i32::from_le_bytes([a, b, c, d]))
 }
 
-/// The sizes of the blocks that hold `neurons`: eights, then a four, then ones.
-pub fn blocks(neurons: usize) -> impl Iterator<Item = usize> {
-    use core::iter::repeat_n;
-    repeat_n(8, neurons / 8)
-        .chain(repeat_n(4, neurons % 8 / 4))
-        .chain(repeat_n(1, neurons % 4))
+/// The size of the next block, with `neurons` left: eights, then a four, then ones.
+#[inline]
+pub fn block_size(neurons: usize) -> usize {
+    match neurons {
+        8.. => 8,
+        4.. => 4,
+        _ => 1,
+    }
 }
 
 /// How far a dot product over `words` words of input is shifted down before it is scaled.
