@@ -158,7 +158,6 @@ impl<P: Read + ReadReady + Write> Link<P> {
 
     /// The request that the next [`poll`](Self::poll) will take up, if a whole one has arrived.
     /// One from a later version shows as `Info`, which likewise touches nothing.
-    #[allow(dead_code)]
     pub(crate) fn peek(&mut self) -> Result<Option<Request<'_>>, P::Error> {
         self.receive()?;
         let frame = self.receiver.frame().filter(|_| self.arrived);

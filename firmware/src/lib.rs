@@ -16,6 +16,8 @@
 //! ```
 #![no_std]
 
+pub mod app;
+pub mod camera;
 mod classifier;
 mod curves;
 pub mod device;

@@ -1,0 +1,37 @@
+//! What the application tells its board.
+
+use crate::device::Board;
+use crate::scan::{Detections, PresenceState};
+use crate::{Decision, Error, camera};
+
+/// What became of a frame.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A detector scanned it.
+    Scanned(Detections<'a>),
+    /// A model of whole frames classified it.
+    Classified(Decision),
+    /// It needed no scan: the exposure is settling, or it is blank, frozen or unchanged.
+    Skipped,
+    /// The camera did not give it.
+    CaptureFailed(camera::Error),
+    /// None was taken, because the store is empty.
+    NoModel,
+    /// None was taken, because the model does not suit the camera, the options or the work buffer.
+    Refused(Error),
+}
+
+/// A [`Board`] that an [`App`](super::App) keeps informed. The app answers snapshots itself.
+pub trait Observer: Board {
+    /// Called for each frame, with the state that the wake pin now shows.
+    fn observe(&mut self, event: Event<'_>, state: PresenceState) {
+        let _ = (event, state);
+    }
+
+    /// Called after every slice of a scan, every request and every nap of at most 10 ms: the place
+    /// to feed a watchdog. While it returns false, the app stops.
+    fn keep_running(&mut self) -> bool {
+        true
+    }
+}

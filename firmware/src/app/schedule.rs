@@ -1,0 +1,50 @@
+//! When the next frame is due. There is no clock: time is what has been slept.
+
+use tinyvote_format::link::Request;
+
+/// How long the work buffer stays a PC's after a request that uses it. A PC repeats a lost request
+/// after 300 ms, so this outlasts a few.
+const LEASE_MS: u32 = 1000;
+/// How long to listen on after a request that does not, such as the greeting before one that does.
+const LINGER_MS: u32 = 200;
+/// The longest nap, and so the wait for an answer from a sleeping device.
+const NAP_MS: u32 = 10;
+
+/// The time until the next frame.
+#[derive(Default)]
+pub(super) struct Schedule {
+    left_ms: u32,
+    /// Whether a PC has spoken since the last frame.
+    talking: bool,
+}
+
+impl Schedule {
+    pub fn pause(ms: u32) -> Self {
+        Self {
+            left_ms: ms,
+            talking: false,
+        }
+    }
+
+    /// Makes time for `request` and whatever follows it.
+    pub fn heard(&mut self, request: &Request<'_>) {
+        self.left_ms = match request {
+            // Only the first of these counts, so that a PC that polls does not stop the camera.
+            Request::Hello { .. } | Request::Info if self.talking => self.left_ms.saturating_sub(1),
+            Request::Hello { .. } | Request::Info => self.left_ms.max(LINGER_MS),
+            _ => self.left_ms.max(LEASE_MS),
+        };
+        self.talking = true;
+    }
+
+    /// The milliseconds to sleep now, if any.
+    pub fn nap(&mut self) -> Option<u32> {
+        let nap = self.left_ms.min(if self.talking { 1 } else { NAP_MS });
+        self.left_ms -= nap;
+        (nap > 0).then_some(nap)
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.left_ms == 0
+    }
+}

@@ -1,0 +1,84 @@
+//! The board and its camera, as the link sees them.
+
+use super::Options;
+use crate::camera::Camera;
+use crate::device::{self, Board};
+use crate::scan::Detector;
+use crate::{Classifier, Error, Kind, Model};
+
+pub(super) struct Station<C, B> {
+    pub camera: C,
+    pub board: B,
+    pub options: Options,
+    /// The size of the work buffer.
+    pub ram: usize,
+}
+
+impl<C: Camera, B> Station<C, B> {
+    fn pixels(&self) -> usize {
+        let (width, height) = self.camera.size();
+        usize::from(width) * usize::from(height)
+    }
+
+    /// Whether the work buffer holds a frame and the scratch in which `model` looks at it.
+    #[inline(never)]
+    fn check(&self, model: &Model<'_>) -> Result<(), Error> {
+        let scratch = match model.kind() {
+            Kind::Image { .. } => Classifier::scratch_size(model),
+            _ => Detector::scratch_size(model, self.camera.size(), &self.options.scan)?,
+        };
+        let (have, need) = (self.ram as u32, (self.pixels() + scratch) as u32);
+        if have < need {
+            return Err(Error::Scratch { have, need });
+        }
+        Ok(())
+    }
+
+    /// The work buffer as a frame and the scratch for `model`.
+    pub fn divide<'w>(
+        &self,
+        model: &Model<'_>,
+        work: &'w mut [u8],
+    ) -> Result<(&'w mut [u8], &'w mut [u8]), Error> {
+        self.check(model)?;
+        Ok(work.split_at_mut(self.pixels()))
+    }
+}
+
+impl<C: Camera, B: Board> Board for Station<C, B> {
+    fn name(&self) -> &str {
+        self.board.name()
+    }
+
+    /// The store knows only what a model's self-test needs, which is less than a frame does.
+    #[inline(never)]
+    fn approve(&mut self, staged: &[u8], signature: &[u8]) -> Result<(), device::Error> {
+        self.board.approve(staged, signature)?;
+        match Model::load(staged).map(|model| self.check(&model)) {
+            Ok(Err(Error::Scratch { have, need })) => Err(device::Error::Ram {
+                needed: need,
+                available: have,
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    fn snapshot(&mut self, work: &mut [u8]) -> Result<(u16, u16), device::Error> {
+        let too_small = device::Error::Ram {
+            needed: self.pixels() as u32,
+            available: work.len() as u32,
+        };
+        let grey = work.get_mut(..self.pixels()).ok_or(too_small)?;
+        let captured = self.camera.capture(grey);
+        captured.map_err(|_| device::Error::CameraFailed)?;
+        Ok(self.camera.size())
+    }
+
+    fn count_instructions(&mut self, task: &mut dyn FnMut()) -> Option<u32> {
+        self.board.count_instructions(task)
+    }
+
+    fn peak_stack_bytes(&self) -> Option<u32> {
+        self.board.peak_stack_bytes()
+    }
+}
