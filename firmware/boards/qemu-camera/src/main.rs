@@ -1,0 +1,30 @@
+//! The camera application on QEMU's machines, with frames replayed from a file.
+//!
+//! The semihosting arguments are `FILE WIDTH HEIGHT`. The link is the machine's UART, and each frame
+//! gives a line on QEMU's standard error.
+#![no_std]
+#![no_main]
+
+mod clock;
+mod log;
+mod replay;
+
+use tinyvote_firmware::app::{App, Options};
+use tinyvote_firmware::{device::Link, store::Store};
+use tinyvote_qemu::{Parts, entry};
+
+#[entry]
+fn main() -> ! {
+    // SAFETY: this is the only call.
+    let Parts { port, flash, work } = unsafe { Parts::take() };
+    let Some(camera) = replay::Replay::from_arguments() else {
+        log::fail("give grey frames, end to end, with -semihosting-config arg=FILE,arg=W,arg=H")
+    };
+    let (pin, log) = (log::WakePin, log::Log);
+    if let Ok(mut store) = Store::open(flash, None, work)
+        && let Ok(mut app) = App::new(camera, pin, clock::Sleep, log, Options::default())
+    {
+        app.run(&mut Link::new(clock::Paced::new(port)), &mut store, work);
+    }
+    log::fail("the memory map or the options are wrong")
+}

@@ -1,0 +1,8 @@
+# The library's boundary, for valgrind. tests/tests/boards/c_api.rs writes the input files and runs it.
+cmake_minimum_required(VERSION 3.21)
+project(tinyvote_checks C)
+
+add_subdirectory(.. tinyvote)
+add_executable(checks main.c inference.c updates.c)
+target_compile_options(checks PRIVATE -std=c99 -g -Wall -Wextra -Werror)
+target_link_libraries(checks PRIVATE tinyvote)

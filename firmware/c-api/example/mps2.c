@@ -1,0 +1,54 @@
+// QEMU's mps2-an386, a Cortex-M4: the vector table, and the link on UART 0.
+#include "board.h"
+#include <stdlib.h>
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+#define UART_DATA REGISTER(0x40004000)
+#define UART_STATE REGISTER(0x40004004)
+#define UART_CONTROL REGISTER(0x40004008)
+#define UART_CLEAR REGISTER(0x4000400C)
+#define UART_DIVIDER REGISTER(0x40004010)
+#define NVIC_ENABLE REGISTER(0xE000E100)
+#define NVIC_CLEAR REGISTER(0xE000E280)
+#define CPACR REGISTER(0xE000ED88)
+enum { TX_FULL = 1, RX_FULL = 2, TX_AND_RX = 3, RX_INTERRUPT = 8, RX_IRQ = 1 };
+
+// Interrupts stay masked: a pending one ends the sleep, and needs no handler.
+void board_wait(void) {
+    UART_CLEAR = RX_FULL;
+    NVIC_CLEAR = RX_IRQ;
+    if (!(UART_STATE & RX_FULL)) __asm volatile("wfi");
+}
+
+int32_t board_read(void *context) {
+    (void)context;
+    return UART_STATE & RX_FULL ? (int32_t)(UART_DATA & 0xFF) : -1;
+}
+
+bool board_write(void *context, const uint8_t *bytes, size_t size) {
+    (void)context;
+    for (size_t i = 0; i < size; i++) {
+        while (UART_STATE & TX_FULL) {}
+        UART_DATA = bytes[i];
+    }
+    return true;
+}
+
+void _start(void); // The C library's, which calls main.
+
+static void reset(void) {
+#ifdef __ARM_FP
+    CPACR |= 0xF << 20; // Switches the floating-point unit on.
+    __asm volatile("dsb; isb");
+#endif
+    UART_DIVIDER = 25000000 / 115200;
+    __asm volatile("cpsid i");
+    UART_CONTROL = TX_AND_RX | RX_INTERRUPT;
+    NVIC_ENABLE = RX_IRQ;
+    _start();
+}
+
+static void fault(void) { _Exit(102); }
+
+// mps2.ld puts the initial stack pointer before these.
+__attribute__((section(".vectors"), used)) static void (*const vectors[])(void) = {reset, fault, fault};

@@ -1,0 +1,21 @@
+/* QEMU loads all of this into the RAM at address 0, so nothing is copied at start-up. */
+ENTRY(_start)
+SECTIONS {
+  .text 0 : {
+    LONG(0x400000)
+    KEEP(*(.vectors))
+    *(.text .text.* .rodata .rodata.*)
+  }
+  .init : { KEEP(*(.init)) }
+  .fini : { KEEP(*(.fini)) }
+  .ARM.exidx : { *(.ARM.exidx*) }
+  .data ALIGN(4096) : { *(.data .data.*) }
+  .bss : {
+    __bss_start__ = .;
+    *(.bss .bss.* COMMON)
+    . = ALIGN(8);
+    __bss_end__ = .;
+  }
+  end = .;
+  __end__ = .;
+}

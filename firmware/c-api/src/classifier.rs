@@ -1,0 +1,143 @@
+//! Classifying rows and whole frames.
+
+use crate::frame::{self, tv_frame};
+use crate::model::{Watched, tv_model};
+use crate::pointer::{Opaque, Output, cleared, initialise, inputs, object, object_mut};
+use crate::status::{status, tv_status};
+use tinyvote_firmware::{Classifier, Decision, Reading};
+
+/// Runs a model on rows of readings, or on whole frames.
+#[repr(C)]
+pub struct tv_classifier {
+    opaque: [usize; 64],
+}
+
+impl Opaque for tv_classifier {
+    type Inner = Watched<Classifier<'static>>;
+    const TAG: usize = 0x7476_434C;
+}
+
+/// One input, from `tv_number`, `tv_category` or `tv_missing`. A zeroed one is missing.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tv_reading {
+    number: f32,
+    category: u16,
+    kind: u8,
+}
+
+const MISSING: u8 = 0;
+const NUMBER: u8 = 1;
+const CATEGORY: u8 = 2;
+
+/// The value of a numeric column, in the units of the training table. NaN counts as missing.
+#[unsafe(no_mangle)]
+pub extern "C" fn tv_number(number: f32) -> tv_reading {
+    tv_reading {
+        number,
+        kind: NUMBER,
+        ..tv_missing()
+    }
+}
+
+/// An index into a nominal column's categories. One past them counts as missing.
+#[unsafe(no_mangle)]
+pub extern "C" fn tv_category(category: u16) -> tv_reading {
+    tv_reading {
+        category,
+        kind: CATEGORY,
+        ..tv_missing()
+    }
+}
+
+/// No value, for a column of either kind.
+#[unsafe(no_mangle)]
+pub extern "C" fn tv_missing() -> tv_reading {
+    tv_reading {
+        number: 0.0,
+        category: 0,
+        kind: MISSING,
+    }
+}
+
+/// A model's answer.
+#[repr(C)]
+pub struct tv_decision {
+    /// The log-odds of the class against the runner-up, in 4096ths; never negative.
+    pub score: i32,
+    /// The class with the most evidence.
+    pub class_id: u16,
+    /// Whether any rule covered the input.
+    pub rule_fired: bool,
+    /// Whether the score is below the model's "unsure" threshold, if it has one.
+    pub unsure: bool,
+}
+
+impl From<Decision> for tv_decision {
+    fn from(decision: Decision) -> Self {
+        Self {
+            score: decision.score.to_bits(),
+            class_id: decision.class.0,
+            rule_fired: decision.rule_fired,
+            unsure: decision.unsure,
+        }
+    }
+}
+
+/// Prepares to run `model`, in a scratch of `tv_scratch_size` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classifier_init(
+    classifier: *mut tv_classifier,
+    model: *const tv_model,
+    scratch: *mut u8,
+    size: usize,
+) -> tv_status {
+    status(|| unsafe {
+        initialise(classifier, || {
+            let model = object(model)?.get()?;
+            Ok(Watched::new(
+                model,
+                Classifier::new(model, cleared(scratch, size)?)?,
+            ))
+        })
+    })
+}
+
+/// As `tv_self_test`, for firmware that runs no detector and should not link one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classifier_self_test(classifier: *mut tv_classifier) -> tv_status {
+    status(|| Ok(unsafe { object_mut(classifier)? }.get_mut()?.self_test()?))
+}
+
+/// Classifies one row: a reading for each of the model's columns, in order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify(
+    classifier: *mut tv_classifier,
+    readings: *const tv_reading,
+    count: usize,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
+        let readings = inputs(readings, count)?.iter();
+        classifier.encode(readings.map(|reading| match reading.kind {
+            NUMBER => Reading::Number(reading.number),
+            CATEGORY => Reading::Category(reading.category),
+            _ => Reading::Missing,
+        }))?;
+        decision.set(classifier.decide().into())
+    })
+}
+
+/// Resizes `frame` and classifies it, if the model was trained on pictures.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_frame(
+    classifier: *mut tv_classifier,
+    frame: *const tv_frame,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
+        decision.set(classifier.classify_frame(&frame::frame(frame)?)?.into())
+    })
+}

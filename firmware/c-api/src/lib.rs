@@ -1,0 +1,29 @@
+//! `tinyvote-firmware` for C. The rules that make these functions safe to call are at the top of
+//! `include/tinyvote.h`, and are the same for all of them.
+#![cfg_attr(target_os = "none", no_std)]
+// Names are spelled as C will see them, and the header states the safety rules once.
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+pub mod classifier;
+pub mod detector;
+pub mod flash;
+pub mod frame;
+pub mod link;
+pub mod model;
+mod pointer;
+pub mod presence;
+pub mod status;
+pub mod store;
+
+/// Only a broken rule can lead here. The application's fault handler decides what happens next.
+#[cfg(target_os = "none")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: an undefined instruction traps.
+    unsafe {
+        #[cfg(target_arch = "arm")]
+        core::arch::asm!("udf #0", options(noreturn));
+        #[cfg(target_arch = "riscv32")]
+        core::arch::asm!("unimp", options(noreturn));
+    }
+}
