@@ -1,0 +1,161 @@
+//! The application loop, on simulated parts.
+
+use crate::models;
+use crate::rig::{Report, Rig, SIZE};
+use crate::scenes::{self, face, person, room};
+use tinyvote_firmware::ClassId;
+use tinyvote_firmware::app::Options;
+use tinyvote_firmware::scan::{Detector, PresenceState::*};
+use tinyvote_format::link::{self, MAX_FRAME, Request};
+
+const RAM: usize = 64 << 10;
+
+fn watching(options: Options) -> Rig {
+    let rig = Rig::new(options, RAM);
+    rig.connect().flash(&face().model()).unwrap();
+    rig
+}
+
+/// Past the settling frames, with the pin high.
+fn awake() -> Rig {
+    let rig = watching(Options::default());
+    assert!(rig.show(&vec![person(SIZE); 6])[5].pin);
+    rig
+}
+
+fn last(rig: &Rig, frame: Vec<u8>, count: usize) -> Report {
+    rig.show(&vec![frame; count]).pop().unwrap()
+}
+
+fn info_request(sequence: u32) -> Vec<u8> {
+    let mut frame = [0; MAX_FRAME];
+    let length = link::encode(sequence, &Request::Info, &mut frame).unwrap();
+    frame[..length].to_vec()
+}
+
+#[test]
+fn a_visit_raises_and_releases_the_pin_with_the_hosts_boxes() {
+    let (frames, options) = (scenes::visit(SIZE), Options::default());
+    let reports = watching(options).show(&frames);
+    let expected = scenes::watch(&frames, SIZE, options.presence);
+    for (report, (state, boxes)) in reports.iter().zip(expected) {
+        assert_eq!((report.state, &report.boxes), (state, &boxes));
+        assert_eq!(report.pin, state == Present);
+    }
+    for pair in reports.windows(2) {
+        assert_eq!(pair[1].at_ms - pair[0].at_ms, options.pause_ms);
+    }
+}
+
+#[test]
+fn a_dead_or_covered_camera_drops_the_pin_is_told_from_an_empty_room_and_recovers() {
+    let rig = awake();
+    for (frame, state) in [
+        (vec![], Dead),
+        (vec![3; 160 * 120], Covered),
+        (room(SIZE), Absent),
+    ] {
+        let report = last(&rig, frame, 12);
+        assert_eq!((report.state, report.pin), (state, false));
+        assert!(last(&rig, person(SIZE), 2).pin);
+    }
+}
+
+#[test]
+fn a_snapshot_is_the_cameras_frame_even_for_a_slow_pc() {
+    let rig = awake();
+    let mut device = rig.connect();
+    rig.world().think_ms = 150;
+    // Were the camera to run during the download, it would overwrite the frame with the next.
+    rig.world().frames = [person(SIZE), room(SIZE)].into();
+    let snapshot = device.snapshot().unwrap();
+    assert_eq!((snapshot.width, snapshot.height), SIZE);
+    assert_eq!(snapshot.pixels, person(SIZE));
+
+    rig.world().frames = [vec![]].into();
+    let refusal = format!("{:#}", device.snapshot().unwrap_err());
+    assert!(refusal.contains("gave no frame"), "{refusal}");
+}
+
+#[test]
+fn a_request_is_answered_after_one_slice_of_a_scan() {
+    let rig = awake();
+    rig.show(&[person(SIZE)]);
+    assert!(rig.world().ticks > 10, "a scan has many slices");
+    rig.world().chatter = [info_request(1)].into();
+    rig.show(&[person(SIZE)]);
+    assert!(!rig.world().outgoing.is_empty());
+    assert_eq!(rig.world().replied_at_tick, 2);
+}
+
+#[test]
+fn neither_noise_nor_a_pc_that_keeps_asking_blinds_the_camera() {
+    let noise = (0..99).map(|_| b"boot\0\xff\xfe\0".to_vec()).collect();
+    for (chatter, captures) in [(noise, 6), ((0..99).map(info_request).collect(), 9)] {
+        let rig = watching(Options::default());
+        rig.world().chatter = chatter;
+        assert!(last(&rig, person(SIZE), 6).pin);
+        assert_eq!(rig.world().captures, captures);
+    }
+
+    let rig = awake();
+    rig.world().think_ms = 20;
+    let before = rig.world().captures;
+    let mut device = rig.connect();
+    (0..100).for_each(|_| drop(device.info().unwrap()));
+    assert!(rig.world().captures - before >= 8);
+}
+
+#[test]
+fn a_scan_that_gave_way_is_not_taken_for_a_still_scene() {
+    let mut options = Options::default();
+    options.presence.skip_still = 100;
+    let rig = watching(options);
+    assert_eq!(last(&rig, room(SIZE), 6).event, "Skipped");
+    rig.world().chatter = [info_request(1)].into();
+    assert!(last(&rig, person(SIZE), 2).pin);
+}
+
+#[test]
+fn a_model_that_cannot_watch_drops_the_pin_and_a_rollback_resumes() {
+    assert_eq!(
+        last(&Rig::new(Options::default(), RAM), vec![], 1).event,
+        "NoModel"
+    );
+    let rig = awake();
+    rig.connect().flash(&models::small(1).model()).unwrap();
+    let report = last(&rig, person(SIZE), 1);
+    assert_eq!((&*report.event, report.pin), ("Refused(WrongModel)", false));
+    rig.connect().rollback().unwrap();
+    assert!(last(&rig, person(SIZE), 5).pin);
+}
+
+#[test]
+fn a_detector_is_taken_only_if_it_fits_beside_a_frame() {
+    let (face, options) = (face(), Options::default());
+    let need = 160 * 120 + Detector::scratch_size(&face.model(), SIZE, &options.scan).unwrap();
+    let mut device = Rig::new(options, need - 1).connect();
+    let refusal = format!("{:#}", device.flash(&face.model()).unwrap_err());
+    assert!(
+        refusal.contains(&format!("needs {need} bytes")),
+        "{refusal}"
+    );
+    assert_eq!(device.info().unwrap().status.active, None);
+
+    let rig = Rig::new(options, need);
+    rig.connect().flash(&face.model()).unwrap();
+    assert!(last(&rig, person(SIZE), 6).pin);
+}
+
+#[test]
+fn a_model_of_whole_frames_wakes_on_the_chosen_class() {
+    let (trained, frame) = (scenes::image_model(), person(SIZE));
+    let class = scenes::decide(&trained, &frame, SIZE).class;
+    for wake_class in [ClassId(0), ClassId(1)] {
+        let mut options = Options::default();
+        options.wake_class = wake_class;
+        let rig = Rig::new(options, RAM);
+        rig.connect().flash(&trained.model()).unwrap();
+        assert_eq!(last(&rig, frame.clone(), 6).pin, class == wake_class);
+    }
+}

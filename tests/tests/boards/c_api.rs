@@ -1,0 +1,187 @@
+//! The C library: its example under QEMU and valgrind, and its boundary under valgrind.
+
+use crate::process::{Running, cargo_dir, succeed};
+use crate::{models, scenes};
+use std::{path::PathBuf, process::Command};
+use tinyvote::Trained;
+use tinyvote::deliver::Core;
+use tinyvote_firmware::scan::{PresenceOptions, PresenceState};
+use tinyvote_firmware::{Decision, Reading, probability};
+use tinyvote_tests::{Shell, root, shell};
+
+const SIZE: scenes::Size = (160, 120);
+
+/// Builds the CMake project in `firmware/c-api/NAME`, whose program has that name too.
+fn cmake(shell: &Shell, name: &str, options: &[&str]) -> PathBuf {
+    let (source, build) = (
+        root().join("firmware/c-api").join(name),
+        shell.path("build"),
+    );
+    let mut configure = Command::new("cmake");
+    configure
+        .arg("-S")
+        .arg(source)
+        .arg("-B")
+        .arg(&build)
+        .args(options);
+    succeed(configure.arg(format!("-DTINYVOTE_CARGO_DIR={}", cargo_dir().display())));
+    succeed(Command::new("cmake").arg("--build").arg(&build));
+    build.join(name)
+}
+
+fn valgrind(shell: &Shell, program: PathBuf) -> Command {
+    let mut command = Command::new("valgrind");
+    command
+        .args(["--quiet", "--error-exitcode=99"])
+        .arg(program);
+    command.current_dir(shell.path(""));
+    command
+}
+
+fn decision_lines(trained: &Trained, decisions: impl IntoIterator<Item = Decision>) -> Vec<String> {
+    let line = |Decision { class, score, .. }| {
+        let (name, percent) = (
+            trained.model().class_name(class).unwrap(),
+            100. * probability(score),
+        );
+        format!("{name} {} {}%", score.to_bits(), percent as i32)
+    };
+    decisions.into_iter().map(line).collect()
+}
+
+/// Gives the example a model of each kind, then rolls back, and compares each answer with the host's.
+fn matches_the_host(shell: &Shell, running: &mut Running) {
+    let mut device = running.connect();
+    let (first, second, image) = (models::small(1), models::small(2), scenes::image_model());
+    let (rows, frames) = (models::rows(&first, 40), scenes::visit(SIZE));
+    let word = |reading: &Reading| match reading {
+        Reading::Number(number) => format!("{number}\n"),
+        Reading::Category(index) => format!("#{index}\n"),
+        _ => "?\n".into(),
+    };
+    shell.write(
+        "rows.txt",
+        rows.iter().flatten().map(word).collect::<String>(),
+    );
+    shell.write("frames.grey", frames.concat());
+
+    let report = || {
+        running
+            .lines()
+            .take_while(|line| !line.starts_with("--"))
+            .collect::<Vec<_>>()
+    };
+    let expect = |trained: &Trained, lines: Vec<String>| {
+        let heading = format!("model {:08x}", trained.model().id());
+        assert_eq!(report(), [vec![heading], lines].concat());
+    };
+    assert!(report().is_empty());
+    for table in [&first, &second] {
+        device.flash(&table.model()).unwrap();
+        expect(
+            table,
+            decision_lines(table, models::decisions(table, &rows)),
+        );
+    }
+    device.rollback().unwrap();
+    expect(
+        &first,
+        decision_lines(&first, models::decisions(&first, &rows)),
+    );
+
+    device.flash(&image.model()).unwrap();
+    let decisions = frames
+        .iter()
+        .map(|frame| scenes::decide(&image, frame, SIZE));
+    expect(&image, decision_lines(&image, decisions));
+
+    device.flash(&scenes::face().model()).unwrap();
+    let line = |(state, boxes): (_, Option<Vec<_>>)| {
+        let wake = u8::from(state == PresenceState::Present);
+        format!("wake={wake}{}", scenes::words(&boxes.unwrap_or_default()))
+    };
+    let outcomes = scenes::watch(&frames, SIZE, PresenceOptions::default());
+    expect(&scenes::face(), outcomes.into_iter().map(line).collect());
+    assert_eq!(device.snapshot().unwrap().pixels, frames[frames.len() - 1]);
+}
+
+fn runs_on_a_cortex_m4(float_abi: &str) {
+    let shell = shell!();
+    let options = [
+        "--toolchain",
+        "cortex-m4.cmake",
+        &format!("-DFLOAT_ABI={float_abi}"),
+    ];
+    let elf = cmake(&shell, "example", &options);
+    let header = succeed(Command::new("arm-none-eabi-readelf").arg("-h").arg(&elf));
+    assert!(
+        header.contains(&format!("{float_abi}-float ABI")),
+        "{header}"
+    );
+    let mut qemu = Core::M4.emulator(&elf);
+    qemu.args(["-serial", "stdio"]).current_dir(shell.path(""));
+    matches_the_host(&shell, &mut Running::start(qemu));
+}
+
+#[test]
+fn the_example_with_soft_floats_takes_updates_and_matches_the_host() {
+    runs_on_a_cortex_m4("soft");
+}
+
+#[test]
+fn the_example_with_hard_floats_takes_updates_and_matches_the_host() {
+    runs_on_a_cortex_m4("hard");
+}
+
+#[test]
+fn the_example_is_clean_under_valgrind() {
+    let shell = shell!();
+    let mut running = Running::start(valgrind(&shell, cmake(&shell, "example", &[])));
+    matches_the_host(&shell, &mut running);
+    assert!(running.ends_well());
+}
+
+#[test]
+fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
+    let shell = shell!();
+    shell.write("first.tvm", models::network(1, 5, 200).bytes());
+    shell.write("second.tvm", models::network(2, 5, 200).bytes());
+    shell.write("image.tvm", scenes::image_model().bytes());
+    shell.write("face.tvm", scenes::face().bytes());
+    shell.write("person.grey", scenes::person(SIZE));
+    shell.write("requests.bin", requests());
+    let printed = succeed(&mut valgrind(&shell, cmake(&shell, "checks", &[])));
+    assert_eq!(
+        printed,
+        scenes::words(&scenes::boxes(&scenes::person(SIZE), SIZE))
+    );
+}
+
+/// A PC's side of uploading the first model, with a signature.
+fn requests() -> Vec<u8> {
+    use tinyvote_format::link::{MAX_DATA, MAX_FRAME, Request, encode};
+    let trained = models::network(1, 5, 200);
+    let pieces = (0..)
+        .step_by(MAX_DATA)
+        .zip(trained.bytes().chunks(MAX_DATA));
+    let mut requests = vec![
+        Request::Info,
+        Request::Snapshot,
+        Request::Begin {
+            length: trained.bytes().len() as u32,
+        },
+    ];
+    requests.extend(pieces.map(|(offset, bytes)| Request::Write { offset, bytes }));
+    requests.extend([
+        Request::Finish {
+            signature: b"signed",
+        },
+        Request::Confirm,
+    ]);
+    let frame = |(sequence, request)| {
+        let mut buffer = [0; MAX_FRAME];
+        let length = encode(sequence, &request, &mut buffer).unwrap();
+        buffer[..length].to_vec()
+    };
+    (0..).zip(requests).flat_map(frame).collect()
+}
