@@ -1,0 +1,84 @@
+//! `docs/integration.md`, followed to the letter: its files make a project that builds and runs.
+
+use std::{fs, path::Path, process::Command};
+use tinyvote::deliver::Core;
+use tinyvote_tests::{Shell, root, shell};
+
+const TARGET: &str = "thumbv7em-none-eabihf";
+
+/// A folder with the checkout in it, and beside that the page's files and model in `taster`.
+fn follow_the_page() -> Shell {
+    let shell = shell!();
+    std::os::unix::fs::symlink(root(), shell.path("tinyvote")).unwrap();
+    fs::create_dir_all(shell.path("taster/src")).unwrap();
+    shell.ok("train tinyvote/host-trainer/samples/wine.csv -o taster/model.tvm");
+    let page = fs::read_to_string(root().join("docs/integration.md")).unwrap();
+    for block in page.split("```").skip(1).step_by(2) {
+        let (language, text) = block.split_once('\n').unwrap();
+        if ["toml", "text", "rust", "c"].contains(&language) {
+            let name = text.split_whitespace().nth(1).unwrap();
+            shell.write(&format!("taster/{name}"), text);
+        }
+    }
+    shell
+}
+
+#[track_caller]
+fn output_in(folder: &Path, command: &mut Command) -> String {
+    let output = command.current_dir(folder).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?}: {said}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The class that the PC gives the first wine, which is the page's row.
+fn expected_class(shell: &Shell) -> String {
+    let predictions = shell.ok("predict taster/model.tvm wine.csv");
+    let first = predictions.lines().nth(1).unwrap();
+    first.split(',').next().unwrap().into()
+}
+
+#[test]
+fn the_rust_project_builds_and_classifies_as_the_host_does() {
+    let shell = follow_the_page();
+    // The boards' versions and build folder, so that most dependencies are built already.
+    let (boards, project) = (root().join("firmware/boards"), shell.path("taster"));
+    fs::copy(boards.join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--target", TARGET, "--target-dir"]);
+    output_in(&project, cargo.arg(boards.join("target")));
+
+    let elf = boards.join("target").join(TARGET).join("release/taster");
+    let printed = output_in(&project, &mut Core::M4.emulator(&elf));
+    let (class, _) = printed.rsplit_once(' ').unwrap();
+    assert_eq!(class, expected_class(&shell));
+}
+
+#[test]
+fn the_c_file_builds_and_classifies_as_the_host_does() {
+    let shell = follow_the_page();
+    shell.ok("export taster/model.tvm --format c -o taster/model.h");
+    let table = String::from_utf8(shell.read("wine.csv")).unwrap();
+    let (row, _) = table.lines().nth(1).unwrap().rsplit_once(',').unwrap();
+    let main = format!(
+        "#include \"taste.c\"\n#include <stdio.h>\n\
+         int main(void) {{ return taste_init() || fputs(taste((float[]){{{row}}}), stdout) < 0; }}"
+    );
+    shell.write("taster/main.c", main);
+
+    let (api, project) = (shell.path("tinyvote/firmware/c-api"), shell.path("taster"));
+    let mut cargo = Command::new(env!("CARGO"));
+    output_in(
+        &api,
+        cargo.args(["build", "--release", "--target-dir", "../boards/target"]),
+    );
+    let mut cc = Command::new("cc");
+    cc.args([
+        "-std=c99", "-Wall", "-Werror", "main.c", "-o", "taste", "-I",
+    ]);
+    cc.arg(api.join("include"))
+        .arg(api.join("../boards/target/release/libtinyvote.a"));
+    output_in(&project, &mut cc);
+    let printed = output_in(&project, &mut Command::new(project.join("taste")));
+    assert_eq!(printed, expected_class(&shell));
+}
