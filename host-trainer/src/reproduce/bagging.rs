@@ -173,10 +173,13 @@ impl Way {
     }
 }
 
+/// Takes one figure from a vote's outputs.
+type Figure = fn(&Outputs) -> f64;
+
 /// What the paper plots against the number of bags, and the file for each protocol.
 struct Measure {
     name: &'static str,
-    of: fn(&Outputs) -> f64,
+    of: Figure,
     plots: [&'static str; 2],
 }
 
@@ -207,7 +210,7 @@ const MEASURES: [Measure; 4] = [
 struct Results(Vec<Vec<Vec<Outputs>>>);
 
 impl Results {
-    fn runs(&self, of: fn(&Outputs) -> f64, cost: usize, bags: usize) -> Runs {
+    fn runs(&self, of: Figure, cost: usize, bags: usize) -> Runs {
         self.0[cost].iter().map(|run| of(&run[bags - 1])).collect()
     }
 
@@ -248,7 +251,7 @@ impl Results {
             error(0, most).less(&error(0, ENOUGH)),
             -LITTLE,
         );
-        let lowered: [(_, fn(&Outputs) -> f64); 3] = [
+        let lowered: [(_, Figure); 3] = [
             ("error", Outputs::error),
             ("MSE", Outputs::mse),
             ("variance", |outputs| {

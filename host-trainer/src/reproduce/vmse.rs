@@ -55,7 +55,11 @@ pub fn run(protocol: &Protocol<'_>, chosen: &[f32], progress: &dyn Progress) -> 
         .transpose()?;
     let seeds = protocol.seeds(3, 50);
     let usual = protocol.either(&SHORT_NUS[..], &FULL_NUS);
-    let mut nus = [&COMPARED[..], if chosen.is_empty() { usual } else { chosen }].concat();
+    let mut nus = [
+        &COMPARED[..],
+        if chosen.is_empty() { usual } else { chosen },
+    ]
+    .concat();
     nus.sort_by(f32::total_cmp);
     nus.dedup();
     let patience = protocol.either(10, Settings::default().patience);
