@@ -57,6 +57,7 @@ pub(crate) fn fine_sigmoid(z: i32) -> u32 {
 }
 
 /// The natural logarithm of `n`, to within a unit of `z`. `ln(0)` is `ln(1)`.
+#[inline(never)]
 pub(crate) fn ln(n: u32) -> i32 {
     /// `65536 ln(1 + i/32)`.
     static TABLE: [u16; 33] = {

@@ -1,5 +1,8 @@
 //! Shared by the tests.
 
+pub mod odd_models;
+pub mod reference;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{ffi::OsStr, fs};

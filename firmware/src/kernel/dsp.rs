@@ -17,9 +17,10 @@ use core::arch::{asm, naked_asm};
 const WORDS: usize = 256;
 
 /// Defines `$name(weights, input, words, dots)` over the accumulators `$acc`. It starts each
-/// from `dots[0]`. The loop is unrolled four times and entered part-way.
+/// from `dots[0]`. The loop has a copy of its body for each of `$entries`, and `$enter` jumps to
+/// the one that leaves a whole number of turns.
 macro_rules! block {
-    ($name:ident, $acc:literal, $saved:literal) => {
+    ($name:ident, $acc:literal, $saved:literal, $entries:literal, $enter:literal) => {
         #[unsafe(naked)]
         unsafe extern "C" fn $name(
             weights: *const u8,
@@ -36,11 +37,9 @@ macro_rules! block {
                 "add r3, r1, r2, lsl #2",
                 "push {{r3}}",
                 "mov lr, #0xFF00FF00",
-                "lsls r2, r2, #31",
-                "bhi 23f", // both low bits of the count are set
-                "bcs 22f",
-                "bne 21f",
-                ".irp entry, 24, 23, 22, 21",
+                "lsls r2, r2, #31", // bit 1 of the count to the carry, bit 0 to "not zero"
+                $enter,
+                concat!(".irp entry, ", $entries),
                 r"\entry:",
                 "ldr r2, [r1], #4",
                 "and r3, lr, r2, lsl #8",
@@ -67,9 +66,15 @@ macro_rules! block {
     };
 }
 
-block!(eight, "r4, r5, r6, r7, r8, r9, r10, r11", "r4-r11");
-block!(four, "r4, r5, r6, r7", "r4-r7");
-block!(one, "r4", "r4");
+block!(
+    eight,
+    "r4, r5, r6, r7, r8, r9, r10, r11",
+    "r4-r11",
+    "24, 23, 22, 21",
+    "bhi 23f; bcs 22f; bne 21f"
+);
+block!(four, "r4, r5, r6, r7", "r4-r7", "24, 21", "bne 21f");
+block!(one, "r4", "r4", "24, 21", "bne 21f");
 
 type Kernel = unsafe extern "C" fn(*const u8, *const u32, usize, *mut i32);
 
@@ -110,20 +115,17 @@ fn short_block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
 #[cold]
 #[inline(never)]
 fn long_block(mut weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
-    let (mut sums, mut piece) = ([start; 8], [0; 8]);
+    let mut piece = [0; 8];
+    let piece = piece.get_mut(..dots.len()).unwrap_or_default();
+    let mut start = Some(start);
     for input in input.chunks(WORDS / 2) {
-        short_block(
-            weights,
-            input,
-            0,
-            piece.get_mut(..dots.len()).unwrap_or_default(),
-        );
-        sums.iter_mut()
-            .zip(piece)
-            .for_each(|(sum, piece)| *sum += piece);
+        short_block(weights, input, 0, piece);
+        dots.iter_mut()
+            .zip(&*piece)
+            .for_each(|(dot, piece)| *dot = start.unwrap_or(*dot) + piece);
         weights = weights.get(2 * WORDS * dots.len()..).unwrap_or_default();
+        start = None;
     }
-    dots.iter_mut().zip(sums).for_each(|(dot, sum)| *dot = sum);
 }
 
 /// As the portable `sum`.

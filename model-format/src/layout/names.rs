@@ -19,10 +19,13 @@ pub struct NameLists<'a> {
 impl<'a> NameLists<'a> {
     /// Checks the lists against the encoding, and returns the number of classes.
     pub(crate) fn check(&self, columns: Columns<'_>) -> Result<usize, Error> {
-        let count = |list| {
-            let mut names = Names(list);
-            let count = names.by_ref().count();
-            Part::Names.require(names.0.is_empty()).map(|()| count)
+        let count = |mut list: &[u8]| {
+            let mut count = 0;
+            while let [length, rest @ ..] = list {
+                list = rest.get(usize::from(*length)..).ok_or(Part::Names)?;
+                count += 1;
+            }
+            Ok::<usize, Part>(count)
         };
         let named: usize = columns.map(|column| 1 + column.categories()).sum();
         Part::Names.require(count(self.label)? == 1 && count(self.columns)? == named)?;
@@ -70,9 +73,9 @@ impl<'a> Iterator for Names<'a> {
     fn next(&mut self) -> Option<&'a str> {
         let (&length, rest) = self.0.split_first()?;
         let (name, rest) = rest.split_at_checked(length.into())?;
-        let name = core::str::from_utf8(name).ok()?;
         self.0 = rest;
-        Some(name)
+        // Not checked on loading: firmware that shows no names then links no UTF-8 decoder.
+        Some(core::str::from_utf8(name).unwrap_or("\u{FFFD}"))
     }
 }
 

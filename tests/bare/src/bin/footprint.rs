@@ -1,0 +1,26 @@
+//! Loads any model and classifies any row, so its size is that of loading, encoding, networks
+//! and rules. It links only if none of that code can panic.
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+use tinyvote_firmware::{Classifier, Model};
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    loop {
+        if let Ok(model) = Model::load(black_box(&[]))
+            && let Ok(mut classifier) = Classifier::new(&model, black_box(&mut []))
+        {
+            black_box(classifier.classify(black_box(&[])).ok());
+        }
+    }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    unsafe extern "C" {
+        safe fn a_panic_is_reachable() -> !;
+    }
+    a_panic_is_reachable()
+}
