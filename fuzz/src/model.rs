@@ -1,0 +1,72 @@
+//! The model file: whatever loads must run. The last bytes of the input also choose the frame.
+
+use std::hint::black_box;
+use tinyvote_firmware::scan::{Detector, Frame, Layout, Options, PixelFormat};
+use tinyvote_firmware::{
+    Classifier, Error, Kind, Model, Reading, Score, probability, scratch_size, self_test,
+};
+use tinyvote_format::write;
+
+/// Loads `input`, at an odd address, and does everything that firmware can do with a model.
+pub fn run(input: &[u8]) {
+    let _ = Model::load(input);
+    let mut shifted = [&[0], input].concat();
+    write::seal(&mut shifted[1..]);
+    let Ok(model) = Model::load(&shifted[1..]) else {
+        return;
+    };
+    black_box((model.fingerprint(), model.label(), model.provenance()));
+    assert_eq!(model.columns().count(), model.column_count());
+
+    let scratch = &mut vec![0xA5; 1 + scratch_size(&model)][1..];
+    let tested = self_test(&model, scratch);
+    assert!(matches!(tested, Ok(()) | Err(Error::SelfTest { .. })));
+
+    let noise = || input.iter().rev().copied().cycle();
+    let [width, height] = [0, 1].map(|at| 1 + u16::from(noise().nth(at).unwrap() % 40));
+    let pixels: Vec<u8> = noise().take((width * height).into()).collect();
+    let frame = Frame::new(&pixels, Layout::new(width, height, PixelFormat::Grey)).unwrap();
+    match model.kind() {
+        Kind::Detector { .. } => scan(&model, &frame),
+        _ => classify(&model, scratch, &frame, noise()),
+    }
+}
+
+fn classify(model: &Model, scratch: &mut [u8], frame: &Frame, mut noise: impl Iterator<Item = u8>) {
+    let mut classifier = Classifier::new(model, scratch).unwrap();
+    for _ in 0..4 {
+        let row = model.columns().map(|column| {
+            let word = [(); 4].map(|()| noise.next().unwrap());
+            match column.categories {
+                _ if word[0] % 8 == 0 => Reading::Missing,
+                Some(_) => Reading::Category((word[1] % 8).into()),
+                None => Reading::Number(f32::from_le_bytes(word)),
+            }
+        });
+        let decision = classifier.classify(&row.collect::<Vec<_>>()).unwrap();
+        assert!(model.class_name(decision.class).is_some());
+        assert!((0.0..=1.0).contains(&probability(decision.score)));
+        assert_eq!(classifier.decide_traced(|_| {}), decision);
+    }
+    let takes_frames = model.kind() != Kind::Table;
+    assert_eq!(classifier.classify_frame(frame).is_ok(), takes_frames);
+}
+
+/// Boxes lie in the frame, and a scan in slices finds those of a scan in one go.
+fn scan(model: &Model, frame: &Frame) {
+    let mut options = Options::default();
+    options.threshold = Some(Score::MIN);
+    let size = frame.size();
+    let mut scratch = vec![0xA5; 1 + Detector::scratch_size(model, size, &options).unwrap()];
+    let mut detector = Detector::new(model, size, &options, &mut scratch[1..]).unwrap();
+    let whole: Vec<_> = detector.detect(frame).unwrap().iter().collect();
+    for rect in whole.iter().map(|found| found.rect) {
+        assert!(rect.x + rect.width <= size.0 && rect.y + rect.height <= size.1);
+    }
+    let sliced: Vec<_> = loop {
+        if let Some(boxes) = detector.advance(frame, 500).unwrap() {
+            break boxes.iter().collect();
+        }
+    };
+    assert_eq!(sliced, whole);
+}

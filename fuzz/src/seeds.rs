@@ -1,0 +1,141 @@
+//! Tiny valid models of every kind. In a trained one, most changes would only hit a weight.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+use tinyvote_firmware::scratch_size;
+use tinyvote_firmware::trainer::{Draws, self_test_answer};
+use tinyvote_format::layout::cascade::{Settings, Source, Stage};
+use tinyvote_format::layout::columns::{FEATURE, MISSING_FEATURE};
+use tinyvote_format::layout::vote::{NoRule, Shape};
+use tinyvote_format::layout::{header::tag, networks::Activation, rules::Test};
+use tinyvote_format::write::{self, Layer, Neuron, Rule, Vote};
+use tinyvote_format::{Model, Provenance};
+
+type Sections = BTreeMap<u8, Vec<u8>>;
+
+/// The files.
+pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+    use Source::{Half, Scores, Window};
+    let models = [
+        table(2, &[1], 0),
+        table(3, &[], 4),
+        table(3, &[13, 2], 3),
+        image(),
+        detector(&[(Half, &[0], 0)]),
+        detector(&[(Half, &[4], 0), (Window, &[2], 0), (Scores, &[], 2)]),
+        detector(&[(Window, &[1], 2), (Half, &[1, 1], 0)]),
+    ];
+    models.into_iter().map(finish).collect()
+});
+
+/// A network for each count in `hidden`, where 0 is no hidden layer, and `rules` rules.
+fn vote(shape: Shape, hidden: &[usize], rules: usize) -> Vec<u8> {
+    let layer = |inputs, count, activation| Layer {
+        activation,
+        shift: 3,
+        neurons: (0..count)
+            .map(|neuron: usize| Neuron {
+                weights: (0..inputs)
+                    .map(|at: usize| ((at * 37 + neuron * 11) % 128) as i8 - 64)
+                    .collect(),
+                scale: 1,
+                bias: 100,
+            })
+            .collect(),
+    };
+    let mut vote = Vote::default();
+    for &count in hidden {
+        let mut inputs = shape.features;
+        if count > 0 {
+            let activation = [Activation::Relu, Activation::Sigmoid][count % 2];
+            vote.layers.push(layer(inputs, count, activation));
+            inputs = count;
+        }
+        let outputs = layer(inputs, shape.outputs(), Activation::Output);
+        vote.layers.push(outputs);
+    }
+    for index in 0..rules {
+        let test = |slot, bound| Test { slot, bound };
+        vote.rules.push(Rule {
+            class: (index % shape.classes) as u16,
+            weight: 3,
+            tests: vec![test(index / 2, 60 * index as u8), test(3, 100)],
+        });
+        vote.policy.no_rule = NoRule::Nearest;
+        vote.offsets = (0..shape.classes as i32).collect();
+    }
+    vote.to_bytes(shape)
+}
+
+fn table(classes: usize, hidden: &[usize], rules: usize) -> Sections {
+    let mut columns = Vec::new();
+    let knots = [(-1.0, 0), (0.5, 90), (1e9, 254)];
+    write::numeric_column(&mut columns, FEATURE | MISSING_FEATURE, &knots);
+    write::nominal_column(&mut columns, FEATURE, 3);
+    let shape = Shape {
+        features: 5,
+        slots: 5,
+        classes,
+    };
+    let classes = ["p", "q", "r"].into_iter().take(classes);
+    let names = write::names("y", classes, ["x", "k", "a", "b", "c"]);
+    Sections::from([
+        (tag::NAMES, names),
+        (tag::COLUMNS, columns),
+        (tag::VOTE, vote(shape, hidden, rules)),
+        (tag::PROVENANCE, write::record(&Provenance::default())),
+    ])
+}
+
+fn image() -> Sections {
+    let (pixels, mut columns) = (["a", "b", "c", "d"], Vec::new());
+    for _ in pixels {
+        write::numeric_column(&mut columns, FEATURE, &[(0.0, 0), (255.0, 254)]);
+    }
+    let shape = Shape {
+        features: 4,
+        slots: 8,
+        classes: 2,
+    };
+    Sections::from([
+        (tag::NAMES, write::names("y", ["p", "q"], pixels)),
+        (tag::COLUMNS, columns),
+        (tag::IMAGE, vec![2, 2]),
+        (tag::VOTE, vote(shape, &[2], 1)),
+    ])
+}
+
+fn detector(stages: &[(Source, &[usize], usize)]) -> Sections {
+    let settings = Settings {
+        width: 6,
+        height: 7,
+        flat: 1,
+        revisit: 1,
+        box_gain: 256,
+        box_offset: 0,
+        threshold: 0,
+    };
+    let votes: Vec<_> = (stages.iter().enumerate())
+        .map(|(at, &(source, hidden, rules))| vote(settings.shape(source, at), hidden, rules))
+        .collect();
+    let stages = stages.iter().zip(&votes).map(|(stage, vote)| Stage {
+        source: stage.0,
+        threshold: -4096,
+        vote,
+    });
+    Sections::from([
+        (tag::NAMES, write::names("y", ["p", "q"], [])),
+        (tag::CASCADE, write::cascade(settings, &[0, 100], stages)),
+    ])
+}
+
+/// The file, with a self-test of one vector.
+fn finish(mut sections: Sections) -> Vec<u8> {
+    let mut file = |answer| {
+        sections.insert(tag::SELF_TEST, write::self_test(1, [answer]));
+        write::file(&sections)
+    };
+    let draft = file((0, 0));
+    let model = Model::load(&draft).unwrap();
+    let mut scratch = vec![0; scratch_size(&model)];
+    file(self_test_answer(&model, &mut scratch, &mut Draws(1)).unwrap())
+}
