@@ -6,6 +6,10 @@ use super::random::Random;
 use super::split;
 use super::vmse::{self, Examples, Settings};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// One row in this many stands in for a class with no validation rows, which is about its share.
+const STAND_IN_EVERY: usize = 4;
 
 /// A trained member of the bag.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,13 +42,16 @@ impl Bag<'_> {
     /// Member `index`, which depends on no other.
     pub fn member(&self, index: usize) -> Member {
         let random = &mut Random::new(self.seed, "bag", index);
-        let (drawn, left_out) = match self.folds {
+        let (mut drawn, mut left_out) = match self.folds {
             Some(folds) => {
                 let count = folds.iter().max().map_or(1, |last| last + 1);
                 split::apart(folds, |fold| fold == index % count)
             }
             None => self.bootstrap(random),
         };
+        let needed = self.needed_by(&drawn);
+        drawn.extend(left_out.extract_if(.., |row| needed.contains(row)));
+        let judged = self.with_every_class(&left_out, &drawn);
         let mut shown = |rows: &[usize]| -> Vec<usize> {
             let repeated = |&row: &usize| {
                 let repeats = self.repeats[usize::from(self.labels[row])];
@@ -52,17 +59,39 @@ impl Bag<'_> {
             };
             rows.iter().flat_map(repeated).collect()
         };
-        // A handful of rows may leave nothing on one side.
-        let training = shown(if drawn.is_empty() { &left_out } else { &drawn });
-        let validation = shown(if left_out.is_empty() {
-            &drawn
-        } else {
-            &left_out
-        });
+        let (training, validation) = (shown(&drawn), shown(&judged));
         Member {
             network: vmse::train(self.examples, &training, &validation, self.settings, random),
             left_out,
         }
+    }
+
+    /// The rows, or whole groups, of the classes that a network would never see in `drawn`.
+    fn needed_by(&self, drawn: &[usize]) -> BTreeSet<usize> {
+        let seen = self.classes_of(drawn);
+        split::units(self.labels.len(), self.groups)
+            .into_iter()
+            .filter(|unit| unit.iter().any(|&row| !seen.contains(&self.labels[row])))
+            .flatten()
+            .collect()
+    }
+
+    /// `left_out`, and some rows from `drawn` of each class that it lacks: early stopping would
+    /// otherwise favour a network that never answers that class.
+    fn with_every_class(&self, left_out: &[usize], drawn: &[usize]) -> Vec<usize> {
+        let mut rows = left_out.to_vec();
+        for &class in self
+            .classes_of(drawn)
+            .difference(&self.classes_of(left_out))
+        {
+            let members = drawn.iter().filter(|&&row| self.labels[row] == class);
+            rows.extend(members.step_by(STAND_IN_EVERY));
+        }
+        rows
+    }
+
+    fn classes_of(&self, rows: &[usize]) -> BTreeSet<u16> {
+        rows.iter().map(|&row| self.labels[row]).collect()
     }
 
     fn bootstrap(&self, random: &mut Random) -> (Vec<usize>, Vec<usize>) {
