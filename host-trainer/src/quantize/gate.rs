@@ -130,3 +130,23 @@ impl FloatTwin {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loss_must_be_over_one_point_and_over_two_rows_to_fail() {
+        let passes = |rows, integer_wrong| {
+            let comparison = Comparison {
+                rows,
+                float_wrong: 5,
+                integer_wrong,
+                ..Comparison::default()
+            };
+            comparison.check().is_ok()
+        };
+        assert!(passes(20, 0) && passes(20, 7) && !passes(20, 8));
+        assert!(passes(1000, 15) && !passes(1000, 16));
+    }
+}

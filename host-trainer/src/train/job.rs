@@ -376,3 +376,37 @@ fn too_small(max_bytes: usize, smallest: usize) -> anyhow::Error {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples;
+
+    #[test]
+    fn an_outlier_weight_fails_the_gate_unless_forced() {
+        // Huge opposite weights on two equal columns cancel in floats, and round the rest to zero.
+        let (mut data, _) = samples::table().unwrap();
+        let width = data.schema.columns.len();
+        data.cells.chunks_mut(width).for_each(|row| row[1] = row[0]);
+        let finish = |outlier: f32, force: bool| {
+            let options = Options {
+                method: Method::Mlp,
+                hidden: Some(8),
+                force,
+                ..Options::default()
+            };
+            let job = Job::prepare(&data, &options, Sections::default())?;
+            let mut members = job.learn(0, 1, &());
+            let weights = members.networks[0].network.values_mut();
+            for (weight, change) in weights.zip([[outlier; 8], [-outlier; 8]].as_flattened()) {
+                *weight += change;
+            }
+            job.finish(members, &())
+        };
+        assert!(finish(0.0, false).is_ok());
+        let refusal = finish(1000.0, false).unwrap_err().to_string();
+        assert!(refusal.contains("--force"), "{refusal}");
+        let forced = finish(1000.0, true).unwrap().quantization.unwrap();
+        assert!(forced.integer_wrong > 5 * forced.float_wrong, "{forced}");
+    }
+}
