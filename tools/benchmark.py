@@ -1,0 +1,245 @@
+#!/usr/bin/env python3
+"""Measures the figures of docs/benchmarks.md, which describes DATA and each section.
+
+Needs scikit-learn, pandas, GNU time and qemu-system-arm.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.io import arff
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import StratifiedKFold
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass
+class Bench:
+    """The command under test and its inputs."""
+
+    binary: Path
+    data: Path
+    csv: Path | None
+    scratch: Path
+
+    def run(self, *arguments: object) -> dict[str, Any]:
+        """The command's JSON, with its `cpu_seconds` and `peak_mb`."""
+        peak = self.scratch / "peak"
+        command = ["time", "-f%M", "-o", peak, self.binary, *arguments, "--json"]
+        before = children_cpu()
+        done = subprocess.run(
+            list(map(str, command)), capture_output=True, text=True, check=False
+        )
+        if done.returncode:
+            sys.exit(f"{' '.join(map(str, arguments))}: {done.stderr}")
+        return {
+            **json.loads(done.stdout),
+            "cpu_seconds": children_cpu() - before,
+            "peak_mb": int(peak.read_text()) * 1024 / 1e6,
+        }
+
+    @property
+    def model(self) -> Path:
+        return self.scratch / "model.tvm"
+
+    def train(self, table: Path, options: str) -> dict[str, Any]:
+        return self.run("train", table, "-o", self.model, *options.split())
+
+    def uci(self, pattern: str = "*") -> list[Path]:
+        return files(self.data / "tables/uci", f"{pattern}.arff")
+
+    def write(self, name: str, inputs: np.ndarray, labels: np.ndarray) -> Path:
+        frame = pd.DataFrame(inputs).add_prefix("x").assign(label=labels)
+        frame.to_csv(self.scratch / name, index=False, float_format="%.5g")
+        return self.scratch / name
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def files(folder: Path, pattern: str) -> list[Path]:
+    return sorted(folder.glob(pattern)) or sys.exit(f"no {pattern} in {folder}")
+
+
+def show(title: str, rows: dict[str, dict[str, float]], means: bool = True) -> None:
+    """Prints one line for each row, and the columns' means."""
+    frame = pd.DataFrame.from_dict(rows, orient="index", dtype=float)
+    if means:
+        frame.loc["mean"] = frame.mean()
+    print(f"\n{title}\n{frame.round(2).to_string()}", flush=True)
+
+
+def forest() -> RandomForestClassifier:
+    return RandomForestClassifier(100, random_state=0, n_jobs=1)
+
+
+def for_forest(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Inputs and labels; a nominal column is one-hot, or one input if it has two values."""
+    inputs = frame.iloc[:, :-1].copy()
+    for name in inputs.select_dtypes(exclude="number"):
+        if inputs[name].nunique() <= 2:
+            codes = pd.factorize(inputs[name])[0]
+            inputs[name] = np.where(codes < 0, np.nan, codes)
+    return pd.get_dummies(inputs).to_numpy(float), pd.factorize(frame.iloc[:, -1])[0]
+
+
+def error(bench: Bench) -> None:
+    """Cross-validation on the UCI tables."""
+    for method in ["globoost", "adaboost-mg", "auto", "auto --max-bytes 4096"]:
+        rows = {}
+        for table in bench.uci():
+            folds = table.parent / "folds" / f"{table.stem}.txt"
+            cv = bench.run("cv", table, "--folds", folds, "--method", *method.split())
+            both = cv["quantization"]
+            lost = both["integer_wrong"] - both["float_wrong"] if both else 0
+            rows[table.stem] = {
+                "error %": cv["error_pct"],
+                "bytes": cv["model_bytes"],
+                "quantization loss, points": 100 * lost / cv["rows"],
+            }
+        show(f"cv --method {method}", rows)
+
+
+def instructions(bench: Bench) -> None:
+    """Instructions a row on the emulated cores."""
+
+    def count(table: Path, options: str, core: str) -> dict[str, float]:
+        size = bench.train(table, options)["model_bytes"]
+        cost = bench.run("bench", bench.model, table, "--device", f"qemu:{core}")
+        return {
+            "mean": cost["mean_instructions"],
+            "worst": cost["worst_instructions"],
+            "encoding": cost["mean_encoding_instructions"],
+            "bytes": size,
+        }
+
+    rows = {
+        name: count(bench.uci(name)[0], "--method globoost", "m4")
+        for name in ["pima", "ionosphere", "glass", "vowel"]
+    }
+    show("globoost, instructions on the M4", rows)
+    wide = bench.write("wide.csv", *make_classification(200, 300, random_state=0))
+    options = "--method mlp --hidden 8 --max-bytes 20000"
+    rows = {core: count(wide, options, core) for core in ["m4", "m0"]}
+    show("a 300-8-1 network, instructions", rows, means=False)
+
+
+def fit(bench: Bench) -> None:
+    """CPU time on one thread: our whole process against the forest's `fit` alone."""
+    rows = {}
+    for table in bench.uci():
+        frame = pd.DataFrame(arff.loadarff(table)[0]).replace(b"?", np.nan)
+        inputs, labels = for_forest(frame)
+        start = time.process_time()
+        forest().fit(inputs, labels)
+        theirs = time.process_time() - start
+        ours = bench.train(table, "--method globoost --threads 1")["cpu_seconds"]
+        rows[table.stem] = {"globoost, ms": 1e3 * ours, "forest, ms": 1e3 * theirs}
+    show("fit time", rows)
+    ours, theirs = (mean(times) for times in zip(*map(dict.values, rows.values())))
+    print(f"globoost takes {ours / theirs:.2f} of the forest's time")
+
+
+def csv(bench: Bench) -> None:
+    """`auto` against the forest on the same three folds of each table in --csv."""
+    if bench.csv is None:
+        print("\ncsv: not run, since --csv was not given")
+        return
+    rows = {}
+    for table in files(bench.csv, "*.csv"):
+        inputs, labels = for_forest(pd.read_csv(table, na_values="?"))
+        fold_of, wrong = np.zeros(len(labels), int), 0
+        folds = StratifiedKFold(3, shuffle=True, random_state=0).split(inputs, labels)
+        for fold, (training, test) in enumerate(folds):
+            fold_of[test] = fold
+            fitted = forest().fit(inputs[training], labels[training])
+            wrong += np.sum(fitted.predict(inputs[test]) != labels[test])
+        np.savetxt(bench.scratch / "folds", fold_of, "%d")
+        cv = bench.run("cv", table, "--folds", bench.scratch / "folds")
+        rows[table.stem] = {
+            "rows": len(labels),
+            "auto, error %": cv["error_pct"],
+            "forest, error %": 100 * wrong / len(labels),
+            "auto, bytes": cv["model_bytes"],
+        }
+    show("auto against the forest", rows)
+
+
+def scale(bench: Bench) -> None:
+    """`auto` on 10,000 and 100,000 synthetic rows, tested on 20,000 others."""
+    inputs, labels = make_classification(
+        120_000,
+        50,
+        n_informative=15,
+        n_redundant=10,
+        n_classes=3,
+        n_clusters_per_class=4,
+        random_state=0,
+    )
+    test = bench.write("test.csv", inputs[100_000:], labels[100_000:])
+    rows = {}
+    for count in [10_000, 100_000]:
+        trained = bench.train(bench.write("in.csv", inputs[:count], labels[:count]), "")
+        rows[f"{count} rows"] = {
+            "test error %": bench.run("eval", bench.model, test)["error_pct"],
+            "CPU, s": trained["cpu_seconds"],
+            "peak memory, MB": trained["peak_mb"],
+            "bytes": trained["model_bytes"],
+        }
+    show("auto on 50 columns", rows, means=False)
+
+
+def faces(bench: Bench) -> None:
+    """The built-in face detector."""
+    print("\nfaces", flush=True)
+    script = [sys.executable, ROOT / "tools/benchmark_faces.py", bench.data / "faces"]
+    environment = {**os.environ, "TINYVOTE": str(bench.binary)}
+    subprocess.run(list(map(str, script)), env=environment, check=True)
+
+
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    section.__name__: section
+    for section in [error, instructions, fit, csv, scale, faces]
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument(
+        "sections", nargs="*", help=f"any of {', '.join(SECTIONS)} (default: all)"
+    )
+    parser.add_argument("--csv", type=Path, help="a folder of tables, label last")
+    parser.add_argument("--binary", type=Path, help="default: build the release")
+    given = parser.parse_args()
+    if unknown := set(given.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(sorted(unknown))}")
+    if given.binary is None:
+        build = ["cargo", "build", "--release", "-p", "tinyvote", "--target-dir=target"]
+        subprocess.run(build, cwd=ROOT, check=True)
+    binary = given.binary or ROOT / "target/release/tinyvote"
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(binary.resolve(), given.data, given.csv, Path(scratch))
+        for name in given.sections or SECTIONS:
+            SECTIONS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
