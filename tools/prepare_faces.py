@@ -35,9 +35,19 @@ def caltech(landmarks: Path) -> Iterator[Face]:
             eyes, across = (left + right) / 2, right - left
             upright = abs(math.atan2(across.imag, across.real)) < math.radians(25)
             frontal = abs(across) > 0.55 * abs(mouth - eyes)
-            if upright and frontal and not Path(row["file"]).stem.endswith(IN_A_TEST_SET):
+            if (
+                upright
+                and frontal
+                and not Path(row["file"]).stem.endswith(IN_A_TEST_SET)
+            ):
                 centre, size = (eyes + mouth) / 2, (abs(across) + abs(mouth - eyes)) / 2
-                yield row["file"], centre.real, centre.imag, size, f"caltech {row['group']}"
+                yield (
+                    row["file"],
+                    centre.real,
+                    centre.imag,
+                    size,
+                    f"caltech {row['group']}",
+                )
 
 
 def lfw(folder: Path) -> Iterator[Face]:

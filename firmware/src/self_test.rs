@@ -36,6 +36,16 @@ pub fn answer(
     if let Kind::Detector { .. } = model.kind() {
         return scan::self_test::answer(model, scratch, draws);
     }
+    table_answer(model, scratch, draws)
+}
+
+/// Apart, so that a classifier and a detector's self-test are never on the stack together.
+#[inline(never)]
+fn table_answer(
+    model: &Model<'_>,
+    scratch: &mut [u8],
+    draws: &mut Draws,
+) -> Result<(u16, i32), Error> {
     classify(
         &mut Classifier::new(model, scratch)?,
         model.encoding(),

@@ -9,7 +9,7 @@ use tinyvote_firmware::store::MemoryMap;
 fn main() {
     let target = env::var("TARGET").unwrap();
     let (machine, map, ram, stack) = match target.split('-').next().unwrap() {
-        "thumbv6m" => ("m0", MemoryMap::QEMU_M0, 0x2000_0000_u32, 5120),
+        "thumbv6m" => ("m0", MemoryMap::QEMU_M0, 0x2000_0000_u32, 3328),
         "thumbv7em" => ("m4", MemoryMap::QEMU_M4, 0x2000_0000, 8192),
         "riscv32imc" => ("rv32", MemoryMap::QEMU_RV32, 0x8040_0000, 8192),
         _ => panic!("build for thumbv6m, thumbv7em or riscv32imc, not {target}"),

@@ -4,7 +4,7 @@
 pub const GAIN_BITS: u32 = 9;
 
 /// Turns the sums over windows of one size into gains.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Contrast {
     pixels: u32,
     /// The spread of a window that is just not flat.

@@ -3,66 +3,18 @@
 use super::contrast::Contrast;
 use super::gate::{Columns, GROUP, Gate, Seed};
 use super::merge::{self, Cluster, Clusters, Detections};
-use super::pyramid::{self, Octave, Pass, Rows};
+use super::plan::Plan;
+use super::pyramid::{self, Octave, Pass};
 use super::stages::Stages;
 use super::trainer::Visit;
-use super::{Frame, Options, Rect};
+use super::{Frame, Options};
 use crate::Error;
 use crate::scratch::Arena;
-use tinyvote_format::layout::cascade::{Cascade, Settings, Source};
-use tinyvote_format::limits::FRAME_SIDE;
+use tinyvote_format::layout::cascade::{Cascade, Source};
 use tinyvote_format::{Model, Score};
-
-/// A region narrower than this has its largest octave scanned in a pass of its own. That takes a
-/// little longer and a third less scratch, which is what a device with such frames lacks.
-const FRUGAL_BELOW: u16 = 128;
 
 /// Who is told of each window that the gate let through.
 pub(crate) type Observer<'o> = Option<&'o mut dyn FnMut(&Visit<'_>)>;
-
-/// The passes that a scan makes.
-#[derive(Clone, Copy)]
-pub(crate) struct Plan<'a> {
-    pub settings: Settings,
-    pub steps: &'a [u8],
-    region: Rect,
-    widths: (u16, u16),
-}
-
-impl Plan<'_> {
-    /// Pass `index`, of which there are two for each step. Either may have nothing to scan.
-    fn pass(&self, index: usize) -> Option<Pass> {
-        let (half_width, half_height) = self.settings.half();
-        let mut pass = Pass {
-            region: self.region,
-            step: 256 + usize::from(*self.steps.get(index / 2)?),
-            scanned: 0..0,
-            half_height,
-        };
-        let Octave { width, height, .. } = pass.octave(0);
-        let size = |octave: usize| ((usize::from(self.settings.width) * pass.step) << octave) >> 8;
-        let (least, most) = (usize::from(self.widths.0), usize::from(self.widths.1));
-        let (mut first, mut end) = (0, 0);
-        while width >> end >= 2 * half_width
-            && height >> end >= 2 * half_height
-            && size(end) <= most + most / 8
-        {
-            first += usize::from(size(end) < least - least / 8);
-            end += 1;
-        }
-        let split = if self.region.width < FRUGAL_BELOW {
-            end.min(first + 1)
-        } else {
-            end
-        };
-        pass.scanned = if index.is_multiple_of(2) {
-            first..split
-        } else {
-            split..end
-        };
-        Some(pass)
-    }
-}
 
 /// A row of windows that is being swept.
 #[derive(Clone, Copy)]
@@ -75,14 +27,14 @@ struct Band {
 
 /// Finds objects in frames of one size, in the caller's scratch.
 pub struct Detector<'a> {
-    pub(crate) plan: Plan<'a>,
+    plan: Plan<'a>,
     size: (u16, u16),
     threshold: Score,
     max_boxes: u16,
-    pub(crate) gate: Gate<'a>,
+    gate: Gate<'a>,
     /// The first stage that the gate has not run.
     first_stage: usize,
-    pub(crate) stages: Stages<'a>,
+    stages: Stages<'a>,
     contrast: Contrast,
     rings: &'a mut [u32],
     columns: Columns<'a>,
@@ -100,13 +52,14 @@ pub struct Detector<'a> {
 
 impl<'a> Detector<'a> {
     /// The bytes of scratch that [`new`](Self::new) needs, on a PC as on a device, at any alignment.
+    #[inline(never)]
     pub fn scratch_size(
         model: &Model<'_>,
         size: (u16, u16),
         options: &Options,
     ) -> Result<usize, Error> {
         let mut arena = Arena::new(&mut []);
-        Detector::within(
+        Detector::blank().prepare(
             &model.cascade().ok_or(Error::WrongModel)?,
             size,
             options,
@@ -116,93 +69,78 @@ impl<'a> Detector<'a> {
     }
 
     /// Prepares to run `model` on upright frames of `size`, their width and height.
+    #[inline(never)]
     pub fn new(
         model: &Model<'a>,
         size: (u16, u16),
         options: &Options,
         scratch: &'a mut [u8],
     ) -> Result<Self, Error> {
-        let mut arena = Arena::new(scratch);
-        let detector = Self::within(
+        let (mut detector, mut arena) = (Self::blank(), Arena::new(scratch));
+        detector.prepare(
             &model.cascade().ok_or(Error::WrongModel)?,
             size,
             options,
             &mut arena,
-        );
+        )?;
         arena.check()?;
-        detector
+        Ok(detector)
     }
 
-    pub(crate) fn within(
-        cascade: &Cascade<'a>,
-        size: (u16, u16),
-        options: &Options,
-        arena: &mut Arena<'a>,
-    ) -> Result<Self, Error> {
-        let (width, height) = size;
-        if width.min(height) == 0 || usize::from(width.max(height)) > FRAME_SIDE {
-            return Err(Error::Layout);
-        }
-        let region = options.region.unwrap_or(Rect {
-            x: 0,
-            y: 0,
-            width,
-            height,
-        });
-        let inside =
-            |start: u16, length: u16, side: u16| length > 0 && start.saturating_add(length) <= side;
-        if !inside(region.x, region.width, width)
-            || !inside(region.y, region.height, height)
-            || options.min_width > options.max_width
-            || options.max_boxes == 0
-        {
-            return Err(Error::Options);
-        }
-        let settings = cascade.settings;
-        let plan = Plan {
-            settings,
-            steps: cascade.steps,
-            region,
-            widths: (options.min_width, options.max_width),
-        };
-        let stages = Stages::new(cascade, arena);
-        let gate = stages
-            .list
-            .first()
-            .and_then(|stage| stage.as_gate(&settings));
-        let (mut rings, mut columns, mut work) = (0, 0, stages.work_words);
-        for pass in (0..)
-            .map_while(|index| plan.pass(index))
-            .filter(|pass| !pass.scanned.is_empty())
-        {
-            let needs = pass.needs();
-            (rings, columns) = (rings.max(needs.0), columns.max(needs.1 + GROUP));
-            work = work.max(pass.work_words());
-        }
-        Ok(Self {
-            plan,
-            size,
-            threshold: options
-                .threshold
-                .unwrap_or(Score::from_bits(settings.threshold)),
-            max_boxes: options.max_boxes,
-            first_stage: gate.is_some().into(),
-            gate: Gate::new(&settings, gate, arena),
-            contrast: Contrast::new(stages.window.count, settings.flat),
-            stages,
-            rings: arena.take(rings),
-            columns: Columns {
-                sums: arena.take(columns),
-                squares: arena.take(columns),
-            },
-            hit_rows: arena.take(columns),
-            work: arena.take(work),
-            clusters: Clusters::new(arena.take(Clusters::room(options.max_boxes))),
+    /// One that is yet to be [prepared](Self::prepare). Filling it in place keeps copies off the stack.
+    fn blank() -> Self {
+        Self {
+            plan: Plan::default(),
+            size: (0, 0),
+            threshold: Score::ZERO,
+            max_boxes: 0,
+            gate: Gate::default(),
+            first_stage: 0,
+            stages: Stages::default(),
+            contrast: Contrast::default(),
+            rings: &mut [],
+            columns: Columns::default(),
+            hit_rows: &mut [],
+            work: &mut [],
+            clusters: Clusters::new(&mut []),
             pass: 0,
             row: 0,
             band: None,
             budget: 0,
-        })
+        }
+    }
+
+    #[inline(never)]
+    fn prepare(
+        &mut self,
+        cascade: &Cascade<'a>,
+        size: (u16, u16),
+        options: &Options,
+        arena: &mut Arena<'a>,
+    ) -> Result<(), Error> {
+        let settings = cascade.settings;
+        self.plan = Plan::new(cascade, size, options)?;
+        (self.size, self.max_boxes) = (size, options.max_boxes);
+        self.threshold = options
+            .threshold
+            .unwrap_or(Score::from_bits(settings.threshold));
+        self.stages.prepare(cascade, arena);
+        self.contrast = Contrast::new(self.stages.window.count, settings.flat);
+        let gate = self
+            .stages
+            .list
+            .first()
+            .and_then(|stage| stage.as_gate(&settings));
+        self.first_stage = gate.is_some().into();
+        self.gate = Gate::new(&settings, gate, arena);
+        let (rings, columns, work) = self.plan.needs();
+        self.rings = arena.take(rings);
+        self.columns.sums = arena.take(columns);
+        self.columns.squares = arena.take(columns);
+        self.hit_rows = arena.take(columns);
+        self.work = arena.take(work.max(self.stages.work_words));
+        self.clusters = Clusters::new(arena.take(Clusters::room(options.max_boxes)));
+        Ok(())
     }
 
     /// Scans `frame` from the start, in one go.
@@ -238,6 +176,7 @@ impl<'a> Detector<'a> {
         Ok(self.boxes())
     }
 
+    #[inline(never)]
     fn boxes(&mut self) -> Detections<'_> {
         self.restart();
         self.clusters
@@ -268,7 +207,7 @@ impl<'a> Detector<'a> {
                     return Ok(false);
                 }
                 self.band = match self.band {
-                    Some(band) => self.sweep(&pass, band, observer),
+                    Some(band) => self.sweep(&pass, frame, band, observer),
                     None => self.next_row(&pass, frame, height),
                 };
             }
@@ -283,6 +222,7 @@ impl<'a> Detector<'a> {
 
     /// Makes one more row, and the half-size rows that it completes. As in a binary counter, the
     /// carry stops at an even row. That is the one below a band of windows, which is returned.
+    #[inline(never)]
     fn next_row(&mut self, pass: &Pass, frame: &Frame<'_>, height: usize) -> Option<Band> {
         let (mut y, mut octave) = (self.row, 0);
         self.row += 1;
@@ -323,15 +263,23 @@ impl<'a> Detector<'a> {
     }
 
     /// Examines the windows of `band` while the budget lasts, and returns what is left of it.
-    fn sweep(&mut self, pass: &Pass, mut band: Band, observer: &mut Observer<'_>) -> Option<Band> {
+    #[inline(never)]
+    fn sweep(
+        &mut self,
+        pass: &Pass,
+        frame: &Frame<'_>,
+        mut band: Band,
+        observer: &mut Observer<'_>,
+    ) -> Option<Band> {
         let half = pass.octave(band.octave + 1);
         let level = Level {
             whole: pass.octave(band.octave),
-            half_rows: half.rows_from(band.y),
+            pass,
+            frame,
             scale: pass.step << band.octave,
         };
-        let rows = level.whole.rows_from(2 * band.y);
-        self.gate.aim(level.half_rows);
+        let half_rows = half.rows_from(band.y);
+        self.gate.aim(half_rows);
         let columns = half.first_column..half.first_column + half.width + GROUP - 1;
         let mut seeds = [Seed::default(); 2 * GROUP];
         while band.x + self.plan.settings.half().0 <= half.width {
@@ -349,15 +297,9 @@ impl<'a> Detector<'a> {
                 (self.stages.half.sum, self.stages.half.gain) = (seed.sum, seed.gain);
                 self.stages.scores[0] = seed.score;
                 let size = self.plan.settings.half();
-                pyramid::copy_window(
-                    self.rings,
-                    level.half_rows,
-                    seed.x,
-                    size,
-                    self.stages.half.words,
-                );
+                pyramid::copy_window(self.rings, half_rows, seed.x, size, self.stages.half.words);
                 let place = (2 * seed.x, 2 * band.y);
-                if self.examine(&level, place, rows, self.first_stage, observer) {
+                if self.examine(&level, place, self.first_stage, observer) {
                     self.neighbours(&level, half.first_column + seed.x, place, observer);
                 }
             }
@@ -391,30 +333,30 @@ impl<'a> Detector<'a> {
             (y + height < level.whole.height, x, y + 1),
         ] {
             if wanted {
-                self.examine(level, (x, y), level.whole.rows_from(y), first, observer);
+                self.examine(level, (x, y), first, observer);
             }
         }
     }
 
     /// Runs the stages from `first` on. A window that passes them all is a hit, and is merged.
+    #[inline(never)]
     fn examine(
         &mut self,
         level: &Level,
         (x, y): (usize, usize),
-        rows: Rows,
         first: usize,
         observer: &mut Observer<'_>,
     ) -> bool {
         let settings = &self.plan.settings;
         let stages = &mut self.stages;
         let (mut passed, mut copied) = (first, false);
-        while let Some(&stage) = stages.list.get(passed) {
+        while let Some(stage) = stages.list.get(passed) {
             if stage.source == Source::Window && !core::mem::replace(&mut copied, true) {
-                pyramid::copy_window(self.rings, rows, x, settings.window(), stages.window.words);
+                level.window(self.rings, (x, y), settings.window(), stages.window.words);
                 stages.window.measure(&self.contrast);
             }
             self.budget = self.budget.saturating_sub(stage.work());
-            let score = stages.score(&stage, passed, settings, self.work);
+            let score = stages.score(stage, passed, settings, self.work);
             stages.scores[passed % stages.scores.len()] = score;
             if score < stage.threshold {
                 break;
@@ -458,12 +400,10 @@ impl<'a> Detector<'a> {
         }
         if let Some(observer) = observer {
             if hit {
-                let rows = level.whole.rows_from(y);
-                pyramid::copy_window(self.rings, rows, x, (width, height), stages.window.words);
+                level.window(self.rings, (x, y), (width, height), stages.window.words);
             }
             observer(&Visit {
                 rect: merge::rect(&cluster, settings),
-                neighbour: (x | y) % 2 == 1,
                 scores,
                 pixels: hit.then(|| (stages.window.values(), stages.half.values())),
             });
@@ -472,9 +412,17 @@ impl<'a> Detector<'a> {
 }
 
 /// Where a band's pixels lie.
-struct Level {
+struct Level<'l> {
+    pass: &'l Pass,
+    frame: &'l Frame<'l>,
     whole: Octave,
-    half_rows: Rows,
     /// The frame's pixels to one of its own, in 256ths.
     scale: usize,
+}
+
+impl Level<'_> {
+    fn window(&self, rings: &[u32], at: (usize, usize), size: (usize, usize), to: &mut [u32]) {
+        self.pass
+            .window((self.frame, rings), &self.whole, at, size, to);
+    }
 }

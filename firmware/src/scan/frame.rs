@@ -176,6 +176,19 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// As [`read_row`](Self::read_row), but grey pixels are borrowed where they lie. What is
+    /// past the picture's right edge may then be anything.
+    pub(crate) fn row<'r>(&'r self, x: u16, y: u16, grey: &'r mut [u8]) -> &'r [u8] {
+        let at = (self.origin + x as isize + y as isize * self.down) as usize;
+        match (self.across, self.bytes.get(at..at + grey.len())) {
+            (1, Some(row)) if self.format == PixelFormat::Grey => row,
+            _ => {
+                self.read_row(x, y, grey);
+                grey
+            }
+        }
+    }
+
     /// The picture resized to `width` by `height`, row after row. Each pixel is the rounded mean
     /// of a block of whole pixels; the blocks tile the picture, or repeat if it is smaller.
     pub(crate) fn resized(&self, width: u8, height: u8) -> impl Iterator<Item = u8> {

@@ -13,6 +13,7 @@ use tinyvote_format::layout::vote::MAX_OUTPUT;
 pub(crate) const GROUP: usize = 4;
 
 /// For each column of a half-size octave, the sums over the rows of one window.
+#[derive(Default)]
 pub(crate) struct Columns<'s> {
     pub sums: &'s mut [i16],
     pub squares: &'s mut [u32],
@@ -20,6 +21,7 @@ pub(crate) struct Columns<'s> {
 
 impl Columns<'_> {
     /// Adds the row `entering` to the columns from `first` on, and takes away the row `leaving`.
+    #[inline(never)]
     pub fn slide(&mut self, first: usize, entering: &[i8], leaving: Option<&[i8]>) {
         let sums = self.sums.get_mut(first..).unwrap_or_default();
         let squares = self.squares.get_mut(first..).unwrap_or_default();
@@ -52,6 +54,7 @@ pub(crate) struct Seed {
 }
 
 /// The first stage's neuron. Without one, every window that is not flat passes.
+#[derive(Default)]
 pub(crate) struct Gate<'s> {
     taps: &'s mut [Tap],
     reach: usize,
@@ -64,6 +67,7 @@ pub(crate) struct Gate<'s> {
 }
 
 impl<'s> Gate<'s> {
+    #[inline(never)]
     pub fn new(
         settings: &Settings,
         stage: Option<(Layer<'_>, i32)>,
@@ -71,14 +75,9 @@ impl<'s> Gate<'s> {
     ) -> Self {
         let (width, height) = settings.half();
         let mut gate = Self {
-            taps: &mut [],
-            reach: 0,
             width,
             contrast: Contrast::new(width * height, settings.flat),
-            scale: 0,
-            shift: 0,
-            bias: 0,
-            threshold: 0,
+            ..Self::default()
         };
         if let Some((layer, threshold)) = stage {
             let (scale, bias) = layer.neurons.first().map(neuron).unwrap_or_default();

@@ -106,7 +106,7 @@ pub(crate) struct Clusters<'s> {
 impl<'s> Clusters<'s> {
     /// The clusters to set aside: many come to nothing.
     pub fn room(max_boxes: u16) -> usize {
-        2 * usize::from(max_boxes) + 8
+        usize::from(max_boxes) * 3 / 2 + 4
     }
 
     pub fn new(all: &'s mut [Cluster]) -> Self {

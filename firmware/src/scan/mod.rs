@@ -18,6 +18,7 @@ mod gate;
 mod kernel;
 mod merge;
 mod options;
+mod plan;
 mod presence;
 mod pyramid;
 pub(crate) mod self_test;

@@ -29,7 +29,7 @@ pub struct Options {
     pub region: Option<Rect>,
     /// The least score of a box; the model's own by default.
     pub threshold: Option<Score>,
-    /// The most boxes to report; at least one. Each takes 16 bytes of scratch.
+    /// The most boxes to report; at least one. Each takes 12 bytes of scratch.
     pub max_boxes: u16,
 }
 

@@ -13,7 +13,7 @@ const LANES: u32 = 0x00FF_00FF;
 const SIGNS: u32 = 0x8080_8080;
 
 /// One trip down the frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Pass {
     pub region: Rect,
     /// The frame's pixels to one of the first octave, in 256ths.
@@ -27,6 +27,7 @@ pub(crate) struct Pass {
 /// An octave's size, and where its ring of rows lies.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Octave {
+    index: usize,
     pub width: usize,
     pub height: usize,
     /// The place of its first column among the running sums.
@@ -81,6 +82,7 @@ impl Rows {
 
 impl Pass {
     /// The octave that has been halved `index` times.
+    #[inline(never)]
     pub fn octave(&self, index: usize) -> Octave {
         let shrunk = |side: u16| usize::from(side) * 256 / self.step.max(1);
         let (width, height) = (shrunk(self.region.width), shrunk(self.region.height));
@@ -88,12 +90,13 @@ impl Pass {
         for at in 0..=index {
             let summed = at > self.scanned.start + 1;
             octave = Octave {
+                index: at,
                 width: width >> at,
                 height: height >> at,
                 first_column: octave.first_column + if summed { octave.width } else { 0 },
                 start: octave.start + octave.rows * octave.stride,
                 stride: 2 * (width >> at).div_ceil(8),
-                rows: if at < self.scanned.start {
+                rows: if at < self.scanned.start || self.is_frame(at) {
                     2
                 } else if at < self.scanned.end {
                     // A window, and a row for its neighbours above and below.
@@ -106,6 +109,11 @@ impl Pass {
         octave
     }
 
+    /// Whether `octave` is the frame itself, whose windows are read from there and need no ring.
+    fn is_frame(&self, octave: usize) -> bool {
+        self.step == 256 && octave == 0
+    }
+
     /// The words of all its rings, and its columns of running sums.
     pub fn needs(&self) -> (usize, usize) {
         let after = self.octave(self.scanned.end + 1);
@@ -114,61 +122,126 @@ impl Pass {
 
     /// The words that [`shrink`](Self::shrink) works in.
     pub fn work_words(&self) -> usize {
-        2 * (usize::from(self.region.width) / 4 + 1)
+        3 * (usize::from(self.region.width) / 4 + 1)
     }
 
     /// Makes row `y` of the first octave, by bilinear interpolation between pixel centres.
+    #[inline(never)]
     pub fn shrink(&self, frame: &Frame<'_>, y: usize, rings: &mut [u32], work: &mut [u32]) {
         let Some(work) = work.get_mut(..self.work_words()) else {
             return;
         };
-        let (upper, lower) = work.split_at_mut(work.len() / 2);
-        let read = |y: usize, words: &mut [u32]| {
-            let y = self.region.y + y as u16;
-            frame.read_row(self.region.x, y, bytemuck::cast_slice_mut(words));
-        };
+        let (upper, lower) = work.split_at_mut(work.len() / 3);
         let first = (self.step - 256) / 2;
         let at = first + y * self.step;
-        read(at >> 8, upper);
-        if let part @ 1.. = at as u32 & 255 {
-            read((at >> 8) + 1, lower);
-            for (upper, &lower) in upper.iter_mut().zip(&*lower) {
-                let mix =
-                    |a: u32, b: u32| (a & LANES) * (256 - part) + (b & LANES) * part + 0x0080_0080;
-                *upper = mix(*upper, lower) >> 8 & LANES | mix(*upper >> 8, lower >> 8) & !LANES;
-            }
-        }
-        // Raising the darker half by one keeps -128, which the kernels cannot take, from arising.
-        let signed = |word: u32| (word + (!word >> 7 & 0x0101_0101)) ^ SIGNS;
+        let (x, top) = (self.region.x, self.region.y + (at >> 8) as u16);
         let octave = self.octave(0);
         let row = rings.get_mut(octave.words(y)).unwrap_or_default();
         if self.step == 256 {
-            row.iter_mut()
-                .zip(&*upper)
-                .for_each(|(to, &word)| *to = signed(word));
+            let from = frame
+                .row(x, top, bytemuck::cast_slice_mut(upper))
+                .as_chunks()
+                .0;
+            for (to, &word) in row.iter_mut().zip(from) {
+                *to = signed(u32::from_ne_bytes(word));
+            }
             return;
         }
-        let from: &[u8] = bytemuck::cast_slice(upper);
-        let to: &mut [u8] = bytemuck::cast_slice_mut(row);
-        let (mut at, last) = (first, from.len().saturating_sub(1));
-        for to in to.iter_mut().take(octave.width) {
-            if at >> 8 >= last {
-                break;
-            }
-            let (left, right) = (i32::from(from[at >> 8]), i32::from(from[(at >> 8) + 1]));
-            *to = (left + (((right - left) * (at as i32 & 255) + 128) >> 8)) as u8;
-            at += self.step;
-        }
+        let (lower, blended) = lower.split_at_mut(upper.len());
+        let upper = frame.row(x, top, bytemuck::cast_slice_mut(upper));
+        let lower = frame.row(x, top + 1, bytemuck::cast_slice_mut(lower));
+        blend(
+            upper.as_chunks().0,
+            lower.as_chunks().0,
+            at as u32 & 255,
+            blended,
+        );
+        let to = bytemuck::cast_slice_mut(row)
+            .get_mut(..octave.width)
+            .unwrap_or_default();
+        interpolate(bytemuck::cast_slice(blended), first, self.step, to);
         row.iter_mut().for_each(|word| *word = signed(*word));
+    }
+
+    /// Makes the first `rows` rows of the first octave, and all that they give of the others.
+    pub fn fill(&self, frame: &Frame<'_>, rows: usize, rings: &mut [u32], work: &mut [u32]) {
+        for y in 0..rows {
+            self.shrink(frame, y, rings, work);
+            for at in 0..(y.trailing_ones() as usize).min(self.scanned.end) {
+                halve(&self.octave(at), &self.octave(at + 1), y >> (at + 1), rings);
+            }
+        }
+    }
+
+    /// Copies the window of `size` at `x`, `y` in `octave`.
+    #[inline(never)]
+    pub fn window(
+        &self,
+        (frame, rings): (&Frame<'_>, &[u32]),
+        octave: &Octave,
+        (x, y): (usize, usize),
+        size: (usize, usize),
+        to: &mut [u32],
+    ) {
+        if !self.is_frame(octave.index) {
+            return copy_window(rings, octave.rows_from(y), x, size, to);
+        }
+        let rows = bytemuck::cast_slice_mut(to)
+            .chunks_mut(size.0.max(1))
+            .take(size.1);
+        for (y, row) in (self.region.y + y as u16..).zip(rows) {
+            frame.read_row(self.region.x + x as u16, y, row);
+        }
+        to.iter_mut().for_each(|word| *word = signed(*word));
+        let padding = bytemuck::cast_slice_mut::<_, u8>(to)
+            .iter_mut()
+            .skip(size.0 * size.1);
+        padding.for_each(|byte| *byte = 0);
+    }
+}
+
+/// Four pixels as they are stored. Raising the darker half by one keeps -128, which the kernels
+/// cannot take, from arising.
+#[inline(always)]
+fn signed(word: u32) -> u32 {
+    (word + (!word >> 7 & 0x0101_0101)) ^ SIGNS
+}
+
+/// Goes `part` 256ths of the way from `upper` to `lower`, rounding to nearest.
+#[inline(never)]
+fn blend(upper: &[[u8; 4]], lower: &[[u8; 4]], part: u32, to: &mut [u32]) {
+    let mix = |a: u32, b: u32| (a & LANES) * (256 - part) + (b & LANES) * part + 0x0080_0080;
+    for ((to, &upper), &lower) in to.iter_mut().zip(upper).zip(lower) {
+        let (upper, lower) = (u32::from_ne_bytes(upper), u32::from_ne_bytes(lower));
+        *to = mix(upper, lower) >> 8 & LANES | mix(upper >> 8, lower >> 8) & !LANES;
+    }
+}
+
+/// Samples `from` every `step` 256ths of a pixel, starting `at` one of them.
+#[inline(never)]
+fn interpolate(from: &[u8], mut at: usize, step: usize, to: &mut [u8]) {
+    let Some((_, next)) = from.split_first() else {
+        return;
+    };
+    for to in to {
+        let Some(&right) = next.get(at >> 8) else {
+            return;
+        };
+        let (left, right) = (i32::from(from[at >> 8]), i32::from(right));
+        *to = (left + (((right - left) * (at as i32 & 255) + 128) >> 8)) as u8;
+        at += step;
     }
 }
 
 /// Makes row `y` of `half`, each pixel the rounded mean of four of `whole`.
+#[inline(never)]
 pub(crate) fn halve(whole: &Octave, half: &Octave, y: usize, rings: &mut [u32]) {
     let target = half.words(y);
     let Some((before, row)) = rings.split_at_mut_checked(target.start) else {
         return;
     };
+    // The padding of a whole row can make a word more than a half row holds.
+    let row = row.get_mut(..half.stride).unwrap_or_default();
     let pairs = |y| {
         before
             .get(whole.words(y))

@@ -2,11 +2,12 @@
 
 use super::contrast::{Contrast, GAIN_BITS, normalise};
 use super::kernel;
+use crate::curves;
 use crate::network::{self, Input};
 use crate::scratch::Arena;
 use crate::vote::Ballot;
 use tinyvote_format::layout::cascade::{self, Cascade, Settings, Source};
-use tinyvote_format::layout::networks::{Activation, Layer, Layers};
+use tinyvote_format::layout::networks::{Activation, Layer, Layers, Neuron, ZERO};
 use tinyvote_format::layout::vote::{MAX_OUTPUT, Vote};
 use tinyvote_format::limits::STAGES;
 
@@ -17,7 +18,33 @@ pub(crate) struct Stage<'a> {
     pub threshold: i32,
     /// The layers of a direct stage, or else its whole vote.
     bytes: &'a [u8],
-    direct: bool,
+    form: Form,
+}
+
+/// How a stage is run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// As a whole vote.
+    Vote,
+    /// As a direct network of any shape.
+    Direct,
+    /// As a direct network whose only hidden layer has this many rectifiers.
+    Shallow(u8),
+}
+
+impl Form {
+    fn of_direct(vote: &Vote<'_>) -> Self {
+        let mut activations = vote.layers().map(|layer| layer.activation);
+        match (
+            [activations.next(), activations.next()],
+            u8::try_from(vote.widest),
+        ) {
+            ([Some(Activation::Relu), Some(Activation::Output)], Ok(neurons)) => {
+                Self::Shallow(neurons)
+            }
+            _ => Self::Direct,
+        }
+    }
 }
 
 impl<'a> Stage<'a> {
@@ -29,12 +56,15 @@ impl<'a> Stage<'a> {
     /// Its only layer, if it is a single neuron over the half-size window.
     pub fn as_gate(&self, settings: &Settings) -> Option<(Layer<'a>, i32)> {
         let layer = Layers::new(self.bytes, settings.shape(Source::Half, 0).features).next()?;
-        (self.direct && self.source == Source::Half && layer.activation == Activation::Output)
+        (self.form == Form::Direct
+            && self.source == Source::Half
+            && layer.activation == Activation::Output)
             .then_some((layer, self.threshold))
     }
 }
 
 /// The pixels of a window, with what normalises them.
+#[derive(Default)]
 pub(crate) struct Pixels<'s> {
     pub words: &'s mut [u32],
     pub count: usize,
@@ -69,6 +99,7 @@ impl<'s> Pixels<'s> {
 }
 
 /// The stages, and the window that they are looking at.
+#[derive(Default)]
 pub(crate) struct Stages<'a> {
     pub list: heapless::Vec<Stage<'a>, STAGES>,
     pub half: Pixels<'a>,
@@ -80,32 +111,28 @@ pub(crate) struct Stages<'a> {
 }
 
 impl<'a> Stages<'a> {
-    pub fn new(cascade: &Cascade<'a>, arena: &mut Arena<'a>) -> Self {
+    #[inline(never)]
+    pub fn prepare(&mut self, cascade: &Cascade<'a>, arena: &mut Arena<'a>) {
         let settings = &cascade.settings;
-        let mut stages = Self {
-            list: heapless::Vec::new(),
-            half: Pixels::new(settings.half(), arena),
-            window: Pixels::new(settings.window(), arena),
-            scores: [0; STAGES],
-            widest: 1,
-            work_words: 0,
-        };
+        self.half = Pixels::new(settings.half(), arena);
+        self.window = Pixels::new(settings.window(), arena);
+        self.widest = 1;
         for (index, stage) in cascade.stages().enumerate() {
             let Some(vote) = stage.vote(settings.shape(stage.source, index)) else {
                 break;
             };
             let direct = stage.is_direct(&vote);
             let words = if direct {
-                stages.widest = stages.widest.max(vote.widest);
-                stages.widest + stages.widest.div_ceil(4)
+                self.widest = self.widest.max(vote.widest);
+                self.widest + self.widest.div_ceil(4)
             } else {
                 let mut arena = Arena::new(&mut []);
                 Ballot::new(&vote, &mut arena);
                 arena.needed() / 4
             };
-            stages.work_words = stages.work_words.max(words);
+            self.work_words = self.work_words.max(words);
             // Loading has proved that there is room.
-            let _ = stages.list.push(Stage {
+            let _ = self.list.push(Stage {
                 source: stage.source,
                 threshold: stage.threshold,
                 bytes: if direct {
@@ -113,10 +140,20 @@ impl<'a> Stages<'a> {
                 } else {
                     stage.vote
                 },
-                direct,
+                form: if direct {
+                    Form::of_direct(&vote)
+                } else {
+                    Form::Vote
+                },
             });
         }
-        stages
+    }
+
+    fn pixels(&self, stage: &Stage<'_>) -> &Pixels<'a> {
+        match stage.source {
+            Source::Half => &self.half,
+            _ => &self.window,
+        }
     }
 
     /// The bits of the score that `stage`, number `index`, gives the window.
@@ -128,13 +165,34 @@ impl<'a> Stages<'a> {
         settings: &Settings,
         work: &mut [u32],
     ) -> i32 {
-        let pixels = match stage.source {
-            Source::Half => &self.half,
-            _ => &self.window,
-        };
-        if stage.direct {
-            return direct(stage.bytes, pixels, work, self.widest);
+        match stage.form {
+            Form::Shallow(neurons) => {
+                shallow(stage.bytes, neurons.into(), self.pixels(stage), work)
+                    .unwrap_or(-MAX_OUTPUT)
+            }
+            Form::Direct => direct(stage.bytes, self.pixels(stage), work, self.widest),
+            Form::Vote => self.score_vote(stage, index, settings, work),
         }
+    }
+
+    /// Runs the stages from `first` on, whatever their thresholds, and returns all the scores.
+    pub fn score_all(&mut self, first: usize, settings: &Settings, work: &mut [u32]) -> &[i32] {
+        for (index, stage) in self.list.iter().enumerate().skip(first) {
+            self.scores[index % STAGES] = self.score(stage, index, settings, work);
+        }
+        self.scores.get(..self.list.len()).unwrap_or_default()
+    }
+
+    /// As [`score`](Self::score), for a stage that is not direct.
+    #[inline(never)]
+    fn score_vote(
+        &self,
+        stage: &Stage<'_>,
+        index: usize,
+        settings: &Settings,
+        work: &mut [u32],
+    ) -> i32 {
+        let pixels = self.pixels(stage);
         let stored = cascade::Stage {
             source: stage.source,
             threshold: stage.threshold,
@@ -187,6 +245,42 @@ fn direct(layers: &[u8], pixels: &Pixels<'_>, work: &mut [u32], widest: usize) -
         input = network::activate(&layer, dots, hidden);
     }
     -MAX_OUTPUT
+}
+
+/// As [`direct`], for one hidden layer of `neurons` rectifiers. These stages see most windows, and
+/// their layers are so small that parsing them and storing their values would take half the time.
+#[inline(never)]
+fn shallow(layers: &[u8], neurons: usize, pixels: &Pixels<'_>, work: &mut [u32]) -> Option<i32> {
+    let (&[_, _, _, shift], rest) = layers.split_first_chunk()?;
+    let (units, rest) = rest.split_at_checked(neurons * size_of::<Neuron>())?;
+    let (weights, rest) = rest.split_at_checked(neurons * 4 * pixels.words.len())?;
+    let (&[_, _, _, output_shift, ref output @ ..], output_weights) =
+        rest.split_first_chunk::<9>()?;
+    let hidden = Layer {
+        activation: Activation::Relu,
+        shift,
+        neurons: units.as_chunks().0,
+        weights,
+    };
+    let dots = bytemuck::cast_slice_mut(work.get_mut(..neurons)?);
+    network::dots(
+        &hidden,
+        Input {
+            words: pixels.words,
+            sum: pixels.sum,
+        },
+        dots,
+    );
+    let (gain, mut sum) = (pixels.gain, 0);
+    for ((neuron, &dot), &weight) in hidden.neurons.iter().zip(&*dots).zip(output_weights) {
+        let value = curves::relu(network::scaled(&hidden, neuron, normalise(dot, gain)));
+        sum += i32::from(value) * (i32::from(weight) - i32::from(ZERO));
+    }
+    let last = Layer {
+        shift: output_shift,
+        ..hidden
+    };
+    Some(network::scaled(&last, output, sum).clamp(-MAX_OUTPUT, MAX_OUTPUT))
 }
 
 /// Any vote, over `values` as a table's numeric columns would give them.

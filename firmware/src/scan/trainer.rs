@@ -4,7 +4,7 @@ pub use super::contrast::{Contrast, GAIN_BITS};
 pub use super::merge::{box_score, weight as hit_weight};
 pub use super::stages::score_feature;
 
-use super::pyramid::{self, Pass};
+use super::pyramid::Pass;
 use super::stages::Stages;
 use super::{Detections, Detector, Frame, Rect};
 use crate::Error;
@@ -16,9 +16,7 @@ use tinyvote_format::layout::cascade::Settings;
 pub struct Visit<'a> {
     /// Its place in the frame.
     pub rect: Rect,
-    /// Whether it was tried as the neighbour of a hit, whose earlier scores it then has.
-    pub neighbour: bool,
-    /// The bits of its scores, up to the first stage that it failed.
+    /// The bits of its scores, up to the first stage that it failed. A neighbour starts with its hit's.
     pub scores: &'a [i32],
     /// If it passed them all, its pixels and those of the half-size window.
     pub pixels: Option<(&'a [i8], &'a [i8])>,
@@ -55,20 +53,11 @@ pub fn first_window(
         half_height: settings.half().1,
     };
     let (work, rings) = scratch.split_at_mut(pass.work_words());
-    for row in 0..pass.half_height << (octave + 1) {
-        pass.shrink(frame, row, rings, work);
-        for at in 0..(row.trailing_ones() as usize).min(octave + 1) {
-            pyramid::halve(
-                &pass.octave(at),
-                &pass.octave(at + 1),
-                row >> (at + 1),
-                rings,
-            );
-        }
-    }
+    pass.fill(frame, pass.half_height << (octave + 1), rings, work);
     let (rings, window) = rings.split_at_mut(pass.needs().0);
     for (octave, size) in [(octave, settings.window()), (octave + 1, settings.half())] {
-        pyramid::copy_window(rings, pass.octave(octave).rows_from(0), 0, size, window);
+        let window = &mut window[..(size.0 * size.1).div_ceil(4)];
+        pass.window((frame, rings), &pass.octave(octave), (0, 0), size, window);
         take(&bytemuck::cast_slice(window)[..size.0 * size.1]);
     }
 }
@@ -85,7 +74,8 @@ impl<'a> Scorer<'a> {
     pub fn new(model: &Model<'a>, scratch: &'a mut [u8]) -> Result<Self, Error> {
         let cascade = model.cascade().ok_or(Error::WrongModel)?;
         let mut arena = Arena::new(scratch);
-        let stages = Stages::new(&cascade, &mut arena);
+        let mut stages = Stages::default();
+        stages.prepare(&cascade, &mut arena);
         let work = arena.take(stages.work_words);
         arena.check()?;
         Ok(Self {
@@ -102,11 +92,7 @@ impl<'a> Scorer<'a> {
             bytemuck::cast_slice_mut(pixels.words)[..values.len()].copy_from_slice(values);
             pixels.measure(&Contrast::new(values.len(), self.settings.flat));
         }
-        for index in first..stages.list.len() {
-            stages.scores[index] =
-                stages.score(&stages.list[index], index, &self.settings, self.work);
-        }
-        &stages.scores[first..stages.list.len()]
+        &stages.score_all(first, &self.settings, self.work)[first..]
     }
 }
 

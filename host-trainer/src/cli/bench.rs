@@ -3,16 +3,18 @@
 use super::device::DeviceArgs;
 use super::predict::{read_rows, readings};
 use super::terminal::report;
+use super::vision::{measure::Measure, pictures::PictureArgs, scan::ScanArgs};
 use crate::read::{self, Labels};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use std::path::PathBuf;
+use tinyvote_format::Kind;
 
 #[derive(clap::Args)]
 pub struct Bench {
-    /// A .tvm file, or "held" for the device's own
+    /// A .tvm file, "face", or "held" for the device's own
     model: PathBuf,
-    /// Tables of rows to classify
+    /// Tables of rows to classify, or pictures for a model that takes them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Print the figures as JSON
@@ -21,12 +23,24 @@ pub struct Bench {
     #[command(flatten)]
     reading: read::Options,
     #[command(flatten)]
+    pictures: PictureArgs,
+    #[command(flatten)]
+    scan: ScanArgs,
+    #[command(flatten)]
     device: DeviceArgs,
 }
 
 impl Bench {
     pub fn run(self) -> Result<()> {
         let (trained, mut device) = self.device.ready_device(&self.model)?;
+        if trained.model().kind() != Kind::Table {
+            let measure = Measure {
+                trained: &trained,
+                pictures: &self.pictures,
+                scan: &self.scan,
+            };
+            return measure.bench(device, &self.inputs, self.json);
+        }
         let mut costs = Vec::new();
         for table in &self.inputs {
             let data = read_rows(&trained, table, &self.reading, Labels::Ignored)?;

@@ -4,17 +4,24 @@ use super::predict::readings;
 use super::terminal::{Bar, note, report};
 use crate::dataset::Dataset;
 use crate::deliver::{self, Device};
+use crate::output::replace_file;
 use crate::report::evaluation::percent;
-use crate::report::inspection::VoteSummary;
+use crate::report::inspection::{VoteSummary, counted};
 use crate::samples;
 use crate::train::{self, Method, Options};
+use crate::trained::Trained;
+use crate::vision::{self, Picture, draw};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
-use std::fmt;
+use std::{fmt, path::PathBuf};
+use tinyvote_firmware::scan::{self, Rect};
 
 #[derive(clap::Args)]
 pub struct Demo {
+    /// Where to save the photo with the face marked
+    #[arg(long, value_name = "FILE.png", default_value = "tinyvote-demo.png")]
+    picture: PathBuf,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -29,6 +36,60 @@ struct Run {
     unseen_rows: usize,
     accuracy_pct: f64,
     rows_equal_to_host: usize,
+}
+
+/// The built-in detector's look at a photo.
+#[derive(Serialize)]
+struct Face {
+    model_bytes: usize,
+    boxes: Vec<Rect>,
+    equal_to_host: bool,
+    picture: PathBuf,
+}
+
+impl Face {
+    fn new(path: PathBuf) -> Result<Self> {
+        let (trained, photo) = (Trained::open("face")?, Picture::decode(samples::PHOTO)?);
+        let (model, options) = (trained.model(), scan::Options::default());
+        let boxes = flashed(&trained)?
+            .detect(&model, photo.bytes(), photo.layout(), &options)?
+            .boxes;
+        replace_file(&path, &draw::with_boxes(&photo, &boxes)?)?;
+        Ok(Self {
+            model_bytes: model.bytes().len(),
+            boxes: boxes.iter().map(|found| found.rect).collect(),
+            equal_to_host: boxes == vision::detect(&trained, &photo.frame(), &options)?.boxes,
+            picture: path,
+        })
+    }
+}
+
+impl fmt::Display for Face {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "face detector: built in, {} bytes, flashed to sim",
+            self.model_bytes
+        )?;
+        let (faces, path) = (counted(self.boxes.len(), "face"), self.picture.display());
+        writeln!(
+            f,
+            "  found:    {faces} in a photo, on the device; see {path}"
+        )?;
+        let verdict = if self.equal_to_host {
+            "equal"
+        } else {
+            "differ from"
+        };
+        write!(f, "  parity:   boxes and scores {verdict} the host's")
+    }
+}
+
+/// A simulated device that holds `trained`.
+fn flashed(trained: &Trained) -> Result<Device> {
+    let mut device = Device::open(&deliver::Target::Sim(None), &deliver::Options::default())?;
+    device.flash(&trained.model())?;
+    Ok(device)
 }
 
 impl Demo {
@@ -47,14 +108,17 @@ impl Demo {
             Run::new("face pre-filter", samples::faces()?, &network)?,
             Run::new("rule ensemble", samples::table()?, &rules)?,
         ];
+        let face = Face::new(self.picture)?;
         report(
             self.json,
-            &json!({ "models": runs }),
-            format_args!("{}\n{}", runs[0], runs[1]),
+            &json!({ "models": runs, "detector": face }),
+            format_args!("{}\n{}\n{face}", runs[0], runs[1]),
         )?;
         ensure!(
-            runs.iter()
-                .all(|run| run.rows_equal_to_host == run.unseen_rows),
+            face.equal_to_host
+                && runs
+                    .iter()
+                    .all(|run| run.rows_equal_to_host == run.unseen_rows),
             "the device and the host disagree"
         );
         Ok(())
@@ -74,9 +138,7 @@ impl Run {
         ));
         let trained = train::train(&training, options, &Bar::new())?.model;
         let model = trained.model();
-        let mut device = Device::open(&deliver::Target::Sim(None), &deliver::Options::default())?;
-        device.flash(&model)?;
-        let decisions = device.classify(&model, readings(&unseen))?;
+        let decisions = flashed(&trained)?.classify(&model, readings(&unseen))?;
         let right = decisions
             .iter()
             .zip(&unseen.labels)

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Inspect {
-    /// A .tvm file, or "held" for the device's own
+    /// A .tvm file, "face", or "held" for the device's own
     model: PathBuf,
     /// Print it as JSON
     #[arg(long)]

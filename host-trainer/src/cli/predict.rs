@@ -2,17 +2,18 @@
 
 use super::device::DeviceArgs;
 use super::terminal::note;
+use super::vision::pictures::PictureArgs;
 use crate::dataset::{Dataset, Schema};
 use crate::deliver::Device;
 use crate::output::spreadsheet_cell;
 use crate::read::{self, Labels};
 use crate::report::wording;
 use crate::trained::Trained;
-use anyhow::Result;
+use anyhow::{Result, bail};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::{Step, probability};
-use tinyvote_format::{Decision, Reading};
+use tinyvote_format::{Decision, Kind, Reading};
 
 /// Reads `table` as the inputs of `trained`.
 pub fn read_rows(
@@ -50,8 +51,9 @@ pub fn classify(
 pub struct Predict {
     /// A .tvm file, or "held" for the device's own
     model: PathBuf,
-    /// A CSV, ARFF or xlsx file, or - for standard input; columns are matched by name
-    table: PathBuf,
+    /// A CSV, ARFF or xlsx file, or - for standard input, whose columns are matched by name; or pictures, for a model trained on them
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
     /// Add a column with the probability of the answer against the runner-up
     #[arg(long)]
     probability: bool,
@@ -64,14 +66,35 @@ pub struct Predict {
     #[command(flatten)]
     reading: read::Options,
     #[command(flatten)]
+    pictures: PictureArgs,
+    #[command(flatten)]
     device: DeviceArgs,
 }
 
 impl Predict {
     pub fn run(self) -> Result<()> {
         let (trained, device) = self.device.ready(&self.model)?;
-        let data = read_rows(&trained, &self.table, &self.reading, Labels::Ignored)?;
-        let decisions = classify(&trained, device, &data)?;
+        let (data, paths) = match (trained.model().kind(), &self.inputs[..]) {
+            (Kind::Image { width, height }, inputs) => {
+                let paths = self.pictures.list(inputs)?;
+                (
+                    self.pictures.rows(&trained, (width, height), &paths)?,
+                    paths,
+                )
+            }
+            (Kind::Detector { .. }, _) => bail!("this model is a detector: use `tinyvote detect`"),
+            (_, [table]) => (
+                read_rows(&trained, table, &self.reading, Labels::Ignored)?,
+                Vec::new(),
+            ),
+            _ => bail!("this model takes one table"),
+        };
+        let decisions = match device {
+            Some(mut device) if !paths.is_empty() => {
+                self.pictures.classify_on(&mut device, &trained, &paths)?
+            }
+            device => classify(&trained, device, &data)?,
+        };
         let classes = &data.schema.classes;
         let each = |cell: &dyn Fn(&Decision) -> String| {
             decisions.iter().map(cell).collect::<Vec<String>>()
@@ -83,6 +106,15 @@ impl Predict {
             ),
             ("score", each(&|decision| decision.score.to_string())),
         ];
+        if !paths.is_empty() {
+            columns.push((
+                "file",
+                paths
+                    .iter()
+                    .map(|path| path.display().to_string())
+                    .collect(),
+            ));
+        }
         if trained.model().vote().stored.policy.unsure_below > 0 {
             columns.push(("unsure", each(&|decision| decision.unsure.to_string())));
         }

@@ -1,6 +1,7 @@
 //! `train` and `merge`.
 
 use super::terminal::{Bar, note, report};
+use super::vision::pictures;
 use crate::dataset::{Dataset, Schema};
 use crate::output::{check_destination, printable, replace_file};
 use crate::quantize::file::Sections;
@@ -10,7 +11,7 @@ use crate::report::inspection::{VoteSummary, counted, kind};
 use crate::report::page::Page;
 use crate::train::{self, Outcome, shard};
 use crate::trained::Trained;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -24,8 +25,11 @@ const COLUMNS_LISTED: usize = 60;
 /// The table and options that `train` and `cv` share.
 #[derive(clap::Args)]
 pub struct Learning {
-    /// A CSV, ARFF or xlsx file, or - for standard input
+    /// A CSV, ARFF or xlsx file, - for standard input, or a folder with a subfolder of pictures for each class
     pub table: PathBuf,
+    /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side]
+    #[arg(long, value_name = "WxH", value_parser = pictures::size::<u8>)]
+    resize: Option<(u8, u8)>,
     /// Keep this model's inputs, categories and class order, so that firmware written for it accepts the new one
     #[arg(long, value_name = "OLD.tvm", help_heading = "Columns")]
     like: Option<PathBuf>,
@@ -40,12 +44,15 @@ pub struct Learning {
 impl Learning {
     /// Reads the table, with any further sections that its model needs.
     pub fn read(&self) -> Result<(Dataset, Sections)> {
-        let like = self
-            .like
-            .as_ref()
-            .map(Trained::open)
-            .transpose()?
-            .map(|old| Schema::of(&old.model()));
+        let like = self.like.as_ref().map(Trained::open).transpose()?;
+        if self.table.is_dir() {
+            return pictures::training(&self.table, self.resize, like.as_ref());
+        }
+        ensure!(
+            self.resize.is_none(),
+            "--resize is for a folder of pictures, not a table"
+        );
+        let like = like.map(|old| Schema::of(&old.model()));
         let loaded = read::training(&self.table, &self.reading, &self.roles, like.as_ref())?;
         loaded
             .notes

@@ -1,5 +1,6 @@
 //! What a model file holds.
 
+use super::detector::CascadeSummary;
 use super::wording::{self, Worded};
 use crate::dataset::{Column, Schema};
 use crate::output::printable;
@@ -8,7 +9,7 @@ use serde::Serialize;
 use std::fmt;
 use tinyvote_format::layout::networks::Activation;
 use tinyvote_format::layout::vote::{NoRule, UNIT_GAIN, Vote};
-use tinyvote_format::{FORMAT_VERSION, Model};
+use tinyvote_format::{FORMAT_VERSION, Kind, Model};
 
 /// The size and parts of a vote.
 #[derive(Clone, Debug, Serialize)]
@@ -100,6 +101,11 @@ pub struct Inspection {
     schema: Schema,
     pub vote: VoteSummary,
     rules: Vec<Worded>,
+    /// The width and height that a whole-frame model resizes pictures to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    picture: Option<(u8, u8)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detector: Option<CascadeSummary>,
 }
 
 impl Inspection {
@@ -129,6 +135,11 @@ impl Inspection {
             schema,
             vote: VoteSummary::new(model.vote()),
             rules,
+            picture: match model.kind() {
+                Kind::Image { width, height } => Some((width, height)),
+                _ => None,
+            },
+            detector: CascadeSummary::new(model),
         }
     }
 }
@@ -159,12 +170,21 @@ impl fmt::Display for Inspection {
             "model {}, format {}, fingerprint {}",
             self.id, self.format_version, self.fingerprint
         ))?;
-        line(format!(
-            "flash: {} bytes ({} of networks, {} of rules)",
-            self.model_bytes, vote.network_bytes, vote.rule_bytes
-        ))?;
-        line(format!("RAM:   {} bytes of scratch", self.scratch_bytes))?;
-        line(format!("vote:  {vote}"))?;
+        if let Some(detector) = &self.detector {
+            line(format!("flash: {} bytes", self.model_bytes))?;
+            line(format!("finds: {}", self.schema.classes[1]))?;
+            detector
+                .to_string()
+                .lines()
+                .try_for_each(|text| line(text.into()))?;
+        } else {
+            line(format!(
+                "flash: {} bytes ({} of networks, {} of rules)",
+                self.model_bytes, vote.network_bytes, vote.rule_bytes
+            ))?;
+            line(format!("RAM:   {} bytes of scratch", self.scratch_bytes))?;
+            line(format!("vote:  {vote}"))?;
+        }
         if !vote.networks.is_empty() && vote.rule_count > 0 {
             line(format!(
                 "mix:   networks {:.2}, rules {:.2}",
@@ -196,15 +216,22 @@ impl fmt::Display for Inspection {
                 line(format!("terms: {terms}"))?;
             }
         }
+        if self.detector.is_some() {
+            return Ok(());
+        }
         line(String::new())?;
         line(format!(
             "classes of {}: {}",
             self.schema.label,
             numbered(&self.schema.classes)
         ))?;
-        line("inputs, in order:".into())?;
-        for (index, column) in self.schema.columns.iter().enumerate() {
-            line(format!("{index:>4}  {}: {}", column.name, kind(column)))?;
+        if let Some((width, height)) = self.picture {
+            line(format!("input: a picture, resized to {width}x{height}"))?;
+        } else {
+            line("inputs, in order:".into())?;
+            for (index, column) in self.schema.columns.iter().enumerate() {
+                line(format!("{index:>4}  {}: {}", column.name, kind(column)))?;
+            }
         }
         if !self.rules.is_empty() {
             line(String::new())?;

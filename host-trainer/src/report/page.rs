@@ -8,7 +8,7 @@ use crate::train::Comparison;
 use anyhow::Result;
 use std::{cmp::Reverse, fmt::Write};
 
-const STYLE: &str = "\
+pub(super) const STYLE: &str = "\
 body{font:16px/1.45 system-ui,sans-serif;color:#1b1b1b;background:#fff;max-width:74rem;margin:2rem auto;padding:0 1rem}\
 h1{font-size:1.6rem;margin-bottom:0;overflow-wrap:anywhere}h2{margin-top:2rem;font-size:1.2rem}\
 .headline{font-size:1.5rem}.scroll{overflow-x:auto}svg{max-width:100%;height:auto;vertical-align:top}\

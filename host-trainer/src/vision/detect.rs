@@ -2,7 +2,11 @@
 
 use crate::trained::Trained;
 use anyhow::Result;
+use std::collections::BTreeMap;
 use tinyvote_firmware::scan::{Detection, Detections, Detector, Frame, Options};
+use tinyvote_firmware::{Error, Score};
+use tinyvote_format::layout::header::{File, tag};
+use tinyvote_format::write;
 
 /// The boxes of one picture.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +34,19 @@ pub fn detect(model: &Trained, frame: &Frame<'_>, options: &Options) -> Result<F
     Ok(Detector::new(&model, frame.size(), options, &mut scratch)?
         .detect(frame)?
         .into())
+}
+
+/// `model` with another default threshold, and all else as it was.
+pub fn with_threshold(model: &Trained, threshold: Score) -> Result<Trained> {
+    let mut cascade = model.model().cascade().ok_or(Error::WrongModel)?;
+    cascade.settings.threshold = threshold.to_bits();
+    let mut sections = BTreeMap::new();
+    File::check(model.bytes())?.sections(|tag, payload| {
+        sections.insert(tag, payload.to_vec());
+        Ok(())
+    })?;
+    sections.insert(tag::CASCADE, write::record(&cascade));
+    Trained::new(write::file(&sections))
 }
 
 /// The default options, with room for the boxes that a picture of `size` may hold.

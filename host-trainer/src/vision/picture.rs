@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use image::{DynamicImage, GrayImage, ImageDecoder, ImageReader, Limits};
+use std::ffi::OsStr;
 use std::io::{BufRead, Seek};
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::scan::{Frame, Layout, PixelFormat};
@@ -70,6 +71,10 @@ impl Picture {
         &self.bytes
     }
 
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
     /// How they are laid out.
     pub fn layout(&self) -> Layout {
         self.layout
@@ -102,8 +107,6 @@ pub(crate) fn frame(image: &GrayImage) -> Frame<'_> {
 }
 
 /// `path` if it is a file, or else the pictures in and below that folder, by name.
-///
-/// Hidden files, such as the `._` twins that macOS leaves on other disks, are passed over.
 pub(crate) fn list(path: &Path) -> Result<Vec<PathBuf>> {
     let is_picture = |path: &Path| {
         let extension = path.extension().unwrap_or_default();
@@ -111,26 +114,41 @@ pub(crate) fn list(path: &Path) -> Result<Vec<PathBuf>> {
             .iter()
             .any(|known| extension.eq_ignore_ascii_case(known))
     };
+    list_where(path, "PNG, JPEG, GIF, BMP or PGM file", is_picture)
+}
+
+/// As [`list`], for the files that are `wanted`, each of which is a `what`.
+///
+/// Hidden files, such as the `._` twins that macOS leaves on other disks, are passed over.
+pub(crate) fn list_where(
+    path: &Path,
+    what: &str,
+    wanted: impl Fn(&Path) -> bool,
+) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(path)
         .follow_links(true)
-        .sort_by_file_name()
+        .sort_by_key(|entry| counting_order(entry.file_name()))
         .into_iter();
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
         let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
-        if !entry.file_type().is_dir() && (entry.depth() == 0 || is_picture(entry.path())) {
+        if !entry.file_type().is_dir() && (entry.depth() == 0 || wanted(entry.path())) {
             files.push(entry.into_path());
         }
     }
-    ensure!(
-        !files.is_empty(),
-        "{} holds no PNG, JPEG, GIF, BMP or PGM file",
-        path.display()
-    );
+    ensure!(!files.is_empty(), "{} holds no {what}", path.display());
     Ok(files)
 }
 
-pub(crate) fn is_hidden(path: &Path) -> bool {
+/// A key by which `frame2` comes before `frame10`.
+fn counting_order(name: &OsStr) -> Vec<(usize, Vec<u8>)> {
+    let runs = name
+        .as_encoded_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    runs.map(|run| (run.len(), run.to_vec())).collect()
+}
+
+fn is_hidden(path: &Path) -> bool {
     path.file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

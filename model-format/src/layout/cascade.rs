@@ -6,7 +6,7 @@ use crate::{Error, Part, limits};
 use serde::{Deserialize, Serialize};
 
 /// The geometry of a detector and the scoring of its boxes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Settings {
     /// The window's width.
     pub width: u8,

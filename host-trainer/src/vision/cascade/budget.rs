@@ -8,15 +8,34 @@ use tinyvote_format::layout::cascade::Source;
 /// Each move stops this share of the windows that get through a stage.
 const MOVE: f64 = 0.06;
 
+/// About the Cortex-M4 instructions that a 160x120 frame takes outside its stages: half for the
+/// pyramid, and half for handing windows on.
+pub(crate) const OVERHEAD: f64 = 1.9e6;
+
+/// The windows that the gate is shown in a 160x120 frame.
+pub(crate) fn windows_a_frame(draft: &Draft) -> f64 {
+    let (width, height) = draft.settings.half();
+    let level = |step: u8, octave: usize| {
+        let across = |side: usize, window: usize| {
+            (((side * 256 / (256 + usize::from(step))) >> octave) + 1).saturating_sub(window)
+        };
+        (across(160, width) * across(120, height)) as f64
+    };
+    draft
+        .steps
+        .iter()
+        .flat_map(|&step| (1..8).map(move |octave| level(step, octave)))
+        .sum()
+}
+
 /// About the Cortex-M4 instructions that each stage takes for a window that reaches it.
-/// The gate's are left out: it sees every window, whatever the thresholds.
 pub(crate) fn stage_costs(draft: &Draft) -> Vec<f64> {
     let mut copied = Vec::new();
     let cost = |(index, stage): (usize, &super::draft::Stage)| {
-        if index == 0 {
-            return 0.0;
-        }
         let pixels = draft.settings.shape(stage.source, index).features as f64;
+        if index == 0 {
+            return 75.0 + pixels;
+        }
         let first_use = !copied.contains(&stage.source);
         copied.push(stage.source);
         let fetch = match stage.source {
@@ -38,21 +57,23 @@ pub(crate) fn depth(scores: &[i32], thresholds: &[i32]) -> usize {
         .count()
 }
 
-/// The mean instructions that the stages after the gate take in a scene without an object.
-pub(crate) fn cost(trial: &Trial, costs: &[f64], thresholds: &[i32]) -> f64 {
+/// The mean instructions that the stages after the gate take in a frame without an object.
+fn cost(trial: &Trial, costs: &[f64], thresholds: &[i32]) -> f64 {
     let window = |scores: &Vec<i32>| {
         costs
             .iter()
             .take(depth(scores, thresholds) + 1)
+            .skip(1)
             .sum::<f64>()
     };
-    trial.elsewhere.iter().map(window).sum::<f64>() / trial.counted as f64
+    trial.elsewhere.iter().map(window).sum::<f64>() / trial.frames
 }
 
-/// Tightens `draft`, which gave `trial`, until its [`cost`] is within `budget`.
-pub(crate) fn tighten(draft: &mut Draft, trial: &Trial, budget: f64) {
+/// Tightens `draft`, which gave `trial`, until a frame takes at most `millions` of instructions.
+pub(crate) fn tighten(draft: &mut Draft, trial: &Trial, millions: f32) {
     let costs = stage_costs(draft);
-    let mut thresholds: Vec<i32> = draft.stages.iter().map(|stage| stage.threshold).collect();
+    let budget = f64::from(millions) * 1e6 - OVERHEAD - costs[0] * windows_a_frame(draft);
+    let mut thresholds = draft.thresholds();
     let last = thresholds.len() - 1;
     let least = trial.default_threshold();
     let needed = f64::from(

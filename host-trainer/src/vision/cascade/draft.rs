@@ -6,8 +6,9 @@ use crate::quantize::network::{InputScale, Quantized};
 use crate::trained::Trained;
 use anyhow::Result;
 use rayon::prelude::*;
+use tinyvote_firmware::Score;
 use tinyvote_firmware::trainer::Scorer;
-use tinyvote_format::layout::cascade::{self, Cascade, Settings, Source};
+use tinyvote_format::layout::cascade::{self, Settings, Source};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::networks::Activation;
 use tinyvote_format::write;
@@ -33,19 +34,14 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    /// The cascade of `model`, with `sections`.
-    pub fn of(cascade: &Cascade<'_>, sections: Sections) -> Self {
-        let stage = |stage: cascade::Stage<'_>| Stage {
-            source: stage.source,
-            threshold: stage.threshold,
-            vote: stage.vote.to_vec(),
-        };
-        Self {
-            sections,
-            settings: cascade.settings,
-            steps: cascade.steps.to_vec(),
-            stages: cascade.stages().map(stage).collect(),
+    pub fn set_last_threshold(&mut self, threshold: Score) {
+        if let Some(stage) = self.stages.last_mut() {
+            stage.threshold = threshold.to_bits();
         }
+    }
+
+    pub fn thresholds(&self) -> Vec<i32> {
+        self.stages.iter().map(|stage| stage.threshold).collect()
     }
 
     pub fn finish(&self) -> Result<Trained> {

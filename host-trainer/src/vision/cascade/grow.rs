@@ -1,15 +1,18 @@
 //! Grows a cascade a stage at a time, each trained on the false alarms of those before it.
 
 use super::draft::Draft;
-use super::knob;
 use super::relu::{BATCH, Relu, Schedule};
 use super::windows::{Views, Windows};
 use crate::learn::random::Random;
 use crate::learn::{network::Update, vmse};
 use crate::progress::Progress;
 use anyhow::{Result, ensure};
+use std::sync::Arc;
 use tinyvote_format::layout::cascade::Source;
 use tinyvote_format::layout::networks::Activation;
+
+/// The share of validation windows that a filter keeps, until the budget tightens it.
+const FILTER_RECALL: f32 = 0.96;
 
 /// A stage of rectifiers, and how it is trained.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +34,7 @@ pub(crate) struct Grower<'a> {
     /// The validation windows on objects that pass every stage so far.
     pub held_out: Windows,
     /// Windows without the object, each set harder than the one before.
-    pub alarms: Vec<std::sync::Arc<Windows>>,
+    pub alarms: Vec<Arc<Windows>>,
 }
 
 impl Grower<'_> {
@@ -46,7 +49,6 @@ impl Grower<'_> {
         let alarms = self
             .views
             .false_alarms(&draft, share(count), share(views), self.progress)?;
-        super::log(format!("mined {}", alarms.len()));
         // A few alarms would be learnt by heart; the earlier sets then serve again.
         if alarms.len() >= BATCH {
             self.alarms.push(alarms.into());
@@ -91,17 +93,22 @@ impl Grower<'_> {
         };
         let schedule = Schedule {
             steps: ((self.objects.len() as f32 * recipe.epochs) as usize / BATCH).max(200),
-            rate: knob("RATE", 0.003),
-            decay: knob("DECAY", 0.03),
+            rate: 0.003,
+            decay: 0.03,
         };
         network.train(schedule, &mut draw, self.progress);
         self.draft
             .push_network(recipe.source, &network.layers(), Activation::Relu);
-        super::log(format!("trained {recipe:?}"));
+    }
+
+    /// Trains a network that is to pass nearly all objects on, and appends it.
+    pub fn add_filter(&mut self, recipe: Recipe<'_>, mix: &[usize]) -> Result<()> {
+        self.add_network(&mut self.new_network(recipe), recipe, mix);
+        self.keep(FILTER_RECALL)
     }
 
     /// Trains the paper's pre-filter, eight sigmoids on the VMSE cost, and appends it.
-    pub fn add_prefilter(&mut self, nu: f32) {
+    pub fn add_prefilter(&mut self) -> Result<()> {
         self.progress.begin("training the pre-filter", 1);
         let alarms = &self.alarms[self.alarms.len() - 1];
         let examples = Pairs([alarms, self.objects]);
@@ -109,9 +116,8 @@ impl Grower<'_> {
         let rows = Vec::from_iter(0..2 * count);
         let (validation, training) = rows.split_at(rows.len() / 10);
         let settings = vmse::Settings {
-            nu: vec![nu],
             update: Update {
-                rate: knob("VRATE", 0.003),
+                rate: 0.003,
                 momentum: 0.9,
                 decay: 0.0,
             },
@@ -129,7 +135,7 @@ impl Grower<'_> {
         self.draft
             .push_network(Source::Window, &layers, Activation::Sigmoid);
         self.progress.step();
-        super::log("trained prefilter".into());
+        self.keep(FILTER_RECALL)
     }
 
     /// Sets the newest stage's threshold to keep `recall` of the validation windows that reach it.
@@ -152,18 +158,6 @@ impl Grower<'_> {
             .1;
         self.draft.stages[last].threshold = threshold;
         self.held_out = self.held_out.filtered(|index| scores[index] >= threshold);
-        let a = self.alarms.last().unwrap().filtered(|i| i % 16 == 0);
-        let pass = self
-            .draft
-            .scores(&a, first)?
-            .iter()
-            .filter(|s| s[last - first] >= threshold)
-            .count(); // KNOB
-        super::log(format!(
-            "threshold {} passes {:.3}",
-            threshold as f32 / 4096.0,
-            pass as f32 / a.len() as f32
-        ));
         Ok(())
     }
 }

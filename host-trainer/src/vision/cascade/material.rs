@@ -8,6 +8,7 @@ use image::{GrayImage, imageops};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tinyvote_format::limits;
 
 /// One part in this many of the groups and of the backgrounds is held out.
 const FOLDS: usize = 8;
@@ -41,13 +42,22 @@ pub struct Material {
 
 impl Material {
     /// Nothing yet, for a window of `width` by `height`.
-    pub fn new(width: u8, height: u8) -> Self {
-        Self {
+    pub fn new(width: u8, height: u8) -> Result<Self> {
+        let (sides, pixels) = (limits::WINDOW_SIDE, limits::WINDOW_PIXELS);
+        ensure!(
+            sides.contains(&usize::from(width))
+                && sides.contains(&usize::from(height))
+                && usize::from(width) * usize::from(height) <= pixels,
+            "a window's sides are from {} to {}, and it has at most {pixels} pixels",
+            sides.start(),
+            sides.end()
+        );
+        Ok(Self {
             window: (width, height),
             all: Part::default(),
             groups: Vec::new(),
             group_numbers: BTreeMap::new(),
-        }
+        })
     }
 
     /// Adds pictures that are each filled by one object. The pictures of a subfolder are a group,

@@ -30,9 +30,10 @@ pub(crate) struct Trial {
     pub outcomes: Outcomes,
     /// For each object, the scores of every window on it that the gate let through.
     pub on_objects: Vec<Vec<Vec<i32>>>,
-    /// The same for `counted` scenes without an object, all together.
+    /// The same for some scenes without an object, all together.
     pub elsewhere: Vec<Vec<i32>>,
-    pub counted: usize,
+    /// The area of those, in frames of 160x120.
+    pub frames: f64,
     /// All the scenes without an object.
     pub empty: usize,
 }
@@ -99,7 +100,12 @@ impl Scenes {
             outcomes: Outcomes::default(),
             on_objects: Vec::new(),
             elsewhere: Vec::new(),
-            counted: self.without.len().min(COUNTED_SCENES),
+            frames: self
+                .without
+                .iter()
+                .take(COUNTED_SCENES)
+                .map(|scene| scene.len() as f64 / 19_200.0)
+                .sum(),
             empty: self.without.len(),
         };
         for ((boxes, windows), (_, area)) in with

@@ -1,0 +1,107 @@
+//! Detectors on the simulator and the emulated cores.
+
+use crate::odd_cascades;
+use crate::pictures::{self, all, astronaut, detect, face, layout};
+use image::GrayImage;
+use tinyvote::Trained;
+use tinyvote::deliver::{self, Device};
+use tinyvote_firmware::scan::{Detector, Options};
+
+const DEVICES: [&str; 4] = ["sim", "qemu:m0", "qemu:m4", "qemu:rv32"];
+
+fn open(name: &str, ram: Option<u32>) -> Device {
+    let mut options = deliver::Options::default();
+    options.ram = ram;
+    Device::open(&name.parse().unwrap(), &options).unwrap()
+}
+
+/// Checks the device's boxes against the PC's, and returns their number and the instructions.
+#[track_caller]
+fn compare(
+    device: &mut Device,
+    model: &Trained,
+    picture: &GrayImage,
+    options: &Options,
+) -> (usize, u32) {
+    let there = device
+        .detect(&model.model(), picture, layout(picture), options)
+        .unwrap();
+    let here = detect(model, picture, options);
+    assert_eq!((&there.boxes, there.dropped), (&here.boxes, here.dropped));
+    (here.boxes.len(), there.instructions.unwrap_or(0))
+}
+
+#[test]
+fn odd_cascades_give_the_same_boxes_on_every_core() {
+    for name in DEVICES {
+        let (mut device, mut boxes) = (open(name, None), 0);
+        for (model, picture, options) in (0..30).map(odd_cascades::case) {
+            device.flash(&model.model()).unwrap();
+            boxes += compare(&mut device, &model, &picture, &options).0;
+        }
+        assert!(boxes > 30, "{name}: {boxes}");
+    }
+}
+
+/// The limits guard against a slower scanner; `docs/face-model.md` has the benchmark's figures.
+#[test]
+fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
+    let (face, backgrounds) = (face(), pictures::backgrounds());
+    let frames = [
+        &astronaut(200, (160, 120)),
+        &backgrounds[0],
+        &backgrounds[20],
+        &backgrounds[40],
+    ];
+    for (name, limit) in DEVICES
+        .into_iter()
+        .zip([0, 21_000_000, 7_500_000, 24_000_000])
+    {
+        let mut device = open(name, None);
+        device.flash(&face.model()).unwrap();
+        let mean = frames
+            .map(|picture| compare(&mut device, &face, picture, &all()).1)
+            .iter()
+            .sum::<u32>()
+            / 4;
+        eprintln!("{name}: {mean} instructions a frame");
+        assert!(mean <= limit, "{name}: {mean}");
+        assert_eq!(
+            compare(&mut device, &face, &pictures::crowd(), &all()).0,
+            12
+        );
+        if name == "qemu:m4" {
+            assert!(
+                device
+                    .bench_still(&face.model(), frames[0], layout(frames[0]))
+                    .unwrap()
+                    < 150_000
+            );
+        }
+    }
+}
+
+#[test]
+fn a_96x96_frame_is_scanned_within_the_microbits_16_kib() {
+    let (face, mut device) = (face(), open("qemu:m0", Some(16 << 10)));
+    device.flash(&face.model()).unwrap();
+    assert_eq!(
+        compare(
+            &mut device,
+            &face,
+            &astronaut(150, (96, 96)),
+            &Options::default()
+        )
+        .0,
+        1
+    );
+}
+
+#[test]
+fn the_face_model_fits_its_flash_and_scratch() {
+    assert!(face().bytes().len() <= 48_000);
+    assert!(
+        Detector::scratch_size(&face().model(), (160, 120), &Options::default()).unwrap()
+            <= 12 << 10
+    );
+}

@@ -1,0 +1,11 @@
+//! Frames, detectors, the presence signal and the commands for pictures.
+
+mod commands;
+mod devices;
+mod frames;
+mod odd_cascades;
+mod pictures;
+mod presence;
+mod reference;
+mod scan;
+mod training;

@@ -1,0 +1,82 @@
+//! Frames made from the built-in samples.
+
+use image::{GrayImage, Luma, imageops};
+use tinyvote::vision::{self, Found};
+use tinyvote::{Trained, samples, testing::Random};
+use tinyvote_firmware::Score;
+use tinyvote_firmware::scan::{Frame, Layout, Options, PixelFormat};
+use tinyvote_tests::sample;
+
+pub fn face() -> Trained {
+    Trained::open("face").unwrap()
+}
+
+pub fn layout(picture: &GrayImage) -> Layout {
+    Layout::new(
+        picture.width() as u16,
+        picture.height() as u16,
+        PixelFormat::Grey,
+    )
+}
+
+pub fn frame(picture: &GrayImage) -> Frame<'_> {
+    Frame::new(picture, layout(picture)).unwrap()
+}
+
+pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> Found {
+    vision::detect(model, &frame(picture), options).unwrap()
+}
+
+/// Options that keep weak boxes too.
+pub fn all() -> Options {
+    let mut options = Options::default();
+    options.threshold = Some(Score::MIN);
+    options
+}
+
+/// The top left of the astronaut's photo, once that is `side` pixels square. Her face is
+/// centred at 0.44 and 0.23 of that side.
+pub fn astronaut(side: u32, (width, height): (u32, u32)) -> GrayImage {
+    let photo = image::load_from_memory(samples::PHOTO)
+        .unwrap()
+        .into_luma8();
+    let photo = imageops::resize(&photo, side, side, imageops::Triangle);
+    imageops::crop_imm(&photo, 0, 0, width, height).to_image()
+}
+
+/// The photos without faces, at 160x120.
+pub fn backgrounds() -> Vec<GrayImage> {
+    let mut paths: Vec<_> = sample("backgrounds")
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    paths.sort();
+    let read = |path| {
+        imageops::resize(
+            &image::open(path).unwrap().into_luma8(),
+            160,
+            120,
+            imageops::Triangle,
+        )
+    };
+    paths.iter().map(read).collect()
+}
+
+/// Twenty faces in a frame of 160x120.
+pub fn crowd() -> GrayImage {
+    let head = imageops::crop_imm(&astronaut(110, (110, 110)), 32, 10, 32, 30).to_image();
+    GrayImage::from_fn(160, 120, |x, y| *head.get_pixel(x % 32, y % 30))
+}
+
+pub fn noise(width: u32, height: u32, random: &mut Random) -> GrayImage {
+    let extreme = random.below(2) == 0;
+    let mut pixel = || {
+        if extreme {
+            255 * random.below(2)
+        } else {
+            random.below(256)
+        }
+    };
+    GrayImage::from_fn(width, height, |_, _| Luma([pixel() as u8]))
+}
