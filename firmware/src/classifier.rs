@@ -2,12 +2,13 @@
 
 use crate::scan::{self, Frame};
 use crate::scratch::Arena;
+use crate::trace::{Silent, Step};
 use crate::vote::Ballot;
 use crate::{Error, encode, self_test};
 use tinyvote_format::layout::columns::Columns;
 use tinyvote_format::layout::self_test::SelfTest;
 use tinyvote_format::layout::vote::Vote;
-use tinyvote_format::{Decision, Kind, Model, Reading, Score};
+use tinyvote_format::{Decision, Kind, Model, Reading};
 
 /// The bytes of scratch that a [`Classifier`] for `model`, and its self-test, need.
 ///
@@ -18,26 +19,6 @@ pub fn scratch_size(model: &Model<'_>) -> usize {
         Kind::Detector { .. } => scan::self_test::scratch_size(model),
         _ => Classifier::scratch_size(model),
     }
-}
-
-/// An intermediate value of a classification, for comparing a device with the PC.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Step<'a> {
-    /// The encoded input of the networks.
-    Features(&'a [i8]),
-    /// The encoded input of the rules.
-    Slots(&'a [u8]),
-    /// The values of a hidden layer.
-    Hidden(&'a [i8]),
-    /// One output of a network.
-    Output(Score),
-    /// A rule fired. The number is its position in the model.
-    Fired(usize),
-    /// No rule fired, and the one at this position was nearest.
-    Nearest(usize),
-    /// The evidence for each class, as the bits of a [`Score`].
-    Evidence(&'a [i32]),
 }
 
 /// Runs a model on rows of readings, in the caller's scratch.
@@ -143,7 +124,7 @@ impl<'a> Classifier<'a> {
     /// The second half of [`classify`](Self::classify): decides on the row last encoded.
     #[inline(never)]
     pub fn decide(&mut self) -> Decision {
-        self.ballot.decide(&self.vote, &mut |_| {})
+        self.ballot.decide(&self.vote, &mut Silent)
     }
 
     /// As [`decide`](Self::decide), showing `trace` each intermediate value.

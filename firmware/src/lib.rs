@@ -30,13 +30,15 @@ pub mod scan;
 mod scratch;
 mod self_test;
 pub mod store;
+mod trace;
 mod vote;
 
-pub use classifier::{Classifier, Step, scratch_size};
+pub use classifier::{Classifier, scratch_size};
 pub use curves::probability;
 pub use error::Error;
 pub use self_test::self_test;
 pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Score};
+pub use trace::Step;
 
 /// What the trainer borrows so that it encodes as a device does. Not a stable API.
 #[doc(hidden)]

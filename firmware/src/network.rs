@@ -1,9 +1,7 @@
 //! One layer of a network, in integers.
 
 use crate::{curves, kernel};
-use tinyvote_format::layout::networks::{
-    Activation, Layer, Neuron, ZERO, block_size, headroom, neuron,
-};
+use tinyvote_format::layout::networks::{self, Activation, Layer, Neuron, ZERO, headroom, neuron};
 
 /// A layer's input.
 #[derive(Clone, Copy)]
@@ -27,18 +25,22 @@ impl<'a> Input<'a> {
 /// Sets `dots` to each neuron's dot product with `input`, at most `64 * 127` for each input.
 #[inline]
 pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
-    let (mut weights, mut rest) = (layer.weights, &mut *dots);
-    while let size = block_size(rest.len())
-        && let Some(block) = rest.split_off_mut(..size)
-    {
-        kernel::block(weights, input.words, -i32::from(ZERO) * input.sum, block);
-        weights = weights
-            .get(4 * size * input.words.len()..)
-            .unwrap_or_default();
-    }
+    kernel::layer(
+        layer.weights,
+        input.words,
+        -i32::from(ZERO) * input.sum,
+        dots,
+    );
     if let shift @ 1.. = headroom(input.words.len()) {
         dots.iter_mut().for_each(|dot| *dot >>= shift);
     }
+}
+
+/// Keeps a loop from being unrolled. Those over a layer's neurons are short, and unrolling them
+/// spills registers that cost more than it saves.
+#[inline(always)]
+pub(crate) fn keep_rolled() {
+    core::hint::black_box(());
 }
 
 /// A neuron's sum as the bits of a score, rounded down. Its magnitude is under 2^30 + 2^29.
@@ -57,10 +59,13 @@ pub(crate) fn activate<'a>(layer: &Layer<'_>, dots: &[i32], words: &'a mut [u32]
         for ((neuron, &dot), value) in layer.neurons.iter().zip(dots).zip(values) {
             *value = curve(scaled(layer, neuron, dot));
             sum += i32::from(*value);
+            keep_rolled();
         }
         sum
     }
-    let words = words.get_mut(..dots.len().div_ceil(4)).unwrap_or_default();
+    let words = words
+        .get_mut(..networks::words(dots.len()))
+        .unwrap_or_default();
     if let Some(padded) = words.last_mut() {
         *padded = 0;
     }

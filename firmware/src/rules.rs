@@ -1,6 +1,6 @@
 //! The rule vote.
 
-use crate::Step;
+use crate::trace::{Step, Trace};
 use tinyvote_format::layout::columns::MISSING;
 use tinyvote_format::layout::rules::{Rule, Test, group};
 use tinyvote_format::layout::vote::{NoRule, Vote};
@@ -19,11 +19,11 @@ pub(crate) fn slot_bytes(vote: &Vote<'_>) -> usize {
 
 /// Sets `votes` to each class's total weight, under 2^30, and returns whether any rule fired.
 #[inline]
-pub(crate) fn count(
+pub(crate) fn count<T: Trace>(
     vote: &Vote<'_>,
     slots: &[u8],
     votes: &mut [u32],
-    trace: &mut impl FnMut(Step<'_>),
+    trace: &mut T,
 ) -> bool {
     votes.iter_mut().for_each(|votes| *votes = 0);
     // A dead sensor would pass every test.
@@ -35,25 +35,39 @@ pub(crate) fn count(
         return false;
     }
     let bytes = vote.stored.rules;
-    let mut fired = false;
-    let mut cast = |rule: Rule<'_>| {
-        if let Some(votes) = votes.get_mut(rule.class) {
-            *votes += u32::from(rule.weight);
-        }
-        fired = true;
-        trace(Step::Fired(rule.position(bytes)));
-    };
-    match slots.first_chunk::<256>() {
-        Some(slots) if !vote.shape.is_wide() => each_fired::<false>(bytes, slots, &mut cast),
-        _ => each_fired::<true>(bytes, slots, &mut cast),
-    }
+    let fired = tally(vote, slots, votes, trace);
     if !fired
         && vote.stored.policy.no_rule == NoRule::Nearest
         && let Some(rule) = nearest(vote, slots)
         && let Some(votes) = votes.get_mut(rule.class)
     {
         *votes = 1;
-        trace(Step::Nearest(rule.position(bytes)));
+        trace.step(Step::Nearest(rule.position(bytes)));
+    }
+    fired
+}
+
+/// Adds the weight of each rule that fires to its class, and returns whether any did.
+#[inline(always)]
+fn tally<T: Trace>(vote: &Vote<'_>, slots: &[u8], votes: &mut [u32], trace: &mut T) -> bool {
+    let tuned = cfg!(kernel = "dsp") && !T::LISTENS;
+    #[cfg(kernel = "dsp")]
+    if tuned && let Some(fired) = crate::kernel::tally(vote, slots, votes) {
+        return fired;
+    }
+    let (bytes, wide) = (vote.stored.rules, vote.shape.is_wide());
+    let mut fired = false;
+    let mut cast = |rule: Rule<'_>| {
+        if let Some(votes) = votes.get_mut(rule.class) {
+            *votes += u32::from(rule.weight);
+        }
+        fired = true;
+        trace.step(Step::Fired(rule.position(bytes)));
+    };
+    match slots.first_chunk::<256>() {
+        Some(slots) if !tuned && !wide => each_fired::<false>(bytes, slots, &mut cast),
+        _ if wide => each_fired::<true>(bytes, slots, &mut cast),
+        _ => {}
     }
     fired
 }

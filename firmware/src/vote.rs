@@ -2,8 +2,9 @@
 
 use crate::curves::{CERTAIN, fine_sigmoid, ln};
 use crate::network::{self, Input};
+use crate::rules;
 use crate::scratch::Arena;
-use crate::{Step, rules};
+use crate::trace::{Step, Trace};
 use tinyvote_format::layout::networks::Activation;
 use tinyvote_format::layout::vote::{MAX_OUTPUT, Vote};
 use tinyvote_format::{ClassId, Decision, Score};
@@ -49,7 +50,7 @@ impl<'s> Ballot<'s> {
 
     /// Runs `vote` on the features and slots.
     #[inline]
-    pub fn decide(&mut self, vote: &Vote<'_>, trace: &mut impl FnMut(Step<'_>)) -> Decision {
+    pub fn decide(&mut self, vote: &Vote<'_>, trace: &mut impl Trace) -> Decision {
         let policy = &vote.stored.policy;
         self.run_networks(vote, trace);
         let mut fired = false;
@@ -68,17 +69,9 @@ impl<'s> Ballot<'s> {
             .iter_mut()
             .zip(vote.offsets())
             .for_each(|(sum, offset)| *sum += offset);
-        trace(Step::Evidence(self.evidence));
+        trace.step(Step::Evidence(self.evidence));
 
-        // Evidence is under 2^25, so differences fit.
-        let (mut class, mut best, mut second) = (0, i32::MIN / 2, i32::MIN / 2);
-        for (candidate, &evidence) in self.evidence.iter().enumerate() {
-            second = second.max(evidence.min(best));
-            if evidence > best || evidence == best && candidate == usize::from(policy.tie_class) {
-                (class, best) = (candidate, evidence);
-            }
-        }
-        let score = best - second;
+        let (class, score) = winner(self.evidence, policy.tie_class.into());
         let unsure = (score as u32) < policy.unsure_below;
         Decision::new(
             ClassId(class as u16),
@@ -91,7 +84,7 @@ impl<'s> Ballot<'s> {
     /// Sets the evidence to the networks' share. One network gives its outputs; several give
     /// the log-odds of their mean sigmoid output.
     #[inline]
-    fn run_networks(&mut self, vote: &Vote<'_>, trace: &mut impl FnMut(Step<'_>)) {
+    fn run_networks(&mut self, vote: &Vote<'_>, trace: &mut impl Trace) {
         let bagged = vote.network_count > 1;
         let unused = usize::from(vote.shape.classes == 2);
         let Some((first_class, outputs)) = self.evidence.split_at_mut_checked(unused) else {
@@ -114,7 +107,7 @@ impl<'s> Ballot<'s> {
             network::dots(&layer, input, dots);
             if layer.activation != Activation::Output {
                 input = network::activate(&layer, dots, self.hidden);
-                trace(Step::Hidden(
+                trace.step(Step::Hidden(
                     bytemuck::cast_slice(input.words)
                         .get(..dots.len())
                         .unwrap_or_default(),
@@ -123,12 +116,13 @@ impl<'s> Ballot<'s> {
             }
             for ((neuron, &dot), sum) in layer.neurons.iter().zip(&*dots).zip(&mut *outputs) {
                 let z = network::scaled(&layer, neuron, dot).clamp(-MAX_OUTPUT, MAX_OUTPUT);
-                trace(Step::Output(Score::from_bits(z)));
+                trace.step(Step::Output(Score::from_bits(z)));
                 *sum = if bagged {
                     *sum + fine_sigmoid(z) as i32
                 } else {
                     (z * gain) >> 8
                 };
+                network::keep_rolled();
             }
             input = features;
         }
@@ -139,4 +133,21 @@ impl<'s> Ballot<'s> {
             }
         }
     }
+}
+
+/// The class with the most evidence, and its lead. Evidence is under 2^25, so differences fit.
+#[inline(always)]
+fn winner(evidence: &[i32], tie_class: usize) -> (usize, i32) {
+    if let [first, second] = evidence {
+        let lead = second - first;
+        return (usize::from(lead + tie_class as i32 > 0), lead.abs());
+    }
+    let (mut class, mut best, mut second) = (0, i32::MIN / 2, i32::MIN / 2);
+    for (candidate, &evidence) in evidence.iter().enumerate() {
+        second = second.max(evidence.min(best));
+        if evidence > best || evidence == best && candidate == tie_class {
+            (class, best) = (candidate, evidence);
+        }
+    }
+    (class, best - second)
 }

@@ -11,141 +11,168 @@
 //! and `x0` above -128, which the format and the encoders guarantee.
 #![allow(unsafe_code)]
 
-use core::arch::{asm, naked_asm};
+use core::arch::naked_asm;
 
 /// A dot product over this many words, its zero point removed, is under 2^23: 256 times it fits.
 const WORDS: usize = 256;
 
-/// Defines `$name(weights, input, words, dots)` over the accumulators `$acc`. It starts each
-/// from `dots[0]`. The loop has a copy of its body for each of `$entries`, and `$enter` jumps to
-/// the one that leaves a whole number of turns.
+/// One block of neurons, in the accumulators `r4` and `$more`. Its loop has a copy of the body
+/// for each of `$entries`, and `$enter` jumps to the one that leaves a whole number of turns.
 macro_rules! block {
-    ($name:ident, $acc:literal, $saved:literal, $entries:literal, $enter:literal) => {
-        #[unsafe(naked)]
-        unsafe extern "C" fn $name(
-            weights: *const u8,
-            input: *const u32,
-            words: usize,
-            dots: *mut i32,
-        ) {
-            naked_asm!(
-                concat!("push {{r3, ", $saved, ", lr}}"),
-                "ldr r3, [r3]",
-                concat!(".irp acc, ", $acc),
-                r"lsl \acc, r3, #8",
-                ".endr",
-                "add r3, r1, r2, lsl #2",
-                "push {{r3}}",
-                "mov lr, #0xFF00FF00",
-                "lsls r2, r2, #31", // bit 1 of the count to the carry, bit 0 to "not zero"
-                $enter,
-                concat!(".irp entry, ", $entries),
-                r"\entry:",
-                "ldr r2, [r1], #4",
-                "and r3, lr, r2, lsl #8",
-                "sxtb16 r2, r2, ror #8",
-                "ssub16 r3, r3, r2",
-                concat!(".irp acc, ", $acc),
-                "ldr r12, [r0], #4",
-                r"smlad \acc, r12, r2, \acc",
-                "uxtb16 r12, r12",
-                r"smlad \acc, r12, r3, \acc",
-                ".endr",
-                ".endr",
-                "ldr r2, [sp]",
-                "cmp r1, r2",
-                "bne 24b",
-                "pop {{r2, r3}}",
-                concat!(".irp acc, ", $acc),
-                r"asr \acc, \acc, #8",
-                r"str \acc, [r3], #4",
-                ".endr",
-                concat!("pop {{", $saved, ", pc}}"),
-            )
-        }
+    ($more:literal, $entries:literal, $enter:literal) => {
+        concat!(
+            "str r3, [sp, #48]\n",
+            ".irp acc, r4",
+            $more,
+            "\n .ifnc \\acc, r4\n mov \\acc, r4\n .endif\n .endr\n",
+            "lsls r2, r2, #29\n", // bit 1 of the words to the carry, bit 0 to "not zero"
+            $enter,
+            "\n .irp entry, ",
+            $entries,
+            r"
+            \entry:
+            ldr r2, [r1], #4
+            and r3, lr, r2, lsl #8
+            sxtb16 r2, r2, ror #8
+            ssub16 r3, r3, r2
+            .irp acc, r4",
+            $more,
+            r"
+            ldr r12, [r0], #4
+            smlad \acc, r12, r2, \acc
+            uxtb16 r12, r12
+            smlad \acc, r12, r3, \acc
+            .endr
+            .endr
+            ldr r2, [sp, #4]
+            cmp r1, r2
+            bne 24b
+            .irp acc, r4",
+            $more,
+            r"
+            asrs \acc, \acc, #8
+            .endr
+            ldr r3, [sp, #8]
+            stm r3!, {{r4",
+            $more,
+            "}}",
+        )
     };
 }
 
-block!(
-    eight,
-    "r4, r5, r6, r7, r8, r9, r10, r11",
-    "r4-r11",
-    "24, 23, 22, 21",
-    "bhi 23f; bcs 22f; bne 21f"
-);
-block!(four, "r4, r5, r6, r7", "r4-r7", "24, 21", "bne 21f");
-block!(one, "r4", "r4", "24, 21", "bne 21f");
+/// Runs the blocks of `neurons` neurons. The stack holds the input's start and end, the next dot
+/// and, past the saved registers, the last two arguments.
+#[unsafe(naked)]
+unsafe extern "C" fn blocks(
+    weights: *const u8,
+    input: *const u32,
+    end: *const u32,
+    dots: *mut i32,
+    neurons: usize,
+    start_times_256: i32,
+) {
+    naked_asm!(
+        "push {{r1-r11, lr}}",
+        "mov lr, #0xFF00FF00",
+        "ldrd r5, r4, [sp, #48]",
+        "2: subs r2, r2, r1",
+        "subs r3, r5, #8",
+        "bhs 8f",
+        "subs r3, r5, #4",
+        "bhs 4f",
+        "subs r3, r5, #1",
+        block!("", "24, 21", "bne 21f"),
+        "3: ldrd r5, r4, [sp, #48]",
+        "cbz r5, 5f",
+        "str r3, [sp, #8]",
+        "ldr r1, [sp]",
+        "b 2b",
+        "5: pop {{r1-r11, pc}}",
+        "4:",
+        block!(", r5, r6, r7", "24, 21", "bne 21f"),
+        "b 3b",
+        "8:",
+        block!(
+            ", r5, r6, r7, r8, r9, r10, r11",
+            "24, 23, 22, 21",
+            "bhi 23f; bcs 22f; bne 21f"
+        ),
+        "b 3b",
+    )
+}
 
-type Kernel = unsafe extern "C" fn(*const u8, *const u32, usize, *mut i32);
-
-/// As the portable `block`, where `start` removes the weights' zero point.
+/// As the portable `block`, for all the blocks of a layer, where `start` removes the weights'
+/// zero point.
 #[inline(always)]
-pub(crate) fn block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+pub(crate) fn layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
     if input.len() > WORDS {
-        long_block(weights, input, start, dots);
+        long_layer(weights, input, start, dots);
     } else {
-        short_block(weights, input, start, dots);
+        short_layer(weights, input, start, dots);
     }
 }
 
 #[inline(always)]
-fn short_block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
-    let kernel: Kernel = match dots.len() {
-        8 => eight,
-        4 => four,
-        1 => one,
-        _ => return,
-    };
-    dots[0] = start;
-    if !input.is_empty() && weights.len() >= 4 * dots.len() * input.len() {
-        // SAFETY: the kernel reads `input`, and 4 bytes of weights for each of its words and
-        // each dot (at any alignment, which LDR allows), and writes `dots`. It needs a word.
-        unsafe {
-            kernel(
-                weights.as_ptr(),
-                input.as_ptr(),
-                input.len(),
-                dots.as_mut_ptr(),
-            )
-        }
+fn short_layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    if (4 * dots.len() * input.len()).wrapping_sub(1) < weights.len() {
+        let (input, neurons) = (input.as_ptr_range(), dots.len());
+        let (weights, dots) = (weights.as_ptr(), dots.as_mut_ptr());
+        // SAFETY: the kernel reads `input`, and 4 bytes of weights for each of its words and each
+        // dot (at any alignment, which LDR allows), and writes `dots`. Neither may be empty.
+        unsafe { blocks(weights, input.start, input.end, dots, neurons, start << 8) }
     }
 }
 
 /// Adds up pieces that are short enough to fit even with their zero point left in.
 #[cold]
 #[inline(never)]
-fn long_block(mut weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
-    let mut piece = [0; 8];
-    let piece = piece.get_mut(..dots.len()).unwrap_or_default();
-    let mut start = Some(start);
-    for input in input.chunks(WORDS / 2) {
-        short_block(weights, input, 0, piece);
-        dots.iter_mut()
-            .zip(&*piece)
-            .for_each(|(dot, piece)| *dot = start.unwrap_or(*dot) + piece);
-        weights = weights.get(2 * WORDS * dots.len()..).unwrap_or_default();
-        start = None;
-    }
+fn long_layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    super::each_block(weights, input.len(), dots, |mut weights, dots| {
+        let mut piece = [0; 8];
+        let piece = piece.get_mut(..dots.len()).unwrap_or_default();
+        let mut start = Some(start);
+        for input in input.chunks(WORDS / 2) {
+            short_layer(weights, input, 0, piece);
+            dots.iter_mut()
+                .zip(&*piece)
+                .for_each(|(dot, piece)| *dot = start.unwrap_or(*dot) + piece);
+            weights = weights.get(2 * WORDS * dots.len()..).unwrap_or_default();
+            start = None;
+        }
+    });
+}
+
+/// Adds up the bytes, each raised by 128 to make it unsigned: eight words at a time, then singly.
+#[unsafe(naked)]
+unsafe extern "C" fn raised_sum(input: *const u32, words: usize) -> i32 {
+    naked_asm!(
+        "push {{r4-r9, lr}}",
+        "mov r12, #0",
+        "mov lr, #0",
+        "subs r1, #8",
+        "blo 3f",
+        "2: ldm r0!, {{r2-r9}}",
+        ".irp word, r2, r3, r4, r5, r6, r7, r8, r9",
+        r"eor \word, \word, #0x80808080",
+        r"usada8 r12, \word, lr, r12",
+        ".endr",
+        "subs r1, #8",
+        "bhs 2b",
+        "3: adds r1, #8",
+        "beq 5f",
+        "4: ldm r0!, {{r2}}",
+        "eor r2, r2, #0x80808080",
+        "usada8 r12, r2, lr, r12",
+        "subs r1, #1",
+        "bne 4b",
+        "5: mov r0, r12",
+        "pop {{r4-r9, pc}}",
+    )
 }
 
 /// As the portable `sum`.
 #[inline]
 pub(crate) fn sum(input: &[u32]) -> i32 {
-    let mut total = -512 * input.len() as i32;
-    let mut add = |word: &u32| {
-        // SAFETY: USADA8 touches only its operands.
-        unsafe {
-            asm!("usada8 {0}, {1}, {2}, {0}", inout(reg) total, in(reg) word ^ 0x8080_8080, in(reg) 0,
-                options(pure, nomem, nostack, preserves_flags));
-        }
-    };
-    let (fours, rest) = input.as_chunks::<4>();
-    for [a, b, c, d] in fours {
-        add(a);
-        add(b);
-        add(c);
-        add(d);
-    }
-    rest.iter().for_each(add);
-    total
+    // SAFETY: the kernel reads `input` and nothing else.
+    unsafe { raised_sum(input.as_ptr(), input.len()) - 512 * input.len() as i32 }
 }

@@ -5,6 +5,7 @@ use super::kernel;
 use crate::curves;
 use crate::network::{self, Input};
 use crate::scratch::Arena;
+use crate::trace::Silent;
 use crate::vote::Ballot;
 use tinyvote_format::layout::cascade::{self, Cascade, Settings, Source};
 use tinyvote_format::layout::networks::{Activation, Layer, Layers, Neuron, ZERO};
@@ -298,7 +299,7 @@ fn general(vote: &Vote<'_>, values: &mut dyn Iterator<Item = i8>, work: &mut [u3
             *slots = [code, 254 - code];
         }
     }
-    let decision = ballot.decide(vote, &mut |_| {});
+    let decision = ballot.decide(vote, &mut Silent);
     let score = decision.score.to_bits().min(MAX_OUTPUT);
     if decision.class.0 == 1 { score } else { -score }
 }

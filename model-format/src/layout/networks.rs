@@ -46,6 +46,13 @@ pub fn block_size(neurons: usize) -> usize {
     }
 }
 
+/// The words that hold `inputs` bytes.
+#[inline(always)]
+pub fn words(inputs: usize) -> usize {
+    // No count is near overflow, which `div_ceil` spends instructions to allow for.
+    (inputs + 3) >> 2
+}
+
 /// How far a dot product over `words` words of input is shifted down before it is scaled.
 ///
 /// 1,024 inputs give at most 1024 * 64 * 127 * 255, just under 2^31; each doubling needs a bit.
@@ -84,7 +91,7 @@ impl<'a> Layers<'a> {
     /// The layers in `bytes`, for networks with `features` inputs.
     #[inline]
     pub fn new(bytes: &'a [u8], features: usize) -> Self {
-        let words = features.div_ceil(4);
+        let words = words(features);
         Self {
             rest: bytes,
             first_words: words,
@@ -139,7 +146,7 @@ impl<'a> Iterator for Layers<'a> {
         self.rest = rest;
         self.words = match activation {
             Activation::Output => self.first_words,
-            _ => size.div_ceil(4),
+            _ => words(size),
         };
         Some(Layer {
             activation,
