@@ -6,6 +6,7 @@ use tinyvote_format::{Model, Reading, limits};
 
 /// The inputs and classes of a model, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Schema {
     /// The input columns.
     pub columns: Vec<Column>,
@@ -16,6 +17,15 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// A schema with these inputs, and these `classes` in a column called `label`.
+    pub fn new(columns: Vec<Column>, label: impl Into<String>, classes: Vec<String>) -> Self {
+        Self {
+            columns,
+            label: label.into(),
+            classes,
+        }
+    }
+
     /// The inputs and classes of `model`.
     pub fn of(model: &Model<'_>) -> Self {
         let columns = model.columns().map(|column| Column {
@@ -47,6 +57,7 @@ impl Schema {
 
 /// One input column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Column {
     /// Its name in the header.
     pub name: String,
@@ -54,8 +65,36 @@ pub struct Column {
     pub categories: Option<Vec<String>>,
 }
 
+impl Column {
+    /// A column of numbers.
+    pub fn numeric(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            categories: None,
+        }
+    }
+
+    /// A column whose cells are indices into `categories`.
+    pub fn nominal(name: impl Into<String>, categories: Vec<String>) -> Self {
+        Self {
+            name: name.into(),
+            categories: Some(categories),
+        }
+    }
+}
+
 /// Rows of readings with their classes.
+///
+/// ```
+/// use tinyvote::dataset::{Column, Dataset, Schema};
+///
+/// let columns = vec![Column::numeric("lux"), Column::nominal("door", vec!["shut".into(), "open".into()])];
+/// let schema = Schema::new(columns, "lamp", vec!["off".into(), "on".into()]);
+/// let data = Dataset::new(schema, vec![900.0, 0.0, 12.5, 1.0], vec![0, 1]);
+/// assert_eq!(data.row(1), [12.5, 1.0]);
+/// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Dataset {
     /// What the cells and labels mean.
     pub schema: Schema,
@@ -66,10 +105,21 @@ pub struct Dataset {
     /// Each row's person or recording, which no split may separate.
     pub groups: Option<Vec<u32>>,
     /// Whether the categories were declared (ARFF, an earlier model) rather than found in the rows.
-    pub declared: bool,
+    pub(crate) declared: bool,
 }
 
 impl Dataset {
+    /// Rows that are not grouped, with the categories that `schema` declares.
+    pub fn new(schema: Schema, cells: Vec<f32>, labels: Vec<u16>) -> Self {
+        Self {
+            schema,
+            cells,
+            labels,
+            groups: None,
+            declared: true,
+        }
+    }
+
     /// The number of rows.
     pub fn row_count(&self) -> usize {
         self.cells.len() / self.schema.columns.len()
@@ -162,7 +212,7 @@ impl Dataset {
     }
 
     /// The number of rows in each class.
-    pub fn class_sizes(&self) -> Vec<usize> {
+    pub(crate) fn class_sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.schema.classes.len()];
         self.labels
             .iter()
@@ -171,7 +221,7 @@ impl Dataset {
     }
 
     /// A CRC-64 of the schema, cells and labels: the same for every form of the same table.
-    pub fn hash(&self) -> u64 {
+    pub(crate) fn hash(&self) -> u64 {
         static CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
         let mut digest = CRC.digest();
         digest.update(&tinyvote_format::write::record(&self.schema));

@@ -265,11 +265,5 @@ pub fn rows(trained: &Trained, count: usize, random: &mut Random) -> Dataset {
             });
         }
     }
-    Dataset {
-        schema: Schema::of(&model),
-        cells,
-        labels: Vec::new(),
-        groups: None,
-        declared: true,
-    }
+    Dataset::new(Schema::of(&model), cells, Vec::new())
 }

@@ -21,13 +21,15 @@ mod sim;
 mod target;
 
 pub use client::{Device, FlashOptions, Flashed, Info, Snapshot};
-pub use failure::exit_code;
 pub use frames::Detected;
 pub use qemu::Core;
 pub use session::{Patience, Port};
-pub use sim::Simulator;
 pub use target::{Options, Target};
 pub use tinyvote_format::link::RowCost;
+
+// For the command and the tests.
+#[doc(hidden)]
+pub use {failure::exit_code, sim::Simulator};
 
 use failure::Unreachable;
 pub(crate) use serial::list as serial_ports;

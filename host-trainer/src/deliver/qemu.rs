@@ -45,6 +45,7 @@ impl Core {
     }
 
     /// Builds this core's image from the checkout that this program was built in, once a process.
+    #[doc(hidden)]
     pub fn image(self) -> Result<PathBuf> {
         static BUILT: Mutex<Vec<Core>> = Mutex::new(Vec::new());
         let boards = Path::new(env!("CARGO_MANIFEST_DIR")).join("../firmware/boards");
@@ -83,6 +84,7 @@ impl Core {
 
     /// The command that runs `image` with semihosting and exact instruction counts, and with no
     /// serial port or monitor until the caller adds them.
+    #[doc(hidden)]
     pub fn emulator(self, image: &Path) -> Command {
         // The Arm machines count with a timer, which needs two ticks an instruction to be exact.
         let (program, machine): (_, &[_]) = match self {

@@ -64,6 +64,7 @@ pub struct Options {
 
 /// A decimal mark. The other mark groups thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
 pub enum Decimal {
     /// 1,234.5
     #[value(alias = ".")]
@@ -93,6 +94,7 @@ pub struct Roles {
 
 /// Whether [`matching`] reads the label column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Labels {
     /// It must be there. Rows without a label are left out, with a note.
     Required,
