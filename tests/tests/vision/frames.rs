@@ -32,7 +32,8 @@ fn every_turn_mirror_and_stride_gives_the_upright_boxes() {
     let upright = astronaut(150, (101, 74));
     let expected = detect(&face(), &upright, &all());
     assert!(!expected.boxes.is_empty());
-    let undo: [(Turn, fn(&GrayImage) -> GrayImage); 4] = [
+    type Undo = fn(&GrayImage) -> GrayImage;
+    let undo: [(Turn, Undo); 4] = [
         (Turn::None, GrayImage::clone),
         (Turn::Quarter, imageops::rotate270),
         (Turn::Half, imageops::rotate180),

@@ -18,6 +18,9 @@ const TILE: usize = 4;
 const CEILING: f32 = 254.0 / 32.0;
 const STEPS_A_REPORT: usize = 100;
 
+/// Given a place in the batch, writes an input, and returns its target from 0 to 1 and its weight.
+type Draw<'a> = dyn FnMut(usize, &mut [f32]) -> (f32, f32) + 'a;
+
 /// One layer, or a value for each of its parameters.
 #[derive(Clone)]
 struct Layer {
@@ -77,14 +80,8 @@ impl Relu {
         self.0.iter().map(units).collect()
     }
 
-    /// Trains on examples from `draw`, which is given a place in the batch, writes an input, and
-    /// returns its target from 0 to 1 and its weight.
-    pub fn train(
-        &mut self,
-        schedule: Schedule,
-        draw: &mut dyn FnMut(usize, &mut [f32]) -> (f32, f32),
-        progress: &dyn Progress,
-    ) {
+    /// Trains on examples from `draw`.
+    pub fn train(&mut self, schedule: Schedule, draw: &mut Draw, progress: &dyn Progress) {
         progress.begin(
             "training a network",
             schedule.steps.div_ceil(STEPS_A_REPORT),
