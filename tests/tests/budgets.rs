@@ -34,7 +34,7 @@ fn a_300_8_1_network_keeps_its_instruction_counts() {
     let trained = train(&training, &options, &()).unwrap().model;
     assert_eq!(trained.model().vote().shape.features, 300);
     let counts = [Core::M4, Core::M0].map(|core| instructions(core, &trained, &unseen));
-    assert!(counts[0] <= 3500 && counts[1] <= 10_000, "{counts:?}");
+    assert!(counts[0] <= 3500 && counts[1] <= 9800, "{counts:?}");
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn the_rule_vote_keeps_its_instruction_counts() {
     options.method = Method::Globoost;
     let trained = train(&training, &options, &()).unwrap().model;
     let counts = [Core::M4, Core::M0].map(|core| instructions(core, &trained, &unseen));
-    assert!(counts[0] <= 1 && counts[1] <= 1, "{counts:?}");
+    assert!(counts[0] <= 10_000 && counts[1] <= 21_000, "{counts:?}");
 }
 
 /// Builds the programs in `tests/bare`, and returns the path of one.

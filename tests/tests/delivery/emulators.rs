@@ -37,7 +37,7 @@ fn wide_rows_go_in_batches_through_the_microbits_real_ram() {
 
 #[test]
 fn a_row_too_wide_for_the_ram_is_refused_with_the_size_needed() {
-    let trained = models::network(2, 2500, 1);
+    let trained = models::network(2, 3000, 1);
     let mut device = open(Core::M0, Some(16 << 10));
     device.flash(&trained.model()).unwrap();
     let refused = device.classify(&trained.model(), models::rows(&trained, 1));

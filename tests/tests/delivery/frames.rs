@@ -77,6 +77,6 @@ fn peak_stack_stays_within_the_documented_bound() {
             .unwrap();
         let with_face = peak(&mut device);
         eprintln!("{core:?}: idle {idle}, table {with_table}, detector {with_face}");
-        assert!(idle < with_table && with_table <= with_face && with_face <= 3328);
+        assert!(idle < with_table && with_table <= with_face && with_face <= 3100);
     }
 }

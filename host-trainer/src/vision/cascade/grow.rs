@@ -55,7 +55,7 @@ impl Grower<'_> {
         }
         ensure!(
             !self.alarms.is_empty(),
-            "the backgrounds are blank: a detector needs photos with detail in them"
+            "the backgrounds give too few windows to learn from: add some, or raise --effort"
         );
         Ok(())
     }

@@ -186,6 +186,12 @@ impl Material {
         let random = &mut Random::new(seed, "detector split", 0);
         let objects = apart(&self.all.objects, Some(&self.groups), random);
         let backgrounds = apart(&self.all.backgrounds, None, random);
+        // Close-ups of the objects give false alarms too, so mining would not notice.
+        let has_detail = |picture: &GrayImage| picture.iter().min() < picture.iter().max();
+        ensure!(
+            backgrounds.0.iter().any(has_detail) && backgrounds.1.iter().any(has_detail),
+            "too many backgrounds are blank: a detector needs photos with detail in them"
+        );
         let part = |objects, backgrounds| Part {
             objects,
             backgrounds,
