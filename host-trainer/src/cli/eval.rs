@@ -107,7 +107,7 @@ impl Eval {
             let figures = measure.sequence(device, &self.table, &self.wake)?;
             return report(self.json, &figures, &figures);
         }
-        let figures = measure.photos(device, &self.table)?;
+        let figures = measure.photos(device, &self.table, &self.reading)?;
         if let Some(path) = &self.report {
             replace_file(path, figures.html(&self.title())?.as_bytes())?;
         }

@@ -12,6 +12,7 @@ mod fill;
 mod infer;
 mod layout;
 mod lines;
+mod records;
 mod row;
 mod source;
 mod survey;
@@ -22,6 +23,7 @@ mod workbook;
 
 use crate::dataset::{Dataset, Schema};
 use anyhow::{Context, Result};
+pub(crate) use records::records;
 use std::path::Path;
 use table::Table;
 

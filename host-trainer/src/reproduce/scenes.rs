@@ -40,7 +40,7 @@ impl Scenes {
     pub fn read(csv: &Path) -> Result<Self> {
         let (file, mut scenes) = (pass_all()?, Self::default());
         let random = &mut Random::new(0, "scene windows", 0);
-        for photo in boxes::read(csv)? {
+        for photo in boxes::read(csv, &Default::default())? {
             scenes.add(&photo, &file, random)?;
         }
         ensure!(

@@ -1,10 +1,8 @@
 //! Boxes that mark objects in photos.
 
+use crate::read;
 use anyhow::{Context, Result, ensure};
-use encoding_rs_io::DecodeReaderBytes;
-use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::scan::Rect;
 
@@ -67,58 +65,32 @@ pub(crate) struct Marked {
     pub objects: Vec<(Area, Option<String>)>,
 }
 
-#[derive(Deserialize)]
-struct Row {
-    file: PathBuf,
-    x: Option<f32>,
-    y: Option<f32>,
-    w: Option<f32>,
-    h: Option<f32>,
-    group: Option<String>,
-}
-
-/// Reads a CSV of `file,x,y,w,h` and perhaps `group`, whose files are relative to its folder.
+/// Reads a table of `file,x,y,w,h` and perhaps `group`, whose files are relative to its folder.
 /// A row without a box names a photo without objects.
-pub(crate) fn read(path: &Path) -> Result<Vec<Marked>> {
+pub(crate) fn read(path: &Path, options: &read::Options) -> Result<Vec<Marked>> {
     let read = || {
-        let text = DecodeReaderBytes::new(File::open(path)?);
-        let mut reader = csv::ReaderBuilder::new()
-            .trim(csv::Trim::All)
-            .from_reader(text);
-        let header = reader.headers()?;
-        for name in ["file", "x", "y", "w", "h"] {
-            let found = header.iter().collect::<Vec<_>>();
-            ensure!(
-                found.contains(&name),
-                "it needs the columns file,x,y,w,h, with commas between them, and has {found:?}"
-            );
-        }
         let mut photos = BTreeMap::<PathBuf, Vec<_>>::new();
-        for (row, number) in reader.deserialize().zip(2..) {
-            let row: Row = row?;
-            let objects = photos.entry(row.file).or_default();
-            let values = [row.x, row.y, row.w, row.h];
-            if values != [None; 4] {
-                let [x, y, width, height] = values.map(|value| value.unwrap_or(f32::NAN));
+        for record in read::records(path, options, ["file", "group"], ["x", "y", "w", "h"])? {
+            let (row, [file, group], values) = (record.row, record.texts, record.numbers);
+            ensure!(!file.is_empty(), "row {row} names no file");
+            let objects = photos.entry(file.into()).or_default();
+            if !values.iter().all(|value| value.is_nan()) {
+                let [x, y, width, height] = values;
                 ensure!(
-                    [x, y, width, height].iter().all(|value| value.abs() < 1e5)
-                        && width.min(height) >= 1.0,
-                    "row {number}: a box needs x, y, w and h in pixels, with w and h at least 1"
+                    values.iter().all(|value| value.abs() < 1e5) && width.min(height) >= 1.0,
+                    "row {row}: a box needs x, y, w and h in pixels, with w and h at least 1"
                 );
-                objects.push((
-                    Area {
-                        x,
-                        y,
-                        width,
-                        height,
-                    },
-                    row.group,
-                ));
+                let area = Area {
+                    x,
+                    y,
+                    width,
+                    height,
+                };
+                objects.push((area, Some(group).filter(|group| !group.is_empty())));
             }
         }
-        ensure!(!photos.is_empty(), "it has no rows");
         let folder = path.parent().unwrap_or(path);
-        let marked = |(file, objects)| Marked {
+        let marked = |(file, objects): (PathBuf, _)| Marked {
             path: folder.join(file),
             objects,
         };

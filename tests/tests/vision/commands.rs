@@ -136,6 +136,24 @@ fn bad_pictures_and_options_are_named() {
 }
 
 #[test]
+fn boxes_are_read_as_spreadsheets_save_them() {
+    let (shell, _) = with_photo();
+    shell.write(
+        "clean.csv",
+        "file,x,y,w,h\nphoto.png,70.5,25,36,44\nphoto.png,0,80,30,40\n",
+    );
+    shell.write(
+        "saved.csv",
+        "Hallway\n\nH;W;Y;X;File;note\n44;36;25;70,5;photo.png;\n;;;;;\n40;30;80;0;photo.png;dim\n",
+    );
+    let clean = shell.json("eval face clean.csv");
+    assert_eq!([&clean["objects"], &clean["found"]], [2, 1]);
+    assert_eq!(shell.json("eval face saved.csv"), clean);
+    shell.write("nameless.csv", "file,x,y,w,h\n,1,2,3,4\n");
+    shell.fails("eval face nameless.csv", "row 2 names no file");
+}
+
+#[test]
 fn eval_counts_found_and_false_and_its_threshold_can_be_stored() {
     let (shell, photo) = with_photo();
     photo.save(shell.path("unmarked.png")).unwrap();

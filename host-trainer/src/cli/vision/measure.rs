@@ -5,6 +5,7 @@ use super::scan::{ScanArgs, stored_threshold};
 use crate::cli::terminal::{Bar, report};
 use crate::deliver::Device;
 use crate::progress::Progress;
+use crate::read;
 use crate::report::detector::{PhotoFigures, WakeFigures};
 use crate::trained::Trained;
 use crate::vision::{boxes, curve::Outcomes};
@@ -38,8 +39,13 @@ pub struct Measure<'a> {
 
 impl Measure<'_> {
     /// Objects found against false boxes, in the photos that `csv` lists.
-    pub fn photos(&self, mut device: Option<Device>, csv: &Path) -> Result<PhotoFigures> {
-        let (photos, bar) = (boxes::read(csv)?, Bar::new());
+    pub fn photos(
+        &self,
+        mut device: Option<Device>,
+        csv: &Path,
+        reading: &read::Options,
+    ) -> Result<PhotoFigures> {
+        let (photos, bar) = (boxes::read(csv, reading)?, Bar::new());
         bar.begin("scanning", photos.len());
         let mut outcomes = Outcomes::default();
         for photo in &photos {

@@ -4,6 +4,7 @@ use super::pictures::size;
 use super::scan::{score, stored_threshold};
 use crate::cli::terminal::{Bar, report};
 use crate::output::check_destination;
+use crate::read;
 use crate::trained::Trained;
 use crate::vision::cascade::{self, Material};
 use crate::vision::with_threshold;
@@ -36,6 +37,8 @@ pub struct TrainDetector {
     json: bool,
     #[command(flatten)]
     options: cascade::Options,
+    #[command(flatten)]
+    reading: read::Options,
 }
 
 impl TrainDetector {
@@ -49,7 +52,7 @@ impl TrainDetector {
             .try_for_each(|folder| material.add_crops(folder))?;
         self.boxes
             .iter()
-            .try_for_each(|csv| material.add_boxes(csv))?;
+            .try_for_each(|csv| material.add_boxes(csv, &self.reading))?;
         self.backgrounds
             .iter()
             .try_for_each(|folder| material.add_backgrounds(folder))?;

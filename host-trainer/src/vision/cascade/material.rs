@@ -1,6 +1,7 @@
 //! What a detector is trained from: objects cut out of pictures, and pictures without any.
 
 use crate::learn::{random::Random, split};
+use crate::read;
 use crate::vision::boxes::{self, Area};
 use crate::vision::picture::{self, Picture};
 use anyhow::{Result, ensure};
@@ -83,8 +84,8 @@ impl Material {
 
     /// Adds the objects in a CSV of `file,x,y,w,h` and perhaps `group`, which is otherwise the
     /// photo. A photo that is listed without a box becomes a background.
-    pub fn add_boxes(&mut self, csv: &Path) -> Result<()> {
-        let photos = boxes::read(csv)?;
+    pub fn add_boxes(&mut self, csv: &Path, options: &read::Options) -> Result<()> {
+        let photos = boxes::read(csv, options)?;
         let cut = |photo: &boxes::Marked| {
             let picture = Picture::open(&photo.path)?.grey();
             let (width, height) = picture.dimensions();
