@@ -28,6 +28,7 @@ mod report;
 mod reproduce;
 #[doc(hidden)]
 pub mod samples;
+mod size;
 pub mod train;
 mod trained;
 #[doc(hidden)]

@@ -41,8 +41,31 @@ pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Fails before any long work if `path` cannot be written, or is one of the command's `inputs`.
+/// The endings of the tables and pictures that users train on.
+const DATA: [&str; 12] = [
+    "csv", "tsv", "arff", "data", "xlsx", "png", "jpg", "jpeg", "gif", "bmp", "pgm", "ppm",
+];
+
+/// As [`check_writable`], for a model, image or report, which never replaces a table or a picture.
 pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
+    ensure!(
+        !(has_ending(path, &DATA) && path.exists()),
+        "{} would be overwritten; write to another file",
+        path.display()
+    );
+    check_writable(path, inputs)
+}
+
+/// Whether the extension of `path` is one of these, in any letter case.
+pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    endings
+        .iter()
+        .any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// Fails before any long work if `path` cannot be written, or is one of the command's `inputs`.
+pub fn check_writable(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let shown = path.display();
     ensure!(

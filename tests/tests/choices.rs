@@ -129,7 +129,7 @@ fn options_that_cannot_apply_are_refused_and_the_old_model_stays() {
         ("--nu NaN", "--nu must be"),
         ("--hidden 0", "--hidden must be"),
         ("--bags 100000", "--bags must be"),
-        ("--max-bytes 99999999999", "--max-bytes must be"),
+        ("--max-bytes 4000M", "--max-bytes must be"),
         ("--recall 95", "a share from 0 to 1"),
         ("--unsure-below 0.3", "between 0.5 and 1"),
         ("--positive cultivar_1", "needs --recall"),
@@ -340,7 +340,10 @@ fn a_faulty_folds_file_is_named_with_its_cause() {
     let shell = shell!();
     shell.write("t.csv", people());
     for (folds, message) in [
-        ("0\n1\n".repeat(160), "rows 1 and 2 are of one group"),
+        (
+            "0\n1\n".repeat(160),
+            "rows 1 and 2, counted without the header, are of one group",
+        ),
         ("0\n1\n".into(), "2 fold numbers for 320 rows"),
         ("4\n".repeat(320), "all rows are in one fold"),
         ("0\nfirst\n".into(), "line 2"),

@@ -308,7 +308,7 @@ fn tables_with_nothing_to_learn_give_a_model_or_the_cause() {
         shell.write("t.csv", "x,y\n1,a\n2,b\n");
         shell.fails(&format!("{train} --recall 0.9"), "too few");
         shell.fails(
-            &format!("cv t.csv --method {method}"),
+            &format!("cv t.csv --method {method} --folds 3"),
             "--folds must be from 2 to",
         );
         shell.fails(

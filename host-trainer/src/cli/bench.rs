@@ -3,6 +3,7 @@
 use super::device::DeviceArgs;
 use super::predict::{read_rows, readings};
 use super::terminal::report;
+use super::unused::refuse_for;
 use super::vision::{measure::Measure, pictures::PictureArgs, scan::ScanArgs};
 use crate::read::{self, Labels};
 use anyhow::{Result, ensure};
@@ -33,7 +34,9 @@ pub struct Bench {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let (trained, mut device) = self.device.ready_device(&self.model)?;
-        if trained.model().kind() != Kind::Table {
+        let kind = trained.model().kind();
+        refuse_for(kind, &self.reading, &self.pictures, &self.scan)?;
+        if kind != Kind::Table {
             let measure = Measure {
                 trained: &trained,
                 pictures: &self.pictures,

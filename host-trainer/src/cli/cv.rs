@@ -1,7 +1,8 @@
 //! `cv`.
 
 use super::terminal::{Bar, report};
-use super::train::{Learning, RULES_LOSE_NOTHING};
+use super::train::{Learning, RULES_LOSE_NOTHING, describe};
+use crate::learn::split;
 use crate::output::{check_destination, replace_file};
 use crate::report::evaluation::Evaluation;
 use crate::report::page::Page;
@@ -13,9 +14,9 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Cv {
-    /// The number of stratified folds, or a file with one fold number for each row
-    #[arg(long, value_name = "N|FILE", default_value = "10")]
-    folds: PathBuf,
+    /// The number of stratified folds, or a file with one fold number for each row [default: 10, or the groups if fewer]
+    #[arg(long, value_name = "N|FILE")]
+    folds: Option<PathBuf>,
     /// Write an HTML report
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -39,14 +40,22 @@ struct Figures<'a> {
 impl Cv {
     pub fn run(self) -> Result<()> {
         if let Some(path) = &self.report {
-            check_destination(path, &[&self.learning.table, &self.folds])?;
+            let inputs = [&self.folds, &self.learning.like].into_iter().flatten();
+            check_destination(path, &Vec::from_iter(inputs.chain([&self.learning.table])))?;
         }
         let (data, extra) = self.learning.read()?;
+        describe(&data);
         let options = &self.learning.options;
-        let fold_of = match self.folds.to_string_lossy().parse() {
-            Ok(count) => cross_validation::folds(&data, count, options.seed)?,
-            Err(_) => read_folds(&self.folds)
-                .with_context(|| format!("cannot read folds from {}", self.folds.display()))?,
+        let fold_of = match &self.folds {
+            None => {
+                let units = split::units(data.row_count(), data.groups.as_deref()).len();
+                cross_validation::folds(&data, units.min(10), options.seed)?
+            }
+            Some(given) => match given.to_string_lossy().parse() {
+                Ok(count) => cross_validation::folds(&data, count, options.seed)?,
+                Err(_) => read_folds(given)
+                    .with_context(|| format!("cannot read folds from {}", given.display()))?,
+            },
         };
         let validated = cross_validation::run(&data, &fold_of, options, &extra, &Bar::new())?;
         let evaluation = &Evaluation::new(&validated.answers, &data.schema.classes);

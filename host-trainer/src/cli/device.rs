@@ -6,6 +6,7 @@ mod flash;
 mod placement;
 
 use crate::deliver::{Device, Options, Target};
+use crate::size::size;
 use crate::trained::Trained;
 use anyhow::{Context, Result};
 use std::io::{self, Write};
@@ -112,22 +113,6 @@ impl DeviceArgs {
             "this needs `--device`: a serial port, sim, sim:FILE, qemu:m0, qemu:m4 or qemu:rv32",
         )
     }
-}
-
-/// A size or an address: decimal or `0x` hexadecimal, perhaps times `K` or `M`.
-fn size(text: &str) -> Result<u32, &'static str> {
-    let text = text.to_ascii_lowercase().replace('_', "");
-    let (digits, unit) = match (text.strip_suffix('k'), text.strip_suffix('m')) {
-        (Some(digits), _) => (digits, 1 << 10),
-        (_, Some(digits)) => (digits, 1 << 20),
-        _ => (&*text, 1),
-    };
-    let number = match digits.strip_prefix("0x") {
-        Some(digits) => u32::from_str_radix(digits, 16),
-        None => digits.parse(),
-    };
-    let size = number.ok().and_then(|number| number.checked_mul(unit));
-    size.ok_or("expected a 32-bit number such as 65536, 0x10000 or 64K")
 }
 
 fn seconds(text: &str) -> Result<Duration> {

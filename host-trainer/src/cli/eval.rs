@@ -4,6 +4,7 @@ use super::device::DeviceArgs;
 use super::predict::{classify, read_rows};
 use super::terminal::report;
 use super::train::{RULES_LOSE_NOTHING, sizes};
+use super::unused::{refuse, refuse_for};
 use super::vision::measure::{Measure, WakeArgs};
 use super::vision::{pictures::PictureArgs, scan::ScanArgs};
 use crate::deliver::Device;
@@ -48,7 +49,12 @@ impl Eval {
             check_destination(path, &[&self.model, &self.table])?;
         }
         let (trained, device) = self.device.ready(&self.model)?;
-        let (data, paths) = match trained.model().kind() {
+        let kind = trained.model().kind();
+        refuse_for(kind, &self.reading, &self.pictures, &self.scan)?;
+        if !(matches!(kind, Kind::Detector { .. }) && self.table.is_dir()) {
+            refuse(&self.wake, "a detector on a folder of frames")?;
+        }
+        let (data, paths) = match kind {
             Kind::Detector { .. } => return self.detector(&trained, device),
             Kind::Image { width, height } => {
                 let files = folders::labelled(&self.table)?;

@@ -10,6 +10,7 @@ mod predict;
 mod reproduce;
 mod terminal;
 mod train;
+mod unused;
 mod vision;
 
 use crate::output::printable;

@@ -2,12 +2,13 @@
 
 use super::device::DeviceArgs;
 use super::terminal::note;
+use super::unused::refuse_for;
 use super::vision::pictures::PictureArgs;
 use crate::dataset::{Dataset, Schema};
 use crate::deliver::Device;
 use crate::output::spreadsheet_cell;
 use crate::read::{self, Labels};
-use crate::report::wording;
+use crate::report::{drift, wording};
 use crate::trained::Trained;
 use anyhow::{Result, bail};
 use std::io::{self, Write};
@@ -23,10 +24,14 @@ pub fn read_rows(
     labels: Labels,
 ) -> Result<Dataset> {
     let loaded = read::matching(table, options, &Schema::of(&trained.model()), labels)?;
-    loaded
-        .notes
-        .iter()
-        .for_each(|text| note(format_args!("note: {text}")));
+    for text in [
+        loaded.notes,
+        drift::notes(&trained.model(), &loaded.dataset),
+    ]
+    .concat()
+    {
+        note(format_args!("note: {text}"));
+    }
     Ok(loaded.dataset)
 }
 
@@ -74,7 +79,9 @@ pub struct Predict {
 impl Predict {
     pub fn run(self) -> Result<()> {
         let (trained, device) = self.device.ready(&self.model)?;
-        let (data, paths) = match (trained.model().kind(), &self.inputs[..]) {
+        let kind = trained.model().kind();
+        refuse_for(kind, &self.reading, &self.pictures, &Default::default())?;
+        let (data, paths) = match (kind, &self.inputs[..]) {
             (Kind::Image { width, height }, inputs) => {
                 let paths = self.pictures.list(inputs)?;
                 (

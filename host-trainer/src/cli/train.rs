@@ -1,6 +1,7 @@
 //! `train` and `merge`.
 
 use super::terminal::{Bar, note, report};
+use super::unused::refuse;
 use super::vision::pictures;
 use crate::dataset::{Dataset, Schema};
 use crate::output::{check_destination, printable, replace_file};
@@ -32,7 +33,7 @@ pub struct Learning {
     resize: Option<(u8, u8)>,
     /// Keep this model's inputs, categories and class order, so that firmware written for it accepts the new one
     #[arg(long, value_name = "OLD.tvm", help_heading = "Columns")]
-    like: Option<PathBuf>,
+    pub like: Option<PathBuf>,
     #[command(flatten)]
     roles: read::Roles,
     #[command(flatten)]
@@ -46,7 +47,18 @@ impl Learning {
     pub fn read(&self) -> Result<(Dataset, Sections)> {
         let like = self.like.as_ref().map(Trained::open).transpose()?;
         if self.table.is_dir() {
-            return pictures::training(&self.table, self.resize, like.as_ref());
+            refuse(&self.reading, "tables")?;
+            let read::Roles {
+                label,
+                ignore,
+                nominal,
+                group,
+            } = &self.roles;
+            ensure!(
+                label.is_none() && ignore.is_empty() && nominal.is_empty(),
+                "these options are only for tables: --label, --ignore, --nominal"
+            );
+            return pictures::training(&self.table, self.resize, like.as_ref(), group.as_deref());
         }
         ensure!(
             self.resize.is_none(),
@@ -84,7 +96,8 @@ impl Train {
     pub fn run(self) -> Result<()> {
         check_destination(&self.output, &[&self.learning.table])?;
         if let Some(path) = &self.report {
-            check_destination(path, &[&self.learning.table, &self.output])?;
+            let like = self.learning.like.as_ref().unwrap_or(&self.output);
+            check_destination(path, &[&self.learning.table, &self.output, like])?;
         }
         let (data, extra) = self.learning.read()?;
         describe(&data);
@@ -169,7 +182,7 @@ pub fn sizes(trained: &Trained) -> Vec<(&'static str, String)> {
 }
 
 /// Shows how the table was understood.
-fn describe(data: &Dataset) {
+pub fn describe(data: &Dataset) {
     let Schema {
         columns,
         label,
@@ -181,20 +194,23 @@ fn describe(data: &Dataset) {
         counted(data.row_count(), "row"),
         counted(columns.len(), "input")
     ));
-    for same in
-        columns.chunk_by(|a, b| columns.len() > COLUMNS_LISTED && a.categories == b.categories)
-    {
+    let described = columns.iter().enumerate().map(|(index, column)| {
+        let kind = match data.rows().filter(|row| row[index].is_nan()).count() {
+            0 => kind(column),
+            missing => format!("{} ({missing} missing)", kind(column)),
+        };
+        (&column.name, kind)
+    });
+    let described: Vec<_> = described.collect();
+    for same in described.chunk_by(|a, b| columns.len() > COLUMNS_LISTED && a.1 == b.1) {
         match same {
-            [first, _, .., last] => line(format!(
-                "  {} to {} ({} columns): {}",
-                first.name,
-                last.name,
-                same.len(),
-                kind(first)
+            [(first, kind), _, .., (last, _)] => line(format!(
+                "  {first} to {last} ({} columns): {kind}",
+                same.len()
             )),
             _ => same
                 .iter()
-                .for_each(|column| line(format!("  {}: {}", column.name, kind(column)))),
+                .for_each(|(name, kind)| line(format!("  {name}: {kind}"))),
         }
     }
     let sizes: Vec<String> = classes

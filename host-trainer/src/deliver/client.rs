@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::de::DeserializeOwned;
 use std::time::Duration;
+use tinyvote_firmware::device;
 use tinyvote_firmware::store;
 use tinyvote_format::Model;
 use tinyvote_format::link::{
@@ -215,11 +216,24 @@ impl Device {
         }
     }
 
-    /// Loads `input`, runs `job` on it, and fetches what it put out.
-    pub(super) fn run(&mut self, model: &Model, job: Job, input: &[u8]) -> Result<Vec<u8>> {
+    /// Loads `input`, runs `job` on it, and fetches what it put out. It needs `scratch` beside.
+    pub(super) fn run(
+        &mut self,
+        model: &Model,
+        job: Job,
+        input: &[u8],
+        scratch: usize,
+    ) -> Result<Vec<u8>> {
         // The end goes first, so that an input that does not fit is refused at once.
         for (offset, bytes) in pieces(input).rev() {
-            self.session.tell(&Request::Load { offset, bytes })?;
+            let loaded = self.session.tell(&Request::Load { offset, bytes });
+            loaded.map_err(|mut error| {
+                // The device does not know yet what the input is for.
+                if let Some(device::Error::Ram { needed, .. }) = error.downcast_mut() {
+                    *needed = needed.saturating_add(scratch as u32);
+                }
+                error
+            })?;
         }
         let run = Request::Run {
             model_id: model.id(),

@@ -4,7 +4,8 @@ use super::session::unexpected;
 use super::{Device, client::decode_all};
 use anyhow::Result;
 use tinyvote_firmware::device::frames::{Classified, Found, Header, Scanned};
-use tinyvote_firmware::scan::{Detection, Frame, Layout, Options};
+use tinyvote_firmware::scan::{Detection, Detector, Frame, Layout, Options};
+use tinyvote_firmware::scratch_size;
 use tinyvote_format::{Decision, Model, Score, link::Job};
 
 /// What a device found in a frame.
@@ -28,7 +29,9 @@ impl Device {
         layout: Layout,
         options: &Options,
     ) -> Result<Detected> {
-        let output = self.run(model, Job::Detect, &input(pixels, layout, options)?)?;
+        let input = input(pixels, layout, options)?;
+        let scratch = Detector::scratch_size(model, layout.size(), options).unwrap_or(0);
+        let output = self.run(model, Job::Detect, &input, scratch)?;
         let ((dropped, instructions), rest): (Scanned, _) =
             postcard::take_from_bytes(&output).map_err(|_| unexpected())?;
         let detection = |(rect, score): Found| Detection::new(rect, Score::from_bits(score));
@@ -48,14 +51,14 @@ impl Device {
         layout: Layout,
     ) -> Result<(Decision, Option<u32>)> {
         let input = input(pixels, layout, &Options::default())?;
-        let output = self.run(model, Job::ClassifyFrame, &input)?;
+        let output = self.run(model, Job::ClassifyFrame, &input, scratch_size(model))?;
         postcard::from_bytes::<Classified>(&output).map_err(|_| unexpected())
     }
 
     /// The instructions that the device takes to see that a frame has not changed, and skip its scan.
     pub fn bench_still(&mut self, model: &Model, pixels: &[u8], layout: Layout) -> Result<u32> {
         let input = input(pixels, layout, &Options::default())?;
-        let output = self.run(model, Job::BenchStill, &input)?;
+        let output = self.run(model, Job::BenchStill, &input, 0)?;
         postcard::from_bytes(&output).map_err(|_| unexpected())
     }
 }

@@ -58,7 +58,12 @@ impl Device {
             if count == 0 {
                 return Ok(results);
             }
-            let answers = decode_all(&self.run(model, job, &input)?)?;
+            let answers = decode_all(&self.run(
+                model,
+                job,
+                &input,
+                tinyvote_firmware::scratch_size(model),
+            )?)?;
             ensure!(answers.len() == count, unexpected());
             results.extend(answers);
             progress.inc(count as u64);

@@ -1,12 +1,16 @@
 //! Serial ports.
 
 use super::{Port, Unreachable};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serialport::SerialPortType;
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 pub(super) fn open(name: &str, baud: u32) -> Result<Box<dyn Port>> {
+    ensure!(
+        !Path::new(name).is_file(),
+        "{name} is a file, not a serial port; to use it as simulated flash, give sim:{name}"
+    );
     let port = serialport::new(name, baud)
         .timeout(Duration::from_millis(50))
         // USB serial firmware commonly stays silent until DTR is set.

@@ -1,6 +1,6 @@
 //! The real device loop, in this process, on simulated NOR flash.
 
-use crate::output::replace_file;
+use crate::output::{check_writable, replace_file};
 use anyhow::{Context, Result, ensure};
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -52,7 +52,10 @@ pub(super) fn boot(
     let flash = match file.filter(|file| file.exists()) {
         Some(file) => read_flash(file)
             .with_context(|| format!("cannot use {} as simulated flash", file.display()))?,
-        None => vec![0xFF; 2 * SLOT_SIZE],
+        None => {
+            file.map_or(Ok(()), |file| check_writable(file, &[] as &[&Path]))?;
+            vec![0xFF; 2 * SLOT_SIZE]
+        }
     };
     let work_size = ram.map_or(WORK_SIZE, |ram| ram as usize);
     let store = Store::open(RamFlash(flash), None, &mut vec![0; work_size])?;

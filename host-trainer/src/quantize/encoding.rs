@@ -63,18 +63,15 @@ pub fn shape(section: &[u8], classes: usize) -> Result<Shape> {
     })
 }
 
+/// The least and greatest reading that a numeric column tells apart.
+pub fn trained_range(column: &tinyvote_format::layout::columns::Column<'_>) -> Option<(f32, f32)> {
+    let value = |k| f32::from_bits(knot(k).0);
+    Some((value(column.knots.first()?), value(column.knots.last()?)))
+}
+
 /// The readings of `data` that lie beyond their column's knots, and so share its end code.
 pub fn clipped_readings(section: Columns<'_>, data: &Dataset) -> usize {
-    let value = |k| f32::from_bits(knot(k).0);
-    let ranges: Vec<_> = section
-        .map(|column| {
-            column
-                .knots
-                .first()
-                .map(value)
-                .zip(column.knots.last().map(value))
-        })
-        .collect();
+    let ranges: Vec<_> = section.map(|column| trained_range(&column)).collect();
     let beyond = |(&cell, range): (&f32, &Option<(f32, f32)>)| {
         range.is_some_and(|(low, high)| cell < low || cell > high)
     };

@@ -72,10 +72,11 @@ pub(super) fn fill(table: &Table, plan: Plan) -> Result<Loaded> {
     if headers > 0 {
         notes.push(format!("skipped {} repeating the header", rows(headers)));
     }
-    if let Some((first, _)) = unlabelled.first {
+    if let Some(((first, _), label)) = unlabelled.first.zip(plan.label) {
         let count = rows(unlabelled.count);
         notes.push(format!(
-            "left out {count} without a label (first: row {first})"
+            "left out {count} without a label (first: row {first}); the label is {}",
+            table.column(label)
         ));
     }
     for (reader, &index) in readers.iter().zip(&plan.inputs) {

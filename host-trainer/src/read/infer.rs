@@ -5,6 +5,7 @@ use super::{
     arff::Kind,
     cell::{self, Cell, quoted},
     fill::Plan,
+    source::Format,
     survey::{Profile, Survey},
     table::Table,
 };
@@ -196,7 +197,13 @@ impl Judge<'_> {
         let categories = match declared {
             Some(Kind::Nominal(declared)) if !declared.is_empty() => Some(declared.clone()),
             _ if profile.values() == 0 => {
-                notes.push(format!("{shown} has no values and is left out"));
+                let hint = match self.table.source.format {
+                    Format::Workbook(_) => {
+                        "; formulas count once a spreadsheet has saved their results"
+                    }
+                    _ => "",
+                };
+                notes.push(format!("{shown} has no values and is left out{hint}"));
                 return Ok(None);
             }
             _ if self.forced_nominal => Some(self.found(notes)),
@@ -336,8 +343,11 @@ impl Judge<'_> {
     }
 }
 
-/// Whether `text` is a number, perhaps with a currency, a percent sign or a unit.
+/// Whether `text` is a number: in hexadecimal, or perhaps with a currency, a percent sign or a unit.
 fn is_quantity(text: &str) -> bool {
+    if let Some(digits) = text.strip_prefix("0x") {
+        return u64::from_str_radix(digits, 16).is_ok();
+    }
     let bare = text
         .trim_start_matches(['$', '€', '£', '¥', '(', '<', '>', '\'', ' '])
         .trim_end_matches(|c: char| !c.is_ascii_digit());

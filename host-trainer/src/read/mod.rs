@@ -37,7 +37,7 @@ pub const FILE_COLUMNS: usize = 16_384;
 pub const ROW_BYTES: usize = 4 << 20;
 
 /// How a file is parsed. The defaults work it out, and stop where the file is ambiguous.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[group(id = "table-options")]
 #[non_exhaustive]
 pub struct Options {
@@ -77,7 +77,7 @@ pub enum Decimal {
 }
 
 /// What the columns of a training table are for. Each is given by name, or by number from 1.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[non_exhaustive]
 pub struct Roles {
     /// The column to predict, by name or number [default: the last]
@@ -89,7 +89,7 @@ pub struct Roles {
     /// Read these columns as categories, whatever they look like
     #[arg(long, value_name = "COLUMNS", help_heading = "Columns")]
     pub nominal: Vec<String>,
-    /// The column that names each row's person or recording, which no split separates
+    /// The column that names each row's person or recording, which no split separates; for pictures in CLASS/GROUP/, "folder"
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     pub group: Option<String>,
 }

@@ -16,6 +16,7 @@ use std::{
     ops::ControlFlow,
     path::Path,
 };
+use tinyvote_format::layout::header::MAGIC;
 
 /// How much of the top of a file decides its delimiter and header.
 const SAMPLE_ROWS: usize = 200;
@@ -24,8 +25,7 @@ const SAMPLE_BYTES: usize = 8 << 20;
 pub(super) enum Format {
     Delimited(u8),
     Arff(Vec<arff::Attribute>),
-    /// With the sheet's name.
-    Workbook(String),
+    Workbook(workbook::Sheet),
 }
 
 pub(super) struct Source {
@@ -49,11 +49,15 @@ impl Source {
         (&file).take(4).read_to_end(&mut magic)?;
         let sheet = options.sheet.as_deref();
         let format = match magic[..] {
-            [b'P', b'K', 3, 4] => Format::Workbook(workbook::choose_sheet(&file, sheet)?),
+            [b'P', b'K', 3, 4] => Format::Workbook(workbook::Sheet::choose(&file, sheet)?),
             [0xd0, 0xcf, 0x11, 0xe0] => {
                 bail!("this is an .xls or password-protected workbook; save it as .xlsx or CSV")
             }
             [0x1f, 0x8b, ..] => bail!("this file is compressed with gzip; unpack it first"),
+            [0xff, 0xd8, 0xff, _] | [0x89, b'P', b'N', b'G'] => {
+                bail!("this is a picture, not a table")
+            }
+            _ if magic == MAGIC => bail!("this is a model, not a table"),
             _ if arff::is_arff(Lines::new(&file, encoding)?)? => {
                 Format::Arff(arff::header(&mut Lines::new(&file, encoding)?)?)
             }
@@ -113,7 +117,7 @@ impl Source {
         match &self.format {
             Format::Delimited(delimiter) => delimited::scan(lines()?, *delimiter, self.skip, visit),
             Format::Arff(_) => arff::scan(lines()?, visit),
-            Format::Workbook(sheet) => workbook::scan(&self.file, sheet, &mut |row| {
+            Format::Workbook(sheet) => sheet.scan(&self.file, &mut |row| {
                 if row.number > self.skip {
                     visit(row)
                 } else {

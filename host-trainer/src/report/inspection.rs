@@ -4,7 +4,7 @@ use super::detector::CascadeSummary;
 use super::wording::{self, Worded};
 use crate::dataset::{Column, Schema};
 use crate::output::printable;
-use crate::quantize::network::ONE;
+use crate::quantize::{encoding::trained_range, network::ONE};
 use serde::Serialize;
 use std::fmt;
 use tinyvote_format::layout::networks::Activation;
@@ -101,6 +101,8 @@ pub struct Inspection {
     schema: Schema,
     pub vote: VoteSummary,
     rules: Vec<Worded>,
+    #[serde(skip)]
+    ranges: Vec<Option<(f32, f32)>>,
     /// The width and height that a whole-frame model resizes pictures to.
     #[serde(skip_serializing_if = "Option::is_none")]
     picture: Option<(u8, u8)>,
@@ -135,6 +137,10 @@ impl Inspection {
             schema,
             vote: VoteSummary::new(model.vote()),
             rules,
+            ranges: model
+                .encoding()
+                .map(|column| trained_range(&column))
+                .collect(),
             picture: match model.kind() {
                 Kind::Image { width, height } => Some((width, height)),
                 _ => None,
@@ -230,7 +236,9 @@ impl fmt::Display for Inspection {
         } else {
             line("inputs, in order:".into())?;
             for (index, column) in self.schema.columns.iter().enumerate() {
-                line(format!("{index:>4}  {}: {}", column.name, kind(column)))?;
+                let range = self.ranges[index].map(|(low, high)| format!(", {low} to {high}"));
+                let (name, range) = (&column.name, range.unwrap_or_default());
+                line(format!("{index:>4}  {name}: {}{range}", kind(column)))?;
             }
         }
         if !self.rules.is_empty() {

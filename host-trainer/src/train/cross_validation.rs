@@ -60,7 +60,7 @@ pub fn run(
         let stray = unit.iter().find(|&&row| fold_of[row] != fold_of[unit[0]]);
         ensure!(
             stray.is_none(),
-            "rows {} and {} are of one group but in different folds",
+            "labelled rows {} and {}, counted without the header, are of one group but in different folds",
             unit[0] + 1,
             stray.unwrap_or(&0) + 1
         );

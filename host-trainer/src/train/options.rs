@@ -4,6 +4,7 @@ use crate::dataset::Dataset;
 use crate::learn::globoost::Weights;
 use crate::learn::vmse::Variance;
 use crate::output::printable;
+use crate::size::size;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -53,8 +54,8 @@ pub struct Options {
     /// What to learn
     #[arg(long, value_enum, default_value_t, help_heading = "Training")]
     pub method: Method,
-    /// The largest file to make [default: 65536]
-    #[arg(long, value_name = "N", help_heading = "Training")]
+    /// The largest file to make, such as 4096 or 4K [default: 65536]
+    #[arg(long, value_name = "N", help_heading = "Training", value_parser = |text: &str| size(text).map(|bytes| bytes as usize))]
     pub max_bytes: Option<usize>,
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t, help_heading = "Training")]

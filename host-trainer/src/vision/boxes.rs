@@ -65,6 +65,23 @@ pub(crate) struct Marked {
     pub objects: Vec<(Area, Option<String>)>,
 }
 
+impl Marked {
+    /// Fails unless the middle of each box lies in a photo of this size.
+    pub fn check_size(&self, width: u32, height: u32) -> Result<()> {
+        for (area, _) in &self.objects {
+            let (x, y) = area.centre();
+            ensure!(
+                (0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y),
+                "the box at {},{} is outside {}, which is {width}x{height}",
+                area.x,
+                area.y,
+                self.path.display()
+            );
+        }
+        Ok(())
+    }
+}
+
 /// Reads a table of `file,x,y,w,h` and perhaps `group`, whose files are relative to its folder.
 /// A row without a box names a photo without objects.
 pub(crate) fn read(path: &Path, options: &read::Options) -> Result<Vec<Marked>> {

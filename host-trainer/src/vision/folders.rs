@@ -4,7 +4,7 @@ use super::picture::{self, Picture};
 use crate::dataset::{Column, Dataset, Schema};
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::trainer::resized;
 use tinyvote_format::limits;
@@ -27,6 +27,20 @@ pub(crate) fn labelled(folder: &Path) -> Result<Vec<(PathBuf, String)>> {
         Ok((path, class))
     };
     picture::list(folder)?.into_iter().map(label).collect()
+}
+
+/// A number for each of `files`, by the name of the folder below its class's.
+pub(crate) fn groups(folder: &Path, files: &[(PathBuf, String)]) -> Result<Vec<u32>> {
+    let mut numbers = BTreeMap::new();
+    let number = |(path, _): &(PathBuf, String)| {
+        let folders = path.strip_prefix(folder)?.parent();
+        let name = folders.and_then(|folders| folders.iter().nth(1));
+        let name = name
+            .with_context(|| format!("{} has no group: put it in CLASS/GROUP/", path.display()))?;
+        let next = numbers.len() as u32;
+        Ok(*numbers.entry(name.to_owned()).or_insert(next))
+    };
+    files.iter().map(number).collect()
 }
 
 /// A size of the shape of `picture` that is worth training at.

@@ -1,7 +1,8 @@
 //! Picture files, and the folders that hold them.
 
-use anyhow::{Context, Result, ensure};
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageReader, Limits};
+use crate::output::has_ending;
+use anyhow::{Context, Result, anyhow, ensure};
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use std::ffi::OsStr;
 use std::io::{BufRead, Seek};
 use std::path::{Path, PathBuf};
@@ -9,8 +10,10 @@ use tinyvote_firmware::scan::{Frame, Layout, PixelFormat};
 use tinyvote_format::limits::FRAME_SIDE;
 use walkdir::WalkDir;
 
-const EXTENSIONS: [&str; 9] = [
-    "png", "jpg", "jpeg", "gif", "bmp", "pgm", "ppm", "pbm", "pnm",
+/// The last few cannot be read. They are listed so that they are refused, not passed over.
+const EXTENSIONS: [&str; 15] = [
+    "png", "jpg", "jpeg", "gif", "bmp", "pgm", "ppm", "pbm", "pnm", "tif", "tiff", "webp", "heic",
+    "heif", "avif",
 ];
 
 /// The bytes of a frame, with their layout.
@@ -40,7 +43,18 @@ impl Picture {
     }
 
     fn read(reader: ImageReader<impl BufRead + Seek>) -> Result<Self> {
-        let mut reader = reader.with_guessed_format()?;
+        let reader = reader.with_guessed_format()?;
+        let format = reader.format().filter(ImageFormat::reading_enabled).context(
+            "it is not a PNG, JPEG, GIF, BMP or PNM file; convert it, or for a camera's frame see --raw",
+        )?;
+        let mut file = reader.into_inner();
+        if format == ImageFormat::Jpeg {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            ensure!(jpeg_is_whole(&bytes), "the file is cut short");
+            file.rewind()?;
+        }
+        let mut reader = ImageReader::with_format(file, format);
         reader.limits(Limits::default());
         let mut decoder = reader.into_decoder()?;
         let (width, height) = decoder.dimensions();
@@ -96,6 +110,21 @@ impl Picture {
     }
 }
 
+/// Whether the picture's data has its end marker. The decoder would fill what is missing with grey.
+fn jpeg_is_whole(file: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xDA;
+    const FILL: u8 = 0xFF;
+    // Segments are skipped by their lengths, since a thumbnail in one has an end marker of its own.
+    let mut rest = file.get(2..).unwrap_or_default();
+    while let [0xFF, marker, high, low, ..] = *rest
+        && ![START_OF_SCAN, FILL].contains(&marker)
+    {
+        let length = 2 + usize::from(u16::from_be_bytes([high, low]));
+        rest = rest.get(length..).unwrap_or_default();
+    }
+    memchr::memmem::find(rest, &[0xFF, 0xD9]).is_some()
+}
+
 /// `image` as a frame. Its sides must be from 1 to [`FRAME_SIDE`].
 pub(crate) fn frame(image: &GrayImage) -> Frame<'_> {
     let layout = Layout::new(
@@ -108,13 +137,9 @@ pub(crate) fn frame(image: &GrayImage) -> Frame<'_> {
 
 /// `path` if it is a file, or else the pictures in and below that folder, by name.
 pub(crate) fn list(path: &Path) -> Result<Vec<PathBuf>> {
-    let is_picture = |path: &Path| {
-        let extension = path.extension().unwrap_or_default();
-        EXTENSIONS
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-    };
-    list_where(path, "PNG, JPEG, GIF, BMP or PGM file", is_picture)
+    list_where(path, "PNG, JPEG, GIF, BMP or PGM file", |path| {
+        has_ending(path, &EXTENSIONS)
+    })
 }
 
 /// As [`list`], for the files that are `wanted`, each of which is a `what`.
@@ -131,7 +156,13 @@ pub(crate) fn list_where(
         .into_iter();
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
-        let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
+        let entry = entry.map_err(|error| {
+            let place = error.path().unwrap_or(path).display().to_string();
+            let cause = error
+                .into_io_error()
+                .map_or("links form a loop".into(), |e| e.to_string());
+            anyhow!("cannot read {place}: {cause}")
+        })?;
         if !entry.file_type().is_dir() && (entry.depth() == 0 || wanted(entry.path())) {
             files.push(entry.into_path());
         }

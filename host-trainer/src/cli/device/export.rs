@@ -2,7 +2,7 @@
 
 use super::{DeviceArgs, hex, placement::PlacementArgs, report, size};
 use crate::deliver::export::{c_source, rust_source, terms};
-use crate::output::{printable, replace_file};
+use crate::output::{check_destination, printable, replace_file};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use std::io::{self, Write};
@@ -54,6 +54,10 @@ impl Export {
             !(source && self.placement.is_given()),
             "the linker places C and Rust source; --board, --address, --slot-size and --join are for bin, hex and uf2"
         );
+        let inputs = [&self.placement.join, &self.device.firmware]
+            .into_iter()
+            .flatten();
+        check_destination(&self.output, &Vec::from_iter(inputs.chain([&self.model])))?;
         let (trained, _) = self.device.ready(&self.model)?;
         let model = trained.model();
         let family = self

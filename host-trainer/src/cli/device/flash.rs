@@ -6,6 +6,7 @@ use crate::{output::printable, trained::Trained};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::{fs, path::PathBuf};
+use tinyvote_firmware::store;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("route").args(["device", "probe"]).required(true))]
@@ -70,6 +71,12 @@ impl Flash {
             false => (Trained::open(&self.model)?, self.device.open()?),
         };
         let model = trained.model();
+        if self.model == *"held" && !device.info()?.status.on_trial {
+            let id = hex(model.id());
+            return Err(store::Error::NothingOnTrial).context(format!(
+                "the device runs the committed model {id}; a reset ends a trial"
+            ));
+        }
         let uploaded = device.flash_with(&model, &options)? == Flashed::Uploaded;
         let (info, target) = (device.info()?, self.device.target()?);
         let (id, size) = (hex(model.id()), model.bytes().len());
@@ -84,6 +91,8 @@ impl Flash {
         };
         if matches!(target, Target::Sim(None) | Target::Qemu(_)) {
             text += "; it forgets the model now, as only sim:FILE keeps its flash";
+        } else if matches!(target, Target::Sim(_)) && info.status.on_trial {
+            text += "; a simulated device resets now, as the command ends";
         }
         let value = json!({
             "ok": true,

@@ -2,7 +2,7 @@
 
 use super::size;
 use crate::deliver::export::{Image, Placement};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
 use tinyvote_firmware::store::MemoryMap;
@@ -24,7 +24,7 @@ pub struct PlacementArgs {
     slot_size: Option<u32>,
     /// Put this firmware (ELF, .hex or .bin) in the same image
     #[arg(long, value_name = "FIRMWARE")]
-    join: Option<PathBuf>,
+    pub join: Option<PathBuf>,
     /// Where a .bin firmware goes [default: the start of the board's flash]
     #[arg(long, value_name = "A", value_parser = size, requires = "join")]
     firmware_address: Option<u32>,
@@ -46,6 +46,14 @@ impl PlacementArgs {
 
     /// The image for `model`. A store alone, in a format without addresses, is `relocatable`.
     pub fn image(&self, model: &Model, relocatable: bool) -> Result<Image> {
+        if let Some((board, address)) = self.board.zip(self.address) {
+            ensure!(
+                address > board.flash,
+                "--address {address:#x} leaves no room for the firmware of {}, which starts at {:#x}",
+                board.name,
+                board.flash
+            );
+        }
         let anywhere = (relocatable && self.join.is_none()).then_some(0);
         let address = self.address().or(anywhere);
         let placement = Placement {

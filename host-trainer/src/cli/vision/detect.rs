@@ -3,7 +3,7 @@
 use super::pictures::PictureArgs;
 use super::scan::{ScanArgs, stored_threshold};
 use crate::cli::device::DeviceArgs;
-use crate::output::{check_destination, replace_file, spreadsheet_cell};
+use crate::output::{check_writable, replace_file, spreadsheet_cell};
 use crate::vision::draw;
 use anyhow::{Context, Result, bail};
 use std::collections::BTreeMap;
@@ -33,9 +33,9 @@ pub struct Detect {
 
 impl Detect {
     pub fn run(self) -> Result<()> {
-        let paths = self.pictures.list(&self.images)?;
         let (trained, mut device) = self.device.ready(&self.model)?;
         stored_threshold(&trained)?;
+        let paths = self.pictures.list(&self.images)?;
         let drawings = self
             .draw
             .as_ref()
@@ -79,7 +79,7 @@ fn drawings(folder: &Path, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let drawing = folder
             .join(path.file_name().unwrap_or_default())
             .with_extension("png");
-        check_destination(&drawing, &[path])?;
+        check_writable(&drawing, &[path])?;
         match taken.insert(drawing.clone(), path.clone()) {
             Some(other) if other != *path => bail!(
                 "{} and {} would both be drawn as {}",

@@ -16,18 +16,18 @@ use tinyvote_firmware::scan::{Presence, PresenceOptions, PresenceState};
 use tinyvote_format::Kind;
 
 /// How a sequence of frames becomes a wake signal.
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Sequence")]
 pub struct WakeArgs {
     /// The frames a second of the recording
     #[arg(long, value_name = "RATE")]
     fps: Option<f64>,
-    /// Wake when this many frames had a box...
-    #[arg(long, value_name = "K", default_value_t = PresenceOptions::default().needed)]
-    needed: u8,
-    /// ...among the last this many
-    #[arg(long, value_name = "N", default_value_t = PresenceOptions::default().window)]
-    of: u8,
+    /// Wake when this many frames had a box... [default: 2]
+    #[arg(long, value_name = "K")]
+    needed: Option<u8>,
+    /// ...among the last this many [default: 3]
+    #[arg(long, value_name = "N")]
+    of: Option<u8>,
 }
 
 /// A model, and how it is given pictures.
@@ -50,6 +50,8 @@ impl Measure<'_> {
         let mut outcomes = Outcomes::default();
         for photo in &photos {
             let picture = self.pictures.open(&photo.path)?;
+            let (width, height) = picture.layout().size();
+            photo.check_size(width.into(), height.into())?;
             let found =
                 self.scan
                     .run(self.trained, device.as_mut(), (&photo.path, &picture), true)?;
@@ -76,7 +78,8 @@ impl Measure<'_> {
         let fps = wake.fps.filter(|fps| (1e-6..1e6).contains(fps));
         let fps = fps.context("a folder is taken as a recording without the object, and needs its rate, such as --fps 5")?;
         let mut options = PresenceOptions::default();
-        (options.needed, options.window) = (wake.needed, wake.of);
+        options.needed = wake.needed.unwrap_or(options.needed);
+        options.window = wake.of.unwrap_or(options.window);
         // Compression can make the frames of a working camera identical.
         options.frozen_after = 0;
         let mut presence = Presence::new(options)

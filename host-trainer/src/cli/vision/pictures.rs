@@ -22,7 +22,7 @@ pub fn size<T: FromStr + Default + PartialEq>(text: &str) -> Result<(T, T), &'st
     sides.ok_or("expected a width and a height within range, such as 16x12")
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Raw {
     Grey,
     Rgb565le,
@@ -31,7 +31,7 @@ enum Raw {
     Uyvy,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Degrees {
     #[value(name = "90")]
     Quarter,
@@ -42,7 +42,7 @@ enum Degrees {
 }
 
 /// How pictures are read.
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Pictures")]
 pub struct PictureArgs {
     /// Each file is one frame as a camera gives it, in this pixel format
@@ -145,6 +145,7 @@ pub fn training(
     folder: &Path,
     size: Option<(u8, u8)>,
     like: Option<&Trained>,
+    group: Option<&str>,
 ) -> Result<(Dataset, Sections)> {
     let files = folders::labelled(folder)?;
     let size = match (size, like.map(|old| old.model().kind())) {
@@ -160,9 +161,14 @@ pub fn training(
         schema.classes = Schema::of(&old.model()).classes;
     }
     let labels = folders::labels(&schema, &files)?;
+    ensure!(
+        group.is_none_or(|group| group == "folder"),
+        "pictures have no columns; `--group folder` groups them by the folder below their class's"
+    );
+    let groups = group.map(|_| folders::groups(folder, &files)).transpose()?;
     let paths: Vec<_> = files.into_iter().map(|(path, _)| path).collect();
     let mut data = folders::rows(schema, size, &paths, |path| Picture::open(path))?;
-    data.labels = labels;
+    (data.labels, data.groups) = (labels, groups);
     Ok((
         data,
         Sections::default().with(tag::IMAGE, vec![size.0, size.1]),

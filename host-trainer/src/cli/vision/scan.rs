@@ -5,7 +5,7 @@ use crate::deliver::Device;
 use crate::output::printable;
 use crate::trained::Trained;
 use crate::vision::{self, Found, Picture};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Options, Rect};
@@ -35,12 +35,12 @@ pub fn stored_threshold(trained: &Trained) -> Result<Score> {
     let cascade = trained
         .model()
         .cascade()
-        .context("this model is a classifier, not a detector: use `tinyvote predict`")?;
+        .context("this model is a classifier, not a detector: `predict` runs it, and `train --recall` sets its threshold")?;
     Ok(Score::from_bits(cascade.settings.threshold))
 }
 
 /// What a detector looks for.
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Scan")]
 pub struct ScanArgs {
     /// The least score of a box [default: the model's]
@@ -85,6 +85,10 @@ impl ScanArgs {
         all: bool,
     ) -> Result<Found> {
         let options = self.options(picture, all);
+        ensure!(
+            options.min_width <= options.max_width,
+            "--min-width is above --max-width"
+        );
         let found = match device {
             Some(device) => device
                 .detect(

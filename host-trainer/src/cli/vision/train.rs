@@ -2,7 +2,7 @@
 
 use super::pictures::size;
 use super::scan::{score, stored_threshold};
-use crate::cli::terminal::{Bar, report};
+use crate::cli::terminal::{Bar, note, report};
 use crate::output::check_destination;
 use crate::read;
 use crate::trained::Trained;
@@ -58,6 +58,11 @@ impl TrainDetector {
             .try_for_each(|folder| material.add_backgrounds(folder))?;
         let (trained, summary) = cascade::train(&material, &self.options, &Bar::new())?;
         trained.save(&self.output)?;
+        if summary.found_pct < 50.0 {
+            note(
+                "warning: it misses most held-out objects; check which folder is which, or add examples or --effort",
+            );
+        }
         let bytes = trained.bytes().len();
         let json = json!({ "model_bytes": bytes, "validation": summary, "fit_seconds": start.elapsed().as_secs_f64() });
         report(
@@ -85,6 +90,7 @@ pub struct Threshold {
 
 impl Threshold {
     pub fn run(self) -> Result<()> {
+        check_destination(&self.output, &[] as &[PathBuf])?;
         let trained = Trained::open(&self.model)?;
         let (old, new): (f64, f64) = (stored_threshold(&trained)?.to_num(), self.score.to_num());
         with_threshold(&trained, self.score)?.save(&self.output)?;

@@ -53,7 +53,8 @@ pub fn rust_source(model: &Model, name: &str) -> String {
     );
     for (list, names) in name_lists(model) {
         source += &format!(
-            "/// Its {list}, in order.\npub const {name}_{}: &[&str] = &{names:?};\n",
+            "/// Its {}, in order.\npub const {name}_{}: &[&str] = &{names:?};\n",
+            list.replace('_', " "),
             list.to_uppercase()
         );
     }
@@ -67,11 +68,17 @@ pub fn rust_source(model: &Model, name: &str) -> String {
         )
 }
 
-fn name_lists<'a>(model: &Model<'a>) -> [(&'static str, Vec<&'a str>); 2] {
-    [
-        ("columns", model.columns().map(|c| c.name).collect()),
-        ("classes", model.classes().collect()),
-    ]
+/// The names of the columns, of the classes, and of the categories of each nominal column.
+fn name_lists<'a>(model: &Model<'a>) -> Vec<(String, Vec<&'a str>)> {
+    let mut lists = vec![
+        ("columns".into(), model.columns().map(|c| c.name).collect()),
+        ("classes".into(), model.classes().collect()),
+    ];
+    for (index, column) in model.columns().enumerate() {
+        let list = format!("column_{index}_categories");
+        lists.extend(column.categories.map(|names| (list, names.collect())));
+    }
+    lists
 }
 
 /// The terms of the data that `model` was trained on, if it states any.

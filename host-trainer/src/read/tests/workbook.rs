@@ -39,6 +39,21 @@ fn a_sheet_reads_as_its_csv_does_wherever_the_table_lies() {
 }
 
 #[test]
+fn a_cell_that_is_merged_downwards_fills_its_rows() {
+    let text = "site,weight,kind\nhill,1,apple\nhill,2,apple\n,3,pear\nlake,4,pear\n";
+    let mut sheet = Worksheet::new();
+    let plain = Format::new();
+    sheet.write_row(0, 0, ["site", "weight", "kind"]).unwrap();
+    sheet.write_column(1, 1, [1, 2, 3, 4]).unwrap();
+    sheet.merge_range(1, 0, 2, 0, "hill", &plain).unwrap();
+    sheet.write(4, 0, "lake").unwrap();
+    sheet.merge_range(1, 2, 2, 2, "apple", &plain).unwrap();
+    sheet.merge_range(3, 2, 4, 2, "pear", &plain).unwrap();
+    let read = |bytes: &[u8]| format!("{:?}", saved(bytes, "").train().unwrap().dataset);
+    assert_eq!(read(&book([sheet])), read(text.as_bytes()));
+}
+
+#[test]
 fn several_tables_need_a_choice() {
     let mut other = fruit(0, 0);
     other.write(1, 0, 99).unwrap();

@@ -89,21 +89,12 @@ impl Material {
         let cut = |photo: &boxes::Marked| {
             let picture = Picture::open(&photo.path)?.grey();
             let (width, height) = picture.dimensions();
+            photo.check_size(width, height)?;
             let cut = |(area, group): &(Area, Option<String>)| {
-                let (x, y) = area.centre();
-                ensure!(
-                    (0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y),
-                    "the box at {},{} is outside {}, which is {width}x{height}",
-                    area.x,
-                    area.y,
-                    photo.path.display()
-                );
-                Ok((
-                    self.cut(&picture, *area),
-                    group.as_ref().map_or(photo.path.clone(), PathBuf::from),
-                ))
+                let group = group.as_ref().map_or(photo.path.clone(), PathBuf::from);
+                (self.cut(&picture, *area), group)
             };
-            let objects = photo.objects.iter().map(cut).collect::<Result<Vec<_>>>()?;
+            let objects: Vec<_> = photo.objects.iter().map(cut).collect();
             Ok((objects.is_empty().then(|| shrunk(picture)), objects))
         };
         for photo in photos.par_iter().map(cut).collect::<Vec<Result<_>>>() {

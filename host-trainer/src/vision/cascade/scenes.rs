@@ -14,8 +14,9 @@ use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::Options;
 use tinyvote_format::layout::vote::UNIT_GAIN;
 
-/// The default threshold gives one false box in this many scenes without an object.
-const SCENES_A_FALSE_BOX: usize = 100;
+/// The default threshold gives one false box in this many scenes without an object. A fixed
+/// camera sees its false box in every frame, which no presence rule can vote away.
+const SCENES_A_FALSE_BOX: usize = 300;
 /// The scenes without an object whose every window is counted.
 const COUNTED_SCENES: usize = 150;
 

@@ -102,7 +102,7 @@ impl fmt::Display for Summary {
             } = figures;
             writeln!(
                 f,
-                "{:<48} {recall_pct:>6.1}% {pass_pct:>6.1}% {instructions:>13}",
+                "{:<48} {recall_pct:>6.1}% {pass_pct:>6.2}% {instructions:>13}",
                 stage.to_string()
             )?;
         }
@@ -113,7 +113,7 @@ impl fmt::Display for Summary {
         )?;
         write!(
             f,
-            "on held-out scenes: {:.1}% of {} objects found; {} false boxes in those and {} empty scenes",
+            "on held-out data: the object is found in {:.1}% of {} scenes; {} false boxes in those and {} empty scenes",
             self.found_pct, self.objects, self.false_boxes, self.empty_scenes
         )
     }
