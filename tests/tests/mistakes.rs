@@ -124,6 +124,21 @@ fn empty_columns_and_other_units_get_a_note() {
 }
 
 #[test]
+fn folds_are_read_as_numpy_and_spreadsheets_write_them() {
+    let shell = desk();
+    let figures = |ending: &str| {
+        let folds: String = (0..30).map(|row| format!("{}{ending}", row % 3)).collect();
+        shell.write("folds.txt", folds);
+        shell.json("cv motor.csv --method globoost --folds folds.txt")
+    };
+    for ending in [".0e+00\n", ",\r\n", "\r"] {
+        assert_eq!(figures(ending), figures("\n"), "{ending:?}");
+    }
+    shell.write("folds.txt", "0\r\n1.5\r\n");
+    shell.fails("cv motor.csv --folds folds.txt", "line 2: \"1.5\"");
+}
+
+#[test]
 fn exported_source_lists_the_categories() {
     let shell = desk();
     shell.ok("export motor.tvm --format c -o motor.h");

@@ -102,14 +102,21 @@ fn read_folds(path: &Path) -> Result<Vec<usize>> {
         .strip_bom(true)
         .build(std::fs::File::open(path)?)
         .read_to_string(&mut text)?;
-    let lines = (1..)
-        .zip(text.lines().map(str::trim))
-        .filter(|(_, line)| !line.is_empty());
-    lines
-        .map(|(number, line)| {
-            line.parse()
-                .ok()
-                .with_context(|| format!("line {number}: \"{line:.40}\" is not a fold number"))
-        })
+    let text = text.replace("\r\n", "\n");
+    let lines = text
+        .split(['\n', '\r'])
+        .map(|line| line.trim_matches([' ', '\t', '"', ',', ';']));
+    let fold = |(number, line): (usize, &str)| {
+        // NumPy writes whole numbers as 1.0e+00.
+        let value = line.parse::<f64>().ok();
+        let fold = value
+            .map(|value| value as usize)
+            .filter(|&fold| Some(fold as f64) == value);
+        fold.with_context(|| format!("line {number}: \"{line:.40}\" is not a fold number"))
+    };
+    (1..)
+        .zip(lines)
+        .filter(|(_, line)| !line.is_empty())
+        .map(fold)
         .collect()
 }

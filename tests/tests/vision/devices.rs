@@ -55,7 +55,7 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
     ];
     for (name, limit) in DEVICES
         .into_iter()
-        .zip([0, 21_000_000, 7_500_000, 24_000_000])
+        .zip([0, 19_800_000, 7_250_000, 20_500_000])
     {
         let mut device = open(name, None);
         device.flash(&face.model()).unwrap();

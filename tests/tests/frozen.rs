@@ -1,0 +1,82 @@
+//! Files that were written once must load, and give the same answers, for good.
+
+use std::{fs, path::PathBuf};
+use tinyvote_firmware::{Kind, Model, scratch_size, self_test};
+use tinyvote_tests::{Shell, root, shell};
+
+const PICTURES: &str = "face.png background.png";
+
+fn folder() -> PathBuf {
+    root().join("tests/frozen/v1")
+}
+
+/// A shell in a copy of the frozen files.
+fn thaw() -> Shell {
+    let shell = shell!();
+    for entry in fs::read_dir(folder()).unwrap() {
+        let entry = entry.unwrap();
+        let name = entry.file_name().into_string().unwrap();
+        fs::copy(entry.path(), shell.path(&name)).unwrap();
+    }
+    shell
+}
+
+fn expected(name: &str) -> String {
+    fs::read_to_string(folder().join(format!("{name}.csv"))).unwrap()
+}
+
+/// Self-tests the model, and compares its answers on the PC and on a device with the frozen ones.
+fn check(name: &str, command: &str, inputs: &str) -> Kind {
+    let shell = thaw();
+    let file = shell.read(&format!("{name}.tvm"));
+    let model = Model::load(&file).unwrap();
+    self_test(&model, &mut vec![0; scratch_size(&model)]).unwrap();
+    for device in ["", "--device sim"] {
+        let line = format!("{command} {name}.tvm {inputs} {device}");
+        assert_eq!(shell.ok(&line), expected(name), "{line}");
+    }
+    model.kind()
+}
+
+#[test]
+fn table_models_give_their_frozen_answers() {
+    for name in ["network", "bagged", "rules", "joint"] {
+        assert_eq!(check(name, "predict", "rows.csv"), Kind::Table);
+    }
+}
+
+#[test]
+fn an_image_model_gives_its_frozen_answers() {
+    let kind = check("image", "predict", PICTURES);
+    assert!(matches!(kind, Kind::Image { .. }));
+}
+
+#[test]
+fn a_detector_finds_its_frozen_boxes() {
+    let kind = check("detector", "detect", "scene.png --all");
+    assert!(matches!(kind, Kind::Detector { .. }));
+    assert!(expected("detector").lines().count() > 1);
+}
+
+#[test]
+fn a_store_image_boots_and_rolls_back() {
+    let shell = thaw();
+    let predict = "predict held rows.csv --device sim:store.bin";
+    assert_eq!(shell.ok(predict), expected("rules"));
+    shell.ok("device rollback --device sim:store.bin");
+    assert_eq!(shell.ok(predict), expected("network"));
+}
+
+#[test]
+fn fingerprints_that_firmware_has_built_in_still_match() {
+    for line in expected("fingerprints").lines() {
+        let (name, fingerprint) = line.split_once(',').unwrap();
+        let file = fs::read(folder().join(name)).unwrap();
+        let model = Model::load(&file).unwrap();
+        assert_eq!(
+            format!("{:08x}", model.fingerprint()),
+            fingerprint,
+            "{name}"
+        );
+    }
+}
