@@ -1,8 +1,10 @@
 //! Safe output: files replaced whole, and users' text kept as text.
 
+use crate::vision::picture;
 use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
-use std::{borrow::Cow, io::Write, path::Path};
+use std::path::{Path, PathBuf};
+use std::{borrow::Cow, io::Write};
 
 /// Replaces `path` with `bytes`, or leaves it as it was.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -41,15 +43,16 @@ pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// The endings of the tables and pictures that users train on.
-const DATA: [&str; 12] = [
-    "csv", "tsv", "arff", "data", "xlsx", "png", "jpg", "jpeg", "gif", "bmp", "pgm", "ppm",
-];
+const TABLE_ENDINGS: [&str; 5] = ["csv", "tsv", "arff", "data", "xlsx"];
 
 /// As [`check_writable`], for a model, image or report, which never replaces a table or a picture.
-pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
+pub fn check_destination<'a>(
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let is_data = has_ending(path, &TABLE_ENDINGS) || has_ending(path, &picture::EXTENSIONS);
     ensure!(
-        !(has_ending(path, &DATA) && path.exists()),
+        !(is_data && path.exists()),
         "{} would be overwritten; write to another file",
         path.display()
     );
@@ -65,13 +68,14 @@ pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
 }
 
 /// Fails before any long work if `path` cannot be written, or is one of the command's `inputs`.
-pub fn check_writable(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
+pub fn check_writable<'a>(
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let shown = path.display();
     ensure!(
-        inputs
-            .iter()
-            .all(|input| real(input.as_ref()) != real(path)),
+        inputs.into_iter().all(|input| real(input) != real(path)),
         "{shown} would be overwritten; write to another file"
     );
     ensure!(!path.is_dir(), "cannot write {shown}: it is a folder");

@@ -32,6 +32,7 @@ fn notes(shell: &Shell, line: &str) -> String {
 fn no_output_replaces_an_input_a_table_or_a_picture() {
     let shell = desk();
     shell.write("firmware.bin", [1; 64]);
+    shell.write("scan.pbm", "P1 1 1 0");
     shell.write("boxes.csv", "file,x,y,w,h\nphoto.jpg,92,34,42,54\n");
     for (line, file) in [
         ("export motor.tvm --format c -o", "motor.tvm"),
@@ -47,6 +48,7 @@ fn no_output_replaces_an_input_a_table_or_a_picture() {
         ),
         ("cv motor.csv --like motor.tvm --report", "motor.tvm"),
         ("threshold face 3 -o", "photo.jpg"),
+        ("threshold face 3 -o", "scan.pbm"),
     ] {
         let before = shell.read(file);
         shell.fails(&format!("{line} {file}"), "would be overwritten");
@@ -74,6 +76,10 @@ fn wrong_files_and_idle_options_are_named() {
         ("detect face mixed", "b.tif: it is not a PNG"),
         (
             "detect face photo.jpg --min-width 90 --max-width 20",
+            "above --max-width",
+        ),
+        (
+            "bench face photo.jpg --min-width 90 --max-width 20 --device sim",
             "above --max-width",
         ),
         ("eval face outside.csv", "is outside"),

@@ -4,13 +4,13 @@ use super::terminal::{Bar, report};
 use super::train::{Learning, RULES_LOSE_NOTHING, describe};
 use crate::learn::split;
 use crate::output::{check_destination, replace_file};
+use crate::read;
 use crate::report::evaluation::Evaluation;
 use crate::report::page::Page;
 use crate::train::{Comparison, cross_validation};
 use anyhow::{Context, Result};
 use serde::Serialize;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Cv {
@@ -40,8 +40,7 @@ struct Figures<'a> {
 impl Cv {
     pub fn run(self) -> Result<()> {
         if let Some(path) = &self.report {
-            let inputs = [&self.folds, &self.learning.like].into_iter().flatten();
-            check_destination(path, &Vec::from_iter(inputs.chain([&self.learning.table])))?;
+            check_destination(path, self.learning.files().chain(&self.folds))?;
         }
         let (data, extra) = self.learning.read()?;
         describe(&data);
@@ -53,7 +52,7 @@ impl Cv {
             }
             Some(given) => match given.to_string_lossy().parse() {
                 Ok(count) => cross_validation::folds(&data, count, options.seed)?,
-                Err(_) => read_folds(given)
+                Err(_) => read::folds(given)
                     .with_context(|| format!("cannot read folds from {}", given.display()))?,
             },
         };
@@ -94,29 +93,4 @@ impl Cv {
             text,
         )
     }
-}
-
-fn read_folds(path: &Path) -> Result<Vec<usize>> {
-    let mut text = String::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .strip_bom(true)
-        .build(std::fs::File::open(path)?)
-        .read_to_string(&mut text)?;
-    let text = text.replace("\r\n", "\n");
-    let lines = text
-        .split(['\n', '\r'])
-        .map(|line| line.trim_matches([' ', '\t', '"', ',', ';']));
-    let fold = |(number, line): (usize, &str)| {
-        // NumPy writes whole numbers as 1.0e+00.
-        let value = line.parse::<f64>().ok();
-        let fold = value
-            .map(|value| value as usize)
-            .filter(|&fold| Some(fold as f64) == value);
-        fold.with_context(|| format!("line {number}: \"{line:.40}\" is not a fold number"))
-    };
-    (1..)
-        .zip(lines)
-        .filter(|(_, line)| !line.is_empty())
-        .map(fold)
-        .collect()
 }

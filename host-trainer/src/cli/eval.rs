@@ -46,7 +46,7 @@ pub struct Eval {
 impl Eval {
     pub fn run(self) -> Result<()> {
         if let Some(path) = &self.report {
-            check_destination(path, &[&self.model, &self.table])?;
+            check_destination(path, [&self.model, &self.table])?;
         }
         let (trained, device) = self.device.ready(&self.model)?;
         let kind = trained.model().kind();

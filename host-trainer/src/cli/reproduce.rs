@@ -5,7 +5,7 @@ use crate::output::{check_destination, printable, replace_file};
 use crate::report::inspection::counted;
 use crate::reproduce::{Protocol, bagging, globoost, vmse};
 use anyhow::{Context, Result, ensure};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,7 +63,7 @@ impl Command {
         if let Some(folder) = &command.plots {
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-            check_destination(&folder.join("plot.svg"), &[] as &[&Path])?;
+            check_destination(&folder.join("plot.svg"), [])?;
         }
         let protocol = Protocol {
             data: &command.data,

@@ -33,7 +33,7 @@ pub struct Learning {
     resize: Option<(u8, u8)>,
     /// Keep this model's inputs, categories and class order, so that firmware written for it accepts the new one
     #[arg(long, value_name = "OLD.tvm", help_heading = "Columns")]
-    pub like: Option<PathBuf>,
+    like: Option<PathBuf>,
     #[command(flatten)]
     roles: read::Roles,
     #[command(flatten)]
@@ -43,6 +43,11 @@ pub struct Learning {
 }
 
 impl Learning {
+    /// The files that are read.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.table].into_iter().chain(&self.like)
+    }
+
     /// Reads the table, with any further sections that its model needs.
     pub fn read(&self) -> Result<(Dataset, Sections)> {
         let like = self.like.as_ref().map(Trained::open).transpose()?;
@@ -94,10 +99,9 @@ pub struct Train {
 
 impl Train {
     pub fn run(self) -> Result<()> {
-        check_destination(&self.output, &[&self.learning.table])?;
+        check_destination(&self.output, [&self.learning.table])?;
         if let Some(path) = &self.report {
-            let like = self.learning.like.as_ref().unwrap_or(&self.output);
-            check_destination(path, &[&self.learning.table, &self.output, like])?;
+            check_destination(path, self.learning.files().chain([&self.output]))?;
         }
         let (data, extra) = self.learning.read()?;
         describe(&data);

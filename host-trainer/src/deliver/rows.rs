@@ -37,7 +37,8 @@ impl Device {
         rows: impl IntoIterator<Item: AsRef<[Reading]>>,
     ) -> Result<Vec<T>> {
         let columns = model.column_count();
-        let room = (self.info()?.status.work_bytes as usize).saturating_sub(scratch_size(model));
+        let scratch = scratch_size(model);
+        let room = (self.info()?.status.work_bytes as usize).saturating_sub(scratch);
         // If not even one row fits, the device says how much it needs.
         let batch = (room / (4 * columns + MAX_ROW_OUTPUT)).clamp(1, MAX_BATCH);
         let mut rows = rows.into_iter().fuse();
@@ -58,12 +59,7 @@ impl Device {
             if count == 0 {
                 return Ok(results);
             }
-            let answers = decode_all(&self.run(
-                model,
-                job,
-                &input,
-                tinyvote_firmware::scratch_size(model),
-            )?)?;
+            let answers = decode_all(&self.run(model, job, &input, scratch)?)?;
             ensure!(answers.len() == count, unexpected());
             results.extend(answers);
             progress.inc(count as u64);

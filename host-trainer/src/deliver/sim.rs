@@ -53,7 +53,7 @@ pub(super) fn boot(
         Some(file) => read_flash(file)
             .with_context(|| format!("cannot use {} as simulated flash", file.display()))?,
         None => {
-            file.map_or(Ok(()), |file| check_writable(file, &[] as &[&Path]))?;
+            file.map_or(Ok(()), |file| check_writable(file, []))?;
             vec![0xFF; 2 * SLOT_SIZE]
         }
     };

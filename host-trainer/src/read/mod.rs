@@ -9,6 +9,7 @@ mod arff;
 mod cell;
 mod delimited;
 mod fill;
+mod folds;
 mod infer;
 mod layout;
 mod lines;
@@ -23,9 +24,10 @@ mod workbook;
 
 use crate::dataset::{Dataset, Schema};
 use anyhow::{Context, Result};
-pub(crate) use records::records;
 use std::path::Path;
 use table::Table;
+
+pub(crate) use {folds::folds, records::records};
 
 /// The most rows in a table.
 pub const ROWS: usize = 5_000_000;
@@ -77,7 +79,7 @@ pub enum Decimal {
 }
 
 /// What the columns of a training table are for. Each is given by name, or by number from 1.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[non_exhaustive]
 pub struct Roles {
     /// The column to predict, by name or number [default: the last]

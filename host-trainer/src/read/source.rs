@@ -140,7 +140,7 @@ fn encoding(name: &str) -> Result<&'static Encoding> {
     })
 }
 
-fn open_seekable(path: &Path) -> Result<File> {
+pub(super) fn open_seekable(path: &Path) -> Result<File> {
     if is_stdin(path) {
         return spool(io::stdin().lock());
     }

@@ -59,10 +59,7 @@ pub(crate) fn schema((width, height): (u8, u8), files: &[(PathBuf, String)]) -> 
         "a picture can be classified at up to {} pixels",
         limits::COLUMNS
     );
-    let column = |x, y| Column {
-        name: format!("x{x}y{y}"),
-        categories: None,
-    };
+    let column = |x, y| Column::numeric(format!("x{x}y{y}"));
     let classes: BTreeSet<_> = files.iter().map(|(_, class)| class.clone()).collect();
     Ok(Schema {
         columns: (0..height)
@@ -99,11 +96,5 @@ pub(crate) fn rows(
     for row in paths.par_iter().map(row).collect::<Vec<Result<Vec<u8>>>>() {
         cells.extend(row?.into_iter().map(f32::from));
     }
-    Ok(Dataset {
-        schema,
-        cells,
-        labels: Vec::new(),
-        groups: None,
-        declared: true,
-    })
+    Ok(Dataset::new(schema, cells, Vec::new()))
 }

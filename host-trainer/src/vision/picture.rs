@@ -11,7 +11,7 @@ use tinyvote_format::limits::FRAME_SIDE;
 use walkdir::WalkDir;
 
 /// The last few cannot be read. They are listed so that they are refused, not passed over.
-const EXTENSIONS: [&str; 15] = [
+pub(crate) const EXTENSIONS: [&str; 15] = [
     "png", "jpg", "jpeg", "gif", "bmp", "pgm", "ppm", "pbm", "pnm", "tif", "tiff", "webp", "heic",
     "heif", "avif",
 ];

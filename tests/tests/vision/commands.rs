@@ -136,6 +136,16 @@ fn bad_pictures_and_options_are_named() {
 }
 
 #[test]
+fn a_picture_is_read_at_the_limit_and_refused_one_past_it() {
+    let shell = shell!();
+    for (width, name) in [(8191, "widest.png"), (8192, "wider.png")] {
+        GrayImage::new(width, 20).save(shell.path(name)).unwrap();
+    }
+    assert!(boxes(&shell, "face widest.png").is_empty());
+    shell.fails("detect face wider.png", "at most 8191");
+}
+
+#[test]
 fn boxes_are_read_as_spreadsheets_save_them() {
     let (shell, _) = with_photo();
     shell.write(

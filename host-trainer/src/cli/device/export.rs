@@ -57,7 +57,7 @@ impl Export {
         let inputs = [&self.placement.join, &self.device.firmware]
             .into_iter()
             .flatten();
-        check_destination(&self.output, &Vec::from_iter(inputs.chain([&self.model])))?;
+        check_destination(&self.output, inputs.chain([&self.model]))?;
         let (trained, _) = self.device.ready(&self.model)?;
         let model = trained.model();
         let family = self

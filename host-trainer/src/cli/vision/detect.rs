@@ -79,7 +79,7 @@ fn drawings(folder: &Path, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let drawing = folder
             .join(path.file_name().unwrap_or_default())
             .with_extension("png");
-        check_writable(&drawing, &[path])?;
+        check_writable(&drawing, [path])?;
         match taken.insert(drawing.clone(), path.clone()) {
             Some(other) if other != *path => bail!(
                 "{} and {} would both be drawn as {}",

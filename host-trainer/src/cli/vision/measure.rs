@@ -129,7 +129,7 @@ impl Measure<'_> {
             counts.extend(match model.kind() {
                 Kind::Detector { .. } => {
                     device
-                        .detect(&model, bytes, layout, &self.scan.options(&picture, false))?
+                        .detect(&model, bytes, layout, &self.scan.options(&picture, false)?)?
                         .instructions
                 }
                 _ => device.classify_frame(&model, bytes, layout)?.1,

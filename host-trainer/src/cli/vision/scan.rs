@@ -62,7 +62,7 @@ pub struct ScanArgs {
 
 impl ScanArgs {
     /// The options for `picture`; with `all`, weak boxes are kept too.
-    pub fn options(&self, picture: &Picture, all: bool) -> Options {
+    pub fn options(&self, picture: &Picture, all: bool) -> Result<Options> {
         let mut options = vision::options_for(picture.layout().size());
         options.threshold = if all {
             Some(Score::MIN)
@@ -73,7 +73,11 @@ impl ScanArgs {
         options.max_width = self.max_width.unwrap_or(options.max_width);
         options.max_boxes = self.max_boxes.unwrap_or(options.max_boxes);
         options.region = self.region;
-        options
+        ensure!(
+            options.min_width <= options.max_width,
+            "--min-width is above --max-width"
+        );
+        Ok(options)
     }
 
     /// The boxes in `picture`, read from `path`, as `device` or else the PC finds them.
@@ -84,11 +88,7 @@ impl ScanArgs {
         (path, picture): (&Path, &Picture),
         all: bool,
     ) -> Result<Found> {
-        let options = self.options(picture, all);
-        ensure!(
-            options.min_width <= options.max_width,
-            "--min-width is above --max-width"
-        );
+        let options = self.options(picture, all)?;
         let found = match device {
             Some(device) => device
                 .detect(

@@ -90,7 +90,7 @@ pub struct Threshold {
 
 impl Threshold {
     pub fn run(self) -> Result<()> {
-        check_destination(&self.output, &[] as &[PathBuf])?;
+        check_destination(&self.output, [])?;
         let trained = Trained::open(&self.model)?;
         let (old, new): (f64, f64) = (stored_threshold(&trained)?.to_num(), self.score.to_num());
         with_threshold(&trained, self.score)?.save(&self.output)?;
