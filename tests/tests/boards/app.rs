@@ -1,8 +1,8 @@
 //! The application loop, on simulated parts.
 
-use crate::models;
-use crate::rig::{Report, Rig, SIZE};
-use crate::scenes::{self, face, person, room};
+use super::models;
+use super::rig::{Report, Rig, SIZE};
+use super::scenes::{self, face, person, room};
 use tinyvote_firmware::ClassId;
 use tinyvote_firmware::app::Options;
 use tinyvote_firmware::scan::{Detector, PresenceState::*};

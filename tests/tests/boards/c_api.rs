@@ -1,7 +1,7 @@
 //! The C library: its example under QEMU and valgrind, and its boundary under valgrind.
 
-use crate::process::{Running, cargo_dir, succeed};
-use crate::{models, scenes};
+use super::process::{Running, cargo_dir, succeed};
+use super::{models, scenes};
 use std::{path::PathBuf, process::Command};
 use tinyvote::Trained;
 use tinyvote::deliver::Core;

@@ -1,7 +1,7 @@
 //! The real boards' firmware, as far as it can be checked without them.
 
-use crate::process::{build, succeed};
-use crate::scenes::face;
+use super::process::{build, succeed};
+use super::scenes::face;
 use std::{path::Path, process::Command};
 use tinyvote_firmware::store::{MemoryMap, RamFlash, Store};
 use tinyvote_tests::shell;

@@ -1,7 +1,7 @@
 //! The application under QEMU, with a replayed camera.
 
-use crate::process::{Running, build};
-use crate::scenes::{self, Size};
+use super::process::{Running, build};
+use super::scenes::{self, Size};
 use tinyvote::deliver::Core;
 use tinyvote_firmware::{app::Options, scan::PresenceState};
 use tinyvote_tests::shell;

@@ -1,6 +1,6 @@
 //! The application on simulated parts. Time passes only while it sleeps, so every run is the same.
 
-use crate::scenes::Size;
+use super::scenes::Size;
 use embedded_hal::{delay::DelayNs, digital};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{collections::VecDeque, convert::Infallible, io, time::Duration};

@@ -1,6 +1,6 @@
 //! `flash` and `device` on simulated and emulated devices, and through a probe.
 
-use crate::models::{self, small};
+use super::models::{self, small};
 use serde_json::Value;
 use tinyvote::deliver::Core;
 use tinyvote_tests::shell;

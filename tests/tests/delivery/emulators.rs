@@ -1,6 +1,6 @@
 //! The images under QEMU, through the client.
 
-use crate::models;
+use super::models;
 use tinyvote::deliver::{Core, Device, Options, Target};
 
 pub fn open(core: Core, ram: Option<u32>) -> Device {

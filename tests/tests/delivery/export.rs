@@ -1,7 +1,7 @@
 //! Exported files, read back by objcopy, srecord, the C and Rust compilers, and a booting device.
 
-use crate::models::{self, small};
-use crate::store::{boot, update};
+use super::models::{self, small};
+use super::store::{boot, update};
 use std::{fs, process::Command};
 use tinyvote::deliver::Core;
 use tinyvote_firmware::store::{MemoryMap, RamFlash};
@@ -139,7 +139,7 @@ fn firmware_joins_alike_from_elf_hex_and_bin_and_the_image_boots() {
     );
     #[cfg(unix)]
     {
-        let board = crate::serial::Board::start(Core::M0, &shell.path("elf.image"));
+        let board = super::serial::Board::start(Core::M0, &shell.path("elf.image"));
         let info = shell.json(&format!("device info {}", board.options()));
         assert_eq!(info["model_id"], report["model_id"]);
     }

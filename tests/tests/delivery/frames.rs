@@ -1,6 +1,6 @@
 //! Frames over the link, and the stack that each kind of work takes.
 
-use crate::{emulators::open, models};
+use super::{emulators::open, models};
 use image::{GrayImage, imageops};
 use tinyvote::deliver::{Core, Device};
 use tinyvote::{Trained, samples};

@@ -1,7 +1,7 @@
 //! The link, over lines that misbehave.
 
-use crate::models::{self, Random, random, small};
-use crate::{store::boot, strict_flash::StrictFlash};
+use super::models::{self, Random, random, small};
+use super::{store::boot, strict_flash::StrictFlash};
 use rand::RngExt;
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
@@ -216,7 +216,7 @@ fn another_link_version_is_named() {
 fn a_job_is_refused_if_its_input_or_its_model_has_changed() {
     let trained = small(0);
     let mut store = boot(RamFlash(vec![0xFF; 4096]));
-    crate::store::update(&mut store, trained.bytes()).unwrap();
+    super::store::update(&mut store, trained.bytes()).unwrap();
     let mut device = Simulator::new(store, 1024, TestBoard::default());
     let (held, job) = (trained.model().id(), Job::ClassifyRows);
     let mut run = |model_id, bytes: &[u8]| {

@@ -1,10 +1,10 @@
 //! Seeded property tests of what the store and the link read, with checksums made right so that the
 //! code behind them is reached.
 
-use crate::link::{TestBoard, drain, frame};
-use crate::models::small;
-use crate::store::{boot, update};
-use crate::strict_flash::StrictFlash;
+use super::link::{TestBoard, drain, frame};
+use super::models::small;
+use super::store::{boot, update};
+use super::strict_flash::StrictFlash;
 use proptest::prelude::*;
 use proptest::{collection::vec, sample::Index, test_runner::RngSeed};
 use std::io::Write;

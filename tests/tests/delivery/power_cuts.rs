@@ -1,8 +1,8 @@
 //! Cuts the power at every step of an update, and again at every step of the next one.
 
-use crate::models;
-use crate::store::{boot, update};
-use crate::strict_flash::{StrictFlash, Tear};
+use super::models;
+use super::store::{boot, update};
+use super::strict_flash::{StrictFlash, Tear};
 use tinyvote::Trained;
 
 /// The cuts that the tests below make. `docs/updates.md` quotes it.

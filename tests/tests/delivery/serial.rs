@@ -1,7 +1,7 @@
 //! The command on a real serial port: a pseudo-terminal with QEMU, a simulator or a fault behind it.
 
-use crate::link::{TestBoard, drain, simulator};
-use crate::models::{self, small};
+use super::link::{TestBoard, drain, simulator};
+use super::models::{self, small};
 use serialport::{SerialPort, TTYPort};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};

@@ -1,7 +1,7 @@
 //! The store's calls, on strict flash.
 
-use crate::models::{self, small};
-use crate::strict_flash::{StrictFlash, Tear};
+use super::models::{self, small};
+use super::strict_flash::{StrictFlash, Tear};
 use tinyvote::Trained;
 use tinyvote_firmware::scratch_size;
 use tinyvote_firmware::store::{Error, MappedFlash, RECORD_AREA, RamFlash, Store};

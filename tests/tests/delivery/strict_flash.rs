@@ -1,6 +1,6 @@
 //! NOR flash at its least forgiving, with a power switch.
 
-use crate::models::{Random, random};
+use super::models::{Random, random};
 use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_write,
 };

@@ -1,6 +1,6 @@
 //! `detect`, `eval`, `threshold` and whole-frame models, as users run them.
 
-use crate::pictures::{self, astronaut};
+use super::pictures::{self, astronaut};
 use image::codecs::jpeg::JpegEncoder;
 use image::{GrayImage, ImageEncoder, imageops};
 use std::fs;

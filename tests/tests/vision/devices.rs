@@ -1,7 +1,7 @@
 //! Detectors on the simulator and the emulated cores.
 
-use crate::odd_cascades;
-use crate::pictures::{self, all, astronaut, detect, face, layout};
+use super::odd_cascades;
+use super::pictures::{self, all, astronaut, detect, face, layout};
 use image::GrayImage;
 use tinyvote::Trained;
 use tinyvote::deliver::{self, Device};

@@ -1,6 +1,6 @@
 //! Pixel formats, strides, turns and mirrors.
 
-use crate::pictures::{all, astronaut, detect, face};
+use super::pictures::{all, astronaut, detect, face};
 use image::{GrayImage, imageops};
 use tinyvote::vision;
 use tinyvote_firmware::Error;

@@ -1,6 +1,6 @@
 //! Seeded detectors that no trainer would make, with frames and options to match.
 
-use crate::pictures;
+use super::pictures;
 use image::GrayImage;
 use tinyvote::Trained;
 use tinyvote::testing::{Random, Sections};

@@ -1,6 +1,6 @@
 //! The wake signal.
 
-use crate::pictures::{astronaut, frame};
+use super::pictures::{astronaut, frame};
 use image::{GrayImage, Luma};
 use tinyvote::testing::Random;
 use tinyvote_firmware::scan::{Presence, PresenceOptions, PresenceState};

@@ -1,7 +1,7 @@
 //! The scanner on the PC.
 
-use crate::pictures::{self, all, astronaut, detect, face, frame};
-use crate::{odd_cascades, reference};
+use super::pictures::{self, all, astronaut, detect, face, frame};
+use super::{odd_cascades, reference};
 use image::{GrayImage, Luma};
 use tinyvote::Trained;
 use tinyvote::testing::Random;

@@ -1,6 +1,6 @@
 //! `train-detector`, on the built-in samples.
 
-use crate::pictures::astronaut;
+use super::pictures::astronaut;
 use image::{GrayImage, Luma};
 use std::{fmt::Write, fs};
 use tinyvote_tests::{Shell, sample, shell};

@@ -5,7 +5,7 @@ mod emulators;
 mod export;
 mod frames;
 mod link;
-mod models;
+pub mod models;
 mod parsers;
 mod power_cuts;
 #[cfg(unix)]

@@ -4,10 +4,9 @@ mod app;
 mod c_api;
 mod images;
 mod mega;
-#[allow(dead_code)]
-#[path = "../delivery/models.rs"]
-mod models;
 mod process;
 mod replay;
 mod rig;
 mod scenes;
+
+use crate::delivery::models;

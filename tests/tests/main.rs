@@ -1,0 +1,18 @@
+//! Every test of the product from outside, in one program so that it is linked once.
+
+mod boards;
+mod budgets;
+mod choices;
+mod delivery;
+mod format;
+mod frozen;
+mod integration;
+mod manual;
+mod mistakes;
+mod parity;
+mod report;
+mod reproduce;
+mod shards;
+mod tables;
+mod training;
+mod vision;
