@@ -2,45 +2,88 @@
 //! microcontroller with the same integers. The `tinyvote` command is a thin layer over this crate.
 //!
 //! ```
-//! use tinyvote::{read, train};
+//! use tinyvote::error::TrainFault;
+//! use tinyvote::{Error, data, measure, model::Pc, train};
 //!
 //! let wine = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/wine.csv");
-//! let data = read::training(wine.as_ref(), &Default::default(), &Default::default(), None)?.dataset;
+//! let examples = data::for_training(wine.as_ref(), &Default::default(), None)?;
 //!
 //! let mut options = train::Options::default();
 //! options.max_bytes = Some(4096);
-//! let model = train::train(&data, &options, &())?.model;
-//!
+//! let model = train::fit(&examples, &options, &())?.model;
 //! assert!(model.bytes().len() <= 4096);
-//! assert_eq!(model.classify(&data)?[0].class.0, data.labels[0]);
-//! # anyhow::Ok(())
+//! assert!(measure::evaluate(&model, &examples, &mut Pc, &())?.error_pct < 5.0);
+//!
+//! options.max_bytes = Some(100);
+//! let refusal = train::fit(&examples, &options, &());
+//! assert!(matches!(refusal, Err(Error::Train(TrainFault::TooSmall { .. }))));
+//! # Ok::<(), Error>(())
 //! ```
+//!
+//! | To | Call |
+//! |---|---|
+//! | Read examples | [`data::for_training`], [`data::for_model`] |
+//! | Train | [`train::fit`], [`train::shard`], [`train::cascade::fit`] for a detector |
+//! | Cross-validate | [`train::cross_validate`] |
+//! | Classify or detect | [`model::Runner::classify`], [`model::detect()`] |
+//! | Evaluate | [`measure::evaluate`], [`measure::on_photos`], [`measure::on_recording`] |
+//! | Look into a model | [`report::Inspection`] |
+//! | Count instructions | [`deliver::Connection::count`], [`deliver::Connection::count_scans`] |
+//! | Export or flash | [`deliver::export::write()`], [`deliver::Connection::flash`], [`deliver::flash_by_probe`] |
+//!
+//! # Cargo features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cli`, the default | The command, and all the features below |
+//! | `serial` | Devices on serial ports |
+//! | `workbooks` | Tables in `.xlsx` files |
+//! | `plots` | HTML pages, in `report::page` |
+//! | `reproduce` | The papers' experiments, in `reproduce` |
 
+mod base;
+#[cfg(feature = "cli")]
 mod cli;
-pub mod dataset;
+pub mod data;
 pub mod deliver;
 mod learn;
-mod output;
-mod progress;
-mod quantize;
-pub mod read;
-mod report;
-mod reproduce;
-#[doc(hidden)]
-pub mod samples;
-mod size;
+pub mod measure;
+pub mod model;
+pub mod report;
+#[cfg(feature = "reproduce")]
+pub mod reproduce;
 pub mod train;
-mod trained;
-#[doc(hidden)]
-pub mod vision;
 
+pub use base::error::{self, Error, Result};
+pub use base::progress::Progress;
+#[cfg(feature = "cli")]
 pub use cli::{command, main};
-pub use progress::Progress;
-pub use trained::Trained;
+pub use model::Trained;
 
-/// For the workspace's own tests, which build odd models. Not a stable API.
+/// Another path to the tables in memory of [`data`].
+pub mod dataset {
+    pub use crate::data::{Column, Dataset, Schema};
+}
+
+/// Reads tables, with untyped errors and notes. [`data`] has the typed calls.
+pub mod read {
+    pub use crate::data::released::{Loaded, matching, training};
+    pub use crate::data::table::{
+        CELLS, Decimal, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles,
+    };
+}
+
+// For the workspace's own tests. None of these is a stable API.
+#[doc(hidden)]
+pub use data::samples;
+
 #[doc(hidden)]
 pub mod testing {
     pub use crate::learn::random::Random;
-    pub use crate::quantize::file::Sections;
+    pub use crate::model::sections::Sections;
+}
+
+#[doc(hidden)]
+pub mod vision {
+    pub use crate::model::runner::{Found, scan_frame as detect};
 }

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::collections::BTreeMap;
 use tinyvote::Trained;
+use tinyvote::error::ModelFault;
 use tinyvote::testing::{Random, Sections};
 use tinyvote_firmware::{ClassId, Classifier, Reading, Step, scratch_size, self_test};
 use tinyvote_format::layout::columns::FEATURE;
@@ -360,11 +361,10 @@ fn each_count_works_at_its_limit_and_is_refused_one_past_it() {
             );
         }
         let error = make(limit + 1).sections(random).finish().unwrap_err();
-        assert_eq!(
-            error.downcast_ref(),
-            Some(&Error::Malformed(part)),
-            "{limit}"
-        );
+        let tinyvote::Error::Model(ModelFault::Format(error)) = error else {
+            panic!("{limit}: {error}")
+        };
+        assert_eq!(error, Error::Malformed(part), "{limit}");
     }
 }
 

@@ -1,15 +1,16 @@
 //! `bench`.
 
 use super::device::DeviceArgs;
-use super::predict::{read_rows, readings};
-use super::terminal::report;
-use super::unused::refuse_for;
-use super::vision::{measure::Measure, pictures::PictureArgs, scan::ScanArgs};
-use crate::read::{self, Labels};
-use anyhow::{Result, ensure};
-use serde_json::json;
-use std::path::PathBuf;
-use tinyvote_format::Kind;
+use super::predict::read;
+use super::reading::InputArgs;
+use super::scan::ScanArgs;
+use super::terminal::{Bar, notes, report};
+use crate::data::table::Labels;
+use crate::deliver::Connection;
+use crate::measure::Counts;
+use crate::model::Trained;
+use anyhow::Result;
+use std::{path::PathBuf, slice};
 
 #[derive(clap::Args)]
 pub struct Bench {
@@ -22,9 +23,7 @@ pub struct Bench {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    reading: read::Options,
-    #[command(flatten)]
-    pictures: PictureArgs,
+    input: InputArgs,
     #[command(flatten)]
     scan: ScanArgs,
     #[command(flatten)]
@@ -33,31 +32,31 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let (trained, mut device) = self.device.ready_device(&self.model)?;
-        let kind = trained.model().kind();
-        refuse_for(kind, &self.reading, &self.pictures, &self.scan)?;
-        if kind != Kind::Table {
-            let measure = Measure {
-                trained: &trained,
-                pictures: &self.pictures,
-                scan: &self.scan,
-            };
-            return measure.bench(device, &self.inputs, self.json);
+        let counts = self
+            .device
+            .run_on_device(&self.model, |trained, device| self.count(trained, device));
+        let cost = counts?.cost();
+        report(self.json, &cost, &cost)
+    }
+
+    fn count(&self, trained: &Trained, device: &mut Connection) -> Result<Counts> {
+        let options = self.input.options();
+        if trained.is_detector() {
+            let (paths, said) = options.pictures.list(&self.inputs)?;
+            notes(&said);
+            return Ok(device.count_scans(
+                trained,
+                &paths,
+                &self.scan.options(options.pictures),
+                &Bar::new(),
+            )?);
         }
-        let mut costs = Vec::new();
-        for table in &self.inputs {
-            let data = read_rows(&trained, table, &self.reading, Labels::Ignored)?;
-            costs.extend(device.bench(&trained.model(), readings(&data))?);
+        self.scan.refuse()?;
+        let mut counts = Counts::default();
+        for input in &self.inputs {
+            let examples = read(trained, slice::from_ref(input), &options, Labels::Ignored)?;
+            counts.extend(device.count(trained, &examples, &Bar::new())?);
         }
-        let rows = costs.len();
-        ensure!(rows > 0, "there is no row to time");
-        let mean = costs.iter().map(|cost| f64::from(cost.decide)).sum::<f64>() / rows as f64;
-        let worst = costs.iter().map(|cost| cost.decide).max().unwrap_or(0);
-        let encoding = costs.iter().map(|cost| f64::from(cost.encode)).sum::<f64>() / rows as f64;
-        let json = json!({ "rows": rows, "mean_instructions": mean, "worst_instructions": worst, "mean_encoding_instructions": encoding });
-        let text = format!(
-            "instructions a row, over {rows} rows\n  encoded input to decision: mean {mean:.0}, worst {worst}\n  encoding the readings:     mean {encoding:.0}"
-        );
-        report(self.json, &json, text)
+        Ok(counts)
     }
 }

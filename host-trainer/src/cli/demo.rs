@@ -1,16 +1,13 @@
 //! `demo`: the whole job on built-in samples.
 
-use super::predict::readings;
 use super::terminal::{Bar, note, report};
-use crate::dataset::Dataset;
-use crate::deliver::{self, Device};
-use crate::output::replace_file;
-use crate::report::evaluation::percent;
-use crate::report::inspection::{VoteSummary, counted};
-use crate::samples;
+use crate::base::{file::replace_file, text::counted};
+use crate::data::{Dataset, Examples, pictures::Picture, samples};
+use crate::deliver::{Connection, Target};
+use crate::measure;
+use crate::model::{Pc, Runner, Trained, summary::VoteSummary};
+use crate::report::drawing;
 use crate::train::{self, Method, Options};
-use crate::trained::Trained;
-use crate::vision::{self, Picture, draw};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
@@ -49,16 +46,14 @@ struct Face {
 
 impl Face {
     fn new(path: PathBuf) -> Result<Self> {
-        let (trained, photo) = (Trained::open("face")?, Picture::decode(samples::PHOTO)?);
-        let (model, options) = (trained.model(), scan::Options::default());
-        let boxes = flashed(&trained)?
-            .detect(&model, photo.bytes(), photo.layout(), &options)?
-            .boxes;
-        replace_file(&path, &draw::with_boxes(&photo, &boxes)?)?;
+        let (trained, photo) = (Trained::load("face")?, Picture::decode(samples::PHOTO)?);
+        let options = scan::Options::default();
+        let boxes = flashed(&trained)?.scan(&trained, &photo, &options)?.boxes;
+        replace_file(&path, &drawing(&photo, &boxes))?;
         Ok(Self {
-            model_bytes: model.bytes().len(),
+            model_bytes: trained.bytes().len(),
             boxes: boxes.iter().map(|found| found.rect).collect(),
-            equal_to_host: boxes == vision::detect(&trained, &photo.frame(), &options)?.boxes,
+            equal_to_host: boxes == Pc.scan(&trained, &photo, &options)?.boxes,
             picture: path,
         })
     }
@@ -86,9 +81,9 @@ impl fmt::Display for Face {
 }
 
 /// A simulated device that holds `trained`.
-fn flashed(trained: &Trained) -> Result<Device> {
-    let mut device = Device::open(&deliver::Target::Sim(None), &deliver::Options::default())?;
-    device.flash(&trained.model())?;
+fn flashed(trained: &Trained) -> Result<Connection> {
+    let mut device = Connection::open(&Target::Sim(None), &Default::default())?;
+    device.flash(trained, &Default::default(), &())?;
     Ok(device)
 }
 
@@ -136,23 +131,20 @@ impl Run {
             training.row_count(),
             training.schema.classes.join(" or ")
         ));
-        let trained = train::train(&training, options, &Bar::new())?.model;
-        let model = trained.model();
-        let decisions = flashed(&trained)?.classify(&model, readings(&unseen))?;
-        let right = decisions
-            .iter()
-            .zip(&unseen.labels)
-            .filter(|&(decision, &label)| decision.class.0 == label)
-            .count();
+        let trained = train::fit(&training.into(), options, &Bar::new())?.model;
+        let (model, unseen, mut device) =
+            (trained.model(), Examples::from(unseen), flashed(&trained)?);
+        let evaluation = measure::evaluate(&trained, &unseen, &mut device, &())?;
+        let decisions = device.classify(&trained, &unseen, &())?;
         Ok(Self {
             name,
             vote: VoteSummary::new(model.vote()).to_string(),
             model_bytes: model.bytes().len(),
-            unseen_rows: unseen.row_count(),
-            accuracy_pct: percent(right, unseen.row_count()).unwrap_or(0.0),
+            unseen_rows: evaluation.rows,
+            accuracy_pct: 100.0 - evaluation.error_pct,
             rows_equal_to_host: decisions
                 .iter()
-                .zip(trained.classify(&unseen)?)
+                .zip(Pc.classify(&trained, &unseen, &())?)
                 .filter(|(device, host)| *device == host)
                 .count(),
         })

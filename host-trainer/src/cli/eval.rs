@@ -1,22 +1,18 @@
 //! `eval`.
 
 use super::device::DeviceArgs;
-use super::predict::{classify, read_rows};
-use super::terminal::report;
-use super::train::{RULES_LOSE_NOTHING, sizes};
-use super::unused::{refuse, refuse_for};
-use super::vision::measure::{Measure, WakeArgs};
-use super::vision::{pictures::PictureArgs, scan::ScanArgs};
-use crate::deliver::Device;
-use crate::output::{check_destination, replace_file};
-use crate::read::{self, Labels};
-use crate::report::evaluation::{Answers, Evaluation};
-use crate::report::page::Page;
-use crate::trained::Trained;
-use crate::vision::folders;
-use anyhow::{Result, ensure};
-use std::path::PathBuf;
-use tinyvote_format::Kind;
+use super::predict::read;
+use super::reading::InputArgs;
+use super::scan::ScanArgs;
+use super::terminal::{Bar, crowded, notes, report, title, warn};
+use crate::base::error::{Error, OptionFault};
+use crate::base::file::{check_destination, replace_file};
+use crate::data::table::Labels;
+use crate::measure::{self, Remarks, WakeOptions};
+use crate::model::{Runner, Trained};
+use crate::report::page;
+use anyhow::Result;
+use std::{path::PathBuf, slice};
 
 #[derive(clap::Args)]
 pub struct Eval {
@@ -32,9 +28,7 @@ pub struct Eval {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    reading: read::Options,
-    #[command(flatten)]
-    pictures: PictureArgs,
+    input: InputArgs,
     #[command(flatten)]
     scan: ScanArgs,
     #[command(flatten)]
@@ -43,80 +37,93 @@ pub struct Eval {
     device: DeviceArgs,
 }
 
+/// How a sequence of frames becomes a wake signal.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sequence")]
+struct WakeArgs {
+    /// The frames a second of the recording
+    #[arg(long, value_name = "RATE")]
+    fps: Option<f64>,
+    /// Wake when this many frames had a box... [default: 2]
+    #[arg(long, value_name = "K")]
+    needed: Option<u8>,
+    /// ...among the last this many [default: 3]
+    #[arg(long, value_name = "N")]
+    of: Option<u8>,
+}
+
 impl Eval {
     pub fn run(self) -> Result<()> {
         if let Some(path) = &self.report {
             check_destination(path, [&self.model, &self.table])?;
         }
-        let (trained, device) = self.device.ready(&self.model)?;
-        let kind = trained.model().kind();
-        refuse_for(kind, &self.reading, &self.pictures, &self.scan)?;
-        if !(matches!(kind, Kind::Detector { .. }) && self.table.is_dir()) {
-            refuse(&self.wake, "a detector on a folder of frames")?;
-        }
-        let (data, paths) = match kind {
-            Kind::Detector { .. } => return self.detector(&trained, device),
-            Kind::Image { width, height } => {
-                let files = folders::labelled(&self.table)?;
-                let paths: Vec<_> = files.iter().map(|(path, _)| path.clone()).collect();
-                let mut data = self.pictures.rows(&trained, (width, height), &paths)?;
-                data.labels = folders::labels(&data.schema, &files)?;
-                (data, paths)
+        self.device.run(&self.model, |trained, runner| {
+            if trained.is_detector() && self.table.is_dir() {
+                return self.recording(trained, runner);
             }
-            _ => (
-                read_rows(&trained, &self.table, &self.reading, Labels::Required)?,
-                Vec::new(),
-            ),
-        };
-        let mut answers = Answers::new(&trained, &data)?;
-        if let Some(mut device) = device {
-            answers.decisions = match &paths[..] {
-                [] => classify(&trained, Some(device), &data)?,
-                paths => self.pictures.classify_on(&mut device, &trained, paths)?,
-            };
-        }
-        let evaluation = &Evaluation::new(&answers, &data.schema.classes);
-        if let Some(path) = &self.report {
-            let page = Page {
-                title: self.title(),
-                basis: "The integer model's answers.".into(),
-                evaluation,
-                answers: &answers,
-                quantization: Err(match trained.model().vote().network_count {
-                    0 => RULES_LOSE_NOTHING,
-                    _ => {
-                        "A model file holds integers only; the reports of train and cv compare them with the float networks."
-                    }
-                }),
-                sizes: sizes(&trained),
-            };
-            replace_file(path, page.html()?.as_bytes())?;
-        }
-        report(self.json, evaluation, evaluation)
+            let WakeArgs { fps, needed, of } = self.wake;
+            let wake = [
+                ("fps", fps.is_some()),
+                ("needed", needed.is_some()),
+                ("of", of.is_some()),
+            ];
+            OptionFault::refuse(wake, "a detector on a folder of frames")?;
+            match trained.is_detector() {
+                true => self.photos(trained, runner),
+                false => self.classifier(trained, runner),
+            }
+        })
     }
 
-    fn title(&self) -> String {
-        format!("{} on {}", self.model.display(), self.table.display())
-    }
-
-    fn detector(&self, trained: &Trained, device: Option<Device>) -> Result<()> {
-        let measure = Measure {
+    fn classifier(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
+        self.scan.refuse()?;
+        let examples = read(
             trained,
-            pictures: &self.pictures,
-            scan: &self.scan,
-        };
-        if self.table.is_dir() {
-            ensure!(
-                self.report.is_none(),
-                "--report plots a CSV of photos with boxes, not a folder of frames"
-            );
-            let figures = measure.sequence(device, &self.table, &self.wake)?;
-            return report(self.json, &figures, &figures);
-        }
-        let figures = measure.photos(device, &self.table, &self.reading)?;
-        if let Some(path) = &self.report {
-            replace_file(path, figures.html(&self.title())?.as_bytes())?;
-        }
+            slice::from_ref(&self.table),
+            &self.input.options(),
+            Labels::Required,
+        )?;
+        let evaluation = measure::evaluate(trained, &examples, runner, &Bar::new())?;
+        self.write_page(|title| page::of_evaluation(title, trained, &evaluation, &examples))?;
+        warn(&evaluation.warning());
+        report(self.json, &evaluation, &evaluation)
+    }
+
+    fn photos(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
+        let input = self.input.options();
+        let (boxes, options) = (
+            (&*self.table, &input.table),
+            self.scan.options(input.pictures),
+        );
+        let figures = measure::on_photos(trained, boxes, &options, runner, &Bar::new())?;
+        self.write_page(|title| Ok(page::of_photos(title, &figures)))?;
+        show(&figures.remarks);
         report(self.json, &figures, &figures)
     }
+
+    fn recording(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
+        OptionFault::refuse(
+            [("report", self.report.is_some())],
+            "a CSV of photos with boxes, not a folder of frames",
+        )?;
+        let WakeArgs { fps, needed, of } = self.wake;
+        let frames = (&*self.table, &WakeOptions { fps, needed, of });
+        let options = self.scan.options(self.input.options().pictures);
+        let figures = measure::on_recording(trained, frames, &options, runner, &Bar::new())?;
+        show(&figures.remarks);
+        report(self.json, &figures, &figures)
+    }
+
+    fn write_page(&self, page: impl FnOnce(&str) -> Result<String, Error>) -> Result<(), Error> {
+        let Some(path) = &self.report else {
+            return Ok(());
+        };
+        let title = format!("{} on {}", title(&self.model), title(&self.table));
+        replace_file(path, page(&title)?.as_bytes())
+    }
+}
+
+fn show(remarks: &Remarks) {
+    notes(&remarks.notes);
+    remarks.crowded.iter().for_each(|path| crowded(path));
 }

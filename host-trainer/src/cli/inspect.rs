@@ -1,14 +1,16 @@
 //! `inspect`.
 
 use super::device::DeviceArgs;
-use super::terminal::report;
-use crate::report::inspection::Inspection;
+use super::terminal::{note, report};
+use crate::base::error::{Error, ModelFault, Stranger};
+use crate::deliver::stored_model;
+use crate::report::Inspection;
 use anyhow::Result;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Inspect {
-    /// A .tvm file, "face", or "held" for the device's own
+    /// A .tvm file, the bin image of a store, "face", or "held" for the device's own
     model: PathBuf,
     /// Print it as JSON
     #[arg(long)]
@@ -19,7 +21,19 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
-        let inspection = Inspection::new(&self.device.ready(&self.model)?.0.model());
+        let of_model = self
+            .device
+            .run(&self.model, |trained, _| Ok(Inspection::new(trained)));
+        let inspection = match of_model.as_ref().map_err(anyhow::Error::downcast_ref) {
+            Err(Some(Error::Load {
+                fault: ModelFault::Stranger(Stranger::Store),
+                ..
+            })) => {
+                note("note: this is an image of a store; a device would boot this model from it");
+                Inspection::new(&stored_model(&self.model)?)
+            }
+            _ => of_model?,
+        };
         report(self.json, &inspection, &inspection)
     }
 }

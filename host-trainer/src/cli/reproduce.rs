@@ -1,30 +1,11 @@
 //! `reproduce`.
 
 use super::terminal::{Bar, note, report};
-use crate::output::{check_destination, printable, replace_file};
-use crate::report::inspection::counted;
-use crate::reproduce::{Protocol, bagging, globoost, vmse};
-use anyhow::{Context, Result, ensure};
+use crate::base::file::{check_destination, make_folder, replace_file};
+use crate::base::text::{counted, shown};
+use crate::reproduce::{self, Experiment, Protocol};
+use anyhow::Result;
 use std::path::PathBuf;
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Run a paper's experiment, and show our figures beside the published ones
-    #[command(after_help = "Examples:
-  tinyvote reproduce globoost --data data
-  tinyvote reproduce vmse --data data --full --runs 10 --plots plots")]
-    Reproduce(Reproduce),
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Experiment {
-    /// GloBoost against AdaBoostMG on 20 UCI tables
-    Globoost,
-    /// VMSE against MSE on faces
-    Vmse,
-    /// Bagged VMSE networks on the credit table
-    Bagging,
-}
 
 #[derive(clap::Args)]
 pub struct Reproduce {
@@ -53,37 +34,28 @@ pub struct Reproduce {
     json: bool,
 }
 
-impl Command {
+impl Reproduce {
     pub fn run(self) -> Result<()> {
-        let Self::Reproduce(command) = self;
-        ensure!(
-            command.nu.is_empty() || matches!(command.experiment, Experiment::Vmse),
-            "--nu applies to vmse only"
-        );
-        if let Some(folder) = &command.plots {
-            std::fs::create_dir_all(folder)
-                .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        if let Some(folder) = &self.plots {
+            make_folder(folder)?;
             check_destination(&folder.join("plot.svg"), [])?;
         }
         let protocol = Protocol {
-            data: &command.data,
-            full: command.full,
-            runs: command.runs.map(usize::from),
-            seed: command.seed,
+            data: &self.data,
+            full: self.full,
+            runs: self.runs.map(usize::from),
+            seed: self.seed,
+            nu: &self.nu,
         };
-        let findings = match command.experiment {
-            Experiment::Globoost => globoost::run(&protocol, &Bar::new()),
-            Experiment::Vmse => vmse::run(&protocol, &command.nu, &Bar::new()),
-            Experiment::Bagging => bagging::run(&protocol, &Bar::new()),
-        }?;
+        let findings = reproduce::run(self.experiment, &protocol, &Bar::new())?;
         // Neither a closed pipe nor a full disk may cost both the figures and the plots.
-        let reported = report(command.json, &findings, &findings);
-        if let Some(folder) = &command.plots {
-            for (name, plot) in &findings.plots {
-                replace_file(&folder.join(format!("{name}.svg")), plot.svg()?.as_bytes())?;
+        let reported = report(self.json, &findings, &findings);
+        if let Some(folder) = &self.plots {
+            let plots = counted(findings.plots().len(), "plot");
+            for (name, svg) in findings.plots() {
+                replace_file(&folder.join(format!("{name}.svg")), svg.as_bytes())?;
             }
-            let plots = counted(findings.plots.len(), "plot");
-            note(printable(&format!("drew {plots} in {}", folder.display())));
+            note(format_args!("drew {plots} in {}", shown(folder)));
         }
         reported
     }

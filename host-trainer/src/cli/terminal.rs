@@ -1,11 +1,15 @@
 //! Reports on standard output; notes and progress on standard error.
 
-use crate::progress::Progress;
+use super::advice;
+use crate::base::{error::OptionFault, progress::Progress, text::shown};
+use crate::data::Note;
+use crate::measure::Warning;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -22,6 +26,61 @@ pub fn report(as_json: bool, json: &impl Serialize, text: impl Display) -> Resul
 /// Prints a note. Work goes on even if nobody is listening.
 pub fn note(text: impl Display) {
     writeln!(io::stderr(), "{text}").ok();
+}
+
+/// Prints `text` as a remark of this `kind`, with any `advice`.
+pub fn remark(kind: &str, text: impl Display, advice: Option<String>) {
+    let advice = advice.map(|advice| format!("; {advice}"));
+    note(format_args!("{kind}: {text}{}", advice.unwrap_or_default()));
+}
+
+/// The message of `error`, with the command's advice.
+pub fn message(error: &anyhow::Error) -> String {
+    match (error.downcast_ref(), error.downcast_ref::<OptionFault>()) {
+        (Some(error), _) => advice::explained(error),
+        (_, Some(fault)) => advice::explained(&fault.clone().into()),
+        _ => format!("{error:#}"),
+    }
+}
+
+/// Prints what a reader has to say.
+pub fn notes(notes: &[Note]) {
+    for said in notes {
+        remark("note", said, advice::note(said));
+    }
+}
+
+/// Prints why a model should not be trusted.
+pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a Warning>) {
+    for warning in warnings {
+        remark("warning", warning, advice::warning(warning));
+    }
+}
+
+/// Says that some boxes in the picture at `path` were dropped.
+pub fn crowded(path: &Path) {
+    note(format_args!(
+        "note: {} is crowded, and only its best boxes were kept; raise --max-boxes",
+        shown(path)
+    ));
+}
+
+/// What a page calls the file at `path`. The folders above it are no business of the page's readers.
+pub fn title(path: &Path) -> String {
+    if path == "-" {
+        return "standard input".into();
+    }
+    let whole = path.canonicalize().unwrap_or_default();
+    path.file_name()
+        .or(whole.file_name())
+        .unwrap_or_default()
+        .display()
+        .to_string()
+}
+
+/// How IDs and fingerprints are shown.
+pub fn hex(id: u32) -> String {
+    format!("{id:08x}")
 }
 
 /// A progress bar or, where standard error is a file, a line every few seconds.

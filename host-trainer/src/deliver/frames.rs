@@ -1,8 +1,8 @@
 //! Frames on a device.
 
+use super::connection::{Connection, decode_all};
 use super::session::unexpected;
-use super::{Device, client::decode_all};
-use anyhow::Result;
+use crate::base::error::Result;
 use tinyvote_firmware::device::frames::{Classified, Found, Header, Scanned};
 use tinyvote_firmware::scan::{Detection, Detector, Frame, Layout, Options};
 use tinyvote_firmware::scratch_size;
@@ -20,9 +20,9 @@ pub struct Detected {
     pub instructions: Option<u32>,
 }
 
-impl Device {
+impl Connection {
     /// Scans a frame on the device, which must hold `model`.
-    pub fn detect(
+    pub(super) fn detect(
         &mut self,
         model: &Model,
         pixels: &[u8],
@@ -44,7 +44,7 @@ impl Device {
 
     /// Classifies a whole frame on the device, which must hold `model`. Also gives the
     /// instructions from pixels to decision, if the device can count them.
-    pub fn classify_frame(
+    pub(super) fn classify_frame(
         &mut self,
         model: &Model,
         pixels: &[u8],
@@ -56,7 +56,12 @@ impl Device {
     }
 
     /// The instructions that the device takes to see that a frame has not changed, and skip its scan.
-    pub fn bench_still(&mut self, model: &Model, pixels: &[u8], layout: Layout) -> Result<u32> {
+    pub(super) fn bench_still(
+        &mut self,
+        model: &Model,
+        pixels: &[u8],
+        layout: Layout,
+    ) -> Result<u32> {
         let input = input(pixels, layout, &Options::default())?;
         let output = self.run(model, Job::BenchStill, &input, 0)?;
         postcard::from_bytes(&output).map_err(|_| unexpected())
@@ -66,7 +71,7 @@ impl Device {
 fn input(pixels: &[u8], layout: Layout, options: &Options) -> Result<Vec<u8>> {
     // Refuse a bad frame now, not after sending it.
     Frame::new(pixels, layout)?;
-    let mut input = postcard::to_allocvec(&Header::new(&layout, options))?;
+    let mut input = tinyvote_format::write::record(&Header::new(&layout, options));
     input.extend(pixels);
     Ok(input)
 }

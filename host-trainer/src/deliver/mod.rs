@@ -1,35 +1,45 @@
 //! Gets models to devices, and answers back.
 //!
 //! ```
-//! use tinyvote::deliver::{Device, Options};
+//! use tinyvote::deliver::{Connection, Target};
+//! use tinyvote::model::Trained;
 //!
-//! let mut device = Device::open(&"sim".parse()?, &Options::default())?;
-//! assert!(device.info()?.status.active.is_none());
-//! # anyhow::Ok(())
+//! let face = Trained::load("face")?;
+//! let mut device = Connection::open(&Target::named("sim")?, &Default::default())?;
+//! device.flash(&face, &Default::default(), &())?;
+//! assert_eq!(device.held()?, face);
+//! # Ok::<(), tinyvote::Error>(())
 //! ```
 
-mod client;
-pub(crate) mod export;
-mod failure;
+mod connection;
+pub mod export;
 mod frames;
-pub(crate) mod probe;
+mod probe;
 mod qemu;
+mod released;
 mod rows;
+mod runner;
+#[cfg(feature = "serial")]
 mod serial;
 mod session;
 mod sim;
+mod snapshot;
 mod target;
 
-pub use client::{Device, FlashOptions, Flashed, Info, Snapshot};
+pub use connection::{Connection, FlashOptions, Flashed, Info};
 pub use frames::Detected;
+pub use probe::flash_by_probe;
 pub use qemu::Core;
+pub use released::Device;
+pub use runner::with_model;
+#[cfg(feature = "serial")]
+pub use serial::{SerialPort, serial_ports};
 pub use session::{Patience, Port};
+pub use sim::stored_model;
+pub use snapshot::Snapshot;
 pub use target::{Options, Target};
 pub use tinyvote_format::link::RowCost;
 
-// For the command and the tests.
+// For the tests.
 #[doc(hidden)]
-pub use {failure::exit_code, sim::Simulator};
-
-use failure::Unreachable;
-pub(crate) use serial::list as serial_ports;
+pub use {released::exit_code, sim::Simulator};

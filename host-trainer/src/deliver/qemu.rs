@@ -1,6 +1,7 @@
 //! Emulated cores: builds the image, starts QEMU, and stops it.
 
-use anyhow::{Context, Result, ensure};
+use crate::base::error::{DeviceFault, Error, OptionFault, Result};
+use crate::base::{file::read_file, text::listed};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -36,6 +37,14 @@ impl Core {
         }
     }
 
+    /// The names of all cores, for a message.
+    pub(crate) fn choices() -> String {
+        listed(
+            Self::ALL.iter().map(|core| format!("qemu:{}", core.name())),
+            "or",
+        )
+    }
+
     fn rust_target(self) -> &'static str {
         match self {
             Self::M0 => "thumbv6m-none-eabi",
@@ -50,11 +59,16 @@ impl Core {
         static BUILT: Mutex<Vec<Core>> = Mutex::new(Vec::new());
         let boards = Path::new(env!("CARGO_MANIFEST_DIR")).join("../firmware/boards");
         let target = self.rust_target();
-        ensure!(
-            boards.join("qemu/Cargo.toml").exists(),
-            "this tinyvote has no checkout to build an image from; give one with `--firmware ELF` \
-             (in a checkout's firmware/boards: cargo build --release -p tinyvote-qemu --target {target})"
-        );
+        let failed = |cause| DeviceFault::Build {
+            core: self.name(),
+            target,
+            cause,
+        };
+        if !boards.join("qemu/Cargo.toml").exists() {
+            Err(failed(
+                "this tinyvote has no checkout to build it from".into(),
+            ))?;
+        }
         let image = boards.join(format!("target/{target}/release/tinyvote-qemu"));
         let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
         if built.contains(&self) {
@@ -71,13 +85,14 @@ impl Core {
             .env_remove("RUSTFLAGS")
             .env_remove("CARGO_ENCODED_RUSTFLAGS")
             .output()
-            .context("cannot run cargo to build the image; give one with `--firmware ELF`")?;
-        ensure!(
-            output.status.success(),
-            "cannot build the image for qemu:{} (it needs `rustup target add {target}`):\n{}",
-            self.name(),
-            String::from_utf8_lossy(&output.stderr).trim_end()
-        );
+            .map_err(|cause| failed(format!("cannot run cargo: {cause}")))?;
+        if !output.status.success() {
+            let said = String::from_utf8_lossy(&output.stderr);
+            Err(failed(format!(
+                "it needs `rustup target add {target}`, and cargo said:\n{}",
+                said.trim_end()
+            )))?;
+        }
         built.push(self);
         Ok(image)
     }
@@ -120,10 +135,11 @@ impl Emulator {
             Core::M0 => 64 << 10,
             _ => *RAM_SIZES.end(),
         });
-        ensure!(
+        OptionFault::check(
             RAM_SIZES.contains(&ram) && ram.is_multiple_of(1024),
-            "--ram for an emulated core is a whole number of KiB from 12K to 4M"
-        );
+            "ram",
+            "a whole number of KiB from 12K to 4M, for an emulated core",
+        )?;
         let image = match firmware {
             Some(image) => check_image(core, image).map(|()| image.to_owned())?,
             None => core.image()?,
@@ -133,13 +149,13 @@ impl Emulator {
         if core == Core::M0 {
             command.args(["-global", &format!("nrf51-soc.sram-size={ram}")]);
         }
-        let log = tempfile::tempfile()?;
+        let log = tempfile::tempfile().map_err(Error::temporary)?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.stderr(log.try_clone()?).spawn().with_context(|| {
-            format!(
-                "cannot start {}; install QEMU (Debian: qemu-system-arm and qemu-system-misc)",
-                command.get_program().display()
-            )
+        command.stderr(log.try_clone().map_err(Error::temporary)?);
+        let mut child = command.spawn().map_err(|cause| DeviceFault::Program {
+            program: command.get_program().display().to_string(),
+            package: "QEMU (Debian: qemu-system-arm and qemu-system-misc)",
+            cause,
         })?;
         let input = child.stdin.take().expect("it is piped");
         let mut stdout = child.stdout.take().expect("it is piped");
@@ -177,17 +193,14 @@ impl Emulator {
 /// QEMU would run any file at all, and then stay silent.
 fn check_image(core: Core, image: &Path) -> Result<()> {
     use object::{Architecture, Object};
-    let bytes = fs::read(image).with_context(|| format!("cannot read {}", image.display()))?;
+    let bytes = read_file(image)?;
     let wanted = match core {
         Core::M0 | Core::M4 => Architecture::Arm,
         Core::Rv32 => Architecture::Riscv32,
     };
-    ensure!(
-        object::File::parse(&*bytes).is_ok_and(|elf| elf.architecture() == wanted),
-        "{} is not an ELF image for {}",
-        image.display(),
-        core.rust_target()
-    );
+    if !object::File::parse(&*bytes).is_ok_and(|elf| elf.architecture() == wanted) {
+        Err(DeviceFault::WrongImage(image.into(), core.rust_target()))?;
+    }
     Ok(())
 }
 

@@ -1,7 +1,6 @@
 //! One request and its reply, over a line that may lose, repeat or damage bytes.
 
-use super::Unreachable;
-use anyhow::{Context, Result, anyhow, bail};
+use crate::base::error::{DeviceFault, Error, Result, Silence};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{ErrorKind, Read, Write};
 use std::time::{Duration, Instant};
@@ -44,16 +43,18 @@ impl Session {
         }
     }
 
-    /// The reply to `request`. A refusal is an error that holds the [`device::Error`].
+    /// The reply to `request`.
     pub fn ask(&mut self, request: &Request) -> Result<Reply<'_>> {
         self.exchange(request)?;
         let frame = self.receiver.frame();
         match frame.and_then(|frame| frame.message::<Result<Reply, device::Error>>()) {
-            Some(reply) => reply.with_context(|| format!("{} refused", self.name)),
-            None => bail!(
-                "{} sent a reply that this tinyvote does not know; its firmware may be newer",
-                self.name
-            ),
+            Some(Ok(reply)) => Ok(reply),
+            Some(Err(reason)) => Err(DeviceFault::Refused {
+                device: self.name.clone(),
+                reason,
+            }
+            .into()),
+            None => Err(DeviceFault::UnknownReply(self.name.clone()).into()),
         }
     }
 
@@ -69,9 +70,9 @@ impl Session {
         self.sequence = self.sequence.wrapping_add(1);
         let mut frame = [0; MAX_FRAME];
         let length = link::encode(self.sequence, request, &mut frame);
-        let frame = &frame[..length.context("the request is too long for the link")?];
+        let frame = &frame[..length.expect("no request carries more than `MAX_DATA`")];
         let started = Instant::now();
-        let mut heard = Heard::default();
+        let mut heard = Silence::Nothing;
         loop {
             match self.port.write_all(frame) {
                 Err(error) if error.kind() != ErrorKind::TimedOut => return Err(self.lost(error)),
@@ -82,17 +83,18 @@ impl Session {
                 return Ok(());
             }
             if started.elapsed() >= self.patience.give_up {
-                let (name, time, why) = (&self.name, self.patience.give_up, heard.diagnosis());
-                bail!(Unreachable(format!(
-                    "no reply from {name} in {time:?}: {why}"
-                )));
+                Err(DeviceFault::NoReply {
+                    device: self.name.clone(),
+                    waited: self.patience.give_up,
+                    heard,
+                })?;
             }
             self.resent += 1;
         }
     }
 
     /// Whether the reply arrives within `time`.
-    fn listen(&mut self, request: &Request, time: Duration, heard: &mut Heard) -> Result<bool> {
+    fn listen(&mut self, request: &Request, time: Duration, heard: &mut Silence) -> Result<bool> {
         let started = Instant::now();
         let mut buffer = [0; 4 * MAX_FRAME];
         loop {
@@ -102,12 +104,14 @@ impl Session {
                 Err(e) if matches!(e.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted) => 0,
                 Err(error) => return Err(self.lost(error)),
             };
-            heard.bytes += count;
+            if count > 0 {
+                *heard = Silence::Noise.max(*heard);
+            }
             for &byte in &buffer[..count] {
                 self.receiver.push(byte);
                 match self.receiver.frame() {
                     Some(frame) if frame.sequence != self.sequence => {}
-                    Some(frame) if frame.message() == Some(*request) => heard.echo = true,
+                    Some(frame) if frame.message() == Some(*request) => *heard = Silence::Echo,
                     Some(_) => return Ok(true),
                     None => {}
                 }
@@ -118,29 +122,15 @@ impl Session {
         }
     }
 
-    /// Only the text is kept: a broken pipe to a device must not pass for a closed standard output.
-    fn lost(&self, error: std::io::Error) -> anyhow::Error {
-        Unreachable(format!("lost the connection to {}: {error}", self.name)).into()
-    }
-}
-
-/// What came in place of a reply.
-#[derive(Default)]
-struct Heard {
-    bytes: usize,
-    echo: bool,
-}
-
-impl Heard {
-    fn diagnosis(&self) -> &'static str {
-        match (self.echo, self.bytes) {
-            (true, _) => "it echoes what it is sent; is TX wired to RX, or a console running?",
-            (_, 0) => "it is silent; check its power, wiring and firmware, or raise --timeout",
-            _ => "it sent only noise; check --baud, and that it runs tinyvote's device loop",
+    fn lost(&self, cause: std::io::Error) -> Error {
+        DeviceFault::Lost {
+            device: self.name.clone(),
+            cause,
         }
+        .into()
     }
 }
 
-pub(super) fn unexpected() -> anyhow::Error {
-    anyhow!("the device's reply does not answer the request")
+pub(super) fn unexpected() -> Error {
+    DeviceFault::WrongReply.into()
 }

@@ -1,7 +1,8 @@
 //! The real device loop, in this process, on simulated NOR flash.
 
-use crate::output::{check_writable, replace_file};
-use anyhow::{Context, Result, ensure};
+use crate::base::error::{DeviceFault, Result};
+use crate::base::file::{check_writable, followed, read_file, replace_file};
+use crate::model::{Trained, stranger::is_slot};
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ pub struct Simulator<F, B> {
     store: Store<F>,
     work: Vec<u8>,
     board: B,
-    file: Option<PathBuf>,
+    file: Option<FlashFile>,
 }
 
 impl<F: MappedFlash, B: Board> Simulator<F, B> {
@@ -44,43 +45,84 @@ impl Board for Plain {
     }
 }
 
+/// What becomes of changes to a simulator's file.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Changes {
+    Saved,
+    Forgotten,
+}
+
 /// Boots `sim`, or `sim:FILE`.
 pub(super) fn boot(
     file: Option<&Path>,
     ram: Option<u32>,
+    changes: Changes,
 ) -> Result<Simulator<RamFlash<Vec<u8>>, Plain>> {
-    let flash = match file.filter(|file| file.exists()) {
-        Some(file) => read_flash(file)
-            .with_context(|| format!("cannot use {} as simulated flash", file.display()))?,
-        None => {
-            file.map_or(Ok(()), |file| check_writable(file, []))?;
-            vec![0xFF; 2 * SLOT_SIZE]
-        }
+    let known = match file {
+        Some(file) if file.exists() => Some(read_flash(file)?),
+        Some(file) => check_writable(file, []).map(|()| None)?,
+        None => None,
     };
+    let flash = known.clone().unwrap_or_else(|| vec![0xFF; 2 * SLOT_SIZE]);
     let work_size = ram.map_or(WORK_SIZE, |ram| ram as usize);
-    let store = Store::open(RamFlash(flash), None, &mut vec![0; work_size])?;
+    let store = Store::open(RamFlash(flash), None, &mut vec![0; work_size])
+        .map_err(|_| DeviceFault::NotAStore(file.unwrap_or("sim".as_ref()).into()))?;
+    let saved = file.filter(|_| changes == Changes::Saved);
     Ok(Simulator {
-        file: file.map(Path::to_owned),
+        file: saved.map(|path| FlashFile {
+            path: path.into(),
+            known,
+        }),
         ..Simulator::new(store, work_size, Plain)
     })
 }
 
+/// The model that a device would boot from the image of a store at `path`.
+pub fn stored_model(path: &Path) -> Result<Trained> {
+    let store = boot(Some(path), None, Changes::Forgotten)?.store;
+    let bytes = store
+        .model_bytes()
+        .ok_or_else(|| DeviceFault::NoModel(path.display().to_string()))?;
+    Ok(Trained::from_bytes(bytes.into())?)
+}
+
 /// The file will be written, so anything that does not look like two slots is refused.
 fn read_flash(file: &Path) -> Result<Vec<u8>> {
-    const ADVICE: &str =
-        "name a new file, or a model-only image from `tinyvote export --format bin`";
-    let size = fs::metadata(file)?.len();
-    ensure!(
-        (1..=MAX_FILE_SIZE).contains(&size) && size.is_multiple_of(2048),
-        "it is not the size of a store; {ADVICE}"
-    );
-    let flash = fs::read(file)?;
-    let start = &flash[..4];
-    ensure!(
-        start == b"TVS1" || start == [0xFF; 4],
-        "it does not start as a store does; {ADVICE}"
-    );
+    let size = fs::metadata(file).map_or(0, |found| found.len());
+    let flash = match size <= MAX_FILE_SIZE && size.is_multiple_of(2048) {
+        true => read_file(file)?,
+        false => Vec::new(),
+    };
+    if !is_slot(&flash) && !flash.starts_with(&[0xFF; 4]) {
+        Err(DeviceFault::NotAStore(file.into()))?;
+    }
     Ok(flash)
+}
+
+/// The file that keeps a simulator's flash.
+struct FlashFile {
+    path: PathBuf,
+    /// What it held when this process last read or wrote it.
+    known: Option<Vec<u8>>,
+}
+
+impl FlashFile {
+    /// Writes `flash`, unless that would undo what another process has written.
+    fn save(&mut self, flash: &[u8]) -> io::Result<()> {
+        // Each write replaces the file, so the lock is on its folder. Windows cannot open one.
+        let folder = fs::File::open(std::path::absolute(followed(&self.path)?)?.with_file_name(""));
+        if let Ok(folder) = &folder {
+            folder.lock()?;
+        }
+        if fs::read(&self.path).ok() != self.known {
+            return Err(io::Error::other(
+                "another command has just changed its file; try again",
+            ));
+        }
+        replace_file(&self.path, flash).map_err(io::Error::other)?;
+        self.known = Some(flash.into());
+        Ok(())
+    }
 }
 
 impl<F: MappedFlash, B: Board> io::Write for Simulator<F, B> {
@@ -94,11 +136,10 @@ impl<F: MappedFlash, B: Board> io::Write for Simulator<F, B> {
                 .serve(&mut self.store, &mut self.work, &mut self.board);
         }
         // The many writes of an upload change nothing that a boot would find.
-        if let Some(file) = &self.file
+        if let Some(file) = &mut self.file
             && before != models(&self.store)
         {
-            replace_file(file, self.store.flash().mapped())
-                .map_err(|error| io::Error::other(format!("{error:#}")))?;
+            file.save(self.store.flash().mapped())?;
         }
         Ok(bytes.len())
     }

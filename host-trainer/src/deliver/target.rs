@@ -1,8 +1,8 @@
-//! What `--device` names.
+//! The devices that can be opened, and how.
 
 use super::Core;
-use anyhow::{Error, Result, bail};
-use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
+use crate::base::error::{OptionFault, Result};
+use std::{fmt, path::PathBuf, time::Duration};
 
 /// A device to open.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,17 +16,26 @@ pub enum Target {
     Serial(String),
 }
 
-impl FromStr for Target {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
+impl Target {
+    /// The device called `text`: `sim`, `sim:FILE`, `qemu:CORE`, or else a serial port.
+    pub fn named(text: &str) -> Result<Self> {
+        let invalid = |expected| OptionFault::Invalid {
+            option: "device",
+            expected,
+        };
         Ok(match text.split_once(':').unwrap_or((text, "")) {
-            ("", _) => bail!("name a serial port, sim, sim:FILE, qemu:m0, qemu:m4 or qemu:rv32"),
+            ("", _) => Err(invalid(format!(
+                "a serial port, sim, sim:FILE, {}",
+                Core::choices()
+            )))?,
             ("sim", "") => Self::Sim(None),
             ("sim", file) => Self::Sim(Some(file.into())),
             ("qemu", name) => match Core::ALL.iter().find(|core| core.name() == name) {
                 Some(&core) => Self::Qemu(core),
-                None => bail!("the emulated cores are qemu:m0, qemu:m4 and qemu:rv32"),
+                None => Err(invalid(format!(
+                    "one of the emulated cores, {}",
+                    Core::choices()
+                )))?,
             },
             _ => Self::Serial(text.into()),
         })

@@ -89,6 +89,14 @@ pub fn fit(
 }
 
 impl Mix {
+    /// The class that the mix would answer.
+    pub fn answer(&self, opinion: &Opinion) -> usize {
+        let mut chances = vec![0.0; self.offsets.len()];
+        self.chances(opinion, &mut chances);
+        let best = (0..chances.len()).max_by(|&a, &b| chances[a].total_cmp(&chances[b]));
+        best.expect("there are classes")
+    }
+
     fn chances(&self, opinion: &Opinion, chances: &mut [f64]) {
         for ((chance, evidence), offset) in
             chances.iter_mut().zip(&opinion.evidence).zip(&self.offsets)

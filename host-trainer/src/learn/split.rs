@@ -1,18 +1,41 @@
 //! Divides rows without ever dividing a group.
 
 use super::random::Random;
-use std::collections::BTreeMap;
 
 /// The sets of rows that stay together: the groups, or else each row alone.
-pub fn units(rows: usize, groups: Option<&[u32]>) -> Vec<Vec<usize>> {
-    let mut units = BTreeMap::<usize, Vec<usize>>::new();
-    for row in 0..rows {
-        units
-            .entry(groups.map_or(row, |groups| groups[row] as usize))
-            .or_default()
-            .push(row);
+pub struct Units {
+    /// Every row, unit after unit.
+    rows: Vec<usize>,
+    /// Where each unit starts among them, and where the last ends.
+    starts: Vec<u32>,
+}
+
+/// The units of `rows` rows, in the order of their groups.
+pub fn units(rows: usize, groups: Option<&[u32]>) -> Units {
+    let group = |row: usize| groups.map_or(row, |groups| groups[row] as usize);
+    let mut order = Vec::from_iter(0..rows);
+    order.sort_by_key(|&row| group(row));
+    let starts =
+        (0..=rows).filter(|&at| at % rows.max(1) == 0 || group(order[at - 1]) != group(order[at]));
+    Units {
+        starts: starts.map(|at| at as u32).collect(),
+        rows: order,
     }
-    units.into_values().collect()
+}
+
+impl Units {
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The rows of one unit.
+    pub fn get(&self, unit: usize) -> &[usize] {
+        &self.rows[self.starts[unit] as usize..self.starts[unit + 1] as usize]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[usize]> {
+        (0..self.len()).map(|unit| self.get(unit))
+    }
 }
 
 /// A fold for each row, with every class spread as evenly as the groups allow.
@@ -22,15 +45,16 @@ pub fn stratified(
     folds: usize,
     random: &mut Random,
 ) -> Vec<usize> {
-    let mut units = units(labels.len(), groups);
-    random.shuffle(&mut units);
+    let units = units(labels.len(), groups);
+    let mut order = Vec::from_iter(0..units.len() as u32);
+    random.shuffle(&mut order);
     // Large groups go first, while there are still small ones to even things out.
-    units.sort_by_key(|unit| std::cmp::Reverse(unit.len()));
+    order.sort_by_key(|&unit| std::cmp::Reverse(units.get(unit as usize).len()));
     let classes = labels.iter().max().map_or(0, |&last| usize::from(last) + 1);
     let mut counts = vec![vec![0usize; classes]; folds];
     let mut sizes = vec![0; folds];
     let mut fold_of = vec![0; labels.len()];
-    for unit in units {
+    for unit in order.into_iter().map(|unit| units.get(unit as usize)) {
         let alike = |fold: usize| {
             unit.iter()
                 .map(|&row| counts[fold][usize::from(labels[row])])
@@ -40,7 +64,7 @@ pub fn stratified(
             .min_by_key(|&fold| (alike(fold), sizes[fold]))
             .unwrap_or(0);
         sizes[fold] += unit.len();
-        for row in unit {
+        for &row in unit {
             counts[fold][usize::from(labels[row])] += 1;
             fold_of[row] = fold;
         }
@@ -78,7 +102,7 @@ mod tests {
         let groups: Vec<u32> = (0..200).map(|row| row * row % 11).collect();
         let labels: Vec<u16> = groups.iter().map(|group| (group % 2) as u16).collect();
         let folds = stratified(&labels, Some(&groups), 6, &mut Random::new(1, "test", 0));
-        for unit in units(200, Some(&groups)) {
+        for unit in units(200, Some(&groups)).iter() {
             assert!(unit.iter().all(|&row| folds[row] == folds[unit[0]]));
         }
         assert!((0..6).all(|fold| folds.contains(&fold)));

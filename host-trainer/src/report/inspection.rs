@@ -1,82 +1,16 @@
-//! What a model file holds.
+//! What a model file holds, and how some examples were understood.
 
-use super::detector::CascadeSummary;
+use super::cascade::CascadeSummary;
 use super::wording::{self, Worded};
-use crate::dataset::{Column, Schema};
-use crate::output::printable;
-use crate::quantize::{encoding::trained_range, network::ONE};
+use crate::base::text::{counted, printable};
+use crate::data::{Column, Dataset, FrontEnd, Schema};
+use crate::model::{Trained, quantize::encoding::trained_range, summary::VoteSummary};
 use serde::Serialize;
 use std::fmt;
-use tinyvote_format::layout::networks::Activation;
-use tinyvote_format::layout::vote::{NoRule, UNIT_GAIN, Vote};
-use tinyvote_format::{FORMAT_VERSION, Kind, Model};
+use tinyvote_format::FORMAT_VERSION;
 
-/// The size and parts of a vote.
-#[derive(Clone, Debug, Serialize)]
-pub struct VoteSummary {
-    /// Each network's layer sizes, inputs first.
-    pub networks: Vec<Vec<usize>>,
-    pub network_bytes: usize,
-    pub rule_count: usize,
-    pub rule_bytes: usize,
-    network_gain: f64,
-    rule_gain: f64,
-    nearest_rule_decides: bool,
-    offsets: Vec<f64>,
-    unsure_below_score: f64,
-}
-
-impl VoteSummary {
-    pub fn new(vote: &Vote<'_>) -> Self {
-        let layers: Vec<_> = vote.layers().collect();
-        let networks = layers.split_inclusive(|layer| layer.activation == Activation::Output);
-        let policy = vote.stored.policy;
-        Self {
-            networks: networks
-                .map(|layers| {
-                    [vote.shape.features]
-                        .into_iter()
-                        .chain(layers.iter().map(|layer| layer.neurons.len()))
-                        .collect()
-                })
-                .collect(),
-            network_bytes: vote.stored.networks.len(),
-            rule_count: vote.rules().count(),
-            rule_bytes: vote.stored.rules.len(),
-            network_gain: f64::from(policy.network_gain) / f64::from(UNIT_GAIN),
-            rule_gain: f64::from(policy.rule_gain) / f64::from(UNIT_GAIN),
-            nearest_rule_decides: policy.no_rule == NoRule::Nearest,
-            offsets: vote
-                .offsets()
-                .map(|offset| f64::from(offset) / ONE)
-                .collect(),
-            unsure_below_score: f64::from(policy.unsure_below) / ONE,
-        }
-    }
-}
-
-impl fmt::Display for VoteSummary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut parts = Vec::new();
-        for same in self.networks.chunk_by(|a, b| a == b) {
-            let sizes: Vec<String> = same[0].iter().map(usize::to_string).collect();
-            parts.push(format!(
-                "{} of {}",
-                counted(same.len(), "network"),
-                sizes.join("-")
-            ));
-        }
-        if self.rule_count > 0 {
-            parts.push(counted(self.rule_count, "rule"));
-        }
-        f.write_str(&parts.join(" and "))
-    }
-}
-
-/// "1 rule", "2 rules".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+/// Up to this many columns are described one by one.
+const COLUMNS_LISTED: usize = 60;
 
 #[derive(Clone, Debug, Serialize)]
 struct Origin {
@@ -88,21 +22,23 @@ struct Origin {
     terms: String,
 }
 
-/// Everything that `inspect` says.
+/// A model's inputs, classes, rules, size and origin, as text or through serde.
 #[derive(Clone, Debug, Serialize)]
 pub struct Inspection {
-    pub model_bytes: usize,
-    pub scratch_bytes: usize,
+    model_bytes: usize,
+    scratch_bytes: usize,
     format_version: u16,
     id: String,
     fingerprint: String,
     provenance: Option<Origin>,
     #[serde(flatten)]
     schema: Schema,
-    pub vote: VoteSummary,
+    vote: VoteSummary,
     rules: Vec<Worded>,
     #[serde(skip)]
     ranges: Vec<Option<(f32, f32)>>,
+    #[serde(skip)]
+    front_end: Option<FrontEnd>,
     /// The width and height that a whole-frame model resizes pictures to.
     #[serde(skip_serializing_if = "Option::is_none")]
     picture: Option<(u8, u8)>,
@@ -111,7 +47,10 @@ pub struct Inspection {
 }
 
 impl Inspection {
-    pub fn new(model: &Model<'_>) -> Self {
+    /// Looks into `trained`.
+    pub fn new(trained: &Trained) -> Self {
+        let model = &trained.model();
+        let front_end = trained.inputs().ok().map(|inputs| inputs.front_end);
         let schema = Schema::of(model);
         let mut rules: Vec<Worded> = wording::rules(model).into_values().collect();
         rules.sort_by_cached_key(|rule| {
@@ -141,17 +80,15 @@ impl Inspection {
                 .encoding()
                 .map(|column| trained_range(&column))
                 .collect(),
-            picture: match model.kind() {
-                Kind::Image { width, height } => Some((width, height)),
-                _ => None,
-            },
+            front_end,
+            picture: front_end.and_then(FrontEnd::picture_size),
             detector: CascadeSummary::new(model),
         }
     }
 }
 
 /// A column's kind, in words.
-pub fn kind(column: &Column) -> String {
+fn kind(column: &Column) -> String {
     column
         .categories
         .as_ref()
@@ -231,8 +168,11 @@ impl fmt::Display for Inspection {
             self.schema.label,
             numbered(&self.schema.classes)
         ))?;
-        if let Some((width, height)) = self.picture {
-            line(format!("input: a picture, resized to {width}x{height}"))?;
+        if let Some(front_end) = self
+            .front_end
+            .filter(|front_end| !front_end.has_users_columns())
+        {
+            line(format!("input: {front_end}"))?;
         } else {
             line("inputs, in order:".into())?;
             for (index, column) in self.schema.columns.iter().enumerate() {
@@ -256,4 +196,38 @@ impl fmt::Display for Inspection {
             .iter()
             .try_for_each(|rule| line(format!("  {rule}")))
     }
+}
+
+/// How `data` was understood: each column's kind, and the size of each class.
+pub fn describe(data: &Dataset) -> String {
+    let Schema {
+        columns,
+        label,
+        classes,
+    } = &data.schema;
+    let (rows, inputs) = (
+        counted(data.row_count(), "row"),
+        counted(columns.len(), "input"),
+    );
+    let mut lines = vec![format!("{rows}, {inputs}:")];
+    let described = Vec::from_iter(columns.iter().enumerate().map(|(index, column)| {
+        let kind = match data.rows().filter(|row| row[index].is_nan()).count() {
+            0 => kind(column),
+            missing => format!("{} ({missing} missing)", kind(column)),
+        };
+        (&column.name, kind)
+    }));
+    for same in described.chunk_by(|a, b| columns.len() > COLUMNS_LISTED && a.1 == b.1) {
+        match same {
+            [(first, kind), _, .., (last, _)] => lines.push(format!(
+                "  {first} to {last} ({} columns): {kind}",
+                same.len()
+            )),
+            _ => lines.extend(same.iter().map(|(name, kind)| format!("  {name}: {kind}"))),
+        }
+    }
+    let sizes = classes.iter().zip(data.class_sizes());
+    let sizes = Vec::from_iter(sizes.map(|(class, size)| format!("{class} ({size})")));
+    lines.push(format!("label {label}: {}", sizes.join(", ")));
+    Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
 }

@@ -1,9 +1,23 @@
-//! What people read about a model: figures, rules in their own words, plots and pages.
+//! What people read: figures as text, rules in their own words, CSV, drawings and HTML pages.
+//!
+//! The types of [`measure`](crate::measure) and [`train`](crate::train) display as the command prints them.
 
-pub mod detector;
-pub mod drift;
-pub mod evaluation;
-pub mod inspection;
+mod cascade;
+mod draw;
+mod figures;
+#[cfg(feature = "plots")]
+mod html;
+mod inspection;
+#[cfg(feature = "plots")]
 pub mod page;
-pub mod plot;
-pub mod wording;
+#[cfg(feature = "plots")]
+pub(crate) mod plot;
+#[cfg(feature = "plots")]
+mod sections;
+mod streams;
+mod warnings;
+mod wording;
+
+pub use draw::{drawing, drawing_paths};
+pub use inspection::{Inspection, describe};
+pub use streams::{BOXES_HEADER, Extras, boxes, predictions};

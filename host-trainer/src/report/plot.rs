@@ -1,8 +1,9 @@
 //! Line plots, as SVG.
 
-use crate::output::printable;
-use anyhow::Result;
+use crate::base::text::printable;
+
 use plotters::prelude::*;
+use std::error::Error;
 
 const WIDTH: u32 = 560;
 /// The height without the legend.
@@ -50,7 +51,12 @@ pub struct Plot {
 
 impl Plot {
     /// The picture. Text in it is escaped, and points that are not finite are left out.
-    pub fn svg(&self) -> Result<String> {
+    pub fn svg(&self) -> String {
+        self.draw()
+            .expect("the ranges are finite, and a string takes any drawing")
+    }
+
+    fn draw(&self) -> Result<String, Box<dyn Error>> {
         let lines: Vec<_> = self.series.iter().map(|line| self.points(line)).collect();
         let all = || lines.iter().flatten();
         let xs = range(all().map(|point| point.0));
@@ -212,7 +218,7 @@ mod tests {
             series: vec![series],
             ..Plot::default()
         };
-        let svg = plot.svg().unwrap();
+        let svg = plot.svg();
         assert!(!svg.contains("2147483"), "a point is off the page");
         let lines = svg.lines().filter(|line| !line.starts_with('<'));
         lines

@@ -1,6 +1,6 @@
 //! Rules in the user's own names and units.
 
-use crate::dataset::Schema;
+use crate::data::Schema;
 use serde::Serialize;
 use std::{collections::BTreeMap, fmt};
 use tinyvote_firmware::trainer;
@@ -63,7 +63,7 @@ pub fn rules(model: &Model<'_>) -> BTreeMap<usize, Worded> {
 }
 
 /// Asks the firmware's own encoder which values pass, so the words cannot differ from the vote.
-fn condition(named: &crate::dataset::Column, column: &Column<'_>, tests: &[Test]) -> Condition {
+fn condition(named: &crate::data::Column, column: &Column<'_>, tests: &[Test]) -> Condition {
     let mut slots = vec![0; column.slots()];
     let mut passes = |&code: &u8| {
         trainer::slots(column, code, &mut slots);

@@ -3,16 +3,17 @@
 //! The paper bootstraps before it cuts folds, so copies of a test row are among the training
 //! rows, and it stops training on the test fold. That protocol runs here beside a clean one.
 
+use super::crx;
 use super::estimate::{Runs, mean};
 use super::findings::{Findings, series};
 use super::outputs::Outputs;
-use super::{Protocol, crx, folder};
-use crate::dataset::Dataset;
-use crate::learn::bagging::Bag;
+use super::protocol::{self, Protocol, unusable};
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::data::Dataset;
+use crate::learn::vmse::bagging::Bag;
 use crate::learn::vmse::{self, Settings};
 use crate::learn::{random::Random, split};
-use crate::progress::Progress;
-use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 const FOLDS: usize = 10;
@@ -44,7 +45,7 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Bootstraps the whole table, cuts the copy into blocks, and stops on the block that tests.
-    fn leaky(&self, fold: usize, bag: usize) -> Result<Member> {
+    fn leaky(&self, fold: usize, bag: usize) -> Result<Member, String> {
         let rows = self.data.row_count();
         let inputs = crx::encode(self.data, &Vec::from_iter(0..rows))?;
         let (training, test) = leaky_split(rows, fold, &mut Random::new(self.seed, "copy", bag));
@@ -57,7 +58,7 @@ impl Run<'_> {
     }
 
     /// Sets the fold aside, bootstraps the rest, and stops on the rows that were not drawn.
-    fn clean(&self, fold: usize, bag: usize) -> Result<Member> {
+    fn clean(&self, fold: usize, bag: usize) -> Result<Member, String> {
         let random = &mut Random::new(self.seed, "folds", 0);
         let fold_of = split::stratified(&self.data.labels, None, FOLDS, random);
         let (training, test) = split::apart(&fold_of, |other| other == fold);
@@ -80,7 +81,12 @@ impl Run<'_> {
     }
 
     /// The test outputs of the votes of 1 to `bags` networks, over all folds.
-    fn votes(&self, way: Way, bags: usize, progress: &dyn Progress) -> Result<Vec<Outputs>> {
+    fn votes(
+        &self,
+        way: Way,
+        bags: usize,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Outputs>, String> {
         let member = |index: usize| {
             let (fold, bag) = (index / bags, index % bags);
             match way {
@@ -92,7 +98,7 @@ impl Run<'_> {
         let members: Vec<Member> = (0..FOLDS * bags)
             .into_par_iter()
             .map(member)
-            .collect::<Result<_>>()?;
+            .collect::<Result<_, _>>()?;
         let vote = |count: usize| {
             let voters = members.chunks(bags).map(|fold| &fold[..count]);
             let answers = voters.flat_map(|voters| {
@@ -118,14 +124,14 @@ fn leaky_split(rows: usize, fold: usize, random: &mut Random) -> (Vec<usize>, Ve
 /// Runs the experiment under both protocols.
 pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings> {
     let path = protocol.require("tables/uci/crx.arff")?;
-    let data = &folder::table(&path)?;
-    let checked = || {
-        crx::encode(data, &[])?;
-        let enough = data.class_sizes().iter().all(|&size| size >= FOLDS);
-        ensure!(enough, "{FOLDS} folds need {FOLDS} rows of each class");
-        Ok(())
-    };
-    checked().with_context(|| format!("cannot use {}", path.display()))?;
+    let data = &protocol::table(&path)?;
+    crx::encode(data, &[]).map_err(|why| unusable(&path, why))?;
+    if data.class_sizes().iter().any(|&size| size < FOLDS) {
+        return Err(unusable(
+            &path,
+            format_args!("{FOLDS} folds need {FOLDS} rows of each class"),
+        ));
+    }
     let seeds = protocol.seeds(3, 10);
     let (bags, patience) = protocol.either((15, 20), (20, Settings::default().patience));
     let notes = [
@@ -155,6 +161,7 @@ pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings>
                     seed,
                 }
                 .votes(way, bags, progress)
+                .map_err(|why| unusable(&path, why))
             };
             seeds.iter().map(run).collect()
         };

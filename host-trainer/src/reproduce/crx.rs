@@ -1,8 +1,7 @@
 //! The credit table, encoded as table 1 of the VMSE paper says.
 
 use super::outputs::Inputs;
-use crate::dataset::Dataset;
-use anyhow::{Context, Result, ensure};
+use crate::data::Dataset;
 
 /// A nominal attribute's values in order, the code of the first, and the step to each next.
 type Codes = (&'static str, f32, f32);
@@ -29,14 +28,15 @@ const ATTRIBUTES: [Option<Codes>; 15] = [
 const MISSING: f32 = -1.0;
 
 /// Encodes every row. Continuous attributes are scaled so that the rows `known` span 0 to 1.
-pub fn encode(data: &Dataset, known: &[usize]) -> Result<Inputs> {
+pub fn encode(data: &Dataset, known: &[usize]) -> Result<Inputs, String> {
     let (columns, width) = (&data.schema.columns, ATTRIBUTES.len());
-    ensure!(
-        columns.len() == width && data.schema.classes.len() == 2,
-        "crx has {width} attributes and 2 classes, not {} and {}",
-        columns.len(),
-        data.schema.classes.len()
-    );
+    let classes = data.schema.classes.len();
+    if columns.len() != width || classes != 2 {
+        return Err(format!(
+            "crx has {width} attributes and 2 classes, not {} and {classes}",
+            columns.len()
+        ));
+    }
     let mut values = data.cells.clone();
     for (at, (column, codes)) in columns.iter().zip(ATTRIBUTES).enumerate() {
         let unlike = || {
@@ -46,13 +46,15 @@ pub fn encode(data: &Dataset, known: &[usize]) -> Result<Inputs> {
                 at + 1
             )
         };
-        ensure!(column.categories.is_some() == codes.is_some(), unlike());
+        if column.categories.is_some() != codes.is_some() {
+            return Err(unlike());
+        }
         let code = |name: &String| {
             let (names, first, step) = codes?;
             Some(first + step * names.split(' ').position(|known| known == name)? as f32)
         };
         let table: Option<Vec<f32>> = column.categories.iter().flatten().map(code).collect();
-        let table = table.with_context(unlike)?;
+        let table = table.ok_or_else(unlike)?;
         let seen = || known.iter().map(|&row| data.row(row)[at]);
         let (low, high) = (
             seen().fold(f32::MAX, f32::min),
@@ -89,7 +91,7 @@ mod tests {
                     a,30,?,u,gg,r,o,1,t,f,0,t,s,1,5,-\n";
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("@relation crx\n{header}@data\n{rows}")).unwrap();
-        let data = super::super::folder::table(file.path()).unwrap();
+        let data = super::super::protocol::table(file.path()).unwrap();
         let values = encode(&data, &[0, 1]).unwrap().values;
         let hundredths = Vec::from_iter(values.iter().map(|value| (value * 100.0).round() as i32));
         assert_eq!(hundredths[..6], [100, 0, 0, 25, 90, 98]);

@@ -2,13 +2,13 @@
 //!
 //! Unlike a detector's training windows they are plain cuts: not tilted, shaded or mined.
 
-use super::Protocol;
 use super::estimate::{mean, variance};
 use super::outputs::Inputs;
+use super::protocol::{Protocol, unusable};
+use crate::base::error::{Error, ReadFault, Result};
+use crate::data::pictures::boxes::Area;
+use crate::data::pictures::{self, Picture};
 use crate::learn::{random::Random, split};
-use crate::vision::boxes::Area;
-use crate::vision::picture::{self, Picture};
-use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 use image::{GrayImage, imageops};
 use rayon::prelude::*;
@@ -50,7 +50,9 @@ impl Faces {
         let lfw = protocol.require("faces/crops/lfwcrop_40x40.tar.gz")?;
         let caltech = protocol.require("faces/crops/caltech_web_36x36.tar.gz")?;
         let landmarks = protocol.require("faces/crops/caltech_web_36x36.csv")?;
-        let photos = picture::list(&protocol.require("faces/negatives")?)?;
+        let photos = pictures::Options::default()
+            .list(&[protocol.require("faces/negatives")?])?
+            .0;
         let photos = photos
             .par_iter()
             .map(|path| Ok(Picture::open(path)?.grey()));
@@ -58,21 +60,24 @@ impl Faces {
         let mut faces = lfw_faces(&lfw)?;
         faces.extend(caltech_faces(&caltech, &landmarks)?);
         Self::divide(&faces, &photos, &mut Random::new(0, "face windows", 0))
+            .map_err(|why| unusable(protocol.data, why))
     }
 
-    fn divide(faces: &[Face], photos: &[GrayImage], random: &mut Random) -> Result<Self> {
+    fn divide(faces: &[Face], photos: &[GrayImage], random: &mut Random) -> Result<Self, String> {
         let mut people = BTreeMap::new();
         let number = |(_, person): &Face| {
             let next = people.len() as u32;
             *people.entry(person.clone()).or_insert(next)
         };
         let groups: Vec<u32> = faces.iter().map(number).collect();
-        ensure!(
-            people.len().min(photos.len()) >= 3,
-            "three parts need three people and three photos without faces; there are {} and {}",
-            people.len(),
-            photos.len()
-        );
+        if people.len().min(photos.len()) < 3 {
+            let why = format!(
+                "three parts need three people and three photos without faces; there are {} and {}",
+                people.len(),
+                photos.len()
+            );
+            return Err(why);
+        }
         let face_parts = split::stratified(&vec![0; faces.len()], Some(&groups), 3, random);
         let photo_parts = split::stratified(&vec![0; photos.len()], None, 3, random);
         let (mut windows, mut parts) = (Inputs::default(), <[Vec<usize>; 3]>::default());
@@ -85,7 +90,7 @@ impl Faces {
             for face in chosen {
                 let other = (0..1000)
                     .find_map(|_| background(&photos[scenes[random.below(scenes.len())]], random))
-                    .context("the photos without faces are blank, or smaller than a window")?;
+                    .ok_or("the photos without faces are blank, or smaller than a window")?;
                 part.extend([0, 1].map(|class| windows.labels.len() + class));
                 windows.values.extend(other.iter().chain(&faces[face].0));
                 windows.labels.extend([0, 1]);
@@ -142,9 +147,9 @@ fn background(photo: &GrayImage, random: &mut Random) -> Option<Vec<f32>> {
 fn crops(
     archive: &Path,
     extension: &str,
-    each: impl Fn(&str, &GrayImage) -> Result<Option<Face>>,
+    each: impl Fn(&str, &GrayImage) -> Result<Option<Face>, String>,
 ) -> Result<Vec<Face>> {
-    let read = || {
+    let read = || -> Result<_, ReadFault> {
         let mut faces = BTreeMap::new();
         for entry in tar::Archive::new(GzDecoder::new(File::open(archive)?)).entries()? {
             let entry = entry?;
@@ -152,16 +157,22 @@ fn crops(
             if name.ends_with(extension) && !name.starts_with('.') {
                 let mut file = Vec::new();
                 entry.take(CROP_BYTES).read_to_end(&mut file)?;
-                let face = Picture::decode(&file).and_then(|crop| each(&name, &crop.grey()));
-                let face = face.with_context(|| name.clone())?;
+                let crop = Picture::decode(&file).map_err(|fault| fault.to_string());
+                let face = crop.and_then(|crop| each(&name, &crop.grey()));
+                let face =
+                    face.map_err(|why| ReadFault::NotThePapersData(format!("{name}: {why}")))?;
                 faces.extend(face.map(|face| (name, face)));
             }
         }
-        ensure!(!faces.is_empty(), "it holds no {extension} crop of a face");
+        if faces.is_empty() {
+            return Err(ReadFault::NotThePapersData(format!(
+                "it holds no {extension} crop of a face"
+            )));
+        }
         // By name, so that the order of packing changes nothing.
         Ok(faces.into_values().collect())
     };
-    read().with_context(|| format!("cannot read {}", archive.display()))
+    read().map_err(|fault| Error::read(archive, fault))
 }
 
 fn base_name(path: &str) -> &str {
@@ -173,7 +184,7 @@ fn lfw_faces(archive: &Path) -> Result<Vec<Face>> {
     crops(archive, ".pgm", |name, crop| {
         let (person, _) = name
             .rsplit_once('_')
-            .context("the name is not PERSON_NUMBER.pgm")?;
+            .ok_or("the name is not PERSON_NUMBER.pgm")?;
         let (width, height) = (crop.width() as f32, crop.height() as f32);
         let area = framed((width / 2.0, height / 2.0), height);
         Ok(window(crop, area).map(|window| (window, format!("lfw {person}"))))
@@ -207,13 +218,12 @@ impl Landmarks {
 
 fn caltech_faces(archive: &Path, landmarks: &Path) -> Result<Vec<Face>> {
     let rows = csv::Reader::from_path(landmarks).and_then(|rows| rows.into_deserialize().collect());
-    let rows: Vec<Landmarks> =
-        rows.with_context(|| format!("cannot read {}", landmarks.display()))?;
+    let rows: Vec<Landmarks> = rows.map_err(|why| unusable(landmarks, why))?;
     let by_name = BTreeMap::from_iter(rows.iter().map(|row| (base_name(&row.file), row)));
     crops(archive, ".jpg", |name, crop| {
         let row = by_name
             .get(name)
-            .with_context(|| format!("it has no row in {}", landmarks.display()))?;
+            .ok_or_else(|| format!("it has no row in {}", landmarks.display()))?;
         let face =
             window(crop, row.area()).filter(|_| !IN_CMU.iter().any(|number| name.contains(number)));
         Ok(face.map(|window| (window, format!("caltech {}", row.group))))

@@ -5,7 +5,7 @@ use crate::report::plot::{Plot, Series};
 use serde::Serialize;
 use std::fmt;
 
-/// The results of one experiment.
+/// The results of one experiment, as text or through serde.
 #[derive(Debug, Default, Serialize)]
 pub struct Findings {
     /// What was run, and where that falls short of the paper.
@@ -15,7 +15,7 @@ pub struct Findings {
     claims: Vec<Claim>,
     /// Each plot, with the stem of its file's name.
     #[serde(skip)]
-    pub plots: Vec<(&'static str, Plot)>,
+    plots: Vec<(&'static str, Plot)>,
 }
 
 /// A cell of a table. Those of one table follow each other, row after row.
@@ -42,6 +42,11 @@ struct Claim {
 }
 
 impl Findings {
+    /// The paper's plots as SVG, each with the stem of its file's name.
+    pub fn plots(&self) -> impl ExactSizeIterator<Item = (&'static str, String)> {
+        self.plots.iter().map(|(name, plot)| (*name, plot.svg()))
+    }
+
     pub(super) fn new(runs: usize, protocol: Vec<String>) -> Self {
         Self {
             protocol,

@@ -2,13 +2,14 @@
 
 use super::estimate::{Runs, mean};
 use super::findings::{Findings, series};
-use super::{Protocol, folder};
-use crate::dataset::Dataset;
+use super::protocol::{self, Protocol, unusable};
+use crate::base::progress::Progress;
+use crate::data::{Dataset, FrontEnd};
 use crate::learn::split;
-use crate::progress::Progress;
-use crate::quantize::file::Sections;
-use crate::train::{Job, Members, Method, Options, Weights, cross_validation};
-use anyhow::{Context, Result, ensure};
+
+use crate::base::error::Result;
+use crate::train::head::{Job, Members};
+use crate::train::{Folds, Method, Options, Weights};
 use rayon::prelude::*;
 use tinyvote_format::limits;
 
@@ -62,14 +63,13 @@ pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings>
     let (mut tables, mut absent) = (Vec::new(), Vec::new());
     for name in PROBLEMS.split(' ') {
         match protocol.find(&format!("tables/uci/{name}.arff")) {
-            Some(path) => tables.push((name, folder::table(&path)?)),
+            Some(path) => tables.push((name, protocol::table(&path)?)),
             None => absent.push(name),
         }
     }
-    ensure!(
-        !tables.is_empty(),
-        protocol.lacks("tables/uci/NAME.arff for any of the 20 problems")
-    );
+    if tables.is_empty() {
+        return Err(protocol.lacks("tables/uci/NAME.arff for any of the 20 problems"));
+    }
     let seeds = protocol.seeds(4, 10);
     let mut notes = vec![format!(
         "{FOLDS}-fold cross-validation of the integer models on {} of the 20 problems, with every rule kept and new folds in each run. The slides make 10 runs.",
@@ -89,7 +89,7 @@ pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings>
         results.push(Problem {
             name,
             rows: data.row_count(),
-            runs: runs.with_context(|| format!("in {name}"))?,
+            runs: runs.map_err(|why| unusable(protocol.data, format_args!("in {name}: {why}")))?,
         });
     }
     Ok(describe(&results, Findings::new(seeds.len(), notes)))
@@ -97,8 +97,7 @@ pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings>
 
 /// The wrong answers in each fold of one cross-validation.
 fn validate(data: &Dataset, seed: u64, progress: &dyn Progress) -> Result<Vec<Wrong>> {
-    ensure!(data.row_count() >= FOLDS, "{FOLDS} folds need {FOLDS} rows");
-    let fold_of = cross_validation::folds(data, FOLDS, seed)?;
+    let fold_of = Folds::Stratified(FOLDS).of(data, seed)?;
     let fold = |fold| {
         let (training, test) = split::apart(&fold_of, |other| other == fold);
         score(&data.select(&training), &data.select(&test), seed).inspect(|_| progress.step())
@@ -120,7 +119,7 @@ fn score(training: &Dataset, test: &Dataset, seed: u64) -> Result<Wrong> {
             max_bytes: Some(limits::MODEL_BYTES),
             ..Options::default()
         };
-        let mut job = Job::prepare(training, &options, Sections::default())?;
+        let mut job = Job::prepare(training, &options, FrontEnd::Columns)?;
         let grown = job.learn(0, 1, &()).rules;
         for (index, variant) in VARIANTS.iter().enumerate() {
             let wanted = |&at: &usize| {
@@ -132,7 +131,7 @@ fn score(training: &Dataset, test: &Dataset, seed: u64) -> Result<Wrong> {
                     rules: grown[..ROUNDS[at]].to_vec(),
                     ..Members::default()
                 };
-                let decisions = job.finish(members, &())?.model.classify(test)?;
+                let decisions = job.finish(members, &())?.model.decide(test)?;
                 let answers = decisions.iter().zip(&test.labels);
                 wrong[index][at] = answers
                     .filter(|(said, truth)| said.class.0 != **truth)

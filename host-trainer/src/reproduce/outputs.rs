@@ -1,8 +1,8 @@
 //! The VMSE paper's measures of a two-class network, from its outputs.
 
 use super::estimate::{mean, variance};
-use crate::learn::network::Network;
 use crate::learn::vmse::Examples;
+use crate::learn::vmse::Network;
 
 /// The paper's targets for the two classes.
 const TARGETS: [f64; 2] = [0.1, 0.9];

@@ -5,17 +5,18 @@
 
 use super::faces::{FLAT, FRAMING, WINDOW, framed, normalised};
 use super::outputs::{Inputs, Outputs};
-use crate::learn::{network::Network, random::Random};
-use crate::quantize::file::Sections;
-use crate::trained::Trained;
-use crate::vision::boxes::{self, Area};
-use crate::vision::cascade::{draft::Draft, windows::scan};
-use crate::vision::picture::Picture;
-use anyhow::{Result, ensure};
+use super::protocol::unusable;
+use crate::base::error::Result;
+use crate::data::pictures::boxes::{self, Area};
+use crate::data::pictures::picture::Picture;
+use crate::learn::{random::Random, vmse::Network};
+use crate::model::Trained;
+use crate::model::sections::Sections;
+use crate::train::cascade::{draft::Draft, views::scan};
 use std::path::Path;
 use tinyvote_firmware::scan::Options;
-use tinyvote_format::layout::cascade::{Settings, Source};
-use tinyvote_format::layout::{header::tag, networks::Activation};
+use tinyvote_format::layout::cascade::Settings;
+use tinyvote_format::layout::header::tag;
 use tinyvote_format::write;
 
 /// Three levels to an octave.
@@ -40,14 +41,12 @@ impl Scenes {
     pub fn read(csv: &Path) -> Result<Self> {
         let (file, mut scenes) = (pass_all()?, Self::default());
         let random = &mut Random::new(0, "scene windows", 0);
-        for photo in boxes::read(csv, &Default::default())? {
+        for photo in boxes::read(csv, &Default::default())?.0 {
             scenes.add(&photo, &file, random)?;
         }
-        ensure!(
-            !scenes.faces.is_empty() && !scenes.others.is_empty(),
-            "the photos of {} need both faces and other detail",
-            csv.display()
-        );
+        if scenes.faces.is_empty() || scenes.others.is_empty() {
+            return Err(unusable(csv, "its photos need both faces and other detail"));
+        }
         Ok(scenes)
     }
 
@@ -118,7 +117,6 @@ fn pass_all() -> Result<Trained> {
         steps: STEPS.into(),
         stages: Vec::new(),
     };
-    let blind = vec![0.0; draft.settings.shape(Source::Half, 0).features];
-    draft.push_network(Source::Half, &[vec![(blind, 0.0)]], Activation::Relu);
+    draft.push_open_gate();
     draft.finish()
 }

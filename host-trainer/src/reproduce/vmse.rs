@@ -6,11 +6,11 @@ use super::faces::Faces;
 use super::findings::{Findings, series};
 use super::outputs::Outputs;
 use super::scenes::Scenes;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
 use crate::learn::random::Random;
 use crate::learn::vmse::{self, Settings};
-use crate::progress::Progress;
 use crate::report::plot::Series;
-use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 /// The values of `nu` that are tried beside those [`COMPARED`].
@@ -41,12 +41,10 @@ const OTHER_VARIANCE: Measure = |trial| 1e3 * trial.training.variance(0);
 const MARGIN: Measure = |trial| trial.training.margin(98.5);
 const FALSE_ALARMS: Measure = |trial| trial.test.false_alarms(99.5);
 
-/// Runs the experiment, on the protocol's values of `nu` unless some are `chosen`.
-pub fn run(protocol: &Protocol<'_>, chosen: &[f32], progress: &dyn Progress) -> Result<Findings> {
-    ensure!(
-        chosen.iter().all(|nu| (0.0..=1000.0).contains(nu)),
-        "--nu must be from 0 to 1000"
-    );
+/// Runs the experiment, on the protocol's values of `nu`  unless some are chosen.
+pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings> {
+    let chosen = protocol.nu;
+    crate::train::options::check_nu(chosen)?;
     progress.begin("cutting windows", 1);
     let Faces { windows, parts } = Faces::read(protocol)?;
     let scenes = protocol

@@ -1,109 +1,164 @@
 //! Cross-validation of the quantized model. All that is learnt, the encoding and the list of
 //! categories included, comes from the training folds.
 
-use super::Options;
-use crate::dataset::Dataset;
+use super::head::Job;
+use super::options::Options;
+use crate::base::error::{Error, OptionFault, Result, TrainFault};
+use crate::base::progress::Progress;
+use crate::data::{Dataset, Examples};
 use crate::learn::{random::Random, split};
-use crate::progress::Progress;
-use crate::quantize::file::Sections;
-use crate::quantize::gate::Comparison;
-use crate::report::evaluation::Answers;
-use anyhow::{Context, Result, ensure};
+use crate::measure::{Comparison, Evaluation, Worth, answers::Answers, worth::Losses};
+use crate::model::Trained;
 use rayon::prelude::*;
+use serde::Serialize;
 use std::collections::BTreeSet;
 
-/// The answers for every row, each from the model that did not learn from it.
+/// How examples are divided. A group is never parted.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Folds {
+    /// Ten stratified folds, or one for each group if there are fewer.
+    #[default]
+    Usual,
+    /// This many stratified folds.
+    Stratified(usize),
+    /// The fold of each example.
+    Given(Vec<usize>),
+}
+
+/// How models did on the examples that they did not learn from.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Validated {
-    /// The answers, fold after fold.
-    pub answers: Answers,
-    /// The size of each fold's model.
-    pub model_bytes: Vec<usize>,
+    /// The number of folds.
+    pub folds: usize,
+    /// The mean size of their models.
+    pub model_bytes: f64,
     /// Float against integer on the test folds, if the models have networks.
     pub quantization: Option<Comparison>,
+    /// The answers of all folds, together.
+    #[serde(flatten)]
+    pub evaluation: Evaluation,
+    #[serde(skip)]
+    fold_of: Vec<usize>,
+    /// Each fold, and the model that was learnt without it.
+    #[serde(skip)]
+    models: Vec<(usize, Trained)>,
 }
 
-/// `count` stratified folds that keep groups whole.
-pub fn folds(data: &Dataset, count: usize, seed: u64) -> Result<Vec<usize>> {
-    let units = split::units(data.row_count(), data.groups.as_deref()).len();
-    let kind = if data.groups.is_some() {
-        "groups"
-    } else {
-        "rows"
-    };
-    ensure!(
-        (2..=units).contains(&count),
-        "--folds must be from 2 to the number of {kind}, which is {units}"
-    );
-    Ok(split::stratified(
-        &data.labels,
-        data.groups.as_deref(),
-        count,
-        &mut Random::new(seed, "folds", 0),
-    ))
+impl Validated {
+    /// What each column of `examples`, which were the ones validated, is worth on new rows.
+    pub fn worth(&self, examples: &Examples) -> Result<Vec<Worth>> {
+        check_length(&self.fold_of, &examples.dataset)?;
+        let mut losses = Losses::new(examples);
+        for (fold, model) in &self.models {
+            let (training, test, _) = sides(&examples.dataset, &self.fold_of, *fold);
+            losses.add(model, &test, &training)?;
+        }
+        Ok(losses.finish())
+    }
 }
 
-/// Trains without each fold of `fold_of` in turn, and classifies that fold.
-pub fn run(
-    data: &Dataset,
-    fold_of: &[usize],
+impl Folds {
+    /// The fold of each row of `data`.
+    pub(crate) fn of(&self, data: &Dataset, seed: u64) -> Result<Vec<usize>> {
+        let groups = data.groups.as_deref();
+        let units = split::units(data.row_count(), groups);
+        let count = match self {
+            Self::Usual => units.len().min(10),
+            Self::Stratified(count) => *count,
+            Self::Given(fold_of) => {
+                check_length(fold_of, data)?;
+                for unit in units.iter() {
+                    if let Some(stray) = unit.iter().find(|&&row| fold_of[row] != fold_of[unit[0]])
+                    {
+                        Err(TrainFault::GroupSplit(unit[0] + 1, stray + 1))?;
+                    }
+                }
+                return Ok(fold_of.clone());
+            }
+        };
+        let (kind, most) = (groups.map_or("rows", |_| "groups"), units.len());
+        OptionFault::check(
+            (2..=most).contains(&count),
+            "folds",
+            format_args!("from 2 to the number of {kind}, which is {most}"),
+        )?;
+        let random = &mut Random::new(seed, "folds", 0);
+        Ok(split::stratified(&data.labels, groups, count, random))
+    }
+}
+
+fn check_length(fold_of: &[usize], data: &Dataset) -> Result<(), TrainFault> {
+    let (folds, rows) = (fold_of.len(), data.row_count());
+    (folds == rows)
+        .then_some(())
+        .ok_or(TrainFault::FoldCount { folds, rows })
+}
+
+/// Trains without each fold in turn, and classifies that fold.
+pub fn cross_validate(
+    examples: &Examples,
+    folds: &Folds,
     options: &Options,
-    extra: &Sections,
     progress: &dyn Progress,
 ) -> Result<Validated> {
-    ensure!(
-        fold_of.len() == data.row_count(),
-        "there are {} fold numbers for {} rows",
-        fold_of.len(),
-        data.row_count()
-    );
-    for unit in split::units(data.row_count(), data.groups.as_deref()) {
-        let stray = unit.iter().find(|&&row| fold_of[row] != fold_of[unit[0]]);
-        ensure!(
-            stray.is_none(),
-            "labelled rows {} and {}, counted without the header, are of one group but in different folds",
-            unit[0] + 1,
-            stray.unwrap_or(&0) + 1
-        );
-    }
-    let folds = Vec::from_iter(BTreeSet::from_iter(fold_of.iter().copied()));
-    ensure!(folds.len() >= 2, "all rows are in one fold");
+    let data = &examples.dataset;
+    data.check()?;
     options.check(data.schema.classes.len())?;
-    // A fold that fails the gate still has an error to report.
+    let fold_of = folds.of(data, options.seed)?;
+    let folds = Vec::from_iter(BTreeSet::from_iter(fold_of.iter().copied()));
+    if folds.len() < 2 {
+        Err(TrainFault::OneFold)?;
+    }
+    // A fold that quantization spoils still has an error to report.
     let options = Options {
         force: true,
         ..options.clone()
     };
     progress.begin("folds", folds.len());
     let one = |&fold: &usize| {
-        let (training, test) = split::apart(fold_of, |other| other == fold);
-        let (mut training, mut test) = (data.select(&training), data.select(&test));
-        forget_unseen_categories(&mut training, &mut test);
-        let outcome = super::train_with(&training, &options, extra.clone(), &())
-            .with_context(|| format!("in fold {fold}"))?;
+        let (training, test, places) = sides(data, &fold_of, fold);
+        let outcome = Job::prepare(&training, &options, examples.front_end)
+            .and_then(|job| job.finish(job.learn(0, 1, &()), &()))
+            .map_err(|error| match error {
+                Error::Train(fault) => TrainFault::InFold(fold, fault.into()).into(),
+                error => error,
+            })?;
         progress.step();
-        Ok((
-            Answers::new(&outcome.model, &test)?,
-            outcome.model.bytes().len(),
-            outcome.compare(&test)?,
-        ))
+        let answers = Answers {
+            places,
+            ..Answers::new(&outcome.model, &test)?
+        };
+        Ok((answers, outcome.compare(&test)?, (fold, outcome.model)))
     };
-    let mut validated = Validated {
-        answers: Answers::default(),
-        model_bytes: Vec::new(),
-        quantization: None,
-    };
+    let (mut all, mut models) = (Answers::default(), Vec::new());
+    let mut quantization: Option<Comparison> = None;
     for fold in folds.par_iter().map(one).collect::<Vec<Result<_>>>() {
-        let (answers, bytes, comparison) = fold?;
-        validated.answers.extend(answers);
-        validated.model_bytes.push(bytes);
+        let (answers, comparison, model) = fold?;
+        all.extend(answers);
+        models.push(model);
         if let Some(comparison) = comparison {
-            validated
-                .quantization
-                .get_or_insert_default()
-                .add(&comparison);
+            quantization.get_or_insert_default().add(&comparison);
         }
     }
-    Ok(validated)
+    let bytes: usize = models.iter().map(|(_, model)| model.bytes().len()).sum();
+    Ok(Validated {
+        folds: models.len(),
+        model_bytes: bytes as f64 / models.len() as f64,
+        quantization,
+        evaluation: Evaluation::new(&all, &data.schema.classes),
+        fold_of,
+        models,
+    })
+}
+
+/// The rows outside `fold`, those inside it, and the places of the latter in `data`.
+fn sides(data: &Dataset, fold_of: &[usize], fold: usize) -> (Dataset, Dataset, Vec<usize>) {
+    let (training, places) = split::apart(fold_of, |other| other == fold);
+    let (mut training, mut test) = (data.select(&training), data.select(&places));
+    forget_unseen_categories(&mut training, &mut test);
+    (training, test, places)
 }
 
 /// Drops the categories that only `test` has, as reading the training rows alone would.

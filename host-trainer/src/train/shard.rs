@@ -1,18 +1,23 @@
 //! Training in parts, on any machines, and joining the parts into the bytes of a single run.
 
-use super::job::{Job, Members};
-use super::{Method, Options, Outcome};
-use crate::dataset::Dataset;
-use crate::progress::Progress;
-use crate::quantize::file::Sections;
-use anyhow::{Context, Result, bail, ensure};
+use super::head::{Job, Members, Outcome};
+use super::options::{Method, Options};
+use crate::base::error::{OptionFault, Result, ShardFault};
+use crate::base::file::read_file;
+use crate::base::progress::Progress;
+use crate::data::{Dataset, Examples, FrontEnd};
+use crate::model::stranger::SHARD;
 use serde::{Deserialize, Serialize};
-use std::{borrow::Cow, collections::BTreeMap, str::FromStr};
+use std::{
+    borrow::Cow,
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 use tinyvote_format::layout::header::CRC;
 use tinyvote_format::write::record;
 
-/// Starts a shard file. Shards pass between runs of one version only, so it names that version.
-const MAGIC: &str = concat!("tinyvote shard ", env!("CARGO_PKG_VERSION"), "\n");
+/// Shards pass between runs of one version only, so the first line names it.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\n");
 
 /// Part `index` of `count`, from 1.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -21,21 +26,12 @@ pub struct Part {
     count: u16,
 }
 
-impl FromStr for Part {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = |(index, count): (&str, &str)| {
-            Some(Self {
-                index: index.parse().ok()?,
-                count: count.parse().ok()?,
-            })
-        };
-        let part = text
-            .split_once('/')
-            .and_then(parse)
-            .filter(|part| (1..=part.count).contains(&part.index));
-        part.ok_or("expected I/N with I from 1 to N, such as 1/4")
+impl Part {
+    /// Part `index` of `count`, unless `index` is zero or above `count`.
+    pub fn new(index: u16, count: u16) -> Option<Self> {
+        (1..=count)
+            .contains(&index)
+            .then_some(Self { index, count })
     }
 }
 
@@ -45,93 +41,103 @@ struct Shard<'a> {
     /// Hashes of the table, and of its groups and the options.
     run: (u64, u32),
     /// Merging chooses among the members, which needs the table. The first shard carries it.
-    inputs: Option<(Cow<'a, Dataset>, Cow<'a, Options>)>,
+    inputs: Option<(Cow<'a, Dataset>, Cow<'a, Options>, FrontEnd)>,
     members: Members,
 }
 
 /// Learns one part of the members, and returns the shard file.
 pub fn learn(
-    data: &Dataset,
+    examples: &Examples,
     options: &Options,
-    extra: Sections,
     part: Part,
     progress: &dyn Progress,
 ) -> Result<Vec<u8>> {
-    ensure!(
-        matches!(options.method, Method::Globoost | Method::Mlp),
-        "--shard needs --method globoost or mlp, whose members are independent"
-    );
-    let job = Job::prepare(data, options, extra.clone())?;
-    let shard = Shard {
+    if !matches!(options.method, Method::Globoost | Method::Mlp) {
+        Err(OptionFault::Needs {
+            option: "shard",
+            with: "",
+            needs: &["method"],
+            value: "globoost or mlp, whose members are independent",
+        })?;
+    }
+    let (data, front_end) = (&examples.dataset, examples.front_end);
+    let job = Job::prepare(data, options, front_end)?;
+    let body = record(&Shard {
         part,
         run: (data.hash(), CRC.checksum(&record(&(&data.groups, options)))),
-        inputs: (part.index == 1).then_some((Cow::Borrowed(data), Cow::Borrowed(options))),
+        inputs: (part.index == 1).then_some((
+            Cow::Borrowed(data),
+            Cow::Borrowed(options),
+            front_end,
+        )),
         members: job.learn(usize::from(part.index) - 1, part.count.into(), progress),
-    };
-    let body = record(&(shard, extra));
-    Ok([MAGIC.as_bytes(), &CRC.checksum(&body).to_le_bytes(), &body].concat())
+    });
+    let checksum = CRC.checksum(&body).to_le_bytes();
+    Ok([SHARD.as_bytes(), VERSION.as_bytes(), &checksum, &body].concat())
 }
 
-/// Joins shard files, each given with its name, in any order.
-pub fn merge(
-    files: impl Iterator<Item = Result<(String, Vec<u8>)>>,
-    progress: &dyn Progress,
-) -> Result<Outcome> {
-    let mut shards = BTreeMap::<u16, (String, Shard, Sections)>::new();
-    for file in files {
-        let (name, bytes) = file?;
-        let (shard, extra) = parse(&bytes).with_context(|| format!("cannot merge {name}"))?;
+/// Joins the shard files of one run, in any order.
+pub fn merge(files: &[PathBuf], progress: &dyn Progress) -> Result<Outcome> {
+    let mut shards = BTreeMap::<u16, (&PathBuf, Shard)>::new();
+    for path in files {
+        let shard = parse(path, &read_file(path)?)?;
         let Part { index, count } = shard.part;
-        if let Some((first, other, _)) = shards.values().next() {
-            ensure!(
-                shard.run.0 == other.run.0,
-                "{name} is foreign to {first}: they were trained on different tables"
-            );
-            ensure!(
-                shard.run.1 == other.run.1,
-                "{name} is foreign to {first}: they were trained with different options or seeds"
-            );
-            ensure!(
-                count == other.part.count,
-                "{name} is foreign to {first}: it is one of {count} shards, not of {}",
-                other.part.count
-            );
+        if let Some((first, other)) = shards.values().next()
+            && let Some(difference) = shard.difference(other)
+        {
+            Err(ShardFault::Foreign {
+                shard: path.clone(),
+                first: (*first).clone(),
+                difference,
+            })?;
         }
-        if let Some((earlier, ..)) = shards.insert(index, (name.clone(), shard, extra)) {
-            bail!("shard {index}/{count} is repeated: {earlier} and {name}");
+        if let Some((earlier, _)) = shards.insert(index, (path, shard)) {
+            let files = [earlier.clone(), path.clone()];
+            Err(ShardFault::Repeated {
+                index,
+                count,
+                files,
+            })?;
         }
     }
-    let count = shards
-        .values()
-        .next()
-        .context("no shard was given")?
-        .1
-        .part
-        .count;
-    let missing: Vec<String> = (1..=count)
-        .filter(|index| !shards.contains_key(index))
-        .map(|index| format!("{index}/{count}"))
-        .collect();
-    ensure!(missing.is_empty(), "missing shard {}", missing.join(", "));
+    let count = shards.values().next().map_or(1, |(_, any)| any.part.count);
+    let indices = Vec::from_iter((1..=count).filter(|index| !shards.contains_key(index)));
+    if !indices.is_empty() {
+        Err(ShardFault::Missing { indices, count })?;
+    }
 
     let (mut members, mut inputs) = (Members::default(), None);
-    for (_, shard, extra) in shards.into_values() {
+    let first = shards[&1].0.clone();
+    for (_, shard) in shards.into_values() {
         members.rules.extend(shard.members.rules);
         members.networks.extend(shard.members.networks);
-        inputs = inputs.or(shard.inputs.zip(Some(extra)));
+        inputs = inputs.or(shard.inputs);
     }
-    let ((data, options), extra) = inputs.context("the first shard lacks its table")?;
-    Job::prepare(&data, &options, extra)?.finish(members, progress)
+    let (data, options, front_end) = inputs.ok_or(ShardFault::Damaged(first))?;
+    Job::prepare(&data, &options, front_end)?.finish_and_judge(members, progress)
 }
 
-fn parse(bytes: &[u8]) -> Result<(Shard<'static>, Sections)> {
+impl Shard<'_> {
+    /// How the run of this shard differs from that of `other`, if it does.
+    fn difference(&self, other: &Self) -> Option<String> {
+        let counts = (self.part.count, other.part.count);
+        if self.run.0 != other.run.0 {
+            Some("they were trained on different tables".into())
+        } else if self.run.1 != other.run.1 {
+            Some("they were trained with different options or seeds".into())
+        } else {
+            (counts.0 != counts.1)
+                .then(|| format!("it is one of {} shards, not of {}", counts.0, counts.1))
+        }
+    }
+}
+
+fn parse(path: &Path, bytes: &[u8]) -> Result<Shard<'static>, ShardFault> {
     let rest = bytes
-        .strip_prefix(MAGIC.as_bytes())
-        .context("it is not a shard from this version of tinyvote")?;
-    let whole = rest
-        .split_first_chunk()
-        .filter(|(checksum, body)| CRC.checksum(body).to_le_bytes() == **checksum);
-    Ok(postcard::from_bytes(
-        whole.context("the shard is damaged or cut short")?.1,
-    )?)
+        .strip_prefix([SHARD, VERSION].concat().as_bytes())
+        .ok_or_else(|| ShardFault::NotAShard(path.into()))?;
+    rest.split_first_chunk()
+        .filter(|(checksum, body)| CRC.checksum(body).to_le_bytes() == **checksum)
+        .and_then(|(_, body)| postcard::from_bytes(body).ok())
+        .ok_or_else(|| ShardFault::Damaged(path.into()))
 }

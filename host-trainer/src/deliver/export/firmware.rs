@@ -1,6 +1,6 @@
 //! Reads the bytes that a firmware file puts in flash.
 
-use anyhow::{Context, Result, bail, ensure};
+use crate::base::error::FirmwareFault;
 use ihex::Record;
 use object::read::elf::{ElfFile32, ProgramHeader, SectionHeader};
 use object::{Endianness, elf};
@@ -9,28 +9,33 @@ use std::{fs, path::Path};
 const MAX_FILE_SIZE: u64 = 256 << 20;
 
 type Segments = Vec<(u32, Vec<u8>)>;
+type Result<T> = std::result::Result<T, FirmwareFault>;
+
+fn malformed(how: impl ToString) -> FirmwareFault {
+    FirmwareFault::Malformed(how.to_string())
+}
 
 /// A `.hex` or `.bin` file by its extension, and otherwise an ELF file, which often has none.
 /// A bin file goes at `flash`.
 pub(super) fn read(file: &Path, flash: Option<u32>) -> Result<Segments> {
     let size = fs::metadata(file)?.len();
-    ensure!(size <= MAX_FILE_SIZE, "it is larger than 256 MiB");
+    if size > MAX_FILE_SIZE {
+        return Err(malformed("it is larger than 256 MiB"));
+    }
     let bytes = fs::read(file)?;
     let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
     match extension.to_str() {
         _ if bytes.starts_with(&elf::ELFMAG) => from_elf(&bytes),
-        Some("hex" | "ihex") => from_hex(str::from_utf8(&bytes)?),
-        Some("bin") => {
-            let flash = flash.context("a bin file has no address; give `--firmware-address`")?;
-            Ok(vec![(flash, bytes)])
-        }
-        _ => bail!("it is not an ELF, .hex or .bin file"),
+        Some("hex" | "ihex") => from_hex(&String::from_utf8_lossy(&bytes)),
+        Some("bin") => Ok(vec![(flash.ok_or(FirmwareFault::NoAddress)?, bytes)]),
+        _ => Err(malformed("it is not an ELF, .hex or .bin file")),
     }
 }
 
 /// Sections at their load addresses, as objcopy has it: a segment may also span the ELF's own headers.
 fn from_elf(bytes: &[u8]) -> Result<Segments> {
-    let file = ElfFile32::<Endianness>::parse(bytes).context("it is not a 32-bit ELF file")?;
+    let file = ElfFile32::<Endianness>::parse(bytes)
+        .map_err(|_| malformed("it is not a 32-bit ELF file"))?;
     let endian = file.endian();
     let mut segments = Vec::new();
     for section in file.elf_section_table().iter() {
@@ -44,7 +49,10 @@ fn from_elf(bytes: &[u8]) -> Result<Segments> {
                 .then(|| header.p_paddr(endian).wrapping_add(within))
         });
         if let Some(address) = address {
-            segments.push((address, section.data(endian, bytes)?.to_vec()));
+            segments.push((
+                address,
+                section.data(endian, bytes).map_err(malformed)?.to_vec(),
+            ));
         }
     }
     Ok(segments)
@@ -52,14 +60,29 @@ fn from_elf(bytes: &[u8]) -> Result<Segments> {
 
 fn from_hex(text: &str) -> Result<Segments> {
     let (mut segments, mut base) = (Vec::new(), 0);
-    for record in ihex::Reader::new(text) {
-        match record.context("it is not Intel HEX")? {
+    // DOS tools end a text file with Ctrl-Z.
+    let lines = (1..).zip(text.trim_end_matches('\x1a').lines().map(str::trim));
+    let mut lines = lines.filter(|(_, line)| !line.is_empty());
+    while let Some((number, line)) = lines.next() {
+        let record = Record::from_record_string(line);
+        match record
+            .map_err(|cause| malformed(format!("line {number} is not Intel HEX: {cause}")))?
+        {
             Record::Data { offset, value } => segments.push((base + u32::from(offset), value)),
             Record::ExtendedLinearAddress(high) => base = u32::from(high) << 16,
             Record::ExtendedSegmentAddress(segment) => base = u32::from(segment) << 4,
             Record::StartLinearAddress(_) | Record::StartSegmentAddress { .. } => {}
-            Record::EndOfFile => return Ok(segments),
+            Record::EndOfFile => {
+                return match lines.find(|(_, line)| line.starts_with(':')) {
+                    Some((more, _)) => Err(malformed(format!(
+                        "line {more} follows its end-of-file record, and a programmer would drop it; merge HEX files with srec_cat or mergehex, not cat"
+                    ))),
+                    None => Ok(segments),
+                };
+            }
         }
     }
-    bail!("it has no end-of-file record, so it may be cut short")
+    Err(malformed(
+        "it has no end-of-file record, so it may be cut short",
+    ))
 }

@@ -1,10 +1,10 @@
 //! A ready store, perhaps with firmware beside it, as bin, Intel HEX or UF2.
 
-use super::firmware;
-use anyhow::{Context, Result, ensure};
+use super::{firmware, placement::Placement};
+use crate::base::error::{ExportFault, FirmwareFault};
 use ihex::Record;
-use std::{collections::BTreeMap, ops::Range, path::Path};
-use tinyvote_firmware::store::{self, RECORD_AREA, factory_record};
+use std::{collections::BTreeMap, ops::Range};
+use tinyvote_firmware::store::{RECORD_AREA, factory_record};
 use tinyvote_format::Model;
 
 /// What the RP2040's bootloader erases at a time, and the page of most other chips.
@@ -12,94 +12,99 @@ const SECTOR: u32 = 4096;
 const MAX_BIN_SIZE: u64 = 64 << 20;
 const UF2_PAYLOAD: usize = 256;
 
-/// Where a store lies in a chip's flash.
-#[derive(Clone, Copy, Debug)]
-pub struct Placement {
-    /// The address of slot 0.
-    pub address: u32,
-    pub slot_size: u32,
-    /// The address of the firmware, if it is known.
-    pub firmware_address: Option<u32>,
-}
-
 /// Bytes at addresses.
 pub struct Image {
     /// By address; none is empty and none overlaps another.
     segments: Vec<(u32, Vec<u8>)>,
-    placement: Placement,
+    /// The addresses of both slots.
+    store: Range<u64>,
 }
 
 impl Image {
-    /// A store that boots `model`, whatever the flash held before.
-    pub fn of_store(model: &Model, placement: Placement) -> Result<Self> {
-        let Placement {
-            address, slot_size, ..
-        } = placement;
-        ensure!(
-            address.is_multiple_of(SECTOR),
-            "the address {address:#x} is not on a 4 KiB boundary, so programming would damage what lies beside it"
-        );
-        ensure!(
-            slot_size > 0 && slot_size.is_multiple_of(SECTOR),
-            "the slot size, {slot_size} bytes, is not a whole number of 4 KiB sectors"
-        );
+    /// A store that boots `model`, whatever the flash held before, and any firmware that is joined to it.
+    /// A store alone, in a format without addresses, is `relocatable`.
+    pub fn new(
+        model: &Model,
+        placement: &Placement,
+        relocatable: bool,
+    ) -> Result<Self, ExportFault> {
+        if let Some((board, address)) = placement.board.zip(placement.address)
+            && address <= board.flash
+        {
+            return Err(ExportFault::NoRoom {
+                address,
+                board: board.name,
+                flash: board.flash,
+            });
+        }
+        let anywhere = (relocatable && placement.join.is_none()).then_some(0);
+        let address = placement.store_address().or(anywhere);
+        let mut image = Self::of_store(
+            model,
+            address.ok_or(ExportFault::NoAddress)?,
+            placement.slot_bytes(),
+        )?;
+        if let Some(file) = &placement.join {
+            let flash = placement.flash_address();
+            firmware::read(file, flash)
+                .and_then(|segments| image.add_firmware(segments, flash))
+                .map_err(|fault| ExportFault::Join(file.clone(), fault))?;
+        }
+        Ok(image)
+    }
+
+    fn of_store(model: &Model, address: u32, slot_size: u32) -> Result<Self, ExportFault> {
+        if !address.is_multiple_of(SECTOR) {
+            return Err(ExportFault::Unaligned(address));
+        }
+        if slot_size == 0 || !slot_size.is_multiple_of(SECTOR) {
+            return Err(ExportFault::SlotSize(slot_size));
+        }
         let (length, capacity) = (model.bytes().len() as u32, slot_size - RECORD_AREA as u32);
         if length > capacity {
-            // The store's own words, but no device has refused.
-            anyhow::bail!("{}", store::Error::TooLarge { length, capacity });
+            return Err(ExportFault::TooLarge { length, capacity });
         }
-        let mut image = Self {
-            segments: Vec::new(),
-            placement,
-        };
-        ensure!(
-            image.store().end <= 1 << 32,
-            "two slots of {slot_size} bytes at {address:#x} pass the end of the address space"
-        );
-        image.segments = vec![
+        let store = u64::from(address)..u64::from(address) + 2 * u64::from(slot_size);
+        if store.end > 1 << 32 {
+            return Err(ExportFault::PastTheEnd(store));
+        }
+        let segments = vec![
             (address, [&factory_record(model), model.bytes()].concat()),
             // Zeros, because programmers skip pages of ones, which would leave a later record alive.
             (address + slot_size, vec![0; RECORD_AREA]),
         ];
-        Ok(image)
+        Ok(Self { segments, store })
     }
 
-    /// Adds the firmware in an ELF, Intel HEX or bin file.
-    pub fn join(&mut self, file: &Path) -> Result<()> {
-        let segments = firmware::read(file, self.placement.firmware_address);
-        segments
-            .and_then(|segments| self.add_firmware(segments))
-            .with_context(|| format!("cannot join {}", file.display()))
-    }
-
-    fn add_firmware(&mut self, mut segments: Vec<(u32, Vec<u8>)>) -> Result<()> {
+    fn add_firmware(
+        &mut self,
+        mut segments: Vec<(u32, Vec<u8>)>,
+        flash: Option<u32>,
+    ) -> Result<(), FirmwareFault> {
+        let malformed = |how: String| Err(FirmwareFault::Malformed(how));
         segments.retain(|(_, bytes)| !bytes.is_empty());
         segments.sort();
-        let start = segments.first().context("it holds nothing to program")?.0;
-        if let Some(expected) = self.placement.firmware_address {
-            ensure!(
-                (expected..expected.saturating_add(16 << 20)).contains(&start),
-                "it starts at {start:#x}, and the flash at {expected:#x}; is it for another board?"
-            );
+        let Some(&(start, _)) = segments.first() else {
+            return malformed("it holds nothing to program".into());
+        };
+        if let Some(flash) = flash
+            && !(flash..flash.saturating_add(16 << 20)).contains(&start)
+        {
+            return Err(FirmwareFault::OtherBoard { start, flash });
         }
-        let store = self.store();
         let mut end = 0;
-        for segment in &segments {
-            let span = span(segment);
-            ensure!(
-                span.end <= store.start || store.end <= span.start,
-                "its bytes at {:#x}..{:#x} overlap the store at {:#x}..{:#x}",
-                span.start,
-                span.end,
-                store.start,
-                store.end
-            );
-            ensure!(end <= span.start, "it gives {:#x} twice", span.start);
-            ensure!(
-                span.end <= 1 << 32,
-                "it passes the end of the address space"
-            );
-            end = span.end;
+        for bytes in segments.iter().map(span) {
+            if bytes.end > self.store.start && self.store.end > bytes.start {
+                return Err(FirmwareFault::Overlap {
+                    bytes,
+                    store: self.store(),
+                });
+            } else if end > bytes.start {
+                return malformed(format!("it gives {:#x} twice", bytes.start));
+            } else if bytes.end > 1 << 32 {
+                return malformed("it passes the end of the address space".into());
+            }
+            end = bytes.end;
         }
         self.segments.append(&mut segments);
         self.segments.sort();
@@ -108,8 +113,7 @@ impl Image {
 
     /// The addresses of both slots. Later updates write anywhere in them.
     pub fn store(&self) -> Range<u64> {
-        let start = u64::from(self.placement.address);
-        start..start + 2 * u64::from(self.placement.slot_size)
+        self.store.clone()
     }
 
     /// The lowest address, which is where a bin file goes.
@@ -118,13 +122,12 @@ impl Image {
     }
 
     /// Everything from [`start`](Self::start) through the store, with gaps as erased flash.
-    pub fn to_bin(&self) -> Result<Vec<u8>> {
+    pub fn to_bin(&self) -> Result<Vec<u8>, ExportFault> {
         let ends = self.segments.iter().map(|segment| span(segment).end);
         let size = ends.fold(self.store().end, u64::max) - u64::from(self.start());
-        ensure!(
-            size <= MAX_BIN_SIZE,
-            "the image spans {size} bytes, too many for a bin file; use `--format hex`"
-        );
+        if size > MAX_BIN_SIZE {
+            return Err(ExportFault::TooSparse(size));
+        }
         let mut bin = vec![0xFF; size as usize];
         for (address, bytes) in &self.segments {
             bin[(address - self.start()) as usize..][..bytes.len()].copy_from_slice(bytes);
@@ -132,7 +135,7 @@ impl Image {
         Ok(bin)
     }
 
-    pub fn to_hex(&self) -> Result<String> {
+    pub fn to_hex(&self) -> String {
         let mut records = Vec::new();
         let mut bank = None;
         for (address, bytes) in self.aligned_pieces(16) {
@@ -146,7 +149,8 @@ impl Image {
             });
         }
         records.push(Record::EndOfFile);
-        Ok(ihex::create_object_file_representation(&records)?)
+        ihex::create_object_file_representation(&records)
+            .expect("the records are short, and end once")
     }
 
     /// Every touched sector is sent whole: the RP2040's ROM decides when to erase by counting blocks.

@@ -1,8 +1,11 @@
 //! A model as files for programmers and for firmware builds.
 
 mod firmware;
-mod image;
+pub(super) mod image;
+mod names;
+mod placement;
 mod source;
+mod write;
 
-pub use image::{Image, Placement};
-pub use source::{c_source, rust_source, terms};
+pub use placement::Placement;
+pub use write::{Caution, Exported, Format, Options, write};

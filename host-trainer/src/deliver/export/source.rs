@@ -2,10 +2,9 @@
 //!
 //! Text from the model only ever appears in escaped string literals, never in a comment or a name.
 
+use crate::model::stranger::NOTICE;
 use tinyvote_firmware::scratch_size;
 use tinyvote_format::Model;
-
-const NOTICE: &str = "A tinyvote model, written by `tinyvote export`. Do not edit.";
 
 /// C definitions whose names start with `name`. In a `header` they are `static`.
 pub fn c_source(model: &Model, name: &str, header: bool) -> String {

@@ -1,0 +1,21 @@
+//! What can go wrong. Each [`Error`] holds a fault, which says why.
+//!
+//! The text of an error is a whole message, and names no command-line flag.
+
+mod all;
+mod device;
+mod export;
+mod model;
+mod options;
+mod read;
+mod released;
+mod train;
+
+pub use all::{Error, Result, WriteFault};
+pub use device::{DeviceFault, Silence};
+pub use export::{ExportFault, FirmwareFault};
+pub use model::{ModelFault, Stranger};
+pub use options::OptionFault;
+pub use read::ReadFault;
+pub(crate) use released::untyped;
+pub use train::{ShardFault, TrainFault};

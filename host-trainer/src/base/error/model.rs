@@ -1,0 +1,65 @@
+//! Why a model cannot be loaded or used.
+
+use std::io;
+
+/// Why a model cannot be loaded, or does not suit what was asked of it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelFault {
+    /// The operating system refused.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The bytes are no model, a damaged one, or one of a later version.
+    #[error(transparent)]
+    Format(tinyvote_format::Error),
+    /// The file is of another kind, which is easily taken for a model.
+    #[error("it is {0}, not a model file")]
+    Stranger(Stranger),
+    /// The firmware's own code refused to run it so.
+    #[error(transparent)]
+    Run(tinyvote_firmware::Error),
+    /// A classifier is needed.
+    #[error("this model is a detector, not a classifier")]
+    Detector,
+    /// A detector is needed.
+    #[error("this model is a classifier, not a detector")]
+    Classifier,
+    /// The examples were not read for this model.
+    #[error("the examples do not have the model's inputs and classes")]
+    OtherInputs,
+    /// A row does not have the model's number of readings.
+    #[error("a row has {given} readings, and the model takes {needed}")]
+    Readings {
+        /// The row's.
+        given: usize,
+        /// The model's.
+        needed: usize,
+    },
+    /// The examples were read without their labels, or there are none.
+    #[error("there is no labelled example to measure the model on")]
+    NoLabels,
+}
+
+/// A file that stands near models in a project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Stranger {
+    /// One part of a training run.
+    #[error("a shard of a training run")]
+    Shard,
+    /// The two slots of a store, as raw bytes.
+    #[error("an image of a store")]
+    Store,
+    /// An image for a programmer.
+    #[error("an Intel HEX image for a programmer")]
+    Hex,
+    /// An image for a bootloader.
+    #[error("a UF2 image for a bootloader")]
+    Uf2,
+    /// A program.
+    #[error("an ELF program")]
+    Elf,
+    /// A model that was exported as C or Rust.
+    #[error("source code that was exported from a model")]
+    Source,
+}

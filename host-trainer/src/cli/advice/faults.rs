@@ -1,0 +1,138 @@
+//! Advice on errors, warnings and cautions.
+
+use super::reading;
+use crate::base::error::{
+    DeviceFault, Error, ExportFault, FirmwareFault, ModelFault, Silence, Stranger, TrainFault,
+};
+use crate::deliver::export::Caution;
+use crate::measure::Warning;
+use clap::ValueEnum;
+use tinyvote_firmware::{device, store};
+
+/// The message of `error`, in the command's terms.
+pub fn explained(error: &Error) -> String {
+    let flag = |option: &str| match option {
+        "inputs" => "INPUT".into(),
+        option => format!("--{}", option.replace('_', "-")),
+    };
+    match (error, advice(error)) {
+        (Error::Options(fault), _) => fault.worded(flag),
+        (_, Some(advice)) => format!("{error}; {advice}"),
+        (_, None) => error.to_string(),
+    }
+}
+
+fn advice(error: &Error) -> Option<String> {
+    match error {
+        Error::Read { fault, .. } => reading::fault(fault),
+        Error::Load { fault, .. } | Error::Model(fault) => model(fault).map(String::from),
+        Error::Train(fault) => training(fault),
+        Error::Device(fault) => device(fault),
+        Error::Export(fault) => export(fault),
+        Error::Scan { error, .. } => advice(error),
+        Error::Write { .. } | Error::Options(_) | Error::Shard(_) | Error::Feature(_) => None,
+    }
+}
+
+fn model(fault: &ModelFault) -> Option<&'static str> {
+    Some(match fault {
+        ModelFault::Detector => "use `tinyvote detect`",
+        ModelFault::Classifier => "`predict` runs it, and `train --recall` sets its threshold",
+        ModelFault::Stranger(Stranger::Shard) => "`tinyvote merge` makes a model of all the shards",
+        ModelFault::Stranger(Stranger::Store) => "to use its model, give `held --device sim:FILE`",
+        ModelFault::Stranger(_) => "give the .tvm file that `tinyvote train` wrote",
+        _ => return None,
+    })
+}
+
+fn training(fault: &TrainFault) -> Option<String> {
+    Some(match fault {
+        TrainFault::TooManyInputs(_) => "--ignore some columns".into(),
+        TrainFault::TooSmall { smallest, .. } => {
+            format!("the smallest model with these options needs --max-bytes {smallest}")
+        }
+        TrainFault::Quantization { .. } => {
+            "try another --seed, fewer --hidden units, or --force to keep the model".into()
+        }
+        TrainFault::TooFewWindows => "or raise --effort".into(),
+        TrainFault::InFold(_, fault) => return training(fault),
+        _ => return None,
+    })
+}
+
+fn device(fault: &DeviceFault) -> Option<String> {
+    let advice = match fault {
+        DeviceFault::Port { .. } => "`tinyvote device list` shows the ports",
+        DeviceFault::NotAStore(_) => {
+            "name a new file, or a model-only image from `tinyvote export --format bin`"
+        }
+        DeviceFault::NoReply { heard, .. } => match heard {
+            Silence::Nothing => "or raise --timeout",
+            Silence::Noise => "check --baud too",
+            Silence::Echo => return None,
+        },
+        DeviceFault::Refused {
+            reason: device::Error::Vetoed,
+            ..
+        } => "does it need a `--signature`?",
+        DeviceFault::Refused {
+            reason: device::Error::Store(reason),
+            ..
+        }
+        | DeviceFault::Inadmissible { reason, .. } => match reason {
+            store::Error::TooLarge { capacity, .. } => return Some(fit_in(*capacity)),
+            store::Error::Fingerprint { .. } => "train with `--like OLD.tvm`",
+            _ => return None,
+        },
+        DeviceFault::OtherModel { .. } => "flash it first, or name the model `held`",
+        DeviceFault::CannotCount => "for example, give --device qemu:m4",
+        DeviceFault::Build { target, .. } => {
+            return Some(format!(
+                "or give an image with `--firmware ELF` (in a checkout's firmware/boards: \
+                 cargo build --release -p tinyvote-qemu --target {target})"
+            ));
+        }
+        _ => return None,
+    };
+    Some(advice.into())
+}
+
+fn fit_in(capacity: u32) -> String {
+    format!("train with `--max-bytes {capacity}`")
+}
+
+fn export(fault: &ExportFault) -> Option<String> {
+    Some(match fault {
+        ExportFault::NoAddress => "give `--board` or `--address`".into(),
+        ExportFault::TooLarge { capacity, .. } => fit_in(*capacity),
+        ExportFault::TooSparse(_) => "use `--format hex`".into(),
+        ExportFault::Join(_, FirmwareFault::NoAddress) => "give `--firmware-address`".into(),
+        _ => return None,
+    })
+}
+
+/// What to add to the text of `warning`.
+pub fn warning(warning: &Warning) -> Option<String> {
+    let advice = match warning {
+        Warning::Guessing { .. } => {
+            "check the labels and the inputs, and any --nu, --epochs or --max-bytes that you gave"
+        }
+        Warning::GuessingClasses(_) => "add examples, or try --class-weight balanced",
+        Warning::RareClasses { .. } => "see --class-weight balanced, or --recall",
+        Warning::DetectorMisses => "or raise --effort",
+        _ => return None,
+    };
+    Some(advice.into())
+}
+
+/// What to add to the text of `caution`.
+pub fn caution(caution: &Caution) -> Option<String> {
+    Some(match caution {
+        Caution::Ending(format) => {
+            let format = format.as_ref()?.to_possible_value()?;
+            format!("did you mean `--format {}`?", format.get_name())
+        }
+        Caution::NoFamily => "give `--board` or `--family`".into(),
+        Caution::CppKeyword => "give another `--name`".into(),
+    })
+}

@@ -1,0 +1,132 @@
+//! `device`.
+
+use super::device::DeviceArgs;
+use super::terminal::{hex, report};
+use crate::base::text::printable;
+use crate::deliver::{Connection, Core, Snapshot, serial_ports};
+use anyhow::Result;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use tinyvote_format::link::Stored;
+
+#[derive(clap::Subcommand)]
+pub enum Ask {
+    /// Show a device's models, limits and error counters
+    #[command(after_help = "Example:\n  tinyvote device info --device /dev/ttyUSB0 --json")]
+    Info(Question),
+    /// List this PC's serial ports, without opening them
+    #[command(after_help = "Example:\n  tinyvote device list")]
+    List {
+        /// Report as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Drop the active model and go back to the one before it
+    #[command(after_help = "Example:\n  tinyvote device rollback --device /dev/ttyUSB0")]
+    Rollback(Question),
+    /// Save the exact grey frame that the device's model sees
+    #[command(
+        after_help = "Example:\n  tinyvote device snapshot --device /dev/ttyUSB0 -o frame.pgm"
+    )]
+    Snapshot {
+        /// The picture to write: .pgm or .png
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        #[command(flatten)]
+        question: Question,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Question {
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+impl Ask {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Info(Question { json, device }) => info(&mut device.open()?, json),
+            Self::List { json } => list(json),
+            Self::Rollback(Question { json, device }) => {
+                let mut device = device.open()?;
+                device.rollback()?;
+                info(&mut device, json)
+            }
+            Self::Snapshot { output, question } => snapshot(&output, &question),
+        }
+    }
+}
+
+fn info(device: &mut Connection, json: bool) -> Result<()> {
+    let info = device.info()?;
+    let status = info.status;
+    let value = json!({
+        "board": info.board,
+        "format_version": info.format_version,
+        "model_id": status.active.map(|model| hex(model.id)),
+        "model_bytes": status.active.map(|model| model.length),
+        "on_trial": status.on_trial,
+        "previous_model_id": status.previous.map(|model| hex(model.id)),
+        "required_fingerprint": status.fingerprint.map(hex),
+        "max_model_bytes": status.max_model_bytes,
+        "work_bytes": status.work_bytes,
+        "peak_stack_bytes": status.peak_stack_bytes,
+        "damaged_frames": status.damaged_frames,
+        "refused_requests": status.refused_requests,
+    });
+    let model = |model: Option<Stored>| match model {
+        Some(Stored { length, id }) => format!("{}, {length} bytes", hex(id)),
+        None => "none".into(),
+    };
+    let bytes = |count: u32| format!("{count} bytes");
+    let trial = if status.on_trial { ", on trial" } else { "" };
+    let lines = [
+        ("board", printable(&info.board)),
+        ("model", model(status.active) + trial),
+        ("previous model", model(status.previous)),
+        ("format version", info.format_version.to_string()),
+        ("fingerprint", status.fingerprint.map_or("any".into(), hex)),
+        ("largest model", bytes(status.max_model_bytes)),
+        ("work buffer", bytes(status.work_bytes)),
+        (
+            "peak stack",
+            status.peak_stack_bytes.map_or("not measured".into(), bytes),
+        ),
+        ("damaged frames", status.damaged_frames.to_string()),
+        ("refused requests", status.refused_requests.to_string()),
+    ];
+    let lines = lines.map(|(name, value)| format!("{name:<17} {value}"));
+    report(json, &value, lines.join("\n"))
+}
+
+fn list(json: bool) -> Result<()> {
+    let ports = serial_ports()?;
+    let mut lines = Vec::new();
+    for port in &ports {
+        let details = [&port.usb_id, &port.product, &port.serial_number];
+        let fields: Vec<_> = [&port.port]
+            .into_iter()
+            .chain(details.into_iter().flatten())
+            .map(|field| printable(field))
+            .collect();
+        lines.push(fields.join("  "));
+    }
+    if lines.is_empty() {
+        lines.push(format!(
+            "no serial ports; you need none for sim, {}",
+            Core::choices()
+        ));
+    }
+    report(json, &json!({ "ports": ports }), lines.join("\n"))
+}
+
+fn snapshot(output: &Path, question: &Question) -> Result<()> {
+    let Snapshot { width, height, .. } = question.device.open()?.save_snapshot(output)?;
+    let text = format!("wrote a {width}x{height} frame to {}", output.display());
+    let value = json!({ "width": width, "height": height });
+    report(question.json, &value, printable(&text))
+}

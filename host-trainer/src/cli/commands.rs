@@ -1,0 +1,178 @@
+//! The commands, and what happens before and after any of them.
+
+use super::{
+    ask, bench, cv, demo, detect, detector, eval, export, flash, inspect, predict, reproduce,
+    terminal, train,
+};
+use crate::base::text::printable;
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Train a small classifier on a PC, flash it, and get the same integers on a microcontroller
+#[derive(Parser)]
+#[command(
+    name = "tinyvote",
+    bin_name = "tinyvote",
+    version,
+    after_help = "Start with:\n  tinyvote demo"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use; the results are the same for any number [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "General", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Train on built-in samples, flash a simulated device and classify there
+    #[command(after_help = "Example:\n  tinyvote demo")]
+    Demo(demo::Demo),
+    /// Learn a model from a table
+    #[command(after_help = "Examples:
+  tinyvote train sensors.csv -o model.tvm
+  tinyvote train sensors.csv --label state --max-bytes 4096 -o model.tvm
+  tinyvote train sensors.csv --positive fault --recall 0.95 -o model.tvm")]
+    Train(train::Train),
+    /// Estimate the error of train's model by cross-validation
+    #[command(
+        after_help = "Example:\n  tinyvote cv sensors.csv --folds 10 --group person --report cv.html"
+    )]
+    Cv(cv::Cv),
+    /// Join the outputs of `train --shard` into the model of a single run
+    #[command(after_help = "Example:\n  tinyvote merge part1.shard part2.shard -o model.tvm")]
+    Merge(train::Merge),
+    /// Measure a model on labelled rows
+    #[command(after_help = "Example:\n  tinyvote eval model.tvm test.csv --device sim")]
+    Eval(eval::Eval),
+    /// Classify rows, printing CSV
+    #[command(after_help = "Example:\n  tinyvote predict model.tvm new.csv --explain")]
+    Predict(predict::Predict),
+    /// Show a model's inputs, classes, rules, size and origin
+    #[command(after_help = "Example:\n  tinyvote inspect model.tvm")]
+    Inspect(inspect::Inspect),
+    /// Count the instructions that a model takes on an emulated core
+    #[command(after_help = "Example:\n  tinyvote bench model.tvm test.csv --device qemu:m4")]
+    Bench(bench::Bench),
+    /// Learn a detector from pictures of an object and photos without it
+    #[command(after_help = "Examples:
+  tinyvote train-detector --crops faces --backgrounds rooms --name face -o detector.tvm
+  tinyvote train-detector --boxes signs.csv --backgrounds roads --window 20x20 --no-mirror -o signs.tvm")]
+    TrainDetector(detector::TrainDetector),
+    /// Find objects in pictures, printing CSV
+    #[command(after_help = "Examples:
+  tinyvote detect face photo.jpg --draw boxes
+  tinyvote detect face frame.bin --raw rgb565be --size 160x120 --device sim")]
+    Detect(detect::Detect),
+    /// Store another default threshold in a detector
+    #[command(after_help = "Example:\n  tinyvote threshold face 3.5 -o strict.tvm")]
+    Threshold(detector::Threshold),
+    /// Upload a model to a device, which verifies, self-tests and commits it
+    #[command(after_help = "Examples:
+  tinyvote flash model.tvm --device /dev/ttyUSB0
+  tinyvote flash model.tvm --probe RP2040 --board pico --join firmware.elf
+
+Exit code: 0 the device runs the model, 3 it is out of reach, 4 it refused the model.")]
+    Flash(flash::Flash),
+    /// Ask or tell a device
+    #[command(
+        subcommand,
+        after_help = "Example:\n  tinyvote device info --device sim"
+    )]
+    Device(ask::Ask),
+    /// Write a model as an image for a programmer, or as source for a firmware build
+    #[command(after_help = "Examples:
+  tinyvote export model.tvm --format uf2 --board pico -o model.uf2
+  tinyvote export model.tvm --format hex --board nrf52840-dk --join firmware.elf -o factory.hex
+  tinyvote export model.tvm --format c -o model.h")]
+    Export(export::Export),
+    /// Run a paper's experiment, and show our figures beside the published ones
+    #[command(after_help = "Examples:
+  tinyvote reproduce globoost --data data
+  tinyvote reproduce vmse --data data --full --runs 10 --plots plots")]
+    Reproduce(reproduce::Reproduce),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  tinyvote completions bash > ~/.local/share/bash-completion/completions/tinyvote"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Cli {
+    fn run(self) -> Result<()> {
+        #[cfg(unix)]
+        end_tidily_on_signals()?;
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.unwrap_or(0).into())
+            .build_global()?;
+        match self.command {
+            Command::Demo(command) => command.run(),
+            Command::Train(command) => command.run(),
+            Command::Cv(command) => command.run(),
+            Command::Merge(command) => command.run(),
+            Command::Eval(command) => command.run(),
+            Command::Predict(command) => command.run(),
+            Command::Inspect(command) => command.run(),
+            Command::Bench(command) => command.run(),
+            Command::TrainDetector(command) => command.run(),
+            Command::Detect(command) => command.run(),
+            Command::Threshold(command) => command.run(),
+            Command::Flash(command) => command.run(),
+            Command::Export(command) => command.run(),
+            Command::Device(command) => command.run(),
+            Command::Reproduce(command) => command.run(),
+            Command::Completions { shell } => {
+                // The generator panics if it cannot write.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "tinyvote", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
+        }
+    }
+}
+
+/// Lets a file that is being replaced finish before Ctrl-C or a `kill` takes effect.
+#[cfg(unix)]
+fn end_tidily_on_signals() -> io::Result<()> {
+    use signal_hook::{consts, iterator::Signals, low_level::emulate_default_handler};
+    let mut signals = Signals::new([consts::SIGINT, consts::SIGTERM])?;
+    std::thread::spawn(move || {
+        for signal in &mut signals {
+            crate::base::file::when_tidy(|| drop(emulate_default_handler(signal)));
+        }
+    });
+    Ok(())
+}
+
+/// The parser of the command line, for checking the manual's commands.
+#[doc(hidden)]
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs the command line.
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let Err(error) = Cli::parse().run() else {
+        return ExitCode::SUCCESS;
+    };
+    // Only printing gives a bare I/O error: the library wraps its own.
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    let lines: Vec<String> = format!("error: {}", terminal::message(&error))
+        .lines()
+        .map(printable)
+        .collect();
+    terminal::note(lines.join("\n"));
+    crate::deliver::exit_code(&error).into()
+}

@@ -1,0 +1,137 @@
+//! The one shape that every kind of input is read into.
+
+use super::dataset::{Dataset, Schema};
+use super::note::Note;
+use super::pictures;
+use serde::{Deserialize, Serialize};
+use std::{fmt, path::PathBuf};
+
+/// How a classifier turns raw input into the columns that its head is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum FrontEnd {
+    /// Readings are the columns.
+    Columns,
+    /// A picture is shrunk to this size, and each pixel is a column.
+    Shrink {
+        /// Pixels a row.
+        width: u8,
+        /// Rows.
+        height: u8,
+    },
+}
+
+impl FrontEnd {
+    /// The width and height that pictures are resized to, if it takes pictures.
+    pub(crate) fn picture_size(self) -> Option<(u8, u8)> {
+        match self {
+            Self::Columns => None,
+            Self::Shrink { width, height } => Some((width, height)),
+        }
+    }
+
+    /// Whether each column is one that the user supplies, and could mend or drop.
+    pub(crate) fn has_users_columns(self) -> bool {
+        self == Self::Columns
+    }
+}
+
+impl fmt::Display for FrontEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Columns => f.write_str("a row of readings"),
+            Self::Shrink { width, height } => write!(f, "a picture, resized to {width}x{height}"),
+        }
+    }
+}
+
+/// What a classifier takes and answers.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// Its front end.
+    pub front_end: FrontEnd,
+    /// The columns that the front end makes, and the classes.
+    pub schema: Schema,
+}
+
+/// Where each example came from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Origins {
+    /// Memory: an example is known by its place in the dataset.
+    Memory,
+    /// The rows of a table, numbered as an editor shows them.
+    Rows(Vec<u32>),
+    /// Picture files, and how they are opened.
+    Pictures(Vec<PathBuf>, pictures::Options),
+}
+
+/// What a device is given for some examples.
+pub(crate) enum Raw<'a> {
+    Readings(&'a Dataset),
+    Frames(&'a [PathBuf], &'a pictures::Options),
+}
+
+/// Examples that have passed through a front end. Training, measuring and reports take nothing else.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Examples {
+    /// What the front end made of each example, and its class if that was read.
+    pub dataset: Dataset,
+    /// The front end.
+    pub front_end: FrontEnd,
+    /// Where each example came from.
+    pub origins: Origins,
+    /// Text to pass on beside the answers: each column's name, and its cell for each example.
+    pub kept: Vec<(String, Vec<String>)>,
+    /// What the user should know about the reading.
+    pub notes: Vec<Note>,
+}
+
+impl Examples {
+    /// What to call example `index`, so that a user can find it: `row 14`, or a picture's path.
+    pub fn name(&self, index: usize) -> String {
+        match &self.origins {
+            Origins::Memory => format!("example {}", index + 1),
+            Origins::Rows(numbers) => format!("row {}", numbers[index]),
+            Origins::Pictures(paths, _) => {
+                let folders = |path: &'_ PathBuf| path.iter().count() - 1;
+                let shared = |depth: &usize| {
+                    let part = paths[0].iter().nth(*depth);
+                    (paths.iter()).all(|p| *depth < folders(p) && p.iter().nth(*depth) == part)
+                };
+                let below = paths[index].iter().skip((0..).take_while(shared).count());
+                PathBuf::from_iter(below).display().to_string()
+            }
+        }
+    }
+
+    /// Each example's file, if each has one of its own.
+    pub fn files(&self) -> Option<&[PathBuf]> {
+        match &self.origins {
+            Origins::Memory | Origins::Rows(_) => None,
+            Origins::Pictures(paths, _) => Some(paths),
+        }
+    }
+
+    pub(crate) fn raw(&self) -> Raw<'_> {
+        match &self.origins {
+            Origins::Memory | Origins::Rows(_) => Raw::Readings(&self.dataset),
+            Origins::Pictures(paths, options) => Raw::Frames(paths, options),
+        }
+    }
+}
+
+impl From<Dataset> for Examples {
+    /// Rows of readings.
+    fn from(dataset: Dataset) -> Self {
+        Self {
+            dataset,
+            front_end: FrontEnd::Columns,
+            origins: Origins::Memory,
+            kept: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+}

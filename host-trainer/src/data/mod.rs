@@ -1,0 +1,20 @@
+//! Files to labelled examples.
+//!
+//! [`for_training`] and [`for_model`] read whatever a front end takes. [`table`] and [`pictures`]
+//! hold the options and the readers of each.
+
+pub(crate) mod dataset;
+mod examples;
+mod note;
+pub mod pictures;
+mod reading;
+pub(crate) mod released;
+#[doc(hidden)]
+pub mod samples;
+pub mod table;
+
+pub use dataset::{Column, Dataset, Schema};
+pub(crate) use examples::Raw;
+pub use examples::{Examples, FrontEnd, Inputs, Origins};
+pub use note::Note;
+pub use reading::{Options, for_model, for_training};

@@ -1,0 +1,10 @@
+//! Reads picture files, cameras' raw frames, folders of them, and lists of boxes.
+
+pub(crate) mod boxes;
+pub(super) mod folders;
+mod listing;
+mod options;
+pub(crate) mod picture;
+
+pub use options::Options;
+pub use picture::Picture;

@@ -1,0 +1,34 @@
+//! Reads tables as people save them: delimited text, ARFF and `.xlsx`.
+//!
+//! A format yields rows of text (`source`), `layout` finds the header among them, `infer` or
+//! `align` decides what each column means, and `fill` turns the rows into numbers. Each step
+//! streams the file again, so only the result is ever held in memory.
+
+mod align;
+mod arff;
+mod cell;
+mod delimited;
+mod fill;
+mod folds;
+mod infer;
+mod layout;
+mod lines;
+mod load;
+mod options;
+mod records;
+mod row;
+mod source;
+mod survey;
+#[allow(clippy::module_inception)]
+mod table;
+#[cfg(test)]
+mod tests;
+mod workbook;
+
+pub use folds::folds;
+pub use options::{CELLS, Decimal, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
+pub(crate) use {
+    fill::Loaded,
+    load::{matching, training},
+    records::records,
+};

@@ -1,0 +1,163 @@
+//! Running a model on a device, and counting its instructions there.
+
+use super::connection::{Connection, FlashOptions};
+use super::sim::Changes;
+use super::target::{Options, Target};
+use crate::base::error::{DeviceFault, Error, Result};
+use crate::base::progress::Progress;
+use crate::data::pictures::{self, Picture};
+use crate::data::{Dataset, Examples, Raw};
+use crate::measure::Counts;
+use crate::model::{Found, Runner, ScanOptions, Trained};
+use std::path::PathBuf;
+use tinyvote_firmware::scan;
+use tinyvote_format::link::{Job, RowCost};
+use tinyvote_format::{Decision, Reading};
+
+/// Opens `target` ready to run `trained`, and does `job` with it.
+///
+/// A device on a serial port must hold the model already. A simulated or emulated one is given it.
+/// A simulator's file is written only once `job` has succeeded.
+pub fn with_model<T, E: From<Error>>(
+    (target, options): (&Target, &Options),
+    trained: &Trained,
+    job: impl FnOnce(&mut Connection) -> Result<T, E>,
+) -> Result<T, E> {
+    let flash = |device: &mut Connection| device.flash(trained, &FlashOptions::default(), &());
+    let mut device = Connection::open_with(target, options, Changes::Forgotten)?;
+    match target {
+        Target::Serial(_) => device.expect(&trained.model())?,
+        Target::Sim(_) | Target::Qemu(_) => drop(flash(&mut device)?),
+    }
+    let done = job(&mut device)?;
+    if let Target::Sim(Some(_)) = target {
+        flash(&mut Connection::open(target, options)?)?;
+    }
+    Ok(done)
+}
+
+fn readings(data: &Dataset) -> impl Iterator<Item = Vec<Reading>> {
+    data.rows().map(|row| data.schema.readings(row).collect())
+}
+
+/// What `each` makes of the picture at each of `paths`.
+fn each_picture<T>(
+    (paths, options): (&[PathBuf], &pictures::Options),
+    progress: &dyn Progress,
+    mut each: impl FnMut(&Picture) -> Result<T>,
+) -> Result<Vec<T>> {
+    progress.begin("sending frames", paths.len());
+    let one = |path: &PathBuf| each(&options.open(path)?).inspect(|_| progress.step());
+    paths.iter().map(one).collect()
+}
+
+impl Runner for Connection {
+    fn classify(
+        &mut self,
+        trained: &Trained,
+        examples: &Examples,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Decision>> {
+        let model = trained.model();
+        match examples.raw() {
+            Raw::Readings(data) => {
+                self.run_rows(&model, Job::ClassifyRows, readings(data), progress)
+            }
+            Raw::Frames(paths, options) => each_picture((paths, options), progress, |picture| {
+                Ok(self
+                    .classify_frame(&model, picture.bytes(), picture.layout())?
+                    .0)
+            }),
+        }
+    }
+
+    fn scan(
+        &mut self,
+        trained: &Trained,
+        picture: &Picture,
+        options: &scan::Options,
+    ) -> Result<Found> {
+        let found = self.detect(&trained.model(), picture.bytes(), picture.layout(), options)?;
+        Ok(Found {
+            boxes: found.boxes,
+            dropped: found.dropped,
+        })
+    }
+}
+
+impl Connection {
+    /// The instructions that the classifier `trained` takes for each of `examples`.
+    pub fn count(
+        &mut self,
+        trained: &Trained,
+        examples: &Examples,
+        progress: &dyn Progress,
+    ) -> Result<Counts> {
+        let model = trained.model();
+        match examples.raw() {
+            Raw::Readings(data) => {
+                let costs: Vec<RowCost> =
+                    self.run_rows(&model, Job::BenchRows, readings(data), progress)?;
+                let (answers, encodings) =
+                    costs.iter().map(|cost| (cost.decide, cost.encode)).unzip();
+                Ok(Counts {
+                    answers,
+                    encodings,
+                    stills: Vec::new(),
+                })
+            }
+            Raw::Frames(paths, options) => {
+                self.count_frames(trained, (paths, options), progress, |device, picture| {
+                    Ok(device
+                        .classify_frame(&model, picture.bytes(), picture.layout())?
+                        .1)
+                })
+            }
+        }
+    }
+
+    /// The instructions that the detector `trained` takes for the picture at each of `paths`.
+    pub fn count_scans(
+        &mut self,
+        trained: &Trained,
+        paths: &[PathBuf],
+        options: &ScanOptions,
+        progress: &dyn Progress,
+    ) -> Result<Counts> {
+        let model = trained.model();
+        self.count_frames(
+            trained,
+            (paths, &options.pictures),
+            progress,
+            |device, picture| {
+                let options = options.for_picture(picture)?;
+                Ok(device
+                    .detect(&model, picture.bytes(), picture.layout(), &options)?
+                    .instructions)
+            },
+        )
+    }
+
+    fn count_frames(
+        &mut self,
+        trained: &Trained,
+        pictures: (&[PathBuf], &pictures::Options),
+        progress: &dyn Progress,
+        answer: impl Fn(&mut Self, &Picture) -> Result<Option<u32>>,
+    ) -> Result<Counts> {
+        let model = trained.model();
+        let counts = each_picture(pictures, progress, |picture| {
+            let answer = answer(self, picture)?.ok_or(DeviceFault::CannotCount)?;
+            Ok((
+                answer,
+                self.bench_still(&model, picture.bytes(), picture.layout())?,
+            ))
+        });
+        let (answers, stills) = counts?.into_iter().unzip();
+        Ok(Counts {
+            answers,
+            encodings: Vec::new(),
+            stills,
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! Deeper networks, trained on cross-entropy in minibatches.
+
+pub mod relu;

@@ -1,0 +1,61 @@
+//! The instructions that a model takes.
+
+use serde::Serialize;
+
+/// The exact instructions that a device took for each of some inputs.
+#[derive(Clone, Debug, Default)]
+pub struct Counts {
+    /// For each input: to the answer, from a frame or from a row's codes.
+    pub(crate) answers: Vec<u32>,
+    /// For each row: from its readings to its codes.
+    pub(crate) encodings: Vec<u32>,
+    /// For each frame: to see that it has not changed, and skip it.
+    pub(crate) stills: Vec<u32>,
+}
+
+impl Counts {
+    /// Adds the counts of more inputs to the same model.
+    pub fn extend(&mut self, other: Self) {
+        self.answers.extend(other.answers);
+        self.encodings.extend(other.encodings);
+        self.stills.extend(other.stills);
+    }
+
+    /// Their means and worst cases.
+    pub fn cost(&self) -> Cost {
+        let count = |counts: &[u32]| Some(counts.len()).filter(|&count| count > 0);
+        let mean = |counts: &[u32]| {
+            Some(counts.iter().copied().map(f64::from).sum::<f64>() / count(counts)? as f64)
+        };
+        Cost {
+            rows: count(&self.encodings),
+            frames: count(&self.stills),
+            mean_instructions: mean(&self.answers).unwrap_or(0.0),
+            worst_instructions: self.answers.iter().copied().max().unwrap_or(0),
+            mean_encoding_instructions: mean(&self.encodings),
+            still_instructions: self.stills.iter().copied().max(),
+        }
+    }
+}
+
+/// What one input costs, in instructions.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The rows that were counted, for a model of rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<usize>,
+    /// The frames that were counted, for a model of frames.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<usize>,
+    /// The mean to the answer, from a frame or from a row's codes.
+    pub mean_instructions: f64,
+    /// The worst case of the same.
+    pub worst_instructions: u32,
+    /// The mean from a row's readings to its codes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_encoding_instructions: Option<f64>,
+    /// The worst case of a frame that has not changed, and is skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub still_instructions: Option<u32>,
+}

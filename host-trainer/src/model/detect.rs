@@ -1,0 +1,120 @@
+//! Runs a detector on picture files, and changes its threshold.
+
+use super::runner::{Found, Runner};
+use super::trained::Trained;
+use crate::base::error::{Error, ModelFault, OptionFault, Result};
+use crate::data::pictures::{self, Picture};
+use std::{collections::BTreeMap, path::Path};
+use tinyvote_firmware::Score;
+use tinyvote_firmware::scan::{Options, Rect};
+use tinyvote_format::layout::header::{File, tag};
+use tinyvote_format::write;
+
+/// How pictures are opened, and what a detector looks for in them.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ScanOptions {
+    /// How pictures are opened.
+    pub pictures: pictures::Options,
+    /// The least score of a box; by default the model's. `Score::MIN` keeps every box.
+    pub threshold: Option<Score>,
+    /// Skips objects narrower than about this many pixels.
+    pub min_width: Option<u16>,
+    /// Skips objects wider than about this.
+    pub max_width: Option<u16>,
+    /// Scans only this part of each upright picture.
+    pub region: Option<Rect>,
+    /// The most boxes in a picture; by default one for 1,600 pixels, from 12 to 2,000.
+    pub max_boxes: Option<u16>,
+}
+
+impl ScanOptions {
+    /// The firmware's options for `picture`.
+    pub(crate) fn for_picture(&self, picture: &Picture) -> Result<Options> {
+        let (width, height) = picture.layout().size();
+        let room = (u32::from(width) * u32::from(height) / 1600).min(2000) as u16;
+        let mut options = Options::default();
+        options.threshold = self.threshold;
+        options.min_width = self.min_width.unwrap_or(options.min_width);
+        options.max_width = self.max_width.unwrap_or(options.max_width);
+        options.max_boxes = self.max_boxes.unwrap_or(options.max_boxes.max(room));
+        options.region = self.region;
+        if options.min_width > options.max_width {
+            Err(OptionFault::Above("min_width", "max_width"))?;
+        }
+        Ok(options)
+    }
+
+    /// The boxes in `picture`, which was read from `path`.
+    pub(crate) fn scan(
+        &self,
+        trained: &Trained,
+        (path, picture): (&Path, &Picture),
+        runner: &mut dyn Runner,
+    ) -> Result<Found> {
+        let found = runner.scan(trained, picture, &self.for_picture(picture)?);
+        found.map_err(|error| Error::Scan {
+            path: path.into(),
+            size: picture.layout().size(),
+            error: error.into(),
+        })
+    }
+}
+
+/// A picture, and what was found in it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scanned {
+    /// The picture.
+    pub picture: Picture,
+    /// Its boxes.
+    pub found: Found,
+}
+
+/// Finds the object of `trained` in the picture at `path`.
+///
+/// ```
+/// use tinyvote::model::{Pc, Trained, detect};
+///
+/// let photo = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/astronaut.jpg");
+/// let scanned = detect(&Trained::load("face")?, photo.as_ref(), &Default::default(), &mut Pc)?;
+/// assert_eq!(scanned.found.boxes.len(), 1);
+/// # Ok::<(), tinyvote::Error>(())
+/// ```
+pub fn detect(
+    trained: &Trained,
+    path: &Path,
+    options: &ScanOptions,
+    runner: &mut dyn Runner,
+) -> Result<Scanned> {
+    trained.threshold()?;
+    let picture = options.pictures.open(path)?;
+    let found = options.scan(trained, (path, &picture), runner)?;
+    Ok(Scanned { picture, found })
+}
+
+impl Trained {
+    /// Whether this model finds objects, rather than classifying its input.
+    pub fn is_detector(&self) -> bool {
+        self.model().cascade().is_some()
+    }
+
+    /// The least score of a box that this detector reports by default.
+    pub fn threshold(&self) -> Result<Score> {
+        let cascade = self.model().cascade().ok_or(ModelFault::Classifier)?;
+        Ok(Score::from_bits(cascade.settings.threshold))
+    }
+
+    /// This detector with another default threshold, and all else as it was.
+    pub fn with_threshold(&self, threshold: Score) -> Result<Self> {
+        let mut cascade = self.model().cascade().ok_or(ModelFault::Classifier)?;
+        cascade.settings.threshold = threshold.to_bits();
+        let mut sections = BTreeMap::new();
+        File::check(self.bytes())?.sections(|tag, payload| {
+            sections.insert(tag, payload.to_vec());
+            Ok(())
+        })?;
+        sections.insert(tag::CASCADE, write::record(&cascade));
+        Ok(Self::from_bytes(write::file(&sections))?)
+    }
+}

@@ -1,0 +1,15 @@
+//! Model files: making them from floats, loading them, and running them on the PC or a device.
+
+pub(crate) mod detect;
+mod front_end;
+pub(crate) mod quantize;
+mod released;
+pub(crate) mod runner;
+pub(crate) mod sections;
+pub(crate) mod stranger;
+pub(crate) mod summary;
+mod trained;
+
+pub use detect::{ScanOptions, Scanned, detect};
+pub use runner::{Found, Pc, Runner};
+pub use trained::Trained;

@@ -1,0 +1,182 @@
+//! Fits a table's encoding, and encodes its rows with the firmware's own encoder.
+
+use super::knots;
+use super::network::InputScale;
+use crate::base::error::{Result, TrainFault};
+use crate::data::Dataset;
+use crate::learn::rules::rule::Rows;
+use crate::learn::vmse::Examples;
+use rayon::prelude::*;
+use tinyvote_firmware::trainer;
+use tinyvote_format::layout::columns::{Columns, FEATURE, MISSING, MISSING_FEATURE, knot};
+use tinyvote_format::layout::vote::Shape;
+use tinyvote_format::{limits, write};
+
+/// What one step of a feature is to a network in training: features then vary by about one.
+const STEP: f64 = 1.0 / 64.0;
+
+/// The columns section for `data`, with at most `most_knots` knots a column.
+pub fn fit(data: &Dataset, most_knots: usize) -> Vec<u8> {
+    let column = |(index, column): (usize, &crate::data::Column)| {
+        let values: Vec<f32> = data
+            .rows()
+            .map(|row| row[index])
+            .filter(|cell| !cell.is_nan())
+            .collect();
+        // A missing value reads as the middle of the range; only a frequent one earns an input.
+        let often_missing =
+            (data.row_count() - values.len()) * 20 >= data.row_count() && !values.is_empty();
+        let varies = values.iter().any(|&value| value != values[0]);
+        let flags =
+            if varies { FEATURE } else { 0 } | if often_missing { MISSING_FEATURE } else { 0 };
+        let mut bytes = Vec::new();
+        match (&column.categories, values.first()) {
+            (Some(categories), _) => {
+                write::nominal_column(&mut bytes, flags, categories.len() as u8)
+            }
+            (None, Some(&constant)) if often_missing && !varies => {
+                write::numeric_column(&mut bytes, flags, &[(constant, 0)])
+            }
+            (None, _) => write::numeric_column(&mut bytes, flags, &knots::fit(values, most_knots)),
+        }
+        bytes
+    };
+    data.schema
+        .columns
+        .par_iter()
+        .enumerate()
+        .flat_map_iter(column)
+        .collect()
+}
+
+/// What a vote over `section` is given, for `classes` classes.
+pub fn shape(section: &[u8], classes: usize) -> Result<Shape> {
+    let inputs: usize = Columns(section).map(|column| column.slots()).sum();
+    if inputs > limits::INPUTS {
+        Err(TrainFault::TooManyInputs(inputs))?;
+    }
+    Ok(Shape {
+        classes,
+        ..Columns(section).check()?.1
+    })
+}
+
+/// The least and greatest reading that a numeric column tells apart.
+pub fn trained_range(column: &tinyvote_format::layout::columns::Column<'_>) -> Option<(f32, f32)> {
+    let value = |k| f32::from_bits(knot(k).0);
+    Some((value(column.knots.first()?), value(column.knots.last()?)))
+}
+
+/// The readings of `data` that lie beyond their column's knots, and so share its end code.
+pub fn clipped_readings(section: Columns<'_>, data: &Dataset) -> usize {
+    let ranges: Vec<_> = section.map(|column| trained_range(&column)).collect();
+    let beyond = |(&cell, range): (&f32, &Option<(f32, f32)>)| {
+        range.is_some_and(|(low, high)| cell < low || cell > high)
+    };
+    data.rows()
+        .flat_map(|row| row.iter().zip(&ranges))
+        .filter(|&cell| beyond(cell))
+        .count()
+}
+
+/// Rows as networks and rules see them.
+pub struct Encoded {
+    /// What a vote is given.
+    pub shape: Shape,
+    /// The rows in which at least one value is not missing.
+    pub alive: Vec<usize>,
+    labels: Vec<u16>,
+    features: Vec<i8>,
+    slots: Vec<u8>,
+    means: Vec<f32>,
+}
+
+impl Encoded {
+    /// Encodes `data` by the columns `section`.
+    pub fn new(section: &[u8], shape: Shape, data: &Dataset) -> Self {
+        let (mut features, mut slots) = (
+            vec![0; data.row_count() * shape.features],
+            vec![0; data.row_count() * shape.slots],
+        );
+        let (mut next_features, mut next_slots) = (features.as_mut_slice(), slots.as_mut_slice());
+        for row in data.rows() {
+            for (column, reading) in Columns(section).zip(data.schema.readings(row)) {
+                let code = trainer::code(&column, reading).unwrap_or(MISSING);
+                trainer::features(
+                    &column,
+                    code,
+                    next_features
+                        .split_off_mut(..column.features())
+                        .unwrap_or_default(),
+                );
+                trainer::slots(
+                    &column,
+                    code,
+                    next_slots
+                        .split_off_mut(..column.slots())
+                        .unwrap_or_default(),
+                );
+            }
+        }
+        let mut sums = vec![0i64; shape.features];
+        for row in features.chunks(shape.features.max(1)) {
+            sums.iter_mut()
+                .zip(row)
+                .for_each(|(sum, &value)| *sum += i64::from(value));
+        }
+        let means = sums
+            .iter()
+            .map(|&sum| sum as f32 / data.row_count() as f32)
+            .collect();
+        let is_alive = |&row: &usize| {
+            slots[row * shape.slots..][..shape.slots]
+                .iter()
+                .any(|&slot| slot != MISSING)
+        };
+        let alive = (0..data.row_count()).filter(is_alive).collect();
+        Self {
+            shape,
+            alive,
+            labels: data.labels.clone(),
+            features,
+            slots,
+            means,
+        }
+    }
+
+    /// The rows, for learning rules.
+    pub fn rows(&self) -> Rows<'_> {
+        Rows {
+            slots: &self.slots,
+            width: self.shape.slots,
+            labels: &self.labels,
+        }
+    }
+
+    /// How the floats that networks learn from relate to the features.
+    pub fn scale(&self) -> InputScale<'_> {
+        InputScale {
+            step: STEP,
+            zeros: &self.means,
+        }
+    }
+}
+
+impl Examples for Encoded {
+    fn width(&self) -> usize {
+        self.shape.features
+    }
+
+    fn classes(&self) -> usize {
+        self.shape.classes
+    }
+
+    fn label(&self, row: usize) -> usize {
+        self.labels[row].into()
+    }
+
+    fn input(&self, row: usize, input: &mut [f32]) {
+        self.scale()
+            .to_floats(&self.features[row * self.shape.features..], input);
+    }
+}

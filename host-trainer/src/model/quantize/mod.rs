@@ -1,0 +1,5 @@
+//! From readings and float weights to the integers of a model file.
+
+pub mod encoding;
+mod knots;
+pub mod network;

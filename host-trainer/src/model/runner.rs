@@ -1,0 +1,70 @@
+//! Where a model runs: on the PC, or on anything else that gives the same integers.
+
+use super::trained::Trained;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::data::{Examples, pictures::Picture};
+use tinyvote_firmware::scan::{Detection, Detections, Detector, Frame, Options};
+use tinyvote_format::Decision;
+
+/// Runs models: the [`Pc`], or a [`Connection`](crate::deliver::Connection) to a device that
+/// holds the model.
+pub trait Runner {
+    /// The decision on each of `examples`, which were read for `trained`.
+    fn classify(
+        &mut self,
+        trained: &Trained,
+        examples: &Examples,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Decision>>;
+
+    /// The boxes that the detector `trained` finds in `picture`.
+    fn scan(&mut self, trained: &Trained, picture: &Picture, options: &Options) -> Result<Found>;
+}
+
+/// The boxes of one picture.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Found {
+    /// The boxes, best first.
+    pub boxes: Vec<Detection>,
+    /// Whether weaker ones were dropped for want of room.
+    pub dropped: bool,
+}
+
+impl From<Detections<'_>> for Found {
+    fn from(detections: Detections<'_>) -> Self {
+        Self {
+            boxes: detections.iter().collect(),
+            dropped: detections.dropped(),
+        }
+    }
+}
+
+/// Runs models in this process, with the firmware's own code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pc;
+
+impl Runner for Pc {
+    fn classify(
+        &mut self,
+        trained: &Trained,
+        examples: &Examples,
+        _: &dyn Progress,
+    ) -> Result<Vec<Decision>> {
+        trained.decide(&examples.dataset)
+    }
+
+    fn scan(&mut self, trained: &Trained, picture: &Picture, options: &Options) -> Result<Found> {
+        scan_frame(trained, &picture.frame(), options)
+    }
+}
+
+/// Finds the object of `trained` in `frame`.
+pub fn scan_frame(trained: &Trained, frame: &Frame<'_>, options: &Options) -> Result<Found> {
+    let model = trained.model();
+    let mut scratch = vec![0; Detector::scratch_size(&model, frame.size(), options)?];
+    Ok(Detector::new(&model, frame.size(), options, &mut scratch)?
+        .detect(frame)?
+        .into())
+}

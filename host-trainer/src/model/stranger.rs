@@ -1,0 +1,33 @@
+//! Names the files that are easily taken for a model.
+
+use crate::base::error::Stranger;
+
+/// Starts a shard file, before the version that wrote it.
+pub const SHARD: &str = "tinyvote shard ";
+/// The first line of exported source has this comment.
+pub const NOTICE: &str = "A tinyvote model, written by `tinyvote export`. Do not edit.";
+
+/// What `file` is, given that it is no model.
+pub fn name(file: &[u8]) -> Option<Stranger> {
+    let starts = |magic: &[u8]| file.starts_with(magic);
+    let is_hex = |line: &[u8]| line[0] == b':' && line[1..].iter().all(u8::is_ascii_hexdigit);
+    let second_slot = &file[file.len() / 2..];
+    [
+        (starts(SHARD.as_bytes()), Stranger::Shard),
+        (is_slot(file) || is_slot(second_slot), Stranger::Store),
+        (starts(b"UF2\n"), Stranger::Uf2),
+        (starts(b"\x7FELF"), Stranger::Elf),
+        (file.get(..11).is_some_and(is_hex), Stranger::Hex),
+        (
+            (file.get(3..)).is_some_and(|comment| comment.starts_with(NOTICE.as_bytes())),
+            Stranger::Source,
+        ),
+    ]
+    .into_iter()
+    .find_map(|(is, stranger)| is.then_some(stranger))
+}
+
+/// Whether `flash` starts with a store's record.
+pub fn is_slot(flash: &[u8]) -> bool {
+    flash.starts_with(b"TVS1")
+}

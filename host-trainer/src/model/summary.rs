@@ -1,0 +1,100 @@
+//! The parts of a vote and of a cascade's stage, in the user's units.
+
+use super::quantize::network::ONE;
+use crate::base::text::counted;
+use serde::Serialize;
+use std::fmt;
+use tinyvote_format::Score;
+use tinyvote_format::layout::cascade::{Settings, Source, Stage};
+use tinyvote_format::layout::networks::Activation;
+use tinyvote_format::layout::vote::{NoRule, UNIT_GAIN, Vote};
+
+/// The size and parts of a vote.
+#[derive(Clone, Debug, Serialize)]
+pub struct VoteSummary {
+    /// Each network's layer sizes, inputs first.
+    pub networks: Vec<Vec<usize>>,
+    pub network_bytes: usize,
+    pub rule_count: usize,
+    pub rule_bytes: usize,
+    pub network_gain: f64,
+    pub rule_gain: f64,
+    pub nearest_rule_decides: bool,
+    pub offsets: Vec<f64>,
+    pub unsure_below_score: f64,
+}
+
+impl VoteSummary {
+    pub fn new(vote: &Vote<'_>) -> Self {
+        let layers: Vec<_> = vote.layers().collect();
+        let networks = layers.split_inclusive(|layer| layer.activation == Activation::Output);
+        let policy = vote.stored.policy;
+        Self {
+            networks: networks
+                .map(|layers| {
+                    [vote.shape.features]
+                        .into_iter()
+                        .chain(layers.iter().map(|layer| layer.neurons.len()))
+                        .collect()
+                })
+                .collect(),
+            network_bytes: vote.stored.networks.len(),
+            rule_count: vote.rules().count(),
+            rule_bytes: vote.stored.rules.len(),
+            network_gain: f64::from(policy.network_gain) / f64::from(UNIT_GAIN),
+            rule_gain: f64::from(policy.rule_gain) / f64::from(UNIT_GAIN),
+            nearest_rule_decides: policy.no_rule == NoRule::Nearest,
+            offsets: vote
+                .offsets()
+                .map(|offset| f64::from(offset) / ONE)
+                .collect(),
+            unsure_below_score: f64::from(policy.unsure_below) / ONE,
+        }
+    }
+}
+
+impl fmt::Display for VoteSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = Vec::new();
+        for same in self.networks.chunk_by(|a, b| a == b) {
+            let sizes: Vec<String> = same[0].iter().map(usize::to_string).collect();
+            parts.push(format!(
+                "{} of {}",
+                counted(same.len(), "network"),
+                sizes.join("-")
+            ));
+        }
+        if self.rule_count > 0 {
+            parts.push(counted(self.rule_count, "rule"));
+        }
+        f.write_str(&parts.join(" and "))
+    }
+}
+
+/// One stage of a cascade.
+#[derive(Clone, Debug, Serialize)]
+pub struct StageSummary {
+    input: &'static str,
+    vote: VoteSummary,
+    pub threshold: f64,
+}
+
+impl StageSummary {
+    pub fn new(settings: &Settings, index: usize, stage: &Stage<'_>) -> Option<Self> {
+        Some(Self {
+            input: match stage.source {
+                Source::Half => "half-size window",
+                Source::Window => "window",
+                Source::Scores => "earlier scores",
+            },
+            vote: VoteSummary::new(&stage.vote(settings.shape(stage.source, index))?),
+            threshold: Score::from_bits(stage.threshold).to_num(),
+        })
+    }
+}
+
+impl fmt::Display for StageSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on the {}", self.vote, self.input)
+    }
+}

@@ -1,0 +1,103 @@
+//! A model file in memory, run by the firmware crate.
+
+use super::stranger;
+use crate::base::error::{Error, ModelFault, Result};
+use crate::base::file::replace_file;
+use crate::data::Dataset;
+use rayon::prelude::*;
+use std::{fs::File, io::Read, path::Path};
+use tinyvote_firmware::{Classifier, Step, scratch_size};
+use tinyvote_format::{Decision, Model, limits};
+
+/// The bytes of a model file that has been checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trained(Vec<u8>);
+
+impl Trained {
+    /// Checks `bytes`, and drops whatever follows the model.
+    pub fn from_bytes(mut bytes: Vec<u8>) -> Result<Self, ModelFault> {
+        let named = |error| match error {
+            tinyvote_format::Error::NotAModel => {
+                stranger::name(&bytes).map_or(ModelFault::Format(error), ModelFault::Stranger)
+            }
+            error => ModelFault::Format(error),
+        };
+        bytes.truncate(Model::load(&bytes).map_err(named)?.bytes().len());
+        Ok(Self(bytes))
+    }
+
+    /// Reads and checks a model file. `face` is the built-in face detector; a file of that name
+    /// is `./face`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let read = || {
+            if path.as_os_str() == "face" {
+                return Self::from_bytes(include_bytes!("../../models/face.tvm").into());
+            }
+            let mut bytes = Vec::new();
+            File::open(path)?
+                .take(limits::MODEL_BYTES as u64)
+                .read_to_end(&mut bytes)?;
+            Self::from_bytes(bytes)
+        };
+        read().map_err(|fault| Error::Load {
+            path: path.into(),
+            fault,
+        })
+    }
+
+    /// Writes the file, replacing `path` whole or not at all.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        replace_file(path.as_ref(), &self.0)
+    }
+
+    /// The file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The model, as a device sees it.
+    pub fn model(&self) -> Model<'_> {
+        Model::load(&self.0).expect("the bytes were checked when they were taken")
+    }
+
+    /// The decision for each row of `data`, which must have the model's columns.
+    pub fn decide(&self, data: &Dataset) -> Result<Vec<Decision>> {
+        self.each_row(data, |classifier| classifier.decide())
+    }
+
+    /// For each row of `data`, the decision, and the evidence for each class as the bits of a score.
+    pub(crate) fn weigh(&self, data: &Dataset) -> Result<(Vec<Decision>, Vec<Vec<i32>>)> {
+        let rows = self.each_row(data, |classifier| {
+            let mut all = Vec::new();
+            let decision = classifier.decide_traced(|step| {
+                if let Step::Evidence(evidence) = step {
+                    all.extend(evidence);
+                }
+            });
+            (decision, all)
+        });
+        Ok(rows?.into_iter().unzip())
+    }
+
+    /// Encodes each row of `data` and hands the classifier to `decide`.
+    pub(crate) fn each_row<T: Send>(
+        &self,
+        data: &Dataset,
+        decide: impl Fn(&mut Classifier<'_>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let (model, width) = (self.model(), data.schema.columns.len().max(1));
+        let batch = |cells: &[f32]| {
+            let mut scratch = vec![0; scratch_size(&model)];
+            let mut classifier = Classifier::new(&model, &mut scratch)?;
+            let row = |cells| {
+                classifier
+                    .encode(data.schema.readings(cells))
+                    .map(|()| decide(&mut classifier))
+            };
+            cells.chunks(width).map(row).collect::<Result<Vec<T>, _>>()
+        };
+        let batches: Result<Vec<_>, _> = data.cells.par_chunks(1024 * width).map(batch).collect();
+        Ok(batches?.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,210 @@
+//! Measurements as text.
+
+use crate::base::text::printable;
+use crate::measure::evaluation::CLASSES_SHOWN;
+use crate::measure::{Comparison, Cost, Evaluation, PhotoFigures, Point, WakeFigures};
+use crate::train::Validated;
+use crate::train::cascade::{Summary, summary::StageFigures};
+use std::fmt;
+
+/// A figure that may be undefined, to `digits` places.
+pub(super) fn shown(figure: Option<f64>, digits: usize) -> String {
+    figure.map_or("-".into(), |figure| format!("{figure:.digits$}"))
+}
+
+impl fmt::Display for Evaluation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "error: {:.2}% ({} of {} rows)",
+            self.error_pct, self.wrong, self.rows
+        )?;
+        if let Some(unfired) = self.no_rule_fired {
+            writeln!(f, "rows on which no rule fired: {unfired}")?;
+        }
+        if self.unsure > 0 {
+            writeln!(
+                f,
+                "unsure on {} rows; error on the others: {}%",
+                self.unsure,
+                shown(self.sure_error_pct, 2)
+            )?;
+        }
+        let names: Vec<String> = self
+            .classes
+            .iter()
+            .map(|class| printable(&class.name))
+            .collect();
+        let wide = names
+            .iter()
+            .map(|name| name.chars().count())
+            .fold(5, usize::max);
+        writeln!(
+            f,
+            "\n     {:wide$}     rows  recall %  precision %  false alarms %    AUC",
+            "class"
+        )?;
+        for (number, (class, name)) in (1..).zip(self.classes.iter().zip(&names)) {
+            let [recall, precision, alarms] =
+                [class.recall_pct, class.precision_pct, class.false_alarm_pct]
+                    .map(|pct| shown(pct, 1));
+            let auc = shown(class.auc, 3);
+            writeln!(
+                f,
+                "{number:>3}  {name:wide$}  {:>7}  {recall:>8}  {precision:>11}  {alarms:>14}  {auc:>5}",
+                class.rows
+            )?;
+        }
+        if names.len() > CLASSES_SHOWN {
+            return writeln!(f, "\n--json gives the confusion matrix.");
+        }
+        let digits = self.rows.to_string().len().max(2) + 1;
+        let cells = |counts: &[usize]| {
+            counts
+                .iter()
+                .map(|count| format!("{count:>digits$}"))
+                .collect::<String>()
+        };
+        writeln!(f, "\ntrue class (down) against answer (across)")?;
+        writeln!(
+            f,
+            "     {:wide$}{}",
+            "",
+            cells(&Vec::from_iter(1..=names.len()))
+        )?;
+        for (number, (name, counts)) in (1..).zip(names.iter().zip(&self.confusion)) {
+            writeln!(f, "{number:>3}  {name:wide$}{}", cells(counts))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [float, integer] = [self.float_wrong, self.integer_wrong]
+            .map(|wrong| 100.0 * wrong as f64 / self.rows as f64);
+        write!(
+            f,
+            "error {float:.2}% in floats, {integer:.2}% in integers; {} of {} decisions changed; {} weights and {} readings clipped",
+            self.changed_decisions, self.rows, self.clipped_weights, self.clipped_readings
+        )
+    }
+}
+
+impl fmt::Display for Validated {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{} folds; mean model {:.0} bytes",
+            self.folds, self.model_bytes
+        )?;
+        if let Some(compared) = &self.quantization {
+            writeln!(f, "{compared}")?;
+        }
+        self.evaluation.fmt(f)
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = format!(
+            "mean {:.0}, worst {}",
+            self.mean_instructions, self.worst_instructions
+        );
+        if let Some((rows, encoding)) = self.rows.zip(self.mean_encoding_instructions) {
+            writeln!(f, "instructions a row, over {rows} rows")?;
+            writeln!(f, "  encoded input to decision: {counts}")?;
+            writeln!(f, "  encoding the readings:     mean {encoding:.0}")?;
+        }
+        if let Some((frames, still)) = self.frames.zip(self.still_instructions) {
+            writeln!(f, "instructions a frame, over {frames} frames")?;
+            writeln!(f, "  pixels to answer:       {counts}")?;
+            writeln!(f, "  a still frame, skipped: {still}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for PhotoFigures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Point {
+            threshold,
+            found,
+            false_boxes,
+        } = self.chosen;
+        writeln!(
+            f,
+            "at the threshold {threshold:.3}: {found} of {} objects found ({:.1}%), {false_boxes} false boxes in {} photos\n",
+            self.objects, self.found_pct, self.photos
+        )?;
+        writeln!(f, "threshold   found   false")?;
+        for point in &self.curve {
+            // Four decimals read back as the same score.
+            writeln!(
+                f,
+                "{:>9.4} {:>6.1}% {:>7}",
+                point.threshold,
+                point.found_pct(self.objects),
+                point.false_boxes
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for WakeFigures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{:.2} false wakes an hour: {} in {} frames ({:.1} minutes), of which {} had a box",
+            self.false_wakes_an_hour,
+            self.false_wakes,
+            self.frames,
+            60.0 * self.hours,
+            self.frames_with_a_box
+        )?;
+        if self.false_wakes == 0 {
+            writeln!(
+                f,
+                "a recording of this length shows only that the rate is under {:.1} an hour (95%)",
+                3.0 / self.hours
+            )?;
+        }
+        self.highest_score.map_or(Ok(()), |score| {
+            write!(f, "the highest score was {score:.4}")
+        })
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{:<48} {:>7} {:>7} {:>13}",
+            "stage", "recall", "passes", "instructions"
+        )?;
+        for figures in &self.stages {
+            let StageFigures {
+                stage,
+                recall_pct,
+                pass_pct,
+                instructions,
+            } = figures;
+            writeln!(
+                f,
+                "{:<48} {recall_pct:>6.1}% {pass_pct:>6.2}% {instructions:>13}",
+                stage.to_string()
+            )?;
+        }
+        writeln!(
+            f,
+            "about {:.1} M Cortex-M4 instructions for a 160x120 frame, with the pyramid",
+            self.instructions / 1e6
+        )?;
+        write!(
+            f,
+            "on held-out data: the object is found in {:.1}% of {} scenes; {} false boxes in those and {} empty scenes",
+            self.found_pct, self.objects, self.false_boxes, self.empty_scenes
+        )
+    }
+}

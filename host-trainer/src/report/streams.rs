@@ -1,0 +1,129 @@
+//! Predictions and boxes, as CSV that a spreadsheet will not run.
+
+use super::wording;
+use crate::base::{error::Result, text::spreadsheet_cell};
+use crate::data::{Dataset, Examples};
+use crate::model::Trained;
+use std::path::Path;
+use tinyvote_firmware::{Step, probability, scan::Detection};
+use tinyvote_format::Decision;
+
+/// The line that goes above [`boxes`].
+pub const BOXES_HEADER: &str = "file,x,y,w,h,score\n";
+
+/// Further columns of [`predictions`].
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Extras {
+    /// The probability of the answer against the runner-up.
+    pub probability: bool,
+    /// The rules that fired.
+    pub explain: bool,
+    /// Every intermediate integer, as firmware's `decide_traced` gives them.
+    pub trace: bool,
+}
+
+fn csv<'a>(rows: impl Iterator<Item: IntoIterator<Item = &'a String>>) -> Vec<u8> {
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        let cells = row
+            .into_iter()
+            .map(|cell| spreadsheet_cell(cell).into_owned());
+        csv.write_record(cells).expect("the rows are equally long");
+    }
+    csv.into_inner().expect("memory takes any bytes")
+}
+
+/// A line for each box that was `found` in the picture at `path`.
+pub fn boxes(path: &Path, found: &[Detection]) -> Vec<u8> {
+    let rows = Vec::from_iter(found.iter().map(|Detection { rect, score, .. }| {
+        let [x, y, w, h] = [rect.x, rect.y, rect.width, rect.height].map(|at| at.to_string());
+        [path.to_string_lossy().into(), x, y, w, h, score.to_string()]
+    }));
+    csv(rows.iter())
+}
+
+/// A header, and a line for each of the `decisions` that `trained` made on `examples`.
+pub fn predictions(
+    trained: &Trained,
+    examples: &Examples,
+    decisions: &[Decision],
+    extras: Extras,
+) -> Result<Vec<u8>> {
+    let data = &examples.dataset;
+    let mut columns: Vec<Vec<String>> = Vec::new();
+    let mut add = |name: &str, cells: Vec<String>| {
+        // A kept column may have the name of one of ours.
+        let taken = columns.iter().any(|column| column[0] == name);
+        let name = format!("{}{name}", if taken { "input_" } else { "" });
+        columns.push([name].into_iter().chain(cells).collect());
+    };
+    let each = |cell: &dyn Fn(&Decision) -> String| decisions.iter().map(cell).collect();
+    add(
+        "class",
+        each(&|said| data.schema.classes[usize::from(said.class.0)].clone()),
+    );
+    add("score", each(&|said| said.score.to_string()));
+    if let Some(files) = examples.files() {
+        add(
+            "file",
+            files
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect(),
+        );
+    }
+    if trained.model().vote().stored.policy.unsure_below > 0 {
+        add("unsure", each(&|said| said.unsure.to_string()));
+    }
+    if extras.probability {
+        add(
+            "probability",
+            each(&|said| format!("{:.3}", probability(said.score))),
+        );
+    }
+    if extras.explain {
+        add("rules", explanations(trained, data)?);
+    }
+    if extras.trace {
+        add(
+            "trace",
+            steps(trained, data, |step| Some(format!("{step:?}")))?,
+        );
+    }
+    for (name, cells) in &examples.kept {
+        add(name, cells.clone());
+    }
+    Ok(csv(
+        (0..=decisions.len()).map(|row| columns.iter().map(move |column| &column[row]))
+    ))
+}
+
+/// For each row, what `say` makes of each step of its classification.
+fn steps(
+    trained: &Trained,
+    data: &Dataset,
+    say: impl Fn(Step<'_>) -> Option<String> + Sync,
+) -> Result<Vec<String>> {
+    trained.each_row(data, |classifier| {
+        let mut said = Vec::new();
+        classifier.decide_traced(|step| said.extend(say(step)));
+        said.join(" | ")
+    })
+}
+
+fn explanations(trained: &Trained, data: &Dataset) -> Result<Vec<String>> {
+    let rules = wording::rules(&trained.model());
+    let mut said = steps(trained, data, |step| match step {
+        Step::Fired(position) => Some(rules[&position].to_string()),
+        Step::Nearest(position) => Some(format!(
+            "no rule fired; the nearest is: {}",
+            rules[&position]
+        )),
+        _ => None,
+    })?;
+    for silent in said.iter_mut().filter(|said| said.is_empty()) {
+        *silent = "no rule fired".into();
+    }
+    Ok(said)
+}

@@ -1,0 +1,75 @@
+//! Warnings as text.
+
+use crate::base::text::{counted, listed, printable};
+use crate::measure::Warning;
+use std::fmt;
+
+/// The most classes that one warning names.
+const NAMED: usize = 6;
+
+/// `class "a" (1 row)`, or `classes "a" (1 row), "b" (2 rows) and 9 more`.
+fn classes<'a>(all: impl ExactSizeIterator<Item = (&'a String, String)>) -> String {
+    let count = all.len();
+    let named = all
+        .take(NAMED)
+        .map(|(name, figures)| format!("\"{}\" ({figures})", printable(name)));
+    let more = (count > NAMED).then(|| format!("{} more", count - NAMED));
+    let plural = if count == 1 { "" } else { "es" };
+    format!("class{plural} {}", listed(named.chain(more), "and"))
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Guessing { wrong, rows } => write!(
+                f,
+                "the model does no better than guessing, or barely: it gets {wrong} of {rows} test rows wrong"
+            ),
+            Self::GuessingClasses(all) => {
+                let each = all.iter().map(|(name, found, rows)| {
+                    (name, format!("{found} of {rows} test rows found"))
+                });
+                write!(
+                    f,
+                    "the model does no better than guessing on {}",
+                    classes(each)
+                )
+            }
+            Self::TinyClasses(all) => {
+                let each = all.iter().map(|(name, rows)| (name, counted(*rows, "row")));
+                write!(
+                    f,
+                    "too few rows to learn {}; is a label misspelt, or cut short?",
+                    classes(each)
+                )
+            }
+            Self::RareClasses { classes: all, rows } => {
+                let each = all
+                    .iter()
+                    .map(|(name, own)| (name, format!("{own} of {rows} rows")));
+                write!(
+                    f,
+                    "a model can have a low error and still never find the rare {}",
+                    classes(each)
+                )
+            }
+            Self::EmptyColumn(column) => {
+                write!(f, "column {column:?} has no values that the model can use")
+            }
+            Self::OutOfRange {
+                column,
+                outside,
+                readings,
+                range: (low, high),
+            } => write!(
+                f,
+                "column {column:?}: {outside} of {readings} readings are outside the range of \
+                 training, {low} to {high}; check its units"
+            ),
+            Self::MoreColumns(more) => write!(f, "and {more} more like these"),
+            Self::DetectorMisses => f.write_str(
+                "it misses most held-out objects; check which folder is which, or add examples",
+            ),
+        }
+    }
+}

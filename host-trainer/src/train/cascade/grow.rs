@@ -1,0 +1,177 @@
+//! Grows a cascade a stage at a time, each trained on the false alarms of those before it.
+
+use super::draft::Draft;
+use super::views::Views;
+use super::windows::Windows;
+use crate::base::error::{Result, TrainFault};
+use crate::base::progress::Progress;
+use crate::learn::layers::relu::{BATCH, Relu, Schedule};
+use crate::learn::random::Random;
+use crate::learn::vmse::{self, Update};
+use std::sync::Arc;
+use tinyvote_format::layout::cascade::Source;
+
+/// The share of validation windows that a filter keeps, until the budget tightens it.
+const FILTER_RECALL: f32 = 0.96;
+
+/// A stage of rectifiers, and how it is trained.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recipe<'a> {
+    pub source: Source,
+    pub hidden: &'a [usize],
+    /// The examples to train on, as a multiple of the object windows.
+    pub epochs: f32,
+    /// How much more a missed object costs than a false alarm.
+    pub caution: f32,
+}
+
+#[derive(Clone)]
+pub(crate) struct Grower<'a> {
+    pub draft: Draft,
+    pub views: Views<'a>,
+    pub progress: &'a dyn Progress,
+    pub objects: &'a Windows,
+    /// The validation windows on objects that pass every stage so far.
+    pub held_out: Windows,
+    /// Windows without the object, each set harder than the one before.
+    pub alarms: Vec<Arc<Windows>>,
+}
+
+impl Grower<'_> {
+    /// Adds a set of false alarms of the stages so far. Both counts are shares of the object windows.
+    pub fn mine(&mut self, count: f32, views: f32) -> Result<()> {
+        let share = |share: f32| (self.objects.len() as f32 * share).ceil() as usize;
+        let mut draft = self.draft.clone();
+        if draft.stages.is_empty() {
+            draft.push_open_gate();
+        }
+        let alarms = self
+            .views
+            .false_alarms(&draft, share(count), share(views), self.progress)?;
+        // A few alarms would be learnt by heart; the earlier sets then serve again.
+        if alarms.len() >= BATCH {
+            self.alarms.push(alarms.into());
+        }
+        if self.alarms.is_empty() {
+            Err(TrainFault::TooFewWindows)?;
+        }
+        Ok(())
+    }
+
+    pub fn new_network(&self, recipe: Recipe<'_>) -> Relu {
+        let random = &mut Random::new(self.views.seed, "weights", self.draft.stages.len());
+        Relu::random(self.objects.inputs(recipe.source), recipe.hidden, random)
+    }
+
+    /// Trains `network` and appends it. `mix` names, counting back from the newest, the sets of
+    /// alarms that it draws from in turn.
+    pub fn add_network(&mut self, network: &mut Relu, recipe: Recipe<'_>, mix: &[usize]) {
+        let random = &mut Random::new(
+            self.views.seed,
+            "batches",
+            self.draft.stages.len() + 100 * self.alarms.len(),
+        );
+        let width = usize::from(self.draft.settings.width);
+        let mirror = self.views.mirror && recipe.source == Source::Window;
+        let mut draw = |place: usize, input: &mut [f32]| {
+            let (windows, answer) = if place.is_multiple_of(3) {
+                (self.objects, (1.0, 2.0 * recipe.caution))
+            } else {
+                let back = mix[random.below(mix.len())];
+                (
+                    &*self.alarms[self.alarms.len().saturating_sub(1 + back)],
+                    (0.0, 1.0),
+                )
+            };
+            windows.normalised(random.below(windows.len()), recipe.source, input);
+            if mirror && random.below(2) == 0 {
+                input.chunks_exact_mut(width).for_each(<[f32]>::reverse);
+            }
+            answer
+        };
+        let schedule = Schedule {
+            steps: ((self.objects.len() as f32 * recipe.epochs) as usize / BATCH).max(200),
+            rate: 0.003,
+            decay: 0.03,
+        };
+        network.train(schedule, &mut draw, self.progress);
+        self.draft.push_network(recipe.source, network.layers());
+    }
+
+    /// Trains a network that is to pass nearly all objects on, and appends it.
+    pub fn add_filter(&mut self, recipe: Recipe<'_>, mix: &[usize]) -> Result<()> {
+        self.add_network(&mut self.new_network(recipe), recipe, mix);
+        self.keep(FILTER_RECALL)
+    }
+
+    /// Trains the paper's pre-filter, eight sigmoids on the VMSE cost, and appends it.
+    pub fn add_prefilter(&mut self) -> Result<()> {
+        self.progress.begin("training the pre-filter", 1);
+        let alarms = &self.alarms[self.alarms.len() - 1];
+        let examples = Pairs([alarms, self.objects]);
+        let count = alarms.len().min(self.objects.len());
+        let rows = Vec::from_iter(0..2 * count);
+        let (validation, training) = rows.split_at(rows.len() / 10);
+        let settings = vmse::Settings {
+            update: Update {
+                rate: 0.003,
+                momentum: 0.9,
+                decay: 0.0,
+            },
+            patience: 1,
+            slowdowns: 3,
+            max_epochs: 14,
+            ..Default::default()
+        };
+        let random = &mut Random::new(self.views.seed, "pre-filter", 0);
+        let network = vmse::train(&examples, training, validation, &settings, random);
+        self.draft
+            .push_network(Source::Window, network.layers().into());
+        self.progress.step();
+        self.keep(FILTER_RECALL)
+    }
+
+    /// Sets the newest stage's threshold to keep `recall` of the validation windows that reach it.
+    pub fn keep(&mut self, recall: f32) -> Result<()> {
+        let last = self.draft.stages.len() - 1;
+        let first = if self.draft.stages[last].source == Source::Scores {
+            0
+        } else {
+            last
+        };
+        let scores: Vec<i32> = self
+            .draft
+            .scores(&self.held_out, first)?
+            .iter()
+            .map(|scores| scores[last - first])
+            .collect();
+        let mut sorted = scores.clone();
+        let threshold = *sorted
+            .select_nth_unstable((scores.len() as f32 * (1.0 - recall)) as usize)
+            .1;
+        self.draft.stages[last].threshold = threshold;
+        self.held_out = self.held_out.filtered(|index| scores[index] >= threshold);
+        Ok(())
+    }
+}
+
+/// Even rows are false alarms and odd rows are objects.
+struct Pairs<'a>([&'a Windows; 2]);
+
+impl vmse::Examples for Pairs<'_> {
+    fn width(&self) -> usize {
+        self.0[0].inputs(Source::Window)
+    }
+
+    fn classes(&self) -> usize {
+        2
+    }
+
+    fn label(&self, row: usize) -> usize {
+        row % 2
+    }
+
+    fn input(&self, row: usize, input: &mut [f32]) {
+        self.0[row % 2].normalised(row / 2, Source::Window, input);
+    }
+}

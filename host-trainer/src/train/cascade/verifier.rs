@@ -1,0 +1,126 @@
+//! The stages after the pre-filter, which have the last word.
+
+use super::draft::Draft;
+use super::grow::{Grower, Recipe};
+use super::options::Verifier;
+use super::windows::Windows;
+use crate::base::error::Result;
+use crate::learn::rules::rule::{Coverage, Rows};
+use crate::learn::rules::{globoost, selection};
+use tinyvote_firmware::Score;
+use tinyvote_firmware::trainer::score_feature;
+use tinyvote_format::layout::cascade::Source;
+use tinyvote_format::layout::vote::{NoRule, Policy};
+use tinyvote_format::limits::STAGES;
+use tinyvote_format::write;
+
+/// The least score of a hit of the wide network. It is low because a box sums its hits' margins.
+const HIT: Score = Score::lit("-1.75");
+/// The share of the validation windows that reach a rule vote which count as its hits.
+const RULE_RECALL: f32 = 0.95;
+/// A verifier is retrained on the windows to which it gives at least this score.
+const NEAR_MISS: Score = Score::NEG_ONE;
+/// The windows of each class that rules are learnt from, the rounds, and the bytes of rules kept.
+const RULE_WINDOWS: usize = 3000;
+const RULE_ROUNDS: usize = 600;
+const RULE_BYTES: usize = 2500;
+
+/// The finished cascade: the stages of `grower`, a narrow network, and `verifier`.
+pub(crate) fn add(mut grower: Grower<'_>, verifier: Verifier) -> Result<Draft> {
+    // A larger window gets fewer neurons, so that the model still fits a 64 KiB slot.
+    let pixels = grower.objects.inputs(Source::Window).max(300);
+    let width = |neurons: usize| (neurons * 300 / pixels / 8 * 8).max(8);
+    let recipe = |hidden, epochs, caution| Recipe {
+        source: Source::Window,
+        hidden,
+        epochs,
+        caution,
+    };
+    let (narrow, medium, wide) = ([width(24)], [width(48)], [width(96), 32]);
+
+    let revisit = grower.draft.stages.len() as u8;
+    grower.mine(0.4, 0.012)?;
+    grower.add_filter(recipe(&narrow, 8.0, 2.0), &[0, 0, 0, 1])?;
+    grower.mine(0.7, 0.03)?;
+    grower.draft.settings.revisit = revisit;
+    if verifier == Verifier::Globoost {
+        while grower.draft.stages.len() < STAGES - 1 {
+            add_mined(&mut grower, recipe(&medium, 8.0, 0.5), 1)?;
+            grower.keep(0.98)?;
+        }
+        grower.mine(0.1, 0.01)?;
+        add_rules(&mut grower)?;
+        grower.keep(RULE_RECALL)?;
+    } else {
+        add_mined(&mut grower, recipe(&wide, 12.0, 0.5), 2)?;
+        grower.draft.set_last_threshold(HIT);
+    }
+    Ok(grower.draft)
+}
+
+/// Appends a network, and `rounds` times trains it further with its own near misses added.
+fn add_mined(grower: &mut Grower<'_>, recipe: Recipe<'_>, rounds: usize) -> Result<()> {
+    let mut network = grower.new_network(recipe);
+    let mut mix = vec![0, 0, 0, 1];
+    grower.add_network(&mut network, recipe, &mix);
+    for round in 0..rounds {
+        grower.draft.set_last_threshold(NEAR_MISS);
+        grower.mine(0.7, 0.03)?;
+        grower.draft.stages.pop();
+        mix.iter_mut().for_each(|back| *back += 1);
+        mix.extend(if round == 0 { &[0, 0][..] } else { &[0] });
+        grower.add_network(&mut network, recipe, &mix);
+    }
+    Ok(())
+}
+
+/// Appends a GloBoost vote over the scores of all earlier stages.
+fn add_rules(grower: &mut Grower<'_>) -> Result<()> {
+    let (mut slots, mut labels) = (Vec::new(), Vec::new());
+    let classes: [&Windows; 2] = [&grower.alarms[grower.alarms.len() - 1], grower.objects];
+    for (label, windows) in (0..).zip(classes) {
+        let stride = windows.len().div_ceil(RULE_WINDOWS);
+        for scores in grower
+            .draft
+            .scores(&windows.filtered(|index| index % stride == 0), 0)?
+        {
+            let codes = scores
+                .iter()
+                .map(|&score| 127u8.wrapping_add_signed(score_feature(score)));
+            slots.extend(codes.flat_map(|code| [code, 254 - code]));
+            labels.push(label);
+        }
+    }
+    let rows = Rows {
+        slots: &slots,
+        width: 2 * grower.draft.stages.len(),
+        labels: &labels,
+    };
+    let all = Vec::from_iter(0..labels.len());
+    grower.progress.begin("learning rules", RULE_ROUNDS);
+    let rules = globoost::grow(
+        rows,
+        &all,
+        0..RULE_ROUNDS,
+        grower.views.seed,
+        grower.progress,
+    );
+    let coverage = Coverage::new(rows, &all);
+    let weighed = globoost::weigh(
+        rules.into_iter().map(|rule| (rule, 1.0)),
+        globoost::Weights::Coverage,
+        &coverage,
+    );
+    let chosen = selection::choose(&weighed, &coverage, RULE_BYTES, false);
+    let vote = write::Vote {
+        policy: Policy {
+            rule_prior: chosen.typical_weight.max(1).into(),
+            no_rule: NoRule::Abstain,
+            ..Policy::default()
+        },
+        rules: chosen.rules,
+        ..write::Vote::default()
+    };
+    grower.draft.push(Source::Scores, &vote);
+    Ok(())
+}

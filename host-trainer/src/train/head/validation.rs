@@ -1,0 +1,153 @@
+//! Gathers what networks and rules say about rows that they did not learn from, and mixes them.
+
+use super::job::Job;
+use super::plan::INNER_FOLDS;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::learn::mix::{self, Mix, Opinion};
+use crate::learn::random::Random;
+use crate::learn::vmse::Examples;
+use crate::learn::vmse::bagging::{self, Member};
+use crate::measure::warning::{self, Confusion, Warning};
+use crate::model::Trained;
+use crate::model::quantize::network::ONE;
+use rayon::prelude::*;
+use tinyvote_format::layout::vote::NoRule;
+
+/// This many validation rows settle two gains; more folds would only cost time.
+const ENOUGH_ROWS: usize = 1500;
+/// The most validation rows that are looked at.
+const MOST_ROWS: usize = 20_000;
+/// A probe is not satisfied by fewer rows than this.
+const FEWEST_ROWS: usize = 30;
+
+/// A probe's rules are this many times fewer than the model's, down to this many a class.
+const PROBE_THINNING: usize = 20;
+const PROBE_RULES_A_CLASS: usize = 8;
+
+/// The rows of inner fold `fold`, and a vote of `rounds` rules that were grown without them.
+fn stand_in(
+    job: &Job<'_>,
+    fold: usize,
+    (rounds, no_rule): (usize, NoRule),
+    progress: &dyn Progress,
+) -> Result<Option<(Vec<usize>, Trained)>> {
+    let rows = job.encoded.alive.iter();
+    let (held, training): (Vec<usize>, Vec<usize>) = rows.partition(|&&row| job.folds[row] == fold);
+    if held.is_empty() || training.is_empty() {
+        return Ok(None);
+    }
+    let chosen = job.choose(
+        job.rules(&training, 0..rounds, progress),
+        &training,
+        job.plan.rule_bytes,
+    );
+    Ok(Some((
+        held,
+        job.sections(&job.rule_vote(chosen, no_rule)).finish()?,
+    )))
+}
+
+/// Whether the job's rules do no better than guessing on new rows, where no mix has shown it.
+/// Small stand-ins are tried on one fold after another, until they have shown some skill.
+pub fn probe(job: &Job<'_>) -> Result<Option<Warning>> {
+    let classes = &job.data.schema.classes;
+    let rounds = (job.plan.rounds / PROBE_THINNING).max(PROBE_RULES_A_CLASS * classes.len());
+    let rules = (rounds.min(job.plan.rounds), NoRule::Nearest);
+    let (mut confusion, mut warning) = (vec![vec![0; classes.len()]; classes.len()], None);
+    let mut judged = 0;
+    for fold in 0..INNER_FOLDS {
+        let Some((held, stand_in)) = stand_in(job, fold, rules, &())? else {
+            continue;
+        };
+        let held = job
+            .data
+            .select(&Random::new(job.options.seed, "probe", fold).sample(&held, MOST_ROWS));
+        for (decision, &label) in stand_in.decide(&held)?.iter().zip(&held.labels) {
+            confusion[usize::from(label)][usize::from(decision.class.0)] += 1;
+        }
+        judged += held.row_count();
+        warning = warning::guessing(&confusion, classes);
+        if warning.is_none() && judged >= FEWEST_ROWS {
+            break;
+        }
+    }
+    Ok(warning)
+}
+
+/// The mix for `networks` and the job's rules, and how it answers the validation rows.
+///
+/// A network speaks of the rows that it left out. The model's own rules are right on every
+/// training row by construction, so stand-ins are grown without each inner fold.
+pub fn mix(
+    job: &Job<'_>,
+    networks: &[Member],
+    no_rule: NoRule,
+    progress: &dyn Progress,
+) -> Result<(Mix, Confusion)> {
+    let (rows, classes) = (job.data.row_count(), job.encoded.shape.classes);
+    let mut rule_evidence: Vec<Option<Vec<i32>>> =
+        vec![(job.plan.rounds == 0).then(Vec::new); rows];
+    if job.plan.rounds > 0 {
+        let enough = if job.class_weights.is_some() {
+            MOST_ROWS
+        } else {
+            ENOUGH_ROWS
+        };
+        let folds = (enough * INNER_FOLDS)
+            .div_ceil(rows)
+            .min(if networks.is_empty() {
+                INNER_FOLDS
+            } else {
+                networks.len().min(INNER_FOLDS)
+            });
+        let rounds = job.plan.rounds.div_ceil(2);
+        progress.begin("validating rules", folds * rounds);
+        let validate = |fold: usize| {
+            let Some((held, stand_in)) = stand_in(job, fold, (rounds, no_rule), progress)? else {
+                return Ok(Vec::new());
+            };
+            let (_, evidence) = stand_in.weigh(&job.data.select(&held))?;
+            Ok(held.into_iter().zip(evidence).collect())
+        };
+        let validated: Result<Vec<_>> = (0..folds).into_par_iter().map(validate).collect();
+        for (row, evidence) in validated?.into_iter().flatten() {
+            rule_evidence[row] = Some(evidence);
+        }
+    }
+    let opinion = |&row: &usize| {
+        let rules = rule_evidence[row].as_ref()?;
+        let strangers = networks
+            .iter()
+            .filter(|member| member.left_out.binary_search(&row).is_ok());
+        let odds = bagging::log_odds(strangers.map(|member| &member.network), |input| {
+            job.encoded.input(row, input)
+        });
+        let of = |class: usize| {
+            [
+                odds.get(class).copied().unwrap_or(0.0),
+                rules.get(class).map_or(0.0, |&bits| f64::from(bits) / ONE),
+            ]
+        };
+        (networks.is_empty() || !odds.is_empty()).then(|| Opinion {
+            evidence: (0..classes).map(of).collect(),
+            label: job.encoded.label(row),
+        })
+    };
+    let judged: Vec<usize> = (0..rows)
+        .filter(|&row| rule_evidence[row].is_some())
+        .collect();
+    let judged = Random::new(job.options.seed, "validation", 0).sample(&judged, MOST_ROWS);
+    let opinions: Vec<Opinion> = judged.par_iter().filter_map(opinion).collect();
+    let start = match (networks.is_empty(), job.plan.rounds == 0) {
+        (true, _) => [0.0, 1.0],
+        (_, true) => [1.0, 0.0],
+        _ => [0.7, 0.5],
+    };
+    let mix = mix::fit(&opinions, classes, start, job.class_weights.as_deref());
+    let mut confusion = vec![vec![0; classes]; classes];
+    for opinion in &opinions {
+        confusion[opinion.label][mix.answer(opinion)] += 1;
+    }
+    Ok((mix, confusion))
+}
