@@ -16,34 +16,43 @@
 //! ```
 #![no_std]
 
-pub mod app;
-pub mod camera;
-mod classifier;
-mod curves;
-pub mod device;
-mod encode;
+// Each folder imports only those above it.
 mod error;
-mod kernel;
-mod network;
-mod rules;
-pub mod scan;
-mod scratch;
-mod self_test;
-pub mod store;
-mod trace;
-mod vote;
 
-pub use classifier::{Classifier, scratch_size};
-pub use curves::probability;
+mod math;
+
+mod input;
+
+mod infer;
+
+mod run;
+
+pub mod store;
+
+pub mod camera;
+
+pub mod device;
+
+pub mod app;
+
+pub mod scan;
+
 pub use error::Error;
-pub use self_test::self_test;
+pub use infer::trace::Step;
+pub use math::curves::probability;
+pub use run::classifier::Classifier;
+pub use run::runner::{scratch_size, self_test};
 pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Score};
-pub use trace::Step;
 
 /// What the trainer borrows so that it encodes as a device does. Not a stable API.
 #[doc(hidden)]
 pub mod trainer {
-    pub use crate::encode::{code, features, slots};
-    pub use crate::scan::trainer::*;
-    pub use crate::self_test::{Draws, answer as self_test_answer};
+    pub use crate::infer::stages::score_feature;
+    pub use crate::input::columns::{code, features, slots};
+    pub use crate::input::draws::Draws;
+    pub use crate::math::contrast::{Contrast, GAIN_BITS};
+    pub use crate::run::detector::merge::{box_score, weight as hit_weight};
+    pub use crate::run::detector::scanner::Visit;
+    pub use crate::run::detector::trainer::*;
+    pub use crate::run::runner::answer as self_test_answer;
 }

@@ -10,6 +10,11 @@ pub mod store;
 use serde::{Deserialize, Serialize};
 use std::{fs, path::Path};
 
+const _: () = assert!(
+    cfg!(debug_assertions),
+    "fuzzing needs the firmware's checks on"
+);
+
 /// The steps at the start of `bytes`, up to the first that does not parse.
 fn steps<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> impl Iterator<Item = T> {
     let next = move || {

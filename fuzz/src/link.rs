@@ -8,7 +8,7 @@ use std::{collections::VecDeque, convert::Infallible};
 use tinyvote_firmware::device::{Board, Error, Link, frames::Header};
 use tinyvote_firmware::scan::{Layout, Options, PixelFormat};
 use tinyvote_firmware::store::Store;
-use tinyvote_format::link::{self, Job, MAX_DATA, MAX_FRAME, Receiver, Reply, Request, Span};
+use tinyvote_format::link::{self, Job, MAX_DATA, MAX_PACKET, Receiver, Reply, Request, Span};
 use tinyvote_format::{Model, Reading, write};
 
 #[derive(Serialize, Deserialize)]
@@ -104,7 +104,7 @@ impl Device {
         let mut receiver = Receiver::default();
         let replies = self.link.port_mut().outgoing.drain(..).filter_map(|byte| {
             receiver.push(byte);
-            let frame = receiver.frame()?;
+            let frame = receiver.packet()?;
             assert!(frame.message::<Result<Reply, Error>>().is_some());
             Some(frame.sequence)
         });
@@ -113,7 +113,7 @@ impl Device {
 
     fn ask(&mut self, body: &impl Serialize) {
         self.sequence += 1;
-        let mut frame = [0; MAX_FRAME];
+        let mut frame = [0; MAX_PACKET];
         if let Some(length) = link::encode(self.sequence, body, &mut frame) {
             // The opening zero may complete a frame that noise began.
             self.feed(&frame[..1]);

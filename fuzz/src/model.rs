@@ -5,7 +5,7 @@ use tinyvote_firmware::scan::{Detector, Frame, Layout, Options, PixelFormat};
 use tinyvote_firmware::{
     Classifier, Error, Kind, Model, Reading, Score, probability, scratch_size, self_test,
 };
-use tinyvote_format::write;
+use tinyvote_format::{Body, write};
 
 /// Loads `input`, at an odd address, and does everything that firmware can do with a model.
 pub fn run(input: &[u8]) {
@@ -26,9 +26,9 @@ pub fn run(input: &[u8]) {
     let [width, height] = [0, 1].map(|at| 1 + u16::from(noise().nth(at).unwrap() % 40));
     let pixels: Vec<u8> = noise().take((width * height).into()).collect();
     let frame = Frame::new(&pixels, Layout::new(width, height, PixelFormat::Grey)).unwrap();
-    match model.kind() {
-        Kind::Detector { .. } => scan(&model, &frame),
-        _ => classify(&model, scratch, &frame, noise()),
+    match model.body() {
+        Body::Detector(_) => scan(&model, &frame),
+        Body::Classifier(_) => classify(&model, scratch, &frame, noise()),
     }
 }
 

@@ -20,6 +20,8 @@ pub mod layout;
 pub mod limits;
 pub mod link;
 mod model;
+#[doc(hidden)]
+pub mod proved;
 mod values;
 #[cfg(feature = "write")]
 #[doc(hidden)]
@@ -29,5 +31,7 @@ pub use error::{Error, Part};
 pub use layout::header::FORMAT_VERSION;
 pub use layout::names::{ColumnInfo, Names};
 pub use layout::provenance::Provenance;
+#[doc(hidden)]
+pub use model::Body;
 pub use model::{Kind, Model};
 pub use values::{ClassId, Decision, Reading, Score};

@@ -1,13 +1,17 @@
 //! A whole model, checked once.
 
+use crate::error::{Error, Part};
 use crate::layout::cascade::Cascade;
 use crate::layout::columns::Columns;
+use crate::layout::front_end::{FrontEnd, Row};
 use crate::layout::header::{File, tag};
-use crate::layout::names::NameLists;
-use crate::layout::record;
+use crate::layout::names::{ColumnInfo, NameLists, Names};
+use crate::layout::provenance::Provenance;
+use crate::layout::record::record;
 use crate::layout::self_test::SelfTest;
 use crate::layout::vote::{Policy, Shape, Stored, Vote};
-use crate::{ClassId, ColumnInfo, Error, Names, Part, Provenance};
+use crate::proved::{Proved, broken};
+use crate::values::ClassId;
 
 /// What a model is given, and so what runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,16 +35,23 @@ pub enum Kind {
     },
 }
 
+/// What a model is made of. Unlike [`Kind`], it may be matched without a wildcard.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Body<'a> {
+    /// A front end, whose codes go to the model's vote.
+    Classifier(FrontEnd<'a>),
+    /// The checked section of a cascade, each of whose stages has a vote.
+    Detector(&'a [u8]),
+}
+
 /// A checked model, borrowing its file. Nothing that is done with it can panic or overflow.
 #[derive(Clone, Copy, Debug)]
 pub struct Model<'a> {
     file: File<'a>,
-    kind: Kind,
     names: NameLists<'a>,
-    columns: Columns<'a>,
-    column_count: usize,
+    body: Body<'a>,
     vote: Vote<'a>,
-    cascade: &'a [u8],
     self_test: SelfTest<'a>,
     provenance: Option<&'a [u8]>,
 }
@@ -66,43 +77,31 @@ impl<'a> Model<'a> {
             }
             Ok(())
         })?;
-        let columns = Columns(columns);
-        let (column_count, shape) = match cascade {
-            None => columns.check()?,
-            Some(_) => Default::default(),
+        let (body, shape) = match cascade {
+            None => {
+                let (front_end, shape) = FrontEnd::check(columns, image)?;
+                (Body::Classifier(front_end), shape)
+            }
+            Some(cascade) => (Body::Detector(cascade), Shape::default()),
         };
         let names: NameLists = record(names, Part::Names)?;
-        let classes = names.check(columns)?;
+        let classes = names.check(Columns(columns))?;
         let shape = Shape { classes, ..shape };
-        let (kind, vote) = if let Some(cascade) = cascade {
-            let alone = columns.0.is_empty() && image.is_none() && vote.is_empty();
-            Part::Cascade.require(alone && classes == 2)?;
-            let settings = Cascade::check(cascade)?.settings;
-            let (width, height) = (settings.width, settings.height);
-            (Kind::Detector { width, height }, no_vote(shape))
-        } else {
-            let kind = match image {
-                None => Kind::Table,
-                Some(&[width, height])
-                    if usize::from(width) * usize::from(height) == column_count
-                        && columns.into_iter().all(|column| column.categories() == 0) =>
-                {
-                    Kind::Image { width, height }
-                }
-                Some(_) => return Err(Part::Inputs.into()),
-            };
-            (kind, Vote::check(vote, shape)?)
+        let vote = match body {
+            Body::Classifier(_) => Vote::check(vote, shape)?,
+            Body::Detector(cascade) => {
+                let alone = columns.is_empty() && image.is_none() && vote.is_empty();
+                Part::Cascade.require(alone && classes == 2)?;
+                Cascade::check(cascade)?;
+                no_vote(shape)
+            }
         };
-        let self_test = SelfTest::check(self_test)?;
         Ok(Self {
             file,
-            kind,
             names,
-            columns,
-            column_count,
+            body,
             vote,
-            cascade: cascade.unwrap_or_default(),
-            self_test,
+            self_test: SelfTest::check(self_test)?,
             provenance,
         })
     }
@@ -114,7 +113,17 @@ impl<'a> Model<'a> {
 
     /// What it is given.
     pub fn kind(&self) -> Kind {
-        self.kind
+        match self.body {
+            Body::Classifier(FrontEnd::Row(_)) => Kind::Table,
+            Body::Classifier(FrontEnd::Picture { width, height, .. }) => {
+                Kind::Image { width, height }
+            }
+            Body::Detector(_) => {
+                let settings = self.cascade().map(|cascade| cascade.settings).proved();
+                let (width, height) = (settings.width, settings.height);
+                Kind::Detector { width, height }
+            }
+        }
     }
 
     /// The file's checksum, which tells one model from another.
@@ -130,27 +139,29 @@ impl<'a> Model<'a> {
             columns: &[],
             ..self.names
         };
-        let (names, input_tag, columns) = match self.kind {
-            Kind::Table => (self.names, tag::COLUMNS, self.columns),
-            Kind::Image { .. } => (classes_only, tag::IMAGE, Columns::default()),
-            Kind::Detector { .. } => (classes_only, tag::CASCADE, Columns::default()),
+        let (names, input_tag, columns) = match self.body {
+            Body::Classifier(FrontEnd::Row(row)) => (self.names, tag::COLUMNS, row.columns),
+            Body::Classifier(FrontEnd::Picture { .. }) => {
+                (classes_only, tag::IMAGE, Columns::default())
+            }
+            Body::Detector(_) => (classes_only, tag::CASCADE, Columns::default()),
         };
         names.fingerprint(input_tag, columns)
     }
 
     /// The number of readings in a row; none for a detector.
     pub fn column_count(&self) -> usize {
-        self.column_count
+        self.row().count.into()
     }
 
     /// The input columns, in the order in which readings are given.
     pub fn columns(&self) -> impl Iterator<Item = ColumnInfo<'a>> + use<'a> {
-        self.names.describe(self.columns)
+        self.names.describe(self.encoding())
     }
 
     /// The name of the label column in the training table.
     pub fn label(&self) -> &'a str {
-        Names(self.names.label).next().unwrap_or_default()
+        Names(self.names.label).next().proved()
     }
 
     /// The names of the classes, in [`ClassId`] order. A detector's second is its object.
@@ -170,7 +181,12 @@ impl<'a> Model<'a> {
 
     #[doc(hidden)]
     pub fn encoding(&self) -> Columns<'a> {
-        self.columns
+        self.row().columns
+    }
+
+    #[doc(hidden)]
+    pub fn body(&self) -> &Body<'a> {
+        &self.body
     }
 
     #[doc(hidden)]
@@ -180,12 +196,22 @@ impl<'a> Model<'a> {
 
     #[doc(hidden)]
     pub fn cascade(&self) -> Option<Cascade<'a>> {
-        record(self.cascade, Part::Cascade).ok()
+        match self.body {
+            Body::Classifier(_) => None,
+            Body::Detector(cascade) => record(cascade, Part::Cascade).ok().or_else(broken),
+        }
     }
 
     #[doc(hidden)]
     pub fn self_test(&self) -> SelfTest<'a> {
         self.self_test
+    }
+
+    fn row(&self) -> Row<'a> {
+        match self.body {
+            Body::Classifier(front_end) => front_end.row(),
+            Body::Detector(_) => Row::default(),
+        }
     }
 }
 

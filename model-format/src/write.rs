@@ -129,6 +129,7 @@ impl Layer {
         while let Some(block) = rest.split_off(..block_size(rest.len())) {
             for start in (0..block[0].weights.len()).step_by(4) {
                 for neuron in block {
+                    // Inputs past the last have a weight of zero.
                     let weight = |at| neuron.weights.get(at).copied().unwrap_or(0);
                     bytes.extend((start..start + 4).map(|at| ZERO.wrapping_add_signed(weight(at))));
                 }
@@ -155,6 +156,7 @@ impl Rule {
         2 + 2 * index + tests.saturating_sub(1) * (index + 1)
     }
 
+    /// A rule without tests is stored with one that always passes.
     fn first(&self) -> Test {
         self.tests
             .first()
@@ -207,7 +209,7 @@ impl Vote {
         sorted.sort_by_key(|rule| rule.first());
         let mut groups: Vec<(usize, Vec<u8>)> = Vec::new();
         for rule in sorted {
-            let (first, others) = (rule.first(), rule.tests.get(1..).unwrap_or_default());
+            let (first, others) = (rule.first(), &rule.tests[rule.tests.len().min(1)..]);
             let mut bytes = alloc::vec![first.bound, rule.weight];
             bytes.extend(index(rule.class.into()).chain(index(others.len())));
             bytes.extend(

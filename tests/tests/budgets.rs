@@ -47,8 +47,8 @@ fn the_rule_vote_keeps_its_instruction_counts() {
     assert!(counts[0] <= 10_000 && counts[1] <= 21_000, "{counts:?}");
 }
 
-/// Builds the programs in `tests/bare`, and returns the path of one.
-fn bare(program: &str, target: &str) -> PathBuf {
+/// Links a program in `tests/bare`, and returns its path or the linker's complaint.
+fn link(program: &str, target: &str) -> Result<PathBuf, String> {
     let folder = root().join("tests/bare");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args([
@@ -56,6 +56,10 @@ fn bare(program: &str, target: &str) -> PathBuf {
         "--quiet",
         "--release",
         "--locked",
+        "--features",
+        "panics",
+        "--bin",
+        program,
         "--target",
         target,
         "--target-dir",
@@ -66,16 +70,61 @@ fn bare(program: &str, target: &str) -> PathBuf {
         .env_remove("RUSTFLAGS")
         .output()
         .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    root()
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).into());
+    }
+    Ok(root()
         .join("firmware/boards/target")
         .join(target)
         .join("release")
-        .join(program)
+        .join(program))
+}
+
+fn bare(program: &str, target: &str) -> PathBuf {
+    link(program, target).unwrap_or_else(|complaint| panic!("{complaint}"))
+}
+
+#[test]
+fn no_panic_is_reachable_from_any_part_of_the_firmware() {
+    for target in [M0, M4] {
+        bare("footprint", target);
+        bare("everything", target);
+    }
+}
+
+#[test]
+fn no_panic_is_reachable_from_any_function_in_the_c_header() {
+    let header = std::fs::read_to_string(root().join("firmware/c-api/include/tinyvote.h")).unwrap();
+    let declarations = header
+        .lines()
+        .filter(|line| line.starts_with(char::is_alphabetic));
+    let names = declarations.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next());
+    let names: Vec<_> = names.collect();
+    assert!(names.len() >= 38, "{names:?}");
+    for target in [M0, M4] {
+        let symbols = Command::new("arm-none-eabi-nm")
+            .arg(bare("c-api", target))
+            .output()
+            .unwrap();
+        let symbols = String::from_utf8(symbols.stdout).unwrap();
+        for name in &names {
+            assert!(
+                symbols.contains(&format!(" T {name}\n")),
+                "{name} was not linked"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_program_that_can_panic_does_not_link() {
+    for target in [M0, M4] {
+        let complaint = link("panics", target).unwrap_err();
+        assert!(
+            complaint.contains("undefined symbol: a_panic_is_reachable"),
+            "{complaint}"
+        );
+    }
 }
 
 #[test]

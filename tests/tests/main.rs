@@ -2,6 +2,7 @@
 
 mod boards;
 mod budgets;
+mod checked;
 mod choices;
 mod delivery;
 mod format;

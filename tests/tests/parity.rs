@@ -1,30 +1,15 @@
 //! The host, an independent reference, the simulator and every emulated core give the same
 //! integers on every row.
 
+use crate::checked::devices;
 use tinyvote::dataset::Dataset;
-use tinyvote::deliver::{self, Core, Device, Target};
+use tinyvote::deliver::Device;
 use tinyvote::testing::Random;
 use tinyvote::train::{Method, Options, Weights, train};
 use tinyvote::{Trained, read, samples};
 use tinyvote_firmware::{Classifier, Model, Reading, scratch_size, self_test};
 use tinyvote_tests::odd_models::{Sizes, rows};
 use tinyvote_tests::{reference::Reference, sample};
-
-fn devices() -> Vec<(String, Device)> {
-    let targets = Core::ALL
-        .iter()
-        .copied()
-        .map(Target::Qemu)
-        .chain([Target::Sim(None)]);
-    targets
-        .map(|target| {
-            (
-                format!("{target:?}"),
-                Device::open(&target, &deliver::Options::default()).unwrap(),
-            )
-        })
-        .collect()
-}
 
 fn assert_parity(what: &str, trained: &Trained, data: &Dataset, devices: &mut [(String, Device)]) {
     let host = trained.classify(data).unwrap();

@@ -444,11 +444,11 @@ tv_status tv_detect(struct tv_detector *detector,
                     size_t capacity,
                     struct tv_found *found);
 
-// Scans a slice of `frame`: `work` multiplications or so. Returns `TV_PENDING` until the scan is
+// Scans a slice of `frame`: `effort` multiplications or so. Returns `TV_PENDING` until the scan is
 // over, and then what `tv_detect` would. The frame must not change meanwhile.
 tv_status tv_detect_slice(struct tv_detector *detector,
                           const struct tv_frame *frame,
-                          uint32_t work,
+                          uint32_t effort,
                           struct tv_box *boxes,
                           size_t capacity,
                           struct tv_found *found);

@@ -162,13 +162,13 @@ pub unsafe extern "C" fn tv_detect(
     })
 }
 
-/// Scans a slice of `frame`: `work` multiplications or so. Returns `TV_PENDING` until the scan is
+/// Scans a slice of `frame`: `effort` multiplications or so. Returns `TV_PENDING` until the scan is
 /// over, and then what `tv_detect` would. The frame must not change meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_detect_slice(
     detector: *mut tv_detector,
     frame: *const tv_frame,
-    work: u32,
+    effort: u32,
     boxes: *mut tv_box,
     capacity: usize,
     found: *mut tv_found,
@@ -178,7 +178,7 @@ pub unsafe extern "C" fn tv_detect_slice(
             object_mut(detector)?.get_mut()?,
             Results::new(boxes, capacity, found)?,
         );
-        let detections = detector.advance(&frame::frame(frame)?, work)?;
+        let detections = detector.advance(&frame::frame(frame)?, effort)?;
         results.set(detections.ok_or(tv_status::TV_PENDING)?)
     })
 }

@@ -1,7 +1,7 @@
 //! The application's flash, through callbacks.
 
 use crate::status::{Outcome, tv_status};
-use core::{ffi::c_void, slice};
+use core::{ffi::c_void, num::NonZero, slice};
 use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 use tinyvote_firmware::store::{MappedFlash, RECORD_AREA};
 
@@ -56,8 +56,8 @@ impl ReadNorFlash for Flash {
     const READ_SIZE: usize = 1;
 
     fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
-        let rest = self.mapped().get(offset as usize..).unwrap_or_default();
-        let stored = rest.get(..bytes.len());
+        let rest = self.mapped().get(offset as usize..);
+        let stored = rest.and_then(|rest| rest.get(..bytes.len()));
         bytes.copy_from_slice(stored.ok_or(NorFlashErrorKind::OutOfBounds)?);
         Ok(())
     }
@@ -80,6 +80,8 @@ impl NorFlash for Flash {
             erase,
             ..
         } = self.0;
+        let page_size = NonZero::new(page_size).ok_or(NorFlashErrorKind::NotAligned)?;
+        let page_size = page_size.get();
         let mut pages = (from.next_multiple_of(page_size)..to).step_by(page_size as usize);
         // SAFETY: it is the application's own function and context.
         outcome(erase.is_some_and(|erase| pages.all(|page| unsafe { erase(context, page) })))

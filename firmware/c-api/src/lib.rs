@@ -15,8 +15,8 @@ pub mod presence;
 pub mod status;
 pub mod store;
 
-/// Only a broken rule can lead here. The application's fault handler decides what happens next.
-#[cfg(target_os = "none")]
+/// Nothing calls this: `tests/bare` links the same code without it, to prove so.
+#[cfg(all(target_os = "none", not(no_panic_handler)))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
     // SAFETY: an undefined instruction traps.

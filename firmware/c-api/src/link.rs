@@ -125,7 +125,7 @@ impl Board for tv_board {
         // SAFETY: `tv_link_init` has checked that it is not null, and the application keeps it.
         unsafe { CStr::from_ptr(self.name) }
             .to_str()
-            .unwrap_or_default()
+            .unwrap_or("(the name is not UTF-8)")
     }
 
     fn approve(&mut self, file: &[u8], signature: &[u8]) -> Result<(), Error> {

@@ -3,7 +3,9 @@
 use crate::pointer::{Opaque, Output, buffer, cleared, initialise, inputs, object};
 use crate::status::{Outcome, status, tv_status};
 use core::ffi::c_char;
-use tinyvote_firmware::{ClassId, Kind, Model, Score};
+use tinyvote_firmware::{ClassId, Model, Score};
+use tinyvote_format::Body;
+use tinyvote_format::layout::front_end::FrontEnd;
 use tinyvote_format::layout::header::CHECKSUM;
 
 /// A checked model, which borrows its file.
@@ -28,7 +30,7 @@ pub struct Watched<T> {
 impl<T> Watched<T> {
     pub(crate) fn new(model: &Model<'static>, inner: T) -> Self {
         Self {
-            checksum: model.bytes()[CHECKSUM].as_ptr().cast(),
+            checksum: model.bytes().as_ptr().wrapping_add(CHECKSUM.start).cast(),
             id: model.id(),
             inner,
         }
@@ -105,11 +107,10 @@ pub unsafe extern "C" fn tv_model_describe(
             fingerprint: model.fingerprint(),
             columns: model.column_count() as u16,
             classes: model.classes().count() as u16,
-            kind: match model.kind() {
-                Kind::Table => tv_kind::TV_KIND_TABLE,
-                Kind::Image { .. } => tv_kind::TV_KIND_IMAGE,
-                Kind::Detector { .. } => tv_kind::TV_KIND_DETECTOR,
-                _ => return Err(tv_status::TV_ERROR_VERSION),
+            kind: match model.body() {
+                Body::Classifier(FrontEnd::Row(_)) => tv_kind::TV_KIND_TABLE,
+                Body::Classifier(FrontEnd::Picture { .. }) => tv_kind::TV_KIND_IMAGE,
+                Body::Detector(_) => tv_kind::TV_KIND_DETECTOR,
             },
         })
     })

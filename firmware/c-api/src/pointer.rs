@@ -41,7 +41,7 @@ pub unsafe fn cleared<'a>(pointer: *mut u8, size: usize) -> Outcome<&'a mut [u8]
     }
 }
 
-/// A place for a result, checked before any work is done. It may hold anything until then.
+/// A place for a result, checked before anything is done. It may hold anything until then.
 pub struct Output<T>(*mut T);
 
 impl<T> Output<T> {

@@ -1,8 +1,10 @@
 //! What the application tells its board.
 
+use crate::camera;
 use crate::device::Board;
-use crate::scan::{Detections, PresenceState};
-use crate::{Decision, Error, camera};
+use crate::error::Error;
+use crate::run::{detector::merge::Detections, presence::PresenceState};
+use tinyvote_format::Decision;
 
 /// What became of a frame.
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,11 @@
 //! The board and its camera, as the link sees them.
 
-use super::Options;
+use super::options::Options;
 use crate::camera::Camera;
 use crate::device::{self, Board};
-use crate::scan::Detector;
-use crate::{Classifier, Error, Kind, Model};
+use crate::error::Error;
+use crate::run::runner;
+use tinyvote_format::{Model, proved::Proved};
 
 pub(super) struct Station<C, B> {
     pub camera: C,
@@ -23,10 +24,7 @@ impl<C: Camera, B> Station<C, B> {
     /// Whether the work buffer holds a frame and the scratch in which `model` looks at it.
     #[inline(never)]
     fn check(&self, model: &Model<'_>) -> Result<(), Error> {
-        let scratch = match model.kind() {
-            Kind::Image { .. } => Classifier::scratch_size(model),
-            _ => Detector::scratch_size(model, self.camera.size(), &self.options.scan)?,
-        };
+        let scratch = runner::frame_scratch_size(model, self.camera.size(), &self.options.scan)?;
         let (have, need) = (self.ram as u32, (self.pixels() + scratch) as u32);
         if have < need {
             return Err(Error::Scratch { have, need });
@@ -41,7 +39,7 @@ impl<C: Camera, B> Station<C, B> {
         work: &'w mut [u8],
     ) -> Result<(&'w mut [u8], &'w mut [u8]), Error> {
         self.check(model)?;
-        Ok(work.split_at_mut(self.pixels()))
+        Ok(work.split_at_mut_checked(self.pixels()).proved())
     }
 }
 

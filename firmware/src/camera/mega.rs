@@ -6,10 +6,11 @@
 //! read the picture:  0x3C, a dummy in a picture's first burst only, bytes ...
 //! ```
 
-use super::{Camera, Error};
-use crate::scan::{Frame, Layout, PixelFormat, Turn};
+use super::source::{Camera, Error};
+use crate::input::frame::{Frame, Layout, PixelFormat, Turn};
 use embedded_hal::delay::DelayNs;
 use embedded_hal::spi::{Operation, SpiDevice};
+use tinyvote_format::proved::{Proved, broken};
 
 mod register {
     pub const FIFO_CONTROL: u8 = 0x04;
@@ -158,8 +159,8 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
     fn fetch(&mut self, grey: &mut [u8]) -> Result<(), Error> {
         let (width, height) = self.options.size;
         let (mut colour, mut row) = ([0; 2 * WIDEST], [0; WIDEST]);
-        let colour = &mut colour[..2 * usize::from(width)];
-        let row = &mut row[..usize::from(width)];
+        let colour = colour.get_mut(..2 * usize::from(width)).proved();
+        let row = row.get_mut(..usize::from(width)).proved();
         for y in 0..height {
             let command = &[register::BURST, 0][..if y == 0 { 2 } else { 1 }];
             let burst = &mut [Operation::Write(command), Operation::Read(colour)];
@@ -171,7 +172,10 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
             let step = self.place(1, y).wrapping_sub(first);
             let mut at = first;
             for &pixel in &*row {
-                grey[at] = pixel;
+                match grey.get_mut(at) {
+                    Some(place) => *place = pixel,
+                    None => broken(),
+                }
                 at = at.wrapping_add(step);
             }
         }

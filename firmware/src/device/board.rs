@@ -1,6 +1,6 @@
 //! What the device loop asks of the application.
 
-use super::Error;
+use super::error::Error;
 
 /// What the device loop asks of the application. Only the name is required.
 pub trait Board {

@@ -31,7 +31,7 @@ pub enum Error {
     /// The work buffer does not hold what the PC says it loaded.
     InputChanged,
     /// The model refused the input.
-    Input(crate::Error),
+    Input(crate::error::Error),
     /// The input is not of the job's kind, or not a whole number of rows.
     InputShape,
     /// The board cannot count instructions.
@@ -72,8 +72,8 @@ impl fmt::Display for Error {
 
 impl core::error::Error for Error {}
 
-impl From<crate::Error> for Error {
-    fn from(error: crate::Error) -> Self {
+impl From<crate::error::Error> for Error {
+    fn from(error: crate::error::Error) -> Self {
         Self::Input(error)
     }
 }

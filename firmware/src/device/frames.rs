@@ -1,12 +1,16 @@
 //! The jobs on a frame. Their input is a [`Header`] and then the frame's buffer.
 
-use super::{Board, Error, jobs::Output, split};
-use crate::scan::{
-    Detector, Frame, Layout, Options, PixelFormat, Presence, PresenceOptions, Rect, Turn,
-};
-use crate::{Classifier, Decision, Model, Score};
+use super::board::Board;
+use super::error::Error;
+use super::work::{Output, split};
+use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
+use crate::run::classifier::Classifier;
+use crate::run::detector::{options::Options, scanner::Detector};
+use crate::run::presence::{Presence, PresenceOptions};
 use core::hint::black_box;
 use serde::{Deserialize, Serialize};
+use tinyvote_format::proved::Proved;
+use tinyvote_format::{Decision, Model, Score};
 
 /// The most bytes of a job's first result, and of each box.
 const RESULT_SIZE: usize = 17;
@@ -108,7 +112,7 @@ pub(super) fn classify(
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
     let (front, scratch) = divide(work, input, 1, Classifier::scratch_size(model))?;
-    let (frame, _) = parse(&front[..input])?;
+    let (frame, _) = parse(front.get(..input).proved())?;
     let mut classifier = Classifier::new(model, scratch)?;
     let (decision, count) = counted(board, || classifier.classify_frame(&frame));
     let classified: Classified = (decision.ok_or(Error::NoCounter)??, count);
@@ -122,10 +126,10 @@ pub(super) fn detect(
     work: &mut [u8],
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
-    let (frame, options) = parse(&work[..input])?;
+    let (frame, options) = parse(work.get(..input).proved())?;
     let scratch = Detector::scratch_size(model, frame.size(), &options)?;
     let (front, scratch) = divide(work, input, 1 + usize::from(options.max_boxes), scratch)?;
-    let (frame, _) = parse(&front[..input])?;
+    let (frame, _) = parse(front.get(..input).proved())?;
     // Borrowed where it lies: moving it out of the `Result` would put a second copy on the stack.
     let detector = &mut Detector::new(model, frame.size(), &options, scratch);
     let detector = detector.as_mut().map_err(|error| *error)?;
@@ -148,7 +152,7 @@ pub(super) fn detect(
 #[inline(never)]
 pub(super) fn still(input: usize, work: &mut [u8], board: &mut dyn Board) -> Result<usize, Error> {
     let (front, _) = divide(work, input, 1, 0)?;
-    let (frame, _) = parse(&front[..input])?;
+    let (frame, _) = parse(front.get(..input).proved())?;
     let mut presence = Presence::new(PresenceOptions {
         skip_still: 1,
         ..PresenceOptions::default()

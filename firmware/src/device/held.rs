@@ -2,7 +2,7 @@
 
 use crate::store::{MappedFlash, Store};
 use core::cell::OnceCell;
-use tinyvote_format::Model;
+use tinyvote_format::{Model, proved::Proved};
 
 /// A store's active model, loaded when it is first needed and then kept.
 ///
@@ -24,7 +24,11 @@ impl<'a, F: MappedFlash> Held<'a, F> {
     /// The active model, if there is one.
     #[inline(never)]
     pub fn model(&self) -> Option<&Model<'a>> {
-        self.model.get_or_init(|| self.store.model()).as_ref()
+        // `get_or_init` could panic, if it were called from within itself.
+        if self.model.get().is_none() {
+            self.model.set(self.store.model()).ok().proved();
+        }
+        self.model.get()?.as_ref()
     }
 
     pub(super) fn store(&self) -> &'a Store<F> {

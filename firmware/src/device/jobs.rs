@@ -5,12 +5,15 @@
 //! frame: | input, and then the output in its place | scratch ...
 //! ```
 
-use super::{Board, Error, frames, split};
-use crate::Classifier;
+use super::board::Board;
+use super::error::Error;
+use super::frames;
+use super::work::{Output, split};
+use crate::run::classifier::Classifier;
 use core::hint::black_box;
-use serde::Serialize;
 use tinyvote_format::Model;
 use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, RowCost, Span, unpack};
+use tinyvote_format::proved::Proved;
 
 /// Returns where the output lies.
 pub(super) fn run(
@@ -37,7 +40,10 @@ pub(super) fn run(
         Job::BenchStill => (0, frames::still(size, work, board)?),
         _ => return Err(Error::UnknownRequest),
     };
-    Ok((offset as u32, Span::of(&work[offset..][..length])))
+    Ok((
+        offset as u32,
+        Span::of(work.get(offset..offset + length).proved()),
+    ))
 }
 
 /// Classifies each row or, given a board to count on, measures it. Returns the output's length.
@@ -74,24 +80,4 @@ fn rows(
         };
     }
     Ok(length)
-}
-
-/// A job's results so far.
-pub(super) struct Output<'a> {
-    buffer: &'a mut [u8],
-    length: usize,
-}
-
-impl<'a> Output<'a> {
-    pub fn new(buffer: &'a mut [u8]) -> Self {
-        Self { buffer, length: 0 }
-    }
-
-    /// Returns the length so far.
-    #[inline(never)]
-    pub fn push<T: Serialize>(&mut self, value: &T) -> Result<usize, Error> {
-        let written = postcard::to_slice(value, &mut self.buffer[self.length..]);
-        self.length += written.map_err(|_| Error::InputShape)?.len();
-        Ok(self.length)
-    }
 }

@@ -54,7 +54,7 @@ pub enum Error {
         available: u32,
     },
     /// The model failed its self-test.
-    SelfTest(crate::Error),
+    SelfTest(crate::error::Error),
     /// There is nothing to confirm.
     NothingOnTrial,
     /// There is nothing to roll back to.

@@ -3,6 +3,7 @@
 use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
 };
+use tinyvote_format::proved::Proved;
 
 /// NOR flash that can also be read in place, as models are.
 ///
@@ -31,7 +32,11 @@ impl<B: AsRef<[u8]>> ReadNorFlash for RamFlash<B> {
 
     fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
         check_read(self, offset, bytes.len())?;
-        bytes.copy_from_slice(&self.0.as_ref()[offset as usize..][..bytes.len()]);
+        let stored = self.0.as_ref().get(offset as usize..).proved();
+        bytes
+            .iter_mut()
+            .zip(stored)
+            .for_each(|(byte, cell)| *byte = *cell);
         Ok(())
     }
 
@@ -46,13 +51,24 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> NorFlash for RamFlash<B> {
 
     fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
         check_erase(self, from, to)?;
-        self.0.as_mut()[from as usize..to as usize].fill(0xFF);
+        self.0
+            .as_mut()
+            .get_mut(from as usize..to as usize)
+            .proved()
+            .fill(0xFF);
         Ok(())
     }
 
     fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
         check_write(self, offset, bytes.len())?;
-        for (cell, byte) in self.0.as_mut()[offset as usize..].iter_mut().zip(bytes) {
+        for (cell, byte) in self
+            .0
+            .as_mut()
+            .get_mut(offset as usize..)
+            .proved()
+            .iter_mut()
+            .zip(bytes)
+        {
             *cell &= byte;
         }
         Ok(())

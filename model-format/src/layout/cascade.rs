@@ -1,8 +1,11 @@
 //! A detector: a window, the levels of a pyramid, and the stages that a window must pass.
 
 use super::networks::{Activation, Layers};
+use super::record::record;
 use super::vote::{MAX_OFFSET, MAX_RULE_GAIN, Shape, Stored as StoredVote, UNIT_GAIN, Vote};
-use crate::{Error, Part, limits};
+use crate::error::{Error, Part};
+use crate::limits;
+use crate::proved::broken;
 use serde::{Deserialize, Serialize};
 
 /// The geometry of a detector and the scoring of its boxes.
@@ -78,7 +81,7 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     /// The vote of a stage of a checked cascade, without the cost of checking it again.
     pub fn vote(&self, shape: Shape) -> Option<Vote<'a>> {
-        let stored: StoredVote = super::record(self.vote, Part::Vote).ok()?;
+        let stored: StoredVote = record(self.vote, Part::Vote).ok().or_else(broken)?;
         let (mut network_count, mut widest) = (0, 0);
         for layer in Layers::new(stored.networks, shape.features) {
             if layer.activation == Activation::Output {
@@ -119,7 +122,7 @@ pub struct Cascade<'a> {
 
 impl<'a> Cascade<'a> {
     pub(crate) fn check(bytes: &'a [u8]) -> Result<Self, Error> {
-        let cascade: Self = super::record(bytes, Part::Cascade)?;
+        let cascade: Self = record(bytes, Part::Cascade)?;
         let settings = cascade.settings;
         let (width, height) = settings.window();
         let bounded = |bits: i32| (-MAX_OFFSET..=MAX_OFFSET).contains(&bits);

@@ -6,7 +6,8 @@
 //! ```
 
 use super::vote::Shape;
-use crate::{Error, Part, limits};
+use crate::error::{Error, Part};
+use crate::limits;
 
 /// The code of a missing value. Other codes are below it.
 pub const MISSING: u8 = 255;

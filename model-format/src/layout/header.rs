@@ -5,7 +5,8 @@
 //! | magic | version | zero | length | CRC-32 | (tag: u8, payload: bytes) ...
 //! ```
 
-use crate::{Error, Part, limits};
+use crate::error::{Error, Part};
+use crate::limits;
 use core::ops::Range;
 
 /// The version of the file format that this release writes.
@@ -80,7 +81,7 @@ impl<'a> File<'a> {
         let length = field(LENGTH) as usize;
         Part::Sections.require((SIZE..=limits::MODEL_BYTES).contains(&length))?;
         let bytes = bytes.get(..length).ok_or(truncated(length))?;
-        let body = bytes.get(SIZE..).unwrap_or_default();
+        let body = bytes.get(SIZE..).ok_or(Part::Sections)?;
         let checksum = checksum(header, body);
         if checksum != field(CHECKSUM) {
             return Err(Error::Checksum);

@@ -5,21 +5,12 @@
 
 pub mod cascade;
 pub mod columns;
+pub mod front_end;
 pub mod header;
 pub mod names;
 pub mod networks;
 pub mod provenance;
+pub(crate) mod record;
 pub mod rules;
 pub mod self_test;
 pub mod vote;
-
-use crate::{Error, Part};
-use serde::Deserialize;
-
-/// Reads a postcard record that must fill `bytes` exactly.
-pub(crate) fn record<'a, T: Deserialize<'a>>(bytes: &'a [u8], part: Part) -> Result<T, Error> {
-    match postcard::take_from_bytes(bytes) {
-        Ok((record, [])) => Ok(record),
-        _ => Err(part.into()),
-    }
-}

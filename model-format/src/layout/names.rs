@@ -2,7 +2,9 @@
 
 use super::columns::Columns;
 use super::header::CRC;
-use crate::{Error, Part, limits};
+use crate::error::{Error, Part};
+use crate::limits;
+use crate::proved::{Proved, broken};
 use serde::{Deserialize, Serialize};
 
 /// The names section. Each list is its names end to end: a length byte, then that much UTF-8.
@@ -51,10 +53,10 @@ impl<'a> NameLists<'a> {
     ) -> impl Iterator<Item = ColumnInfo<'a>> + use<'a> {
         let mut names = Names(self.columns);
         columns.map_while(move |column| {
-            let name = names.next()?;
+            let name = names.next().or_else(broken)?;
             let from = names.0;
             names.by_ref().take(column.categories()).for_each(drop);
-            let list = from.get(..from.len() - names.0.len())?;
+            let list = from.get(..from.len() - names.0.len()).proved();
             Some(ColumnInfo {
                 name,
                 categories: (!list.is_empty()).then_some(Names(list)),
@@ -72,7 +74,7 @@ impl<'a> Iterator for Names<'a> {
 
     fn next(&mut self) -> Option<&'a str> {
         let (&length, rest) = self.0.split_first()?;
-        let (name, rest) = rest.split_at_checked(length.into())?;
+        let (name, rest) = rest.split_at_checked(length.into()).or_else(broken)?;
         self.0 = rest;
         // Not checked on loading: firmware that shows no names then links no UTF-8 decoder.
         Some(core::str::from_utf8(name).unwrap_or("\u{FFFD}"))

@@ -9,7 +9,8 @@
 //! DSP kernel multiply a word of weights as loaded, and lets a Cortex-M0 load them unsigned.
 //! Weights come in [blocks](block_size) of neurons: for each four inputs, four bytes for each neuron.
 
-use crate::{Error, Part, limits};
+use crate::error::{Error, Part};
+use crate::limits;
 
 /// The stored byte of a weight of zero.
 pub const ZERO: u8 = 64;
@@ -153,6 +154,50 @@ impl<'a> Iterator for Layers<'a> {
             shift,
             neurons: neurons.as_chunks().0,
             weights,
+        })
+    }
+}
+
+/// A network of one hidden layer of rectifiers and one output. Its layers are so small that
+/// walking them with [`Layers`] would take a good part of its time.
+#[derive(Clone, Copy, Debug)]
+pub struct Shallow<'a> {
+    /// The hidden layer.
+    pub hidden: Layer<'a>,
+    /// The output's scale and bias.
+    pub output: &'a Neuron,
+    /// Its shift.
+    pub output_shift: u8,
+    /// Its weight for each hidden neuron.
+    pub output_weights: &'a [u8],
+}
+
+impl<'a> Shallow<'a> {
+    /// The size of the hidden layer, if `layers` are those of such a network.
+    pub fn neurons(mut layers: Layers<'_>) -> Option<u8> {
+        let (hidden, output) = (layers.next()?, layers.next()?);
+        let activations = (hidden.activation, output.activation);
+        let neurons = u8::try_from(hidden.neurons.len()).ok();
+        neurons.filter(|_| activations == (Activation::Relu, Activation::Output))
+    }
+
+    /// The network in `bytes`, which has so many [`neurons`](Self::neurons) and `words` of input.
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8], neurons: usize, words: usize) -> Option<Self> {
+        let (&[_, _, _, shift], rest) = bytes.split_first_chunk()?;
+        let (units, rest) = rest.split_at_checked(neurons * size_of::<Neuron>())?;
+        let (weights, rest) = rest.split_at_checked(neurons * 4 * words)?;
+        let (&[_, _, _, output_shift, ref output @ ..], rest) = rest.split_first_chunk::<9>()?;
+        Some(Self {
+            hidden: Layer {
+                activation: Activation::Relu,
+                shift,
+                neurons: units.as_chunks().0,
+                weights,
+            },
+            output,
+            output_shift,
+            output_weights: rest.get(..neurons)?,
         })
     }
 }

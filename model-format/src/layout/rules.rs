@@ -13,7 +13,7 @@
 //! The rules of a group share the slot of their first test and come by rising bound, so the
 //! first of them to fail that test ends the group. An index is one byte, or two if [`is_wide`].
 
-use crate::{Error, Part};
+use crate::error::{Error, Part};
 
 /// Whether an index takes two bytes.
 #[inline]

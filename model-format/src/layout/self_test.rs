@@ -1,6 +1,7 @@
 //! The answers that the trainer got for inputs drawn from a seed.
 
-use crate::{Error, Part};
+use super::record::record;
+use crate::error::{Error, Part};
 use serde::{Deserialize, Serialize};
 
 const ANSWER: usize = 6;
@@ -16,7 +17,7 @@ pub struct SelfTest<'a> {
 
 impl<'a> SelfTest<'a> {
     pub(crate) fn check(bytes: &'a [u8]) -> Result<Self, Error> {
-        let test: Self = super::record(bytes, Part::SelfTest)?;
+        let test: Self = record(bytes, Part::SelfTest)?;
         let (answers, rest) = test.answers.as_chunks::<ANSWER>();
         Part::SelfTest
             .require(test.seed != 0 && rest.is_empty() && (1..=255).contains(&answers.len()))?;

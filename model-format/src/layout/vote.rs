@@ -4,8 +4,9 @@
 //! `network_gain * networks + rule_gain * ln(votes + rule_prior) + offset`.
 
 use super::networks::Layers;
+use super::record::record;
 use super::rules::{self, Rules};
-use crate::{Error, Part};
+use crate::error::{Error, Part};
 use serde::{Deserialize, Serialize};
 
 /// A gain of one.
@@ -118,7 +119,7 @@ pub struct Vote<'a> {
 impl<'a> Vote<'a> {
     /// Proves every index in `bytes` and every bound that the arithmetic relies on.
     pub fn check(bytes: &'a [u8], shape: Shape) -> Result<Self, Error> {
-        let stored: Stored = super::record(bytes, Part::Vote)?;
+        let stored: Stored = record(bytes, Part::Vote)?;
         let (network_count, widest) =
             Layers::new(stored.networks, shape.features).check(shape.outputs())?;
         let vote = Self {
@@ -155,7 +156,7 @@ impl<'a> Vote<'a> {
 
     /// Each class's offset, or nothing if all are zero.
     #[inline]
-    pub fn offsets(&self) -> impl Iterator<Item = i32> + use<'a> {
+    pub fn offsets(&self) -> impl ExactSizeIterator<Item = i32> + use<'a> {
         self.stored
             .offsets
             .as_chunks()

@@ -6,7 +6,7 @@ use super::scenes::{self, face, person, room};
 use tinyvote_firmware::ClassId;
 use tinyvote_firmware::app::Options;
 use tinyvote_firmware::scan::{Detector, PresenceState::*};
-use tinyvote_format::link::{self, MAX_FRAME, Request};
+use tinyvote_format::link::{self, MAX_PACKET, Request};
 
 const RAM: usize = 64 << 10;
 
@@ -28,7 +28,7 @@ fn last(rig: &Rig, frame: Vec<u8>, count: usize) -> Report {
 }
 
 fn info_request(sequence: u32) -> Vec<u8> {
-    let mut frame = [0; MAX_FRAME];
+    let mut frame = [0; MAX_PACKET];
     let length = link::encode(sequence, &Request::Info, &mut frame).unwrap();
     frame[..length].to_vec()
 }

@@ -143,6 +143,16 @@ fn the_example_is_clean_under_valgrind() {
 
 #[test]
 fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
+    passes_the_checks(&[]);
+}
+
+#[test]
+fn a_program_built_against_the_released_header_runs_with_this_library() {
+    let header = root().join("tests/frozen/c-0.1");
+    passes_the_checks(&[&format!("-DCHECKED_HEADER={}", header.display())]);
+}
+
+fn passes_the_checks(options: &[&str]) {
     let shell = shell!();
     shell.write("first.tvm", models::network(1, 5, 200).bytes());
     shell.write("second.tvm", models::network(2, 5, 200).bytes());
@@ -150,7 +160,7 @@ fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
     shell.write("face.tvm", scenes::face().bytes());
     shell.write("person.grey", scenes::person(SIZE));
     shell.write("requests.bin", requests());
-    let printed = succeed(&mut valgrind(&shell, cmake(&shell, "checks", &[])));
+    let printed = succeed(&mut valgrind(&shell, cmake(&shell, "checks", options)));
     assert_eq!(
         printed,
         scenes::words(&scenes::boxes(&scenes::person(SIZE), SIZE))
@@ -159,7 +169,7 @@ fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
 
 /// A PC's side of uploading the first model, with a signature.
 fn requests() -> Vec<u8> {
-    use tinyvote_format::link::{MAX_DATA, MAX_FRAME, Request, encode};
+    use tinyvote_format::link::{MAX_DATA, MAX_PACKET, Request, encode};
     let trained = models::network(1, 5, 200);
     let pieces = (0..)
         .step_by(MAX_DATA)
@@ -179,7 +189,7 @@ fn requests() -> Vec<u8> {
         Request::Confirm,
     ]);
     let frame = |(sequence, request)| {
-        let mut buffer = [0; MAX_FRAME];
+        let mut buffer = [0; MAX_PACKET];
         let length = encode(sequence, &request, &mut buffer).unwrap();
         buffer[..length].to_vec()
     };

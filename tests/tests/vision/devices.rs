@@ -33,8 +33,8 @@ fn compare(
 
 #[test]
 fn odd_cascades_give_the_same_boxes_on_every_core() {
-    for name in DEVICES {
-        let (mut device, mut boxes) = (open(name, None), 0);
+    for (name, mut device) in crate::checked::devices() {
+        let mut boxes = 0;
         for (model, picture, options) in (0..30).map(odd_cascades::case) {
             device.flash(&model.model()).unwrap();
             boxes += compare(&mut device, &model, &picture, &options).0;
@@ -78,6 +78,17 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
                     < 150_000
             );
         }
+    }
+}
+
+#[test]
+fn the_face_model_breaks_no_invariant_on_any_core() {
+    for (_, mut device) in crate::checked::devices() {
+        device.flash(&face().model()).unwrap();
+        assert_eq!(
+            compare(&mut device, &face(), &pictures::crowd(), &all()).0,
+            12
+        );
     }
 }
 

@@ -3,6 +3,9 @@
 #![no_std]
 #![no_main]
 
+#[path = "../no_panic.rs"]
+mod no_panic;
+
 use core::hint::black_box;
 use tinyvote_firmware::{Classifier, Model};
 
@@ -15,12 +18,4 @@ fn main() -> ! {
             black_box(classifier.classify(black_box(&[])).ok());
         }
     }
-}
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    unsafe extern "C" {
-        safe fn a_panic_is_reachable() -> !;
-    }
-    a_panic_is_reachable()
 }

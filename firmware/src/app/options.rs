@@ -1,0 +1,38 @@
+//! The settings of the application.
+
+use crate::run::detector::options as scan;
+use crate::run::presence::PresenceOptions;
+use tinyvote_format::ClassId;
+
+/// The settings of an [`App`](super::App).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// What a detector looks for, and where.
+    pub scan: scan::Options,
+    /// How frames become the wake signal. By default the first three are ignored, while the
+    /// exposure settles.
+    pub presence: PresenceOptions,
+    /// The class that counts as the object if the model classifies whole frames; by default the second.
+    pub wake_class: ClassId,
+    /// The sleep after each frame, in milliseconds; 100 by default.
+    pub pause_ms: u32,
+    /// The effort between looks at the link, as [`Detector::advance`](crate::scan::Detector::advance)
+    /// counts it; 50,000 by default.
+    pub slice: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            scan: scan::Options::default(),
+            presence: PresenceOptions {
+                settle: 3,
+                ..PresenceOptions::default()
+            },
+            wake_class: ClassId(1),
+            pause_ms: 100,
+            slice: 50_000,
+        }
+    }
+}

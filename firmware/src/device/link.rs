@@ -1,0 +1,277 @@
+//! Takes requests from the port, and answers them.
+
+use super::board::Board;
+use super::error::Error;
+use super::held::Held;
+use super::jobs;
+use super::work::split;
+use crate::store::{MappedFlash, Store};
+use embedded_io::{Read, ReadReady, Write};
+use tinyvote_format::FORMAT_VERSION;
+use tinyvote_format::link::{
+    self, LINK_VERSION, MAX_DATA, MAX_PACKET, Receiver, Reply, Request, Span, Status,
+};
+use tinyvote_format::proved::{Proved, broken, paired};
+
+/// What [`Link::poll`] found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Poll {
+    /// No whole request has arrived.
+    Idle,
+    /// A request was answered, and more are likely to follow.
+    Answered,
+    /// A request wants to change the store: drop the model and call [`Link::update`].
+    Update,
+}
+
+/// Answers a PC's requests on a serial port.
+pub struct Link<P> {
+    port: P,
+    receiver: Receiver,
+    /// Whether the receiver holds a request that has not been taken up.
+    arrived: bool,
+    outbox: Outbox,
+}
+
+/// The last reply, kept so that a repeated request is answered again and not carried out again.
+struct Outbox {
+    packet: [u8; MAX_PACKET],
+    length: usize,
+    /// The sequence number and checksum of its request.
+    request: Option<(u32, u32)>,
+    refused: u32,
+}
+
+impl Outbox {
+    #[inline(never)]
+    fn put(&mut self, (sequence, crc): (u32, u32), reply: &Result<Reply, Error>) {
+        self.refused = self.refused.saturating_add(reply.is_err().into());
+        self.length = link::encode(sequence, reply, &mut self.packet).proved();
+        self.request = Some((sequence, crc));
+    }
+
+    #[inline(never)]
+    fn put_output(&mut self, request: (u32, u32), output: Result<(u32, Span), Error>) {
+        let reply = output.map(|(offset, span)| Reply::Output { offset, span });
+        self.put(request, &reply);
+    }
+}
+
+impl<P: Read + ReadReady + Write> Link<P> {
+    /// Listens on `port`.
+    #[inline(never)]
+    pub fn new(port: P) -> Self {
+        Self {
+            port,
+            receiver: Receiver::default(),
+            arrived: false,
+            outbox: Outbox {
+                packet: [0; MAX_PACKET],
+                length: 0,
+                request: None,
+                refused: 0,
+            },
+        }
+    }
+
+    /// The port.
+    pub fn port_mut(&mut self) -> &mut P {
+        &mut self.port
+    }
+
+    /// Reads the bytes that are waiting, up to one packet's worth, and answers at most one request.
+    ///
+    /// After a port error, such as an overrun, it may simply be called again.
+    pub fn poll(
+        &mut self,
+        held: &Held<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+    ) -> Result<Poll, P::Error> {
+        self.receive()?;
+        let arrived = core::mem::take(&mut self.arrived);
+        let Some(packet) = self.receiver.packet().filter(|_| arrived) else {
+            return Ok(Poll::Idle);
+        };
+        let key = (packet.sequence, packet.crc);
+        if self.outbox.request != Some(key) {
+            match packet.message() {
+                Some(
+                    Request::Begin { .. }
+                    | Request::Write { .. }
+                    | Request::Finish { .. }
+                    | Request::Confirm
+                    | Request::Rollback,
+                ) => return Ok(Poll::Update),
+                // A scan is the deepest call of all, so as little as possible lies under it.
+                Some(Request::Run {
+                    model_id,
+                    input,
+                    job,
+                }) => {
+                    let output = jobs::run(job, held.model(), model_id, input, work, board);
+                    self.outbox.put_output(key, output);
+                }
+                _ => self.answer(held.store(), work, board),
+            }
+        }
+        self.send()?;
+        Ok(Poll::Answered)
+    }
+
+    /// The request that the next [`poll`](Self::poll) will take up, if a whole one has arrived.
+    /// One from a later version shows as `Info`, which likewise touches nothing.
+    pub(crate) fn peek(&mut self) -> Result<Option<Request<'_>>, P::Error> {
+        self.receive()?;
+        let packet = self.receiver.packet().filter(|_| self.arrived);
+        Ok(packet.map(|packet| packet.message().unwrap_or(Request::Info)))
+    }
+
+    /// Carries out the request for which [`poll`](Self::poll) has just returned [`Poll::Update`].
+    #[inline(never)]
+    pub fn update(
+        &mut self,
+        store: &mut Store<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+    ) -> Result<(), P::Error> {
+        let Some(packet) = self.receiver.packet() else {
+            return Ok(());
+        };
+        let key = (packet.sequence, packet.crc);
+        if self.outbox.request == Some(key) {
+            return Ok(());
+        }
+        let outcome = match packet.message() {
+            Some(Request::Begin { length }) => store.begin(length).map_err(Error::Store),
+            Some(Request::Write { offset, bytes }) => {
+                store.write(offset, bytes).map_err(Error::Store)
+            }
+            Some(Request::Finish { signature }) => store
+                .staged()
+                .map_err(Error::Store)
+                .and_then(|staged| board.approve(staged, signature))
+                .and_then(|()| store.finish(work).map_err(Error::Store)),
+            Some(Request::Confirm) => store.confirm().map_err(Error::Store),
+            Some(Request::Rollback) => store.rollback().map_err(Error::Store),
+            _ => Err(Error::UnknownRequest),
+        };
+        self.outbox.put(key, &outcome.map(|()| Reply::Done));
+        self.send()
+    }
+
+    /// Both levels of the loop in one call, for a caller that holds no model: answers requests until
+    /// the link is idle. Returns [`Poll::Update`] if any of them went to the store, and otherwise
+    /// whether there were any.
+    pub fn serve(
+        &mut self,
+        store: &mut Store<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+    ) -> Result<Poll, P::Error> {
+        let mut outcome = Poll::Idle;
+        loop {
+            let held = Held::new(store);
+            loop {
+                match self.poll(&held, work, board)? {
+                    Poll::Idle => return Ok(outcome),
+                    Poll::Answered if outcome == Poll::Idle => outcome = Poll::Answered,
+                    Poll::Answered => {}
+                    Poll::Update => break,
+                }
+            }
+            outcome = Poll::Update;
+            self.update(store, work, board)?;
+        }
+    }
+
+    /// The requests that neither run the model nor change the store.
+    #[inline(never)]
+    fn answer(&mut self, store: &Store<impl MappedFlash>, work: &mut [u8], board: &mut impl Board) {
+        let Some(packet) = self.receiver.packet() else {
+            return broken();
+        };
+        let reply = match packet.message() {
+            Some(Request::Hello { .. }) => Ok(Reply::Hello {
+                link_version: LINK_VERSION,
+                format_version: FORMAT_VERSION,
+            }),
+            Some(Request::Info) => Ok(Reply::Info {
+                status: Status {
+                    active: store.active(),
+                    on_trial: store.on_trial(),
+                    previous: store.previous(),
+                    fingerprint: store.fingerprint(),
+                    max_model_bytes: store.max_model_bytes(),
+                    work_bytes: work.len() as u32,
+                    peak_stack_bytes: board.peak_stack_bytes(),
+                    damaged_frames: self.receiver.damaged(),
+                    refused_requests: self.outbox.refused,
+                },
+                board: short(board.name()),
+            }),
+            Some(Request::ReadModel { offset }) => {
+                let file = store.model_bytes().ok_or(Error::NoModel);
+                file.map(|file| piece(file, offset))
+            }
+            Some(Request::ReadWork { offset }) => Ok(piece(work, offset)),
+            Some(Request::Load { offset, bytes }) => load(work, offset as usize, bytes),
+            Some(Request::Snapshot) => snapshot(work, board),
+            _ => Err(Error::UnknownRequest),
+        };
+        self.outbox.put((packet.sequence, packet.crc), &reply);
+    }
+
+    /// Bounded, so that a noisy line cannot starve the application.
+    #[inline(never)]
+    fn receive(&mut self) -> Result<(), P::Error> {
+        for _ in 0..MAX_PACKET {
+            let mut byte = [0];
+            if self.arrived || !self.port.read_ready()? || self.port.read(&mut byte)? == 0 {
+                break;
+            }
+            self.arrived = self.receiver.push(byte[0]);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn send(&mut self) -> Result<(), P::Error> {
+        let mut rest = self.outbox.packet.get(..self.outbox.length).proved();
+        // `write_all` would panic if the port took nothing. The PC then repeats its request.
+        while !rest.is_empty()
+            && let taken @ 1.. = self.port.write(rest)?
+        {
+            rest = rest.get(taken..).proved();
+        }
+        self.port.flush()
+    }
+}
+
+fn load(work: &mut [u8], offset: usize, bytes: &[u8]) -> Result<Reply<'static>, Error> {
+    let (start, _) = split(work, offset.saturating_add(bytes.len()))?;
+    paired(start.get_mut(offset..).proved(), bytes).for_each(|(to, byte)| *to = *byte);
+    Ok(Reply::Done)
+}
+
+fn snapshot(work: &mut [u8], board: &mut impl Board) -> Result<Reply<'static>, Error> {
+    let (width, height) = board.snapshot(work)?;
+    let (pixels, _) = split(work, usize::from(width) * usize::from(height))?;
+    Ok(Reply::Snapshot {
+        width,
+        height,
+        span: Span::of(pixels),
+    })
+}
+
+fn piece(bytes: &[u8], offset: u32) -> Reply<'_> {
+    // A PC may read past the end, and gets nothing.
+    let rest = bytes.get(offset as usize..).unwrap_or(&[]);
+    Reply::Bytes(&rest[..rest.len().min(MAX_DATA)])
+}
+
+/// As much of a board's name as is sure to fit a packet.
+fn short(name: &str) -> &str {
+    name.get(..name.floor_char_boundary(64)).proved()
+}

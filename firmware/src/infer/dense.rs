@@ -1,0 +1,78 @@
+//! One layer of a network, in integers.
+
+use crate::math::{curves, kernel};
+use tinyvote_format::layout::networks::{self, Activation, Layer, Neuron, ZERO, headroom, neuron};
+use tinyvote_format::proved::{Proved, paired};
+
+/// A layer's input.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    /// Values from -127 to 127, four to a word, padded with zeros.
+    pub words: &'a [u32],
+    /// Their sum.
+    pub sum: i32,
+}
+
+impl<'a> Input<'a> {
+    #[inline]
+    pub fn new(words: &'a [u32]) -> Self {
+        Self {
+            words,
+            sum: kernel::sum(words),
+        }
+    }
+}
+
+/// Sets `dots` to each neuron's dot product with `input`, at most `64 * 127` for each input.
+#[inline]
+pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
+    kernel::layer(
+        layer.weights,
+        input.words,
+        -i32::from(ZERO) * input.sum,
+        dots,
+    );
+    if let shift @ 1.. = headroom(input.words.len()) {
+        dots.iter_mut().for_each(|dot| *dot >>= shift);
+    }
+}
+
+/// Keeps a loop from being unrolled. Those over a layer's neurons are short, and unrolling them
+/// spills registers that cost more than it saves.
+#[inline(always)]
+pub(crate) fn keep_rolled() {
+    core::hint::black_box(());
+}
+
+/// A neuron's sum as the bits of a score, rounded down. Its magnitude is under 2^30 + 2^29.
+#[inline(always)]
+pub(crate) fn scaled(shift: u8, of: &Neuron, dot: i32) -> i32 {
+    let (scale, bias) = neuron(of);
+    ((dot * i32::from(scale)) >> shift) + bias
+}
+
+/// Applies a hidden layer's scales and activation to its `dots`, making the next layer's input.
+#[inline]
+pub(crate) fn activate<'a>(layer: &Layer<'_>, dots: &[i32], words: &'a mut [u32]) -> Input<'a> {
+    #[inline(always)]
+    fn each(layer: &Layer<'_>, dots: &[i32], values: &mut [i8], curve: impl Fn(i32) -> i8) -> i32 {
+        let mut sum = 0;
+        debug_assert!(values.len() >= dots.len());
+        for ((neuron, &dot), value) in paired(layer.neurons, dots).zip(values) {
+            *value = curve(scaled(layer.shift, neuron, dot));
+            sum += i32::from(*value);
+            keep_rolled();
+        }
+        sum
+    }
+    let words = words.get_mut(..networks::words(dots.len())).proved();
+    if let Some(padded) = words.last_mut() {
+        *padded = 0;
+    }
+    let values = bytemuck::cast_slice_mut(words);
+    let sum = match layer.activation {
+        Activation::Relu => each(layer, dots, values, curves::relu),
+        Activation::Sigmoid | Activation::Output => each(layer, dots, values, curves::sigmoid),
+    };
+    Input { words, sum }
+}

@@ -1,0 +1,8 @@
+//! Heads: codes to scores. They do not know where the codes came from.
+
+pub mod dense;
+pub mod gate;
+pub mod rules;
+pub mod stages;
+pub mod trace;
+pub mod vote;

@@ -1,0 +1,143 @@
+//! Networks and rules to evidence for each class, and evidence to a decision.
+
+use super::dense::{self, Input};
+use super::rules;
+use super::trace::{Step, Trace};
+use crate::input::codes::Codes;
+use crate::math::curves::{CERTAIN, fine_sigmoid, ln};
+use crate::math::scratch::Arena;
+use tinyvote_format::layout::networks::Activation;
+use tinyvote_format::layout::vote::{MAX_OUTPUT, Vote};
+use tinyvote_format::proved::{Proved, broken, paired};
+use tinyvote_format::{ClassId, Decision, Score};
+
+/// The scratch of a vote.
+pub(crate) struct Ballot<'s> {
+    hidden: &'s mut [u32],
+    dots: &'s mut [i32],
+    votes: &'s mut [u32],
+    evidence: &'s mut [i32],
+}
+
+impl<'s> Ballot<'s> {
+    /// Takes from `arena` what `vote` needs.
+    pub fn new(vote: &Vote<'_>, arena: &mut Arena<'s>) -> Self {
+        let (shape, networks) = (vote.shape, vote.network_count > 0);
+        let rules = !vote.stored.rules.is_empty();
+        Self {
+            hidden: arena.take(vote.widest.div_ceil(4)),
+            dots: arena.take(if networks {
+                vote.widest.max(shape.outputs())
+            } else {
+                0
+            }),
+            votes: arena.take(if rules { shape.classes } else { 0 }),
+            evidence: arena.take(shape.classes),
+        }
+    }
+
+    /// Runs `vote` on `codes`.
+    #[inline]
+    pub fn decide(
+        &mut self,
+        vote: &Vote<'_>,
+        codes: &Codes<'_>,
+        trace: &mut impl Trace,
+    ) -> Decision {
+        let policy = &vote.stored.policy;
+        self.run_networks(vote, codes.features, trace);
+        let mut fired = false;
+        if !codes.slots.is_empty() {
+            fired = rules::count(vote, codes.slots, self.votes, trace);
+            let term = |votes| {
+                (ln(votes + u32::from(policy.rule_prior)) * i32::from(policy.rule_gain)) >> 8
+            };
+            // With many classes most have no votes.
+            let none = term(0);
+            for (evidence, &votes) in paired(&mut *self.evidence, &*self.votes) {
+                *evidence += if votes == 0 { none } else { term(votes) };
+            }
+        }
+        if !vote.stored.offsets.is_empty() {
+            paired(&mut *self.evidence, vote.offsets()).for_each(|(sum, offset)| *sum += offset);
+        }
+        trace.step(Step::Evidence(self.evidence));
+
+        let (class, score) = winner(self.evidence, policy.tie_class.into());
+        let unsure = (score as u32) < policy.unsure_below;
+        Decision::new(
+            ClassId(class as u16),
+            Score::from_bits(score),
+            fired,
+            unsure,
+        )
+    }
+
+    /// Sets the evidence to the networks' share. One network gives its outputs; several give
+    /// the log-odds of their mean sigmoid output.
+    #[inline]
+    fn run_networks(&mut self, vote: &Vote<'_>, features: &[u32], trace: &mut impl Trace) {
+        let bagged = vote.network_count > 1;
+        let unused = usize::from(vote.shape.classes == 2);
+        let Some((first_class, outputs)) = self.evidence.split_at_mut_checked(unused) else {
+            return broken();
+        };
+        if let [evidence] = first_class {
+            *evidence = 0;
+        }
+        if vote.network_count != 1 {
+            outputs.iter_mut().for_each(|sum| *sum = 0);
+        }
+        if vote.network_count == 0 {
+            return;
+        }
+        let gain = i32::from(vote.stored.policy.network_gain);
+        let features = Input::new(features);
+        let mut input = features;
+        for layer in vote.layers() {
+            let dots = self.dots.get_mut(..layer.neurons.len()).proved();
+            dense::dots(&layer, input, dots);
+            if layer.activation != Activation::Output {
+                input = dense::activate(&layer, dots, self.hidden);
+                trace.step(Step::Hidden(
+                    bytemuck::cast_slice(input.words).get(..dots.len()).proved(),
+                ));
+                continue;
+            }
+            for ((neuron, &dot), sum) in paired(paired(layer.neurons, &*dots), &mut *outputs) {
+                let z = dense::scaled(layer.shift, neuron, dot).clamp(-MAX_OUTPUT, MAX_OUTPUT);
+                trace.step(Step::Output(Score::from_bits(z)));
+                *sum = if bagged {
+                    *sum + fine_sigmoid(z) as i32
+                } else {
+                    (z * gain) >> 8
+                };
+                dense::keep_rolled();
+            }
+            input = features;
+        }
+        if bagged {
+            let all = CERTAIN * vote.network_count as u32;
+            for sum in outputs {
+                *sum = ((ln(*sum as u32) - ln(all - *sum as u32)) * gain) >> 8;
+            }
+        }
+    }
+}
+
+/// The class with the most evidence, and its lead. Evidence is under 2^25, so differences fit.
+#[inline(always)]
+fn winner(evidence: &[i32], tie_class: usize) -> (usize, i32) {
+    if let [first, second] = evidence {
+        let lead = second - first;
+        return (usize::from(lead + tie_class as i32 > 0), lead.abs());
+    }
+    let (mut class, mut best, mut second) = (0, i32::MIN / 2, i32::MIN / 2);
+    for (candidate, &evidence) in evidence.iter().enumerate() {
+        second = second.max(evidence.min(best));
+        if evidence > best || evidence == best && candidate == tie_class {
+            (class, best) = (candidate, evidence);
+        }
+    }
+    (class, best - second)
+}

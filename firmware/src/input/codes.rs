@@ -1,0 +1,33 @@
+//! What every front end writes and every head reads.
+
+use crate::math::scratch::Arena;
+use tinyvote_format::layout::columns::MISSING;
+use tinyvote_format::layout::vote::Vote;
+
+/// An encoded input, in the two forms that a vote reads. A form that it does not read is empty.
+pub struct Codes<'s> {
+    /// The networks' inputs, from -127 to 127, four to a word. Whoever fills it keeps its padding zero.
+    pub features: &'s mut [u32],
+    /// The bytes that rules test.
+    pub slots: &'s mut [u8],
+}
+
+impl<'s> Codes<'s> {
+    /// Takes from `arena` the forms that `vote` reads.
+    pub fn new(vote: &Vote<'_>, arena: &mut Arena<'s>) -> Self {
+        let (networks, rules) = (vote.network_count > 0, !vote.stored.rules.is_empty());
+        let features = arena.take(usize::from(networks) * vote.shape.features.div_ceil(4));
+        if let Some(padded) = features.last_mut() {
+            *padded = 0;
+        }
+        // With at least 256, a one-byte index needs no bounds check.
+        let slots = arena.take(usize::from(rules) * vote.shape.slots.max(256));
+        Self { features, slots }
+    }
+
+    /// Makes every input missing.
+    pub fn clear(&mut self) {
+        self.features.fill(0);
+        self.slots.fill(MISSING);
+    }
+}

@@ -1,0 +1,228 @@
+//! A camera's buffer, read as upright grey pixels.
+
+use crate::error::Error;
+use serde::{Deserialize, Serialize};
+use tinyvote_format::limits::FRAME_SIDE;
+use tinyvote_format::proved::{Proved, broken};
+
+/// A rectangle in the pixels of an upright frame, whose origin is its top left corner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rect {
+    /// The left edge.
+    pub x: u16,
+    /// The top edge.
+    pub y: u16,
+    /// The width.
+    pub width: u16,
+    /// The height.
+    pub height: u16,
+}
+
+/// How a pixel is stored. There is no default: a wrong byte order looks like noise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum PixelFormat {
+    /// One byte of brightness.
+    Grey,
+    /// RGB565 with the low byte, `gggbbbbb`, first.
+    Rgb565Le,
+    /// RGB565 with the high byte, `rrrrrggg`, first.
+    Rgb565Be,
+    /// YUV 4:2:2 with brightness in the even bytes.
+    Yuyv,
+    /// YUV 4:2:2 with brightness in the odd bytes.
+    Uyvy,
+}
+
+impl PixelFormat {
+    /// The bytes of one pixel.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::Grey => 1,
+            _ => 2,
+        }
+    }
+
+    /// The brightness of the pixel that `bytes` starts with, by the weights of BT.601.
+    #[inline(always)]
+    fn grey(self, bytes: &[u8]) -> u8 {
+        let weigh = |rgb: u16| {
+            let [red, green, blue] = [rgb >> 11, rgb >> 5 & 63, rgb & 31].map(u32::from);
+            ((630 * red + 608 * green + 240 * blue + 128) >> 8) as u8
+        };
+        match (self, bytes) {
+            (Self::Grey | Self::Yuyv, &[grey, ..]) | (Self::Uyvy, &[_, grey, ..]) => grey,
+            (Self::Rgb565Le, &[low, high, ..]) | (Self::Rgb565Be, &[high, low, ..]) => {
+                weigh(u16::from_le_bytes([low, high]))
+            }
+            _ => broken(),
+        }
+    }
+}
+
+/// The clockwise turn that makes a stored picture upright.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Turn {
+    /// It is upright already.
+    #[default]
+    None,
+    /// 90 degrees.
+    Quarter,
+    /// 180 degrees.
+    Half,
+    /// 270 degrees.
+    ThreeQuarters,
+}
+
+/// How a frame lies in its buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The pixels in a stored row.
+    pub width: u16,
+    /// The stored rows.
+    pub height: u16,
+    /// The bytes from the start of one row to the start of the next.
+    pub stride: u32,
+    /// How a pixel is stored.
+    pub format: PixelFormat,
+    /// The turn that makes the picture upright.
+    pub turn: Turn,
+    /// Whether to swap left and right, after the turn.
+    pub mirror: bool,
+}
+
+impl Layout {
+    /// An upright picture with no gap between its rows.
+    pub const fn new(width: u16, height: u16, format: PixelFormat) -> Self {
+        Self {
+            width,
+            height,
+            stride: width as u32 * format.bytes() as u32,
+            format,
+            turn: Turn::None,
+            mirror: false,
+        }
+    }
+
+    /// The width and height of the upright picture.
+    pub const fn size(&self) -> (u16, u16) {
+        match self.turn {
+            Turn::None | Turn::Half => (self.width, self.height),
+            Turn::Quarter | Turn::ThreeQuarters => (self.height, self.width),
+        }
+    }
+}
+
+/// A buffer that agrees with its [`Layout`].
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    bytes: &'a [u8],
+    format: PixelFormat,
+    size: (u16, u16),
+    /// Where the upright picture's first pixel lies, and the way to the next across and down.
+    origin: isize,
+    across: isize,
+    down: isize,
+}
+
+impl<'a> Frame<'a> {
+    /// Checks that `bytes` is as long as `layout` says. The last row's padding may be absent.
+    pub fn new(bytes: &'a [u8], layout: Layout) -> Result<Self, Error> {
+        let (width, height) = (usize::from(layout.width), usize::from(layout.height));
+        let (pixel, stride) = (layout.format.bytes(), layout.stride as usize);
+        let sides = 1..=FRAME_SIDE;
+        let strides = width * pixel..=1 << 17;
+        if !(sides.contains(&width) && sides.contains(&height) && strides.contains(&stride)) {
+            return Err(Error::Layout);
+        }
+        let (right, bottom) = ((width - 1) * pixel, (height - 1) * stride);
+        if ![height * stride, bottom + right + pixel].contains(&bytes.len()) {
+            return Err(Error::FrameLength {
+                have: bytes.len() as u32,
+                need: (height * stride) as u32,
+            });
+        }
+        let (pixel, stride) = (pixel as isize, stride as isize);
+        let (origin, mut across, down) = match layout.turn {
+            Turn::None => (0, pixel, stride),
+            Turn::Quarter => (bottom, -stride, pixel),
+            Turn::Half => (bottom + right, -pixel, -stride),
+            Turn::ThreeQuarters => (right, stride, -pixel),
+        };
+        let (mut origin, size) = (origin as isize, layout.size());
+        if layout.mirror {
+            origin += across * (size.0 as isize - 1);
+            across = -across;
+        }
+        Ok(Self {
+            bytes,
+            format: layout.format,
+            size,
+            origin,
+            across,
+            down,
+        })
+    }
+
+    /// The width and height of the upright picture.
+    pub fn size(&self) -> (u16, u16) {
+        self.size
+    }
+
+    /// Fills `grey` with the upright picture's pixels from `x`, `y` rightwards, exactly as a
+    /// model sees them. What would lie outside the picture is left as it was.
+    pub fn read_row(&self, x: u16, y: u16, grey: &mut [u8]) {
+        if x >= self.size.0 || y >= self.size.1 {
+            return;
+        }
+        let count = grey.len().min((self.size.0 - x).into());
+        let grey = grey.get_mut(..count).proved();
+        let mut at = self.origin + x as isize * self.across + y as isize * self.down;
+        let from = |at: isize| self.bytes.get(at as usize..).proved();
+        if let (PixelFormat::Grey, 1, Some(row)) = (self.format, self.across, from(at).get(..count))
+        {
+            return grey.copy_from_slice(row);
+        }
+        for grey in grey {
+            *grey = self.format.grey(from(at));
+            at += self.across;
+        }
+    }
+
+    /// As [`read_row`](Self::read_row), but grey pixels are borrowed where they lie. What is
+    /// past the picture's right edge may then be anything.
+    pub(crate) fn row<'r>(&'r self, x: u16, y: u16, grey: &'r mut [u8]) -> &'r [u8] {
+        let at = (self.origin + x as isize + y as isize * self.down) as usize;
+        match (self.across, self.bytes.get(at..at + grey.len())) {
+            (1, Some(row)) if self.format == PixelFormat::Grey => row,
+            _ => {
+                self.read_row(x, y, grey);
+                grey
+            }
+        }
+    }
+
+    /// The picture resized to `width` by `height`, row after row. Each pixel is the rounded mean
+    /// of a block of whole pixels; the blocks tile the picture, or repeat if it is smaller.
+    pub(crate) fn resized(&self, width: u8, height: u8) -> impl Iterator<Item = u8> {
+        let span = |index: u32, count: u8, side: u16| {
+            let edge = |index| (index * u32::from(side) / u32::from(count.max(1))) as u16;
+            edge(index)..edge(index + 1).max(edge(index) + 1)
+        };
+        (0..u32::from(width) * u32::from(height)).map(move |index| {
+            let columns = span(index % u32::from(width.max(1)), width, self.size.0);
+            let rows = span(index / u32::from(width.max(1)), height, self.size.1);
+            let count = (columns.len() * rows.len()) as u64;
+            let (mut sum, mut piece) = (count / 2, [0; 32]);
+            for y in rows {
+                for x in columns.clone().step_by(32) {
+                    let piece = &mut piece[..usize::from(columns.end - x).min(32)];
+                    self.read_row(x, y, piece);
+                    sum += u64::from(piece.iter().map(|&grey| u32::from(grey)).sum::<u32>());
+                }
+            }
+            (sum / count.max(1)) as u8
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! The kernel for the DSP extension of the Cortex-M4, M7 and M33.
+//!
+//! `SMLAD` multiplies pairs of halfwords, so bytes must usually be widened twice a word. Here a
+//! halfword of weights, `256 w1 + w0`, is used as it is loaded:
+//!
+//! ```text
+//! (256 w1 + w0) x1 + w0 (256 x0 - x1) = 256 (w0 x0 + w1 x1)
+//! ```
+//!
+//! That takes four instructions for four products, the load included. It needs `w1` under 128
+//! and `x0` above -128, which the format and the encoders guarantee.
+#![allow(unsafe_code)]
+
+use crate::math::kernel::blocks::each_block;
+use core::arch::naked_asm;
+use tinyvote_format::proved::{Proved, broken};
+
+/// A dot product over this many words, its zero point removed, is under 2^23: 256 times it fits.
+const WORDS: usize = 256;
+
+/// One block of neurons, in the accumulators `r4` and `$more`. Its loop has a copy of the body
+/// for each of `$entries`, and `$enter` jumps to the one that leaves a whole number of turns.
+macro_rules! block {
+    ($more:literal, $entries:literal, $enter:literal) => {
+        concat!(
+            "str r3, [sp, #48]\n",
+            ".irp acc, r4",
+            $more,
+            "\n .ifnc \\acc, r4\n mov \\acc, r4\n .endif\n .endr\n",
+            "lsls r2, r2, #29\n", // bit 1 of the words to the carry, bit 0 to "not zero"
+            $enter,
+            "\n .irp entry, ",
+            $entries,
+            r"
+            \entry:
+            ldr r2, [r1], #4
+            and r3, lr, r2, lsl #8
+            sxtb16 r2, r2, ror #8
+            ssub16 r3, r3, r2
+            .irp acc, r4",
+            $more,
+            r"
+            ldr r12, [r0], #4
+            smlad \acc, r12, r2, \acc
+            uxtb16 r12, r12
+            smlad \acc, r12, r3, \acc
+            .endr
+            .endr
+            ldr r2, [sp, #4]
+            cmp r1, r2
+            bne 24b
+            .irp acc, r4",
+            $more,
+            r"
+            asrs \acc, \acc, #8
+            .endr
+            ldr r3, [sp, #8]
+            stm r3!, {{r4",
+            $more,
+            "}}",
+        )
+    };
+}
+
+/// Runs the blocks of `neurons` neurons. The stack holds the input's start and end, the next dot
+/// and, past the saved registers, the last two arguments.
+#[unsafe(naked)]
+unsafe extern "C" fn blocks(
+    weights: *const u8,
+    input: *const u32,
+    end: *const u32,
+    dots: *mut i32,
+    neurons: usize,
+    start_times_256: i32,
+) {
+    naked_asm!(
+        "push {{r1-r11, lr}}",
+        "mov lr, #0xFF00FF00",
+        "ldrd r5, r4, [sp, #48]",
+        "2: subs r2, r2, r1",
+        "subs r3, r5, #8",
+        "bhs 8f",
+        "subs r3, r5, #4",
+        "bhs 4f",
+        "subs r3, r5, #1",
+        block!("", "24, 21", "bne 21f"),
+        "3: ldrd r5, r4, [sp, #48]",
+        "cbz r5, 5f",
+        "str r3, [sp, #8]",
+        "ldr r1, [sp]",
+        "b 2b",
+        "5: pop {{r1-r11, pc}}",
+        "4:",
+        block!(", r5, r6, r7", "24, 21", "bne 21f"),
+        "b 3b",
+        "8:",
+        block!(
+            ", r5, r6, r7, r8, r9, r10, r11",
+            "24, 23, 22, 21",
+            "bhi 23f; bcs 22f; bne 21f"
+        ),
+        "b 3b",
+    )
+}
+
+/// As the portable `layer`, where `start` removes the weights'
+/// zero point.
+#[inline(always)]
+pub fn layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    if input.len() > WORDS {
+        long_layer(weights, input, start, dots);
+    } else {
+        short_layer(weights, input, start, dots);
+    }
+}
+
+#[inline(always)]
+fn short_layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    if (4 * dots.len() * input.len()).wrapping_sub(1) < weights.len() {
+        let (input, neurons) = (input.as_ptr_range(), dots.len());
+        let (weights, dots) = (weights.as_ptr(), dots.as_mut_ptr());
+        // SAFETY: the kernel reads `input`, and 4 bytes of weights for each of its words and each
+        // dot (at any alignment, which LDR allows), and writes `dots`. Neither may be empty.
+        unsafe { blocks(weights, input.start, input.end, dots, neurons, start << 8) }
+    } else {
+        broken()
+    }
+}
+
+/// Adds up pieces that are short enough to fit even with their zero point left in.
+#[cold]
+#[inline(never)]
+fn long_layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    each_block(weights, input.len(), dots, |mut weights, dots| {
+        let mut piece = [0; 8];
+        let piece = piece.get_mut(..dots.len()).proved();
+        let mut start = Some(start);
+        for input in input.chunks(WORDS / 2) {
+            short_layer(weights, input, 0, piece);
+            dots.iter_mut()
+                .zip(&*piece)
+                .for_each(|(dot, piece)| *dot = start.unwrap_or(*dot) + piece);
+            weights = weights.get(2 * WORDS * dots.len()..).proved();
+            start = None;
+        }
+    });
+}
+
+/// Adds up the bytes, each raised by 128 to make it unsigned: eight words at a time, then singly.
+#[unsafe(naked)]
+unsafe extern "C" fn raised_sum(input: *const u32, words: usize) -> i32 {
+    naked_asm!(
+        "push {{r4-r9, lr}}",
+        "mov r12, #0",
+        "mov lr, #0",
+        "subs r1, #8",
+        "blo 3f",
+        "2: ldm r0!, {{r2-r9}}",
+        ".irp word, r2, r3, r4, r5, r6, r7, r8, r9",
+        r"eor \word, \word, #0x80808080",
+        r"usada8 r12, \word, lr, r12",
+        ".endr",
+        "subs r1, #8",
+        "bhs 2b",
+        "3: adds r1, #8",
+        "beq 5f",
+        "4: ldm r0!, {{r2}}",
+        "eor r2, r2, #0x80808080",
+        "usada8 r12, r2, lr, r12",
+        "subs r1, #1",
+        "bne 4b",
+        "5: mov r0, r12",
+        "pop {{r4-r9, pc}}",
+    )
+}
+
+/// As the portable `sum`.
+#[inline]
+pub fn sum(input: &[u32]) -> i32 {
+    // SAFETY: the kernel reads `input` and nothing else.
+    unsafe { raised_sum(input.as_ptr(), input.len()) - 512 * input.len() as i32 }
+}

@@ -1,0 +1,3 @@
+//! Kernels for the Cortex-M0, M0+ and M23.
+
+pub mod dense;

@@ -1,0 +1,6 @@
+//! Integer arithmetic, and the memory that it runs in.
+
+pub mod contrast;
+pub mod curves;
+pub mod kernel;
+pub mod scratch;

@@ -1,0 +1,103 @@
+//! A front end and a head, joined.
+
+use super::self_test;
+use crate::error::Error;
+use crate::infer::trace::{Silent, Step};
+use crate::infer::vote::Ballot;
+use crate::input::draws::Draws;
+use crate::input::frame::Frame;
+use crate::input::front_end::Encoder;
+use crate::math::scratch::Arena;
+use tinyvote_format::layout::self_test::SelfTest;
+use tinyvote_format::layout::vote::Vote;
+use tinyvote_format::{Body, Decision, Model, Reading};
+
+/// Runs a model on rows of readings, in the caller's scratch.
+pub struct Classifier<'a> {
+    test: SelfTest<'a>,
+    encoder: Encoder<'a>,
+    vote: Vote<'a>,
+    ballot: Ballot<'a>,
+}
+
+impl<'a> Classifier<'a> {
+    /// As [`scratch_size`](crate::scratch_size), for firmware that runs no detector and should not link one.
+    pub fn scratch_size(model: &Model<'_>) -> usize {
+        let mut arena = Arena::new(&mut []);
+        if let Body::Classifier(front_end) = model.body() {
+            Encoder::new(front_end, model.vote(), &mut arena);
+        }
+        Ballot::new(model.vote(), &mut arena);
+        arena.needed()
+    }
+
+    /// Prepares to run `model`. `scratch` needs [`scratch_size`](crate::scratch_size) bytes.
+    pub fn new(model: &Model<'a>, scratch: &'a mut [u8]) -> Result<Self, Error> {
+        let Body::Classifier(front_end) = model.body() else {
+            return Err(Error::WrongModel);
+        };
+        let mut arena = Arena::new(scratch);
+        let mut encoder = Encoder::new(front_end, model.vote(), &mut arena);
+        let ballot = Ballot::new(model.vote(), &mut arena);
+        arena.check()?;
+        // Whatever the scratch held, a decision before any input is well defined.
+        encoder.codes.clear();
+        Ok(Self {
+            test: model.self_test(),
+            encoder,
+            vote: *model.vote(),
+            ballot,
+        })
+    }
+
+    /// Classifies one row: a reading for each of the model's columns, in order.
+    pub fn classify(&mut self, readings: &[Reading]) -> Result<Decision, Error> {
+        self.encode(readings.iter().copied())?;
+        Ok(self.decide())
+    }
+
+    /// Resizes `frame` and classifies it, if the model was trained on pictures.
+    pub fn classify_frame(&mut self, frame: &Frame<'_>) -> Result<Decision, Error> {
+        self.encoder.frame(frame)?;
+        Ok(self.decide())
+    }
+
+    /// As [`self_test`](crate::self_test), for firmware that runs no detector and should not
+    /// link one.
+    pub fn self_test(&mut self) -> Result<(), Error> {
+        self_test::compare(self.test, |draws| self.answer(draws))
+    }
+
+    /// The class and the bits of the score for the next input of a self-test.
+    pub(crate) fn answer(&mut self, draws: &mut Draws) -> Result<(u16, i32), Error> {
+        self.encoder.drawn(draws)?;
+        let decision = self.decide();
+        Ok((decision.class.0, decision.score.to_bits()))
+    }
+
+    /// The first half of [`classify`](Self::classify), for readings that are not in a slice.
+    pub fn encode(&mut self, readings: impl IntoIterator<Item = Reading>) -> Result<(), Error> {
+        self.encoder.readings(&mut readings.into_iter())
+    }
+
+    /// The second half of [`classify`](Self::classify): decides on the row last encoded.
+    #[inline(never)]
+    pub fn decide(&mut self) -> Decision {
+        self.ballot
+            .decide(&self.vote, &self.encoder.codes, &mut Silent)
+    }
+
+    /// As [`decide`](Self::decide), showing `trace` each intermediate value.
+    pub fn decide_traced(&mut self, mut trace: impl FnMut(Step<'_>)) -> Decision {
+        let (shape, codes) = (self.vote.shape, &self.encoder.codes);
+        // A form that the vote does not read is empty, and is not shown.
+        if let Some(features) = bytemuck::cast_slice(codes.features).get(..shape.features) {
+            trace(Step::Features(features));
+        }
+        if let Some(slots) = codes.slots.get(..shape.slots) {
+            trace(Step::Slots(slots));
+        }
+        self.ballot
+            .decide(&self.vote, &self.encoder.codes, &mut trace)
+    }
+}

@@ -1,0 +1,104 @@
+//! Which levels of the pyramid a scan visits, and in which passes.
+
+use super::options::Options;
+use crate::error::Error;
+use crate::infer::gate::GROUP;
+use crate::input::frame::Rect;
+use crate::input::pyramid::{Octave, Pass};
+use tinyvote_format::layout::cascade::{Cascade, Settings};
+use tinyvote_format::limits::FRAME_SIDE;
+
+/// A region narrower than this has its largest octave scanned in a pass of its own. That takes a
+/// little longer and a third less scratch, which is what a device with such frames lacks.
+const FRUGAL_BELOW: u16 = 128;
+
+/// The passes that a scan makes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Plan<'a> {
+    pub settings: Settings,
+    pub steps: &'a [u8],
+    pub region: Rect,
+    widths: (u16, u16),
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        cascade: &Cascade<'a>,
+        (width, height): (u16, u16),
+        options: &Options,
+    ) -> Result<Self, Error> {
+        if width.min(height) == 0 || usize::from(width.max(height)) > FRAME_SIDE {
+            return Err(Error::Layout);
+        }
+        let region = options.region.unwrap_or(Rect {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        });
+        let inside =
+            |start: u16, length: u16, side: u16| length > 0 && start.saturating_add(length) <= side;
+        if !inside(region.x, region.width, width)
+            || !inside(region.y, region.height, height)
+            || options.min_width > options.max_width
+            || options.max_boxes == 0
+        {
+            return Err(Error::Options);
+        }
+        Ok(Self {
+            settings: cascade.settings,
+            steps: cascade.steps,
+            region,
+            widths: (options.min_width, options.max_width),
+        })
+    }
+
+    /// The most that any pass needs: words of rings, columns of running sums, and words for a row.
+    pub fn needs(&self) -> (usize, usize, usize) {
+        let passes = (0..)
+            .map_while(|index| self.pass(index))
+            .filter(|pass| !pass.scanned.is_empty());
+        passes.fold((0, 0, 0), |most, pass| {
+            let (rings, columns) = pass.needs();
+            (
+                rings.max(most.0),
+                (columns + GROUP).max(most.1),
+                pass.scratch_words(),
+            )
+        })
+    }
+
+    /// Pass `index`, of which there are two for each step. Either may have nothing to scan.
+    #[inline(never)]
+    pub fn pass(&self, index: usize) -> Option<Pass> {
+        let (half_width, half_height) = self.settings.half();
+        let mut pass = Pass {
+            region: self.region,
+            step: 256 + usize::from(*self.steps.get(index / 2)?),
+            scanned: 0..0,
+            half_height,
+        };
+        let Octave { width, height, .. } = pass.octave(0);
+        let size = |octave: usize| ((usize::from(self.settings.width) * pass.step) << octave) >> 8;
+        let (least, most) = (usize::from(self.widths.0), usize::from(self.widths.1));
+        let (mut first, mut end) = (0, 0);
+        while width >> end >= 2 * half_width
+            && height >> end >= 2 * half_height
+            && size(end) <= most + most / 8
+        {
+            first += usize::from(size(end) < least - least / 8);
+            end += 1;
+        }
+        let split = if self.region.width < FRUGAL_BELOW {
+            end.min(first + 1)
+        } else {
+            end
+        };
+        pass.scanned = if index.is_multiple_of(2) {
+            first..split
+        } else {
+            split..end
+        };
+        Some(pass)
+    }
+}

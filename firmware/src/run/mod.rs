@@ -1,0 +1,7 @@
+//! What an application calls.
+
+pub mod classifier;
+pub mod detector;
+pub mod presence;
+pub mod runner;
+pub mod self_test;

@@ -1,0 +1,18 @@
+//! Camera frames: finding objects in them, and turning that into a wake signal.
+//!
+//! ```
+//! use tinyvote_firmware::scan::{Detector, Frame, Layout, Options, PixelFormat};
+//! use tinyvote_firmware::{Error, Model};
+//!
+//! fn count(model: &Model, pixels: &[u8], scratch: &mut [u8]) -> Result<usize, Error> {
+//!     let frame = Frame::new(pixels, Layout::new(160, 120, PixelFormat::Yuyv))?;
+//!     let mut detector = Detector::new(model, frame.size(), &Options::default(), scratch)?;
+//!     Ok(detector.detect(&frame)?.len())
+//! }
+//! ```
+
+pub use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
+pub use crate::run::detector::merge::{Detection, Detections};
+pub use crate::run::detector::options::Options;
+pub use crate::run::detector::scanner::Detector;
+pub use crate::run::presence::{Presence, PresenceOptions, PresenceState};

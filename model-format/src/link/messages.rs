@@ -1,0 +1,227 @@
+//! The requests and replies, and the values that they carry.
+
+use crate::{layout::header::CRC, model::Model, values::Reading};
+use serde::{Deserialize, Serialize};
+
+/// The version of this protocol. Appending a message does not change it.
+pub const LINK_VERSION: u16 = 1;
+
+/// The most bytes of a model, an input or a result that one message carries.
+pub const MAX_DATA: usize = 128;
+
+/// What a PC asks of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Request<'a> {
+    /// Opens a conversation. Answered by [`Reply::Hello`], whatever the version.
+    Hello {
+        /// The PC's [`LINK_VERSION`].
+        link_version: u16,
+    },
+    /// Answered by [`Reply::Info`].
+    Info,
+    /// Starts an upload into the spare slot.
+    Begin {
+        /// The size of the model file.
+        length: u32,
+    },
+    /// Continues the upload.
+    Write {
+        /// Where `bytes` lie in the model file.
+        offset: u32,
+        /// At most [`MAX_DATA`] bytes.
+        bytes: &'a [u8],
+    },
+    /// Checks and self-tests the upload, and puts it on trial.
+    Finish {
+        /// At most [`MAX_DATA`] bytes for the application to check the upload against, or none.
+        signature: &'a [u8],
+    },
+    /// Keeps the model on trial across resets.
+    Confirm,
+    /// Goes back to the model before the active one.
+    Rollback,
+    /// Reads the active model's file from `offset`. Answered by [`Reply::Bytes`].
+    ReadModel {
+        /// Where to start.
+        offset: u32,
+    },
+    /// Puts bytes into the work buffer.
+    Load {
+        /// Where they go.
+        offset: u32,
+        /// At most [`MAX_DATA`] bytes.
+        bytes: &'a [u8],
+    },
+    /// Reads the work buffer from `offset`. Answered by [`Reply::Bytes`].
+    ReadWork {
+        /// Where to start.
+        offset: u32,
+    },
+    /// Runs the active model on the start of the work buffer. Answered by [`Reply::Output`].
+    Run {
+        /// The model that the PC expects to be active.
+        model_id: u32,
+        /// What the PC loaded.
+        input: Span,
+        /// What to do with it.
+        job: Job,
+    },
+    /// Captures the grey frame that the model would see. Answered by [`Reply::Snapshot`].
+    Snapshot,
+}
+
+/// What a device does with an input. The output is a run of postcard values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Job {
+    /// Rows of [`pack`]ed readings in; a `Decision` a row out.
+    ClassifyRows,
+    /// Rows of [`pack`]ed readings in; a [`RowCost`] a row out.
+    BenchRows,
+    /// A frame in; its decision out.
+    ClassifyFrame,
+    /// A frame in; its boxes out.
+    Detect,
+    /// A frame in; the instructions that skipping it as still takes, out.
+    BenchStill,
+}
+
+/// A device's answer. On the wire it is the `Ok` of a `Result` whose `Err` says why it refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Reply<'a> {
+    /// The device's versions.
+    Hello {
+        /// Its [`LINK_VERSION`].
+        link_version: u16,
+        /// The version of the model format that it reads.
+        format_version: u16,
+    },
+    /// The request was carried out.
+    Done,
+    /// What the device is and holds.
+    Info {
+        /// The board's name.
+        board: &'a str,
+        /// Its models, limits and counters.
+        status: Status,
+    },
+    /// [`MAX_DATA`] bytes, or as many as are left.
+    Bytes(&'a [u8]),
+    /// A job's output is in the work buffer.
+    Output {
+        /// Where it starts.
+        offset: u32,
+        /// What is there.
+        span: Span,
+    },
+    /// A grey frame is at the start of the work buffer, row after row.
+    Snapshot {
+        /// Pixels a row.
+        width: u16,
+        /// Rows.
+        height: u16,
+        /// What is there.
+        span: Span,
+    },
+}
+
+/// A device's models, limits and counters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    /// The model that runs.
+    pub active: Option<Stored>,
+    /// Whether a reset would drop the active model.
+    pub on_trial: bool,
+    /// The model that a rollback would bring back.
+    pub previous: Option<Stored>,
+    /// The only fingerprint that this firmware accepts, if it insists on one.
+    pub fingerprint: Option<u32>,
+    /// The largest model file that a slot holds.
+    pub max_model_bytes: u32,
+    /// The size of the work buffer, which holds input, scratch and output.
+    pub work_bytes: u32,
+    /// The deepest that the stack has been since reset, if the board measures it.
+    pub peak_stack_bytes: Option<u32>,
+    /// Packets dropped as damaged since reset.
+    pub damaged_frames: u32,
+    /// Requests refused since reset.
+    pub refused_requests: u32,
+}
+
+/// A model in a slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stored {
+    /// The size of its file.
+    pub length: u32,
+    /// Its [`Model::id`].
+    pub id: u32,
+}
+
+impl Stored {
+    /// Describes `model`.
+    pub fn of(model: &Model) -> Self {
+        Self {
+            length: model.bytes().len() as u32,
+            id: model.id(),
+        }
+    }
+}
+
+/// The length and CRC-32 of bytes that travel in several messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    /// How many bytes.
+    pub length: u32,
+    /// Their checksum.
+    pub crc: u32,
+}
+
+impl Span {
+    /// Describes `bytes`.
+    pub fn of(bytes: &[u8]) -> Self {
+        Self {
+            length: bytes.len() as u32,
+            crc: CRC.checksum(bytes),
+        }
+    }
+}
+
+/// The instructions that one row took.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RowCost {
+    /// From raw readings to the encoded input.
+    pub encode: u32,
+    /// From the encoded input to the decision.
+    pub decide: u32,
+}
+
+/// The most bytes that a job puts out for one row.
+pub const MAX_ROW_OUTPUT: usize = 16;
+
+/// Categories hide among the NaNs, which no number needs.
+const CATEGORY: u32 = 0xFFFF_0000;
+const MISSING: u32 = 0x7FC0_0000;
+
+/// A reading as a little-endian word: an `f32`, `0xFFFF_0000` plus a category, or NaN for missing.
+///
+/// Unpacking this costs about as much as loading a `Reading`, so it leaves counts undistorted.
+pub fn pack(reading: Reading) -> [u8; 4] {
+    match reading {
+        Reading::Number(number) if !number.is_nan() => number.to_bits(),
+        Reading::Category(index) => CATEGORY | u32::from(index),
+        _ => MISSING,
+    }
+    .to_le_bytes()
+}
+
+/// The inverse of [`pack`].
+#[inline]
+pub fn unpack(cell: [u8; 4]) -> Reading {
+    match u32::from_le_bytes(cell) {
+        MISSING => Reading::Missing,
+        word @ CATEGORY.. => Reading::Category(word as u16),
+        word => Reading::Number(f32::from_bits(word)),
+    }
+}

@@ -1,0 +1,26 @@
+//! Messages between a PC and a device.
+//!
+//! The PC sends a [`Request`] and waits for its [`Reply`]; a device never speaks first. Anything
+//! longer than [`MAX_DATA`] goes through the device's work buffer: [`Request::Load`] fills it,
+//! [`Request::Run`] works on it, and [`Request::ReadWork`] fetches the result.
+//!
+//! postcard numbers variants by position, so **every enum here is only ever appended to**, and no
+//! variant or struct changes. A device refuses a request that it does not know.
+
+mod messages;
+mod packet;
+mod writer;
+
+pub use messages::{
+    Job, LINK_VERSION, MAX_DATA, MAX_ROW_OUTPUT, Reply, Request, RowCost, Span, Status, Stored,
+    pack, unpack,
+};
+pub use packet::{MAX_PACKET, Packet, Receiver, encode};
+
+/// Another name for [`MAX_PACKET`].
+pub use packet::MAX_PACKET as MAX_FRAME;
+#[doc(hidden)]
+pub use writer::Writer;
+
+/// Another name for [`Packet`].
+pub use packet::Packet as Frame;
