@@ -140,7 +140,7 @@ fn long_layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
             dots.iter_mut()
                 .zip(&*piece)
                 .for_each(|(dot, piece)| *dot = start.unwrap_or(*dot) + piece);
-            weights = weights.get(2 * WORDS * dots.len()..).proved();
+            weights = weights.get(4 * input.len() * dots.len()..).proved();
             start = None;
         }
     });
