@@ -86,6 +86,14 @@ impl Shell {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// The standard error of `line`, which must succeed.
+    #[track_caller]
+    pub fn notes(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
     /// The output of `line --json`, which must succeed.
     #[track_caller]
     pub fn json(&self, line: &str) -> serde_json::Value {

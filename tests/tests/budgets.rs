@@ -101,7 +101,7 @@ fn no_panic_is_reachable_from_any_function_in_the_c_header() {
             .unwrap();
         let symbols = String::from_utf8(symbols.stdout).unwrap();
         let functions = symbols.lines().filter(|line| line.contains(" tv_")).count();
-assert!(functions >= 35, "only {functions} were linked");
+        assert!(functions >= 35, "only {functions} were linked");
     }
 }
 

@@ -3,7 +3,7 @@
 use clap::error::ErrorKind;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 use tempfile::TempDir;
 use tinyvote_tests::{root, shell};
@@ -89,18 +89,22 @@ fn copy_of_the_checkout() -> TempDir {
 
 /// Gives `script` to bash, and returns what it said if it failed.
 fn bash(flags: &str, script: &str, folder: &Path) -> Option<String> {
+    let output = bash_output(flags, script, folder);
+    (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
+}
+
+fn bash_output(flags: &str, script: &str, folder: &Path) -> Output {
     let bin = TempDir::new().unwrap();
     let program = env!("CARGO_BIN_EXE_tinyvote-under-test");
     std::os::unix::fs::symlink(program, bin.path().join("tinyvote")).unwrap();
     let path = format!("{}:{}", bin.path().display(), env::var("PATH").unwrap());
-    let output = Command::new("bash")
+    Command::new("bash")
         .args([flags, "-o", "pipefail", "-c", script])
         .current_dir(folder)
         .env("PATH", path)
         .stdin(Stdio::null())
         .output()
-        .unwrap();
-    (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
+        .unwrap()
 }
 
 /// The words of each call of `tinyvote` in `script`.
@@ -166,6 +170,29 @@ fn the_commands_of_each_page_run_in_order() {
     }));
 }
 
+/// With `REWRITE_MANUAL` set, this puts what the commands print into the pages.
+#[test]
+fn each_transcript_is_what_its_commands_print() {
+    let mut faults = Vec::new();
+    for page in pages().iter().filter(|p| p.labelled("console").count() > 0) {
+        let (folder, file) = (copy_of_the_checkout(), root().join(&page.path));
+        for shown in page.labelled("console") {
+            let commands = shown.lines().filter_map(|line| line.strip_prefix("$ "));
+            let printed = String::from_iter(commands.map(|command| {
+                let output = bash_output("-e", &format!("exec 2>&1; {command}"), folder.path());
+                format!("$ {command}\n{}", String::from_utf8_lossy(&output.stdout))
+            }));
+            if env::var_os("REWRITE_MANUAL").is_some() {
+                let source = fs::read_to_string(&file).unwrap();
+                fs::write(&file, source.replacen(shown, &printed, 1)).unwrap();
+            } else if printed != shown {
+                faults.push(format!("{} shows\n{shown}but gets\n{printed}", page.path));
+            }
+        }
+    }
+    assert_none(faults);
+}
+
 #[test]
 fn commands_that_are_not_run_parse() {
     let mut faults = Vec::new();
@@ -181,16 +208,14 @@ fn commands_that_are_not_run_parse() {
 
 #[test]
 fn no_block_of_code_escapes_the_tests() {
-    let doctests = include_str!("../src/lib.rs");
     let mut faults = Vec::new();
     for page in pages() {
         // integration.rs builds that page's projects.
         let built = page.path == "docs/integration.md";
         for (label, _) in &page.blocks {
             let checked = match label.as_str() {
-                "sh" | "sh no-run" | "csv" | "json" | "toml" => true,
-                "rust" | "rust,no_run" => built || doctests.contains(&format!("/{}", page.path)),
-                "c" | "cmake" => built,
+                "sh" | "sh no-run" | "console" | "csv" | "json" | "toml" => true,
+                "rust" | "rust,no_run" | "c" | "cmake" => built,
                 other => other.starts_with("text"),
             };
             if !checked {

@@ -22,12 +22,6 @@ fn desk() -> Shell {
     shell
 }
 
-fn notes(shell: &Shell, line: &str) -> String {
-    let output = shell.run(line);
-    assert!(output.status.success(), "{line}: {output:?}");
-    String::from_utf8(output.stderr).unwrap()
-}
-
 #[test]
 fn no_output_replaces_an_input_a_table_or_a_picture() {
     let shell = desk();
@@ -121,9 +115,9 @@ fn the_ram_that_a_refusal_asks_for_is_enough() {
 #[test]
 fn empty_columns_and_other_units_get_a_note() {
     let shell = desk();
-    assert_eq!(notes(&shell, "predict motor.tvm motor.csv"), "");
+    assert_eq!(shell.notes("predict motor.tvm motor.csv"), "");
     shell.write("fahrenheit.csv", "heat,mode\n68,\n95,\n30,\n");
-    let said = notes(&shell, "predict motor.tvm fahrenheit.csv");
+    let said = shell.notes("predict motor.tvm fahrenheit.csv");
     assert!(said.contains("2 of 3 readings are outside"), "{said}");
     assert!(said.contains("\"mode\" has no values"), "{said}");
     assert!(shell.ok("inspect motor.tvm").contains("number, 10 to 39"));

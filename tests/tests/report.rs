@@ -10,6 +10,9 @@ const PARTS: [&str; 5] = [
     "<h2>Size</h2>",
 ];
 
+const ROWS: &str = "<h2>Rows to check</h2>";
+const WORTH: &str = "<h2>What each column is worth</h2>";
+
 /// The page that each command writes for `table`, with its JSON.
 fn pages(shell: &Shell, table: &str) -> [(String, serde_json::Value); 3] {
     [
@@ -98,8 +101,12 @@ fn names_stay_text() {
             assert_eq!(count(page), count(&plain), "{closing}");
         }
         // In the list of classes, on both sides of the matrix, and in the legend.
-        assert_eq!(page.matches("&lt;script&gt;alert(1)").count(), 4);
-        assert_eq!(page.matches("a&amp;amp;b").count(), 4);
+        let (before, rest) = page.split_once(ROWS).unwrap();
+        let (rows, after) = rest.split_once(WORTH).unwrap();
+        let others = [before, after].concat();
+        assert_eq!(others.matches("&lt;script&gt;alert(1)").count(), 4);
+        assert_eq!(others.matches("a&amp;amp;b").count(), 4);
+        assert!(rows.contains("a&amp;amp;b"));
         assert!(!page.contains('\u{1b}'));
     }
 }
@@ -121,4 +128,26 @@ fn too_many_classes_for_a_matrix_give_the_commonest_mistakes() {
         .sum();
     assert!(listed >= 3 && json["wrong"] == listed);
     assert_eq!(page.matches("<svg").count(), 1, "an empty plot is drawn");
+}
+
+#[test]
+fn a_wrong_label_and_an_idle_sensor_stand_out() {
+    let shell = shell!();
+    let row = |i: usize| {
+        let state = ["cold", "hot"][usize::from((i >= 50) != (i == 90))];
+        format!("{},{i},{state}\n", i * 37 % 11)
+    };
+    std::fs::create_dir(shell.path("private")).unwrap();
+    let rows: String = (0..100).map(row).collect();
+    shell.write("private/oven.csv", format!("hum,heat,state\n{rows}"));
+    let (page, _) = page(&shell, "cv private/oven.csv --folds 5");
+    assert!(page.contains("<title>oven.csv") && !page.contains("private"));
+    let first = |heading: &str, words: [&str; 2]| {
+        let section = page.split_once(heading).unwrap().1;
+        section.find(words[0]).unwrap() < section.find(words[1]).unwrap()
+    };
+    // The header is row 1.
+    let rows = page.split_once(ROWS).unwrap().1.split_once(">row ");
+    assert!(rows.unwrap().1.starts_with("92<"));
+    assert!(first(WORTH, [">heat<", ">hum<"]));
 }

@@ -262,7 +262,7 @@ fn absent_or_wrong_data_is_named() {
         "no faces/crops/lfwcrop_40x40.tar.gz",
     );
     shell.fails("reproduce vmse --data . --nu NaN", "--nu must be from 0");
-    shell.fails("reproduce bagging --data . --nu 2", "vmse only");
+    shell.fails("reproduce bagging --data . --nu 2", "--nu is only for vmse");
     write_wine(&shell, "crx");
     shell.fails("reproduce bagging --data data", "crx has 15 attributes");
     shell.fails("reproduce globoost --data data --runs 1", "--runs");

@@ -44,7 +44,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Makes `folder`, and those above it.
 pub fn make_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, cause))
+    fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, WriteFault::NoFolder(cause)))
 }
 
 /// The whole file at `path`.

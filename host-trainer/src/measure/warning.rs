@@ -1,7 +1,7 @@
 //! Signs that a model should not be trusted.
 
 /// A class is judged, and can be learnt, from this many rows.
-const FEW_ROWS: usize = 5;
+pub const FEW_ROWS: usize = 5;
 /// A class is rare if the largest has this many times its rows.
 const RARE: usize = 50;
 /// Answers that agree this far with the truth, by Cohen's kappa, are never put down to luck.
@@ -69,7 +69,8 @@ pub fn guessing(confusion: &Confusion, classes: &[String]) -> Option<Warning> {
     let guessed = |class: usize| {
         let ((truly, answered), found) = (totals[class], confusion[class][class]);
         let both = [(truly, answered), (rows - truly, rows - answered)];
-        let right = rows + 2 * found - truly - answered;
+        // Less half a find, since the counts of a small class are too coarse for a bell curve.
+        let right = (rows + 2 * found - truly - answered).saturating_sub(1);
         // With no other rows to compare, only a class that is never found shows.
         (found == 0 || rows - truly >= FEW_ROWS && could_be_luck(right, &both, MARGINS.1))
             .then(|| (classes[class].clone(), found, truly))

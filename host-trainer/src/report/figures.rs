@@ -56,7 +56,7 @@ impl fmt::Display for Evaluation {
             )?;
         }
         if names.len() > CLASSES_SHOWN {
-            return writeln!(f, "\n--json gives the confusion matrix.");
+            return writeln!(f, "\nThe JSON form has the confusion matrix.");
         }
         let digits = self.rows.to_string().len().max(2) + 1;
         let cells = |counts: &[usize]| {

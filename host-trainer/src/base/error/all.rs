@@ -105,6 +105,9 @@ pub enum WriteFault {
     /// The operating system refused.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// The operating system refused to make a folder.
+    #[error("cannot make the folder: {0}")]
+    NoFolder(io::Error),
     /// The path is a folder.
     #[error("it is a folder")]
     Folder,

@@ -117,7 +117,9 @@ pub fn warning(warning: &Warning) -> Option<String> {
         Warning::Guessing { .. } => {
             "check the labels and the inputs, and any --nu, --epochs or --max-bytes that you gave"
         }
-        Warning::GuessingClasses(_) => "add examples, or try --class-weight balanced",
+        Warning::GuessingClasses(_) => {
+            "add examples, try --class-weight balanced, or check any --nu, --epochs or --max-bytes that you gave"
+        }
         Warning::RareClasses { .. } => "see --class-weight balanced, or --recall",
         Warning::DetectorMisses => "or raise --effort",
         _ => return None,

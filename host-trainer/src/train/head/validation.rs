@@ -8,7 +8,7 @@ use crate::learn::mix::{self, Mix, Opinion};
 use crate::learn::random::Random;
 use crate::learn::vmse::Examples;
 use crate::learn::vmse::bagging::{self, Member};
-use crate::measure::warning::{self, Confusion, Warning};
+use crate::measure::warning::{self, Confusion, FEW_ROWS, Warning};
 use crate::model::Trained;
 use crate::model::quantize::network::ONE;
 use rayon::prelude::*;
@@ -49,13 +49,13 @@ fn stand_in(
 }
 
 /// Whether the job's rules do no better than guessing on new rows, where no mix has shown it.
-/// Small stand-ins are tried on one fold after another, until they have shown some skill.
+/// Small stand-ins are tried on one fold after another, until they have shown skill on each class.
 pub fn probe(job: &Job<'_>) -> Result<Option<Warning>> {
     let classes = &job.data.schema.classes;
     let rounds = (job.plan.rounds / PROBE_THINNING).max(PROBE_RULES_A_CLASS * classes.len());
     let rules = (rounds.min(job.plan.rounds), NoRule::Nearest);
     let (mut confusion, mut warning) = (vec![vec![0; classes.len()]; classes.len()], None);
-    let mut judged = 0;
+    let (mut judged, sizes) = (0, job.data.class_sizes());
     for fold in 0..INNER_FOLDS {
         let Some((held, stand_in)) = stand_in(job, fold, rules, &())? else {
             continue;
@@ -68,7 +68,10 @@ pub fn probe(job: &Job<'_>) -> Result<Option<Warning>> {
         }
         judged += held.row_count();
         warning = warning::guessing(&confusion, classes);
-        if warning.is_none() && judged >= FEWEST_ROWS {
+        let seen = |(answers, &size): (&Vec<usize>, &usize)| {
+            size < FEW_ROWS || answers.iter().sum::<usize>() >= FEW_ROWS
+        };
+        if warning.is_none() && judged >= FEWEST_ROWS && confusion.iter().zip(&sizes).all(seen) {
             break;
         }
     }
