@@ -269,11 +269,16 @@ pub(crate) fn copy_window(
     #[inline(always)]
     fn copy(from: &[u8], mut rows: Rows, width: usize, height: usize, to: &mut [u8]) {
         let to = to.get_mut(..width * height).proved();
-        let Some(last) = from.len().checked_sub(width) else { return broken(); };
-for to in to.chunks_exact_mut(width) {
-let at = rows.take();
-match from.get(at..at.wrapping_add(width)).filter(|_| at <= last) { Some(row) if row.len() == width => to.copy_from_slice(row), _ => broken(), }
-}
+        let Some(last) = from.len().checked_sub(width) else {
+            return broken();
+        };
+        for to in to.chunks_exact_mut(width) {
+            let at = rows.take();
+            match from.get(at..at.wrapping_add(width)).filter(|_| at <= last) {
+                Some(row) if row.len() == width => to.copy_from_slice(row),
+                _ => broken(),
+            }
+        }
     }
     let from = bytemuck::cast_slice(rings).get(x..).proved();
     let to = bytemuck::cast_slice_mut(to);
