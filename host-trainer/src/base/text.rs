@@ -46,3 +46,21 @@ pub fn listed(items: impl IntoIterator<Item = String>, last: &str) -> String {
         items => items.concat(),
     }
 }
+
+/// Users' text for a message: in quotes, escaped, and cut short if it is long.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The first few of `names`, each [`quoted`].
+pub fn first_few(names: &[String]) -> String {
+    const SHOWN: usize = 8;
+    let shown = Vec::from_iter(names.iter().take(SHOWN).map(|name| quoted(name)));
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

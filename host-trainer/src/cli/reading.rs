@@ -29,6 +29,14 @@ pub struct TableArgs {
     /// The sheet of a workbook, by name or number
     #[arg(long, value_name = "SHEET", help_heading = "Reading the table")]
     sheet: Option<String>,
+    /// Read inputs that hold this, such as -999, as missing (repeat, or separate with commas); a model does not store it
+    #[arg(
+        long,
+        value_name = "MARKER",
+        allow_hyphen_values = true,
+        help_heading = "Reading the table"
+    )]
+    missing: Vec<String>,
 }
 
 impl TableArgs {
@@ -41,6 +49,7 @@ impl TableArgs {
             delimiter: self.delimiter,
             decimal: self.decimal,
             sheet: self.sheet.clone(),
+            missing: self.missing.clone(),
         }
     }
 }

@@ -45,7 +45,7 @@ pub fn message(error: &anyhow::Error) -> String {
 
 /// Prints what a reader has to say.
 pub fn notes(notes: &[Note]) {
-    for said in notes {
+    for said in &Note::merged(notes.iter().cloned()) {
         remark("note", said, advice::note(said));
     }
 }

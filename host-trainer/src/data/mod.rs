@@ -3,8 +3,10 @@
 //! [`for_training`] and [`for_model`] read whatever a front end takes. [`table`] and [`pictures`]
 //! hold the options and the readers of each.
 
+mod cell;
 pub(crate) mod dataset;
 mod examples;
+mod names;
 mod note;
 pub mod pictures;
 mod reading;
@@ -16,5 +18,5 @@ pub mod table;
 pub use dataset::{Column, Dataset, Schema};
 pub(crate) use examples::Raw;
 pub use examples::{Examples, FrontEnd, Inputs, Origins};
-pub use note::Note;
+pub use note::{FileNote, Note};
 pub use reading::{Options, for_model, for_training};

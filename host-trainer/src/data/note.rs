@@ -1,10 +1,233 @@
 //! What a reader left out, guessed or changed.
 
-/// What the user should know about a reading. Control characters in its text are escaped.
+use crate::base::error::{TableColumn, Unfit};
+use crate::base::text::{counted, first_few, quoted, shown};
+use std::path::{Path, PathBuf};
+use tinyvote_format::limits::CATEGORIES;
+
+/// What the user should know about a reading. Control characters in its text are escaped, and rows
+/// are numbered as an editor shows them.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Note {
-    /// Anything else.
-    #[error("{0}")]
-    Other(String),
+    /// Rows above the table are skipped.
+    #[error("the table starts at row {start}; the title above it ({}, {}) is skipped", quoted(text), counted(*rows, "row"))]
+    Title {
+        /// The table's first row.
+        start: usize,
+        /// How many rows are skipped, blank ones apart.
+        rows: usize,
+        /// How they begin.
+        text: String,
+    },
+    /// The times that a serial monitor put before its lines are passed over.
+    #[error("the serial monitor's time at the start of each line is passed over")]
+    MonitorTimes,
+    /// Lines that start with `#` are skipped.
+    #[error("skipped {} starting with # (first: row {first}); put the first cell in quotes to keep such a row", counted(*rows, "comment"))]
+    Comments {
+        /// How many.
+        rows: usize,
+        /// The first.
+        first: usize,
+    },
+    /// This many rows are the header or its title again, where files were joined or a logger restarted.
+    #[error("skipped {} repeating the header", counted(*.0, "row"))]
+    RepeatedHeader(usize),
+    /// This row, the last, is left out: it has too few cells and no line end.
+    #[error("left out row {0}, which is cut short by the end of the file")]
+    CutRow(usize),
+    /// The last row is left out: it has no line end, and its label is only the start of a class.
+    #[error(
+        "left out row {row}: the file ends within it, and {}, which only this one row has, looks like the class {} cut short; end the line to keep it",
+        quoted(label),
+        quoted(class)
+    )]
+    CutLabel {
+        /// The row.
+        row: usize,
+        /// Its label.
+        label: String,
+        /// The class that starts so.
+        class: String,
+    },
+    /// Rows without a label are left out.
+    #[error("left out {} without a label (first: row {first}); the label is {column}{}", counted(*rows, "row"), word.as_ref().map_or(String::new(), |word| format!(", where {} means missing: rename it if it is a class", quoted(word))))]
+    Unlabelled {
+        /// The label column.
+        column: TableColumn,
+        /// How many.
+        rows: usize,
+        /// The first.
+        first: usize,
+        /// A word such as `null` that some of them have for a label.
+        word: Option<String>,
+    },
+    /// A column is left out, for this reason.
+    #[error("{0} {1} and is left out")]
+    LeftOut(TableColumn, Unfit),
+    /// A column is kept, despite this.
+    #[error("{0} {1}, which will not help with new rows")]
+    Suspect(TableColumn, Unfit),
+    /// The label's values nearly always differ.
+    #[error("the label, {0}, looks like an identifier")]
+    LabelLikeIdentifier(TableColumn),
+    /// A column that might be numbers is read as categories, because of this word.
+    #[error("{} is read as categories, since {} is not a number", .0, quoted(.1))]
+    Categories(TableColumn, String),
+    /// Each cell of a column is a name and a number, like this one, and is read as the number.
+    #[error("{} is read as the numbers in cells such as {}", .0, quoted(.1))]
+    NamedNumbers(TableColumn, String),
+    /// A column has too many categories for a model, and the rarest are read as missing.
+    #[error("{column} has more than {CATEGORIES} categories; the {CATEGORIES} commonest are kept, and the others are read as missing, in {}", counted(*rows, "row"))]
+    RareCategories {
+        /// The column.
+        column: TableColumn,
+        /// The rows that have the others.
+        rows: usize,
+    },
+    /// Categories that a model does not have are read as missing.
+    #[error("{column}: categories that the model never saw are read as missing in {} (first: {} in row {first})", counted(*rows, "row"), quoted(text))]
+    UnseenCategories {
+        /// The column.
+        column: TableColumn,
+        /// The rows that have them.
+        rows: usize,
+        /// The first of those.
+        first: usize,
+        /// Its category.
+        text: String,
+    },
+    /// Two values barely differ, and are kept apart.
+    #[error("{} has both {} and {}, which count as different", column.as_ref().map_or("the folder".into(), TableColumn::to_string), quoted(&names[0]), quoted(&names[1]))]
+    Twins {
+        /// Their column, unless they are the names of folders.
+        column: Option<TableColumn>,
+        /// The values.
+        names: [String; 2],
+    },
+    /// A class that the file spells the first way is stored the second way.
+    #[error("the class {} is stored as {}, as a spreadsheet saves it", quoted(.0), quoted(.1))]
+    Respelt(String, String),
+    /// In training, this many cells hold one of the user's missing-value markers.
+    #[error("read {} with a marker as missing; the model does not store markers, so a device must be given a missing reading (NaN) in their place", counted(*.0, "cell"))]
+    Marked(usize),
+    /// In training, no input holds any of these missing-value markers.
+    #[error("no input holds the missing-value marker {}", first_few(.0))]
+    UnusedMarkers(Vec<String>),
+    /// This class is also one of the user's missing-value markers, which are for inputs only.
+    #[error("{} is kept as a class, since markers are for inputs only; empty the labels that are missing", quoted(.0))]
+    MarkerIsClass(String),
+    /// A column holds this usual marker of a missing value, far from its other numbers.
+    #[error("{0} holds {1}, far from its other values, which is read as a number")]
+    LikelyMarker(TableColumn, f32),
+    /// In a table without a header, the columns that are passed on are not taken for inputs.
+    #[error(
+        "there is no header, so the inputs are taken in order from the columns that are not kept"
+    )]
+    KeptApart,
+    /// Columns to ignore or to read as categories were given, though a model fixes the inputs.
+    #[error("the earlier model fixes the inputs, so no column is ignored or made nominal")]
+    RolesUnused,
+    /// A list of boxes has a column with these kinds of object, and all are taken for one.
+    #[error("the boxes are of several kinds ({}), and all are taken for one object; keep only the rows of the kind that you want", first_few(.0))]
+    MixedBoxes(Vec<String>),
+    /// Rows that repeat a box are left out.
+    #[error("left out {} repeating a box (first: row {first})", counted(*rows, "row"))]
+    RepeatedBoxes {
+        /// How many.
+        rows: usize,
+        /// The first.
+        first: usize,
+    },
+    /// Something about some files or folders.
+    #[error("{}{}: {what}", file_name(first), if *count > 1 { format!(" and {} more", count - 1) } else { String::new() })]
+    Files {
+        /// What it is.
+        what: FileNote,
+        /// The first of them; empty for a picture in memory.
+        first: PathBuf,
+        /// How many they are.
+        count: usize,
+    },
+}
+
+/// What the user should know about a file or folder among pictures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileNote {
+    /// It is passed over, since neither its ending nor its content is a picture's.
+    #[error(
+        "passed over, as not a picture that can be read; convert any that are pictures to PNG or JPEG"
+    )]
+    NotAPicture,
+    /// It is passed over, since its name starts with a dot.
+    #[error("passed over, as hidden; remove the dot from the name to keep it")]
+    Hidden,
+    /// It is a class's folder, without pictures.
+    #[error("no pictures are here, so there is no such class")]
+    EmptyClass,
+    /// It is the same picture as another, and both are kept.
+    #[error(
+        "a copy of another picture, which makes errors look smaller than they are; delete the copies"
+    )]
+    Copy,
+    /// It has several frames or pages.
+    #[error("only the first frame or page is read; save each as a file to use them all")]
+    FirstFrame,
+    /// It has more than 8 bits a pixel, and uses a small part of their range.
+    #[error(
+        "a 16-bit picture is cut to its top 8 bits, which leaves few grey levels here; scale it to 8 bits as the device will"
+    )]
+    Narrow,
+    /// It is plain white once what is transparent is made white.
+    #[error(
+        "what is transparent is read as white, which leaves nothing to see; save it on a background"
+    )]
+    Blank,
+}
+
+fn file_name(path: &Path) -> String {
+    match path.as_os_str().is_empty() {
+        true => "the picture".into(),
+        false => shown(path),
+    }
+}
+
+impl FileNote {
+    /// This note, on the file at `path`.
+    pub(super) fn on(self, path: &Path) -> Note {
+        Note::Files {
+            what: self,
+            first: path.into(),
+            count: 1,
+        }
+    }
+}
+
+impl Note {
+    /// `notes`, with those that say the same of several files made one.
+    pub(crate) fn merged(notes: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut merged = Vec::new();
+        for note in notes {
+            let earlier = merged
+                .iter_mut()
+                .find_map(|earlier| match (earlier, &note) {
+                    (
+                        Self::Files { what: a, count, .. },
+                        Self::Files {
+                            what: b,
+                            count: more,
+                            ..
+                        },
+                    ) if a == b => Some((count, *more)),
+                    _ => None,
+                });
+            match earlier {
+                Some((count, more)) => *count += more,
+                None => merged.push(note),
+            }
+        }
+        merged
+    }
 }

@@ -1,24 +1,74 @@
 //! Why an input cannot be read.
 
+use super::picture::PictureFault;
+use super::table::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault};
+use crate::base::text::quoted;
 use std::io;
 
-/// Why a table, picture or other input cannot be read.
+/// Why a table, picture or other input cannot be read. Rows are numbered as an editor shows them.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadFault {
     /// The operating system refused.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// The fault of a table as a whole.
+    #[error(transparent)]
+    Table(#[from] TableFault),
+    /// The fault of one row.
+    #[error("row {row} {fault}")]
+    Row {
+        /// Its number.
+        row: usize,
+        /// What is wrong.
+        fault: RowFault,
+    },
+    /// The fault of one column.
+    #[error("{column} {fault}")]
+    Column {
+        /// The column.
+        column: TableColumn,
+        /// What is wrong.
+        fault: ColumnFault,
+    },
+    /// The fault of one cell.
+    #[error("row {row}, {column}: {} {fault}", quoted(text))]
+    Cell {
+        /// Its row.
+        row: usize,
+        /// Its column.
+        column: TableColumn,
+        /// What it holds.
+        text: String,
+        /// What is wrong.
+        fault: CellFault,
+    },
+    /// A line breaks the rules of ARFF.
+    #[error("row {row}: {fault}")]
+    Arff {
+        /// Its number.
+        row: usize,
+        /// What is wrong.
+        fault: ArffFault,
+    },
+    /// The fault of a picture, or of a folder of them.
+    #[error(transparent)]
+    Picture(#[from] PictureFault),
     /// The file is not what a paper's experiment is run on.
     #[error("{0}")]
     NotThePapersData(String),
-    /// Any other cause.
-    #[error("{0}")]
-    Other(String),
 }
 
-impl From<anyhow::Error> for ReadFault {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Other(format!("{error:#}"))
+impl RowFault {
+    /// This fault, in the row of this number.
+    pub(crate) fn at(self, row: usize) -> ReadFault {
+        ReadFault::Row { row, fault: self }
+    }
+}
+
+impl ArffFault {
+    /// This fault, in the row of this number.
+    pub(crate) fn at(self, row: usize) -> ReadFault {
+        ReadFault::Arff { row, fault: self }
     }
 }

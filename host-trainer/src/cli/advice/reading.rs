@@ -1,14 +1,129 @@
 //! Advice on reading tables and pictures.
 
-use crate::base::error::ReadFault;
+use crate::base::error::{
+    CellFault, ColumnFault, PictureFault, ReadFault, RowFault, TableFault, Unfit,
+};
 use crate::data::Note;
 
+const OTHER_LABEL: &str = "choose another column with --label";
+const KEEP_COLUMN: &str = "--nominal keeps it";
+const MARKER: &str = "pass it to --missing if it marks a missing value";
+
 /// What to add to the message of `fault`.
-pub fn fault(_fault: &ReadFault) -> Option<String> {
-    None
+pub fn fault(fault: &ReadFault) -> Option<String> {
+    match fault {
+        ReadFault::Table(fault) => table(fault),
+        ReadFault::Row { row: number, fault } => row(*number, fault),
+        ReadFault::Column { column: at, fault } => column(at.number, fault),
+        ReadFault::Cell { column, fault, .. } => cell(column.number, fault),
+        ReadFault::Picture(PictureFault::UnknownFormat | PictureFault::NoPictures) => {
+            Some("for a camera's frames, see --raw".into())
+        }
+        ReadFault::Picture(PictureFault::TooManyPixels) => Some("give a smaller --resize".into()),
+        _ => None,
+    }
+}
+
+fn is_kept_as_nominal(why: &Unfit) -> bool {
+    matches!(why, Unfit::Timestamp | Unfit::Identifier)
+}
+
+fn table(fault: &TableFault) -> Option<String> {
+    Some(match fault {
+        TableFault::SeveralSheets(_) => "choose one with --sheet".into(),
+        TableFault::NoVisibleSheet => "name one with --sheet".into(),
+        TableFault::OneColumn => "if its cells are separated by something else, \
+             pass --delimiter, for example --delimiter space"
+            .into(),
+        TableFault::SameName(_, [_, second]) => format!("or in training, pass --ignore {second}"),
+        TableFault::NoSuchColumn { option, .. } => format!("check --{option}"),
+        TableFault::MissingInputs { all: true, .. } => "see --no-header and --delimiter".into(),
+        TableFault::TooManyInputs(_) => "--ignore some".into(),
+        TableFault::NoLabelColumn => "check --ignore and --group".into(),
+        TableFault::NoInputs(left_out) if left_out.iter().any(|c| is_kept_as_nominal(&c.1)) => {
+            KEEP_COLUMN.into()
+        }
+        TableFault::OneClass { .. } => OTHER_LABEL.into(),
+        _ => return None,
+    })
+}
+
+fn row(number: usize, fault: &RowFault) -> Option<String> {
+    /// A board's start-up noise lies within this many lines.
+    const TOP: usize = 50;
+    let noise = match number <= TOP {
+        true => format!(", or if it is a board's start-up noise, pass --skip-rows {number}"),
+        false => String::new(),
+    };
+    Some(match fault {
+        RowFault::ZeroByte if number == 1 => {
+            format!("if the file is UTF-16, pass --encoding utf-16le{noise}")
+        }
+        RowFault::ZeroByte => format!("delete the damaged line{noise}"),
+        RowFault::NotUtf8 => {
+            format!("name the file's encoding, for example --encoding windows-1252{noise}")
+        }
+        RowFault::NotAHeader => "pass --no-header if it is data, or --header if it is not".into(),
+        RowFault::Length { cells, columns, .. } if cells > columns => {
+            "put cells that hold the delimiter in quotes, or see --delimiter and --skip-rows".into()
+        }
+        RowFault::Length { first: true, .. } => {
+            format!("if the table starts below it, pass --skip-rows {number}")
+        }
+        RowFault::Length { .. } => "complete it, or delete it if it is not data".into(),
+        _ => return None,
+    })
+}
+
+fn column(number: usize, fault: &ColumnFault) -> Option<String> {
+    Some(match fault {
+        ColumnFault::Unnamed => format!("or pass --ignore {number}"),
+        ColumnFault::LongName | ColumnFault::LongValue { label: false, .. } => {
+            format!("shorten it, or pass --ignore {number}")
+        }
+        ColumnFault::LabelLeftOut => "check --ignore and --group".into(),
+        ColumnFault::Continuous => {
+            format!("{OTHER_LABEL}, or pass --nominal {number} if each value is a class")
+        }
+        ColumnFault::NoLabels | ColumnFault::TooManyClasses | ColumnFault::LongValue { .. } => {
+            OTHER_LABEL.into()
+        }
+        ColumnFault::MatchesTwo => return None,
+    })
+}
+
+fn cell(column: usize, fault: &CellFault) -> Option<String> {
+    Some(match fault {
+        CellFault::StrayWord { may_be_header } => {
+            let header = match may_be_header {
+                true => "--header if this row names the columns, or ",
+                false => "",
+            };
+            format!(
+                "or pass {header}--nominal {column} if the column holds categories, or {MARKER}"
+            )
+        }
+        CellFault::NotANumber | CellFault::Infinite => MARKER.into(),
+        CellFault::Ambiguous => "pass --decimal comma or --decimal point".into(),
+        _ => return None,
+    })
 }
 
 /// What to add to the text of `note`.
-pub fn note(_note: &Note) -> Option<String> {
-    None
+pub fn note(note: &Note) -> Option<String> {
+    Some(match note {
+        Note::Title { .. } => "--skip-rows sets where the table starts".into(),
+        Note::LeftOut(_, why) if is_kept_as_nominal(why) => KEEP_COLUMN.into(),
+        Note::Suspect(..) => "--ignore leaves it out".into(),
+        Note::LabelLikeIdentifier(_) => OTHER_LABEL.into(),
+        Note::Categories(..) => MARKER.into(),
+        Note::NamedNumbers(..) => "--nominal reads them as categories".into(),
+        Note::RareCategories { .. } => "merge rare values, or leave it out with --ignore".into(),
+        Note::Marked(_) => "give predict and eval the same --missing".into(),
+        Note::LikelyMarker(_, value) => {
+            format!("if it marks a missing value, pass --missing {value}")
+        }
+        Note::RolesUnused => "with --like, --ignore and --nominal have no effect".into(),
+        _ => return None,
+    })
 }

@@ -1,11 +1,11 @@
 //! Boxes that mark objects in photos.
 
-use crate::base::error::Error;
-use crate::data::{Note, table};
-use anyhow::ensure;
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use crate::base::error::{Error, PictureFault, ReadFault, RowFault};
+use crate::data::{note::Note, table};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Component, Path, PathBuf};
 use tinyvote_firmware::scan::Rect;
+use unicode_normalization::UnicodeNormalization;
 
 /// A box in pixels, which may be fractional and may leave its photo.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,11 +72,8 @@ impl Marked {
         for (area, _) in &self.objects {
             let (x, y) = area.centre();
             if !((0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y)) {
-                let fault = anyhow::anyhow!(
-                    "the box at {},{} is outside it, which is {width}x{height}",
-                    area.x,
-                    area.y
-                );
+                let (corner, size) = ((area.x, area.y), (width, height));
+                let fault = PictureFault::BoxOutside { corner, size };
                 return Err(Error::read(&self.path, fault));
             }
         }
@@ -90,33 +87,65 @@ pub(crate) fn read(
     path: &Path,
     options: &table::Options,
 ) -> Result<(Vec<Marked>, Vec<Note>), Error> {
-    let read = || {
-        let mut photos = BTreeMap::<PathBuf, Vec<_>>::new();
-        for record in table::records(path, options, ["file", "group"], ["x", "y", "w", "h"])? {
-            let (row, [file, group], values) = (record.row, record.texts, record.numbers);
-            ensure!(!file.is_empty(), "row {row} names no file");
-            let objects = photos.entry(file.into()).or_default();
-            if !values.iter().all(|value| value.is_nan()) {
-                let [x, y, width, height] = values;
-                ensure!(
-                    values.iter().all(|value| value.abs() < 1e5) && width.min(height) >= 1.0,
-                    "row {row}: a box needs x, y, w and h in pixels, with w and h at least 1"
-                );
-                let area = Area {
-                    x,
-                    y,
-                    width,
-                    height,
-                };
-                objects.push((area, Some(group).filter(|group| !group.is_empty())));
-            }
+    marked(path, options).map_err(|fault| Error::read(path, fault))
+}
+
+fn marked(path: &Path, options: &table::Options) -> Result<(Vec<Marked>, Vec<Note>), ReadFault> {
+    let texts = ["file", "group", "class", "label", "category"];
+    let (records, mut notes) = table::records(path, options, texts, ["x", "y", "w", "h"])?;
+    let folder = path.parent().unwrap_or(path);
+    let mut photos = BTreeMap::<PathBuf, Vec<(Area, _)>>::new();
+    let mut first_spellings = HashMap::new();
+    let (mut kinds, mut repeats) = (BTreeSet::new(), None);
+    for record in records {
+        let (row, [file, group, kind @ ..], values) = (record.row, record.texts, record.numbers);
+        if file.is_empty() {
+            return Err(RowFault::NoFile.at(row));
         }
-        let folder = path.parent().unwrap_or(path);
-        let marked = |(file, objects): (PathBuf, _)| Marked {
-            path: folder.join(file),
-            objects,
+        let file = located(folder, &file);
+        let real = file.canonicalize().unwrap_or_else(|_| file.clone());
+        let file = first_spellings.entry(real).or_insert(file);
+        let objects = photos.entry(file.clone()).or_default();
+        if values.iter().all(|value| value.is_nan()) {
+            continue;
+        }
+        let [x, y, width, height] = values;
+        if !(values.iter().all(|value| value.abs() < 1e5) && width.min(height) >= 1.0) {
+            return Err(RowFault::NotABox.at(row));
+        }
+        kinds.extend(kind.into_iter().find(|kind| !kind.is_empty()));
+        let area = Area {
+            x,
+            y,
+            width,
+            height,
         };
-        Ok((photos.into_iter().map(marked).collect(), Vec::new()))
+        if objects.iter().any(|(other, _)| *other == area) {
+            repeats.get_or_insert((0, row)).0 += 1;
+        } else {
+            objects.push((area, Some(group).filter(|group| !group.is_empty())));
+        }
+    }
+    notes.extend(repeats.map(|(rows, first)| Note::RepeatedBoxes { rows, first }));
+    notes.extend((kinds.len() > 1).then(|| Note::MixedBoxes(kinds.into_iter().collect())));
+    let marked = |(path, objects)| Marked { path, objects };
+    Ok((photos.into_iter().map(marked).collect(), notes))
+}
+
+/// The photo that a table in `folder` calls `file`, perhaps with Windows' backslashes, or with
+/// accents that macOS stored decomposed.
+fn located(folder: &Path, file: &str) -> PathBuf {
+    let join = |file: &str| {
+        let parts = Path::new(file).components();
+        folder.join(PathBuf::from_iter(
+            parts.filter(|part| *part != Component::CurDir),
+        ))
     };
-    read().map_err(|fault: anyhow::Error| Error::read(path, fault))
+    let slashed = file.replace('\\', "/");
+    let mut spellings = [file, &slashed, &String::from_iter(slashed.nfd())]
+        .map(join)
+        .into_iter();
+    spellings
+        .find(|path| path.exists())
+        .unwrap_or_else(|| join(&slashed))
 }

@@ -1,17 +1,33 @@
 //! Pictures as the rows of a whole-frame classifier. The firmware resizes them.
 
-use super::{Options, Picture};
-use crate::base::error::Error;
-use crate::data::{Column, Dataset, Note, Schema};
-use anyhow::{Context, Result, ensure};
+use super::{listing, options::Options, picture::Picture};
+use crate::base::error::{Error, PictureFault};
+use crate::data::dataset::{Column, Dataset, Schema};
+use crate::data::names::{self, Names};
+use crate::data::note::{FileNote, Note};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::trainer::resized;
 use tinyvote_format::limits;
 
 /// The longer side that pictures are resized to, unless another size is asked for.
 const LONGER_SIDE: u16 = 16;
+
+/// What data sets call their parts.
+const SPLITS: [&str; 8] = [
+    "train",
+    "training",
+    "test",
+    "testing",
+    "val",
+    "valid",
+    "validation",
+    "dev",
+];
+
+type Result<T, E = PictureFault> = std::result::Result<T, E>;
 
 /// Pictures that were read.
 pub(crate) struct Loaded {
@@ -31,22 +47,33 @@ pub(crate) fn training(
     like: Option<&Schema>,
     grouped: bool,
 ) -> Result<Loaded, Error> {
-    let fault = |fault: anyhow::Error| Error::read(folder, fault);
-    let (paths, notes) = options.list(&[folder.into()])?;
+    let fault = |fault: PictureFault| Error::read(folder, fault);
+    let (paths, mut notes) = options.list(&[folder.into()])?;
     let files = labelled(folder, paths.clone()).map_err(fault)?;
     let size = match size {
         Some(size) => size,
         None => fitting_size(&options.open(&paths[0])?),
     };
     let mut schema = schema(size, &files).map_err(fault)?;
-    if let Some(like) = like {
-        schema.classes = like.classes.clone();
+    match like {
+        Some(like) => schema.classes = like.classes.clone(),
+        None => {
+            check_splits(&schema.classes).map_err(fault)?;
+            let twins = names::twins(&schema.classes);
+            notes.extend(twins.map(|names| Note::Twins {
+                column: None,
+                names,
+            }));
+            let empty = empty_classes(folder, &paths);
+            notes.extend(empty.iter().map(|path| FileNote::EmptyClass.on(path)));
+        }
     }
     let labels = labels(&schema, &files).map_err(fault)?;
     let groups = grouped.then(|| groups(folder, &files));
     let groups = groups.transpose().map_err(fault)?;
     let mut loaded = rows(schema, size, (paths, notes), options)?;
     (loaded.dataset.labels, loaded.dataset.groups) = (labels, groups);
+    loaded.notes.extend(Note::merged(copies(&loaded)));
     Ok(loaded)
 }
 
@@ -77,28 +104,63 @@ pub(crate) fn matching(
 /// The pictures in the subfolders of `folder`, each with its subfolder's name.
 fn labelled(folder: &Path, files: Vec<PathBuf>) -> Result<Vec<(PathBuf, String)>> {
     let label = |path: PathBuf| {
-        let mut below = path.strip_prefix(folder)?.iter();
-        let class = below.next().filter(|_| below.next().is_some());
-        let class = class.with_context(|| {
-            format!(
-                "{} has no class: put the pictures of each class in a subfolder",
-                path.display()
-            )
-        })?;
-        let class = class.to_string_lossy().into_owned();
+        let mut below = path.iter().skip(folder.iter().count());
+        let Some(class) = below.next().filter(|_| below.next().is_some()) else {
+            return Err(PictureFault::NoClass(path));
+        };
+        let class = names::tidy(&class.to_string_lossy()).into_owned();
         Ok((path, class))
     };
     files.into_iter().map(label).collect()
+}
+
+/// Refuses a data set's top folder, whose `train` and `test` would be learnt as classes.
+fn check_splits(classes: &[String]) -> Result<()> {
+    let is_split = |class: &String| SPLITS.contains(&names::fold(class).as_str());
+    match classes.iter().all(is_split) {
+        true => Err(PictureFault::Splits(classes.into())),
+        false => Ok(()),
+    }
+}
+
+/// The subfolders of `folder` that have none of the `pictures`.
+fn empty_classes(folder: &Path, pictures: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let depth = folder.iter().count();
+    let used: HashSet<_> = pictures
+        .iter()
+        .filter_map(|path| path.iter().nth(depth))
+        .collect();
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let unused = entries.filter(|entry| {
+        let name = entry.file_name();
+        !used.contains(&*name) && !listing::is_passed_over(&name)
+    });
+    unused
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .collect()
+}
+
+/// A note on each picture that has an earlier one's file size and shrunk pixels, as `photo (1).jpg` has.
+fn copies(loaded: &Loaded) -> Vec<Note> {
+    let (mut seen, hasher) = (HashSet::new(), RandomState::new());
+    let pictures = loaded.paths.iter().zip(loaded.dataset.rows());
+    let copies = pictures.filter(|(path, row)| {
+        let bytes = path.metadata().map(|file| file.len()).ok();
+        let pixels = Vec::from_iter(row.iter().map(|&pixel| pixel as u8));
+        !seen.insert(hasher.hash_one((bytes, pixels)))
+    });
+    copies.map(|(path, _)| FileNote::Copy.on(path)).collect()
 }
 
 /// A number for each of `files`, by the name of the folder below its class's.
 fn groups(folder: &Path, files: &[(PathBuf, String)]) -> Result<Vec<u32>> {
     let mut numbers = BTreeMap::new();
     let number = |(path, _): &(PathBuf, String)| {
-        let folders = path.strip_prefix(folder)?.parent();
-        let name = folders.and_then(|folders| folders.iter().nth(1));
-        let name = name
-            .with_context(|| format!("{} has no group: put it in CLASS/GROUP/", path.display()))?;
+        let name = path
+            .parent()
+            .and_then(|above| above.iter().nth(folder.iter().count() + 1));
+        let name = name.ok_or_else(|| PictureFault::NoGroup(path.clone()))?;
         let next = numbers.len() as u32;
         Ok(*numbers.entry(name.to_owned()).or_insert(next))
     };
@@ -116,32 +178,34 @@ fn fitting_size(picture: &Picture) -> (u8, u8) {
 
 /// A column for each pixel, and the classes among `files`.
 fn schema((width, height): (u8, u8), files: &[(PathBuf, String)]) -> Result<Schema> {
-    ensure!(
-        usize::from(width) * usize::from(height) <= limits::COLUMNS,
-        "a picture can be classified at up to {} pixels",
-        limits::COLUMNS
-    );
+    if usize::from(width) * usize::from(height) > limits::COLUMNS {
+        return Err(PictureFault::TooManyPixels);
+    }
     let column = |x, y| Column::numeric(format!("x{x}y{y}"));
-    let classes: BTreeSet<_> = files.iter().map(|(_, class)| class.clone()).collect();
+    let classes: BTreeSet<_> = files
+        .iter()
+        .map(|(_, class)| names::category(class).into_owned())
+        .collect();
+    let mut classes = Vec::from_iter(classes);
+    names::sort_categories(&mut classes);
     Ok(Schema {
         columns: (0..height)
             .flat_map(|y| (0..width).map(move |x| column(x, y)))
             .collect(),
         label: "folder".into(),
-        classes: classes.into_iter().collect(),
+        classes,
     })
 }
 
 /// The index in `schema` of each file's class.
 fn labels(schema: &Schema, files: &[(PathBuf, String)]) -> Result<Vec<u16>> {
-    let index = |(_, class): &(PathBuf, String)| {
-        let index = schema.classes.iter().position(|known| known == class);
-        index.map(|index| index as u16).with_context(|| {
-            format!(
-                "the folder {class:?} is none of the model's classes, {:?}",
-                schema.classes
-            )
-        })
+    let classes = Names::new(&schema.classes);
+    let index = |(_, class): &(PathBuf, String)| match classes.find(class) {
+        Some(index) => Ok(index as u16),
+        None => Err(PictureFault::UnknownClass(
+            class.clone(),
+            schema.classes.clone(),
+        )),
     };
     files.iter().map(index).collect()
 }
@@ -150,22 +214,24 @@ fn labels(schema: &Schema, files: &[(PathBuf, String)]) -> Result<Vec<u16>> {
 fn rows(
     schema: Schema,
     size: (u8, u8),
-    (paths, notes): (Vec<PathBuf>, Vec<Note>),
+    (paths, mut notes): (Vec<PathBuf>, Vec<Note>),
     options: &Options,
 ) -> Result<Loaded, Error> {
-    let row = |path: &PathBuf| Ok(resized(&options.open(path)?.frame(), size.0, size.1).collect());
+    let row = |path: &PathBuf| {
+        let picture = options.open(path)?;
+        let pixels = Vec::from_iter(resized(&picture.frame(), size.0, size.1));
+        Ok((pixels, picture.notes().to_vec()))
+    };
     let mut cells = Vec::new();
-    for row in paths
-        .par_iter()
-        .map(row)
-        .collect::<Vec<Result<Vec<u8>, Error>>>()
-    {
-        cells.extend(row?.into_iter().map(f32::from));
+    for row in paths.par_iter().map(row).collect::<Vec<Result<_, Error>>>() {
+        let (pixels, said) = row?;
+        cells.extend(pixels.into_iter().map(f32::from));
+        notes.extend(said);
     }
     Ok(Loaded {
         dataset: Dataset::new(schema, cells, Vec::new()),
         size,
         paths,
-        notes,
+        notes: Note::merged(notes),
     })
 }

@@ -1,6 +1,7 @@
 //! Reads picture files, cameras' raw frames, folders of them, and lists of boxes.
 
 pub(crate) mod boxes;
+mod decode;
 pub(super) mod folders;
 mod listing;
 mod options;

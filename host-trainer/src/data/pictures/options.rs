@@ -1,10 +1,9 @@
 //! What a user may say about pictures, and finding and opening them so.
 
-use super::{Picture, listing};
-use crate::base::error::{Error, Result};
-use crate::data::Note;
-use std::fs::File;
-use std::io::Read;
+use super::listing;
+use super::picture::{Picture, start_of};
+use crate::base::error::{Error, PictureFault, ReadFault, Result};
+use crate::data::note::Note;
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::scan::{Layout, Turn};
 
@@ -23,12 +22,13 @@ pub struct Options {
 impl Options {
     /// The files among `inputs` and the pictures in its folders, and notes on what was passed over.
     pub fn list(&self, inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<Note>)> {
-        let list = |input: &PathBuf| match self.raw {
-            Some(_) => listing::list_where(input, "file", |_| true),
-            None => listing::list(input),
-        };
-        let files = inputs.iter().map(list).collect::<Result<Vec<_>>>()?;
-        Ok((files.concat(), Vec::new()))
+        let (mut files, mut notes) = (Vec::new(), Vec::new());
+        for input in inputs {
+            let (found, said) = listing::list(input, self.raw.is_some())?;
+            files.extend(found);
+            notes.extend(said);
+        }
+        Ok((files, Note::merged(notes)))
     }
 
     /// Reads the picture at `path`.
@@ -51,14 +51,13 @@ impl Options {
     }
 }
 
-fn raw_frame(path: &Path, layout: Layout) -> anyhow::Result<Picture> {
+fn raw_frame(path: &Path, layout: Layout) -> Result<Picture, ReadFault> {
     // Enough is read to name the likely mistakes, but not a whole video.
     let need = u64::from(layout.stride) * u64::from(layout.height);
-    let (mut bytes, limit) = (Vec::new(), (4 * need).clamp(1 << 24, 1 << 30));
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    anyhow::ensure!(
-        (bytes.len() as u64) < limit,
-        "the file is far longer than one frame, which is {need} bytes"
-    );
-    Ok(Picture::new(bytes, layout)?)
+    let limit = (4 * need).clamp(1 << 24, 1 << 30);
+    let bytes = start_of(path, limit)?;
+    if bytes.len() as u64 == limit {
+        return Err(PictureFault::ManyFrames(need).into());
+    }
+    Ok(Picture::checked(bytes, layout).map_err(PictureFault::Frame)?)
 }

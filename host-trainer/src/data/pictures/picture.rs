@@ -1,13 +1,23 @@
 //! Picture files.
 
-use crate::base::error::{Error, ReadFault};
-use crate::data::Note;
-use anyhow::{Context, Result, ensure};
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Limits};
-use std::io::{BufRead, Seek};
-use std::path::Path;
+use super::decode;
+use crate::base::error::{Error, PictureFault, ReadFault};
+use crate::data::note::Note;
+use image::GrayImage;
+use std::io::{self, Read};
+use std::{fs::File, path::Path};
 use tinyvote_firmware::scan::{Frame, Layout, PixelFormat, Turn};
-use tinyvote_format::limits::FRAME_SIDE;
+
+/// More than the largest picture takes, uncompressed. It bounds what a video given by mistake costs.
+const MOST_BYTES: u64 = 600 << 20;
+
+/// Up to `most` bytes of the file at `path`.
+pub(super) fn start_of(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+    file.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
 
 /// The bytes of a frame, with their layout.
 #[derive(Clone, Debug)]
@@ -20,6 +30,13 @@ pub struct Picture {
 impl Picture {
     /// Checks `bytes` against `layout`.
     pub fn new(bytes: Vec<u8>, layout: Layout) -> Result<Self, Error> {
+        Ok(Self::checked(bytes, layout)?)
+    }
+
+    pub(super) fn checked(
+        bytes: Vec<u8>,
+        layout: Layout,
+    ) -> Result<Self, tinyvote_firmware::Error> {
         Frame::new(&bytes, layout)?;
         Ok(Self {
             bytes,
@@ -28,54 +45,28 @@ impl Picture {
         })
     }
 
-    /// Reads a PNG, JPEG, GIF, BMP or PNM file as grey, turned as its EXIF data says.
+    /// Reads a PNG, JPEG, GIF, BMP, TIFF, WebP or PNM file as grey, turned as its EXIF data says.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let read = || Self::read(ImageReader::open(path)?);
+        let read = || -> Result<_, ReadFault> {
+            let file = start_of(path, MOST_BYTES)?;
+            Ok(Self::read(&file, path)?)
+        };
         read().map_err(|fault| Error::read(path, fault))
     }
 
     /// As [`open`](Self::open), for a file in memory.
     pub fn decode(file: &[u8]) -> Result<Self, ReadFault> {
-        Ok(Self::read(ImageReader::new(std::io::Cursor::new(file)))?)
+        Ok(Self::read(file, Path::new(""))?)
     }
 
-    fn read(reader: ImageReader<impl BufRead + Seek>) -> Result<Self> {
-        let reader = reader.with_guessed_format()?;
-        let format = reader.format().filter(ImageFormat::reading_enabled).context(
-            "it is not a PNG, JPEG, GIF, BMP or PNM file; convert it, or for a camera's frame see --raw",
-        )?;
-        let mut file = reader.into_inner();
-        if format == ImageFormat::Jpeg {
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes)?;
-            ensure!(jpeg_is_whole(&bytes), "the file is cut short");
-            file.rewind()?;
-        }
-        let mut reader = ImageReader::with_format(file, format);
-        reader.limits(Limits::default());
-        let mut decoder = reader.into_decoder()?;
-        let (width, height) = decoder.dimensions();
-        ensure!(
-            width.max(height) as usize <= FRAME_SIDE,
-            "it is {width}x{height}, and a side may have at most {FRAME_SIDE} pixels"
-        );
-        let orientation = decoder.orientation()?;
-        let mut image = DynamicImage::from_decoder(decoder)?;
-        image.apply_orientation(orientation);
-        // Cameras weigh colours by BT.601, which `into_luma8` does not. What is transparent is white.
-        let grey = |pixel: &image::Rgba<u8>| {
-            let [red, green, blue, alpha] = pixel.0.map(u32::from);
-            let grey = (77 * red + 150 * green + 29 * blue + 128) >> 8;
-            ((grey * alpha + 255 * (255 - alpha) + 127) / 255) as u8
-        };
-        let image = image.into_rgba8();
-        let layout = Layout::new(
-            image.width() as u16,
-            image.height() as u16,
-            PixelFormat::Grey,
-        );
-        Ok(Self::new(image.pixels().map(grey).collect(), layout)?)
+    fn read(file: &[u8], path: &Path) -> Result<Self, PictureFault> {
+        let (grey, notes) = decode::grey(file)?;
+        let layout = grey_layout(&grey);
+        Ok(Self {
+            notes: notes.into_iter().map(|note| note.on(path)).collect(),
+            ..Self::checked(grey.into_raw(), layout).map_err(PictureFault::Frame)?
+        })
     }
 
     /// The stored bytes.
@@ -115,27 +106,15 @@ impl Picture {
     }
 }
 
-/// Whether the picture's data has its end marker. The decoder would fill what is missing with grey.
-fn jpeg_is_whole(file: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xDA;
-    const FILL: u8 = 0xFF;
-    // Segments are skipped by their lengths, since a thumbnail in one has an end marker of its own.
-    let mut rest = file.get(2..).unwrap_or_default();
-    while let [0xFF, marker, high, low, ..] = *rest
-        && ![START_OF_SCAN, FILL].contains(&marker)
-    {
-        let length = 2 + usize::from(u16::from_be_bytes([high, low]));
-        rest = rest.get(length..).unwrap_or_default();
-    }
-    memchr::memmem::find(rest, &[0xFF, 0xD9]).is_some()
-}
-
-/// `image` as a frame. Its sides must be from 1 to [`FRAME_SIDE`].
-pub(crate) fn frame(image: &GrayImage) -> Frame<'_> {
-    let layout = Layout::new(
+fn grey_layout(image: &GrayImage) -> Layout {
+    Layout::new(
         image.width() as u16,
         image.height() as u16,
         PixelFormat::Grey,
-    );
-    Frame::new(image, layout).expect("the picture's size was checked")
+    )
+}
+
+/// `image` as a frame. Its sides must be from 1 to the format's `FRAME_SIDE`.
+pub(crate) fn frame(image: &GrayImage) -> Frame<'_> {
+    Frame::new(image, grey_layout(image)).expect("the picture's size was checked")
 }

@@ -1,18 +1,26 @@
 //! Finds an existing model's columns in a table.
 
 use super::{
-    Labels, Roles,
-    cell::{self, quoted},
     fill::Plan,
     layout,
+    options::{Labels, Roles},
+    row::Result,
     survey::Survey,
     table::Table,
 };
-use crate::data::Schema;
-use anyhow::{Context, Result, bail, ensure};
+use crate::base::error::{ColumnFault, TableFault};
+use crate::data::{dataset::Schema, note::Note};
 use std::collections::HashSet;
 
-pub(super) fn plan(table: &Table, schema: &Schema, roles: &Roles, labels: Labels) -> Result<Plan> {
+/// How to read `table` for `schema`, and to pass on the columns at `keep` as text.
+pub(super) fn plan(
+    table: &Table,
+    schema: &Schema,
+    roles: &Roles,
+    labels: Labels,
+    keep: Vec<usize>,
+) -> Result<Plan> {
+    let mut notes = Vec::new();
     let (inputs, label) = if table.layout.has_header {
         let label = match labels {
             Labels::Required => table.find(&schema.label)?,
@@ -20,28 +28,32 @@ pub(super) fn plan(table: &Table, schema: &Schema, roles: &Roles, labels: Labels
         };
         (by_name(table, schema)?, label)
     } else {
-        by_position(table.names().len(), schema)?
+        let mut places = Vec::from_iter(0..table.names().len());
+        // An ID before the inputs must not be taken for the first of them.
+        let room = places.len() - keep.len() >= schema.columns.len();
+        if room && !keep.is_empty() && !layout::is_positional(schema) {
+            places.retain(|index| !keep.contains(index));
+            notes.push(Note::KeptApart);
+        }
+        let (inputs, label) = by_position(places.len(), schema)?;
+        let place = |index: usize| places[index];
+        (inputs.into_iter().map(place).collect(), label.map(place))
     };
-    let label = match (labels, &roles.label) {
-        (Labels::Ignored, _) => None,
-        (Labels::Required, Some(given)) => Some(table.resolve("--label", given)?),
-        (Labels::Required, None) => Some(label.with_context(|| {
-            format!(
-                "the label column {} is missing; there are {}",
-                quoted(&schema.label),
-                cell::list(table.names())
-            )
-        })?),
-    };
+    let label =
+        match (labels, &roles.label) {
+            (Labels::Ignored, _) => None,
+            (Labels::Required, Some(given)) => Some(table.resolve("label", given)?),
+            (Labels::Required, None) => Some(label.ok_or_else(|| {
+                TableFault::MissingLabel(schema.label.clone(), table.names().into())
+            })?),
+        };
     let mut seen = HashSet::new();
     if let Some(&twice) = inputs.iter().chain(&label).find(|&&i| !seen.insert(i)) {
-        let column = table.column(twice);
-        bail!("{column} stands for two of the model's columns; each needs its own, named exactly");
+        return Err(table.column_fault(twice, ColumnFault::MatchesTwo));
     }
-    let group = roles.group.as_ref().map(|g| table.resolve("--group", g));
-    let mut notes = Vec::new();
+    let group = roles.group.as_ref().map(|g| table.resolve("group", g));
     if !(roles.ignore.is_empty() && roles.nominal.is_empty()) {
-        notes.push("--like fixes the inputs, so --ignore and --nominal have no effect".into());
+        notes.push(Note::RolesUnused);
     }
     Ok(Plan {
         schema: schema.clone(),
@@ -49,6 +61,7 @@ pub(super) fn plan(table: &Table, schema: &Schema, roles: &Roles, labels: Labels
         inputs,
         label,
         group: group.transpose()?,
+        keep,
         declared: true,
         for_model: true,
         notes,
@@ -60,20 +73,18 @@ fn by_name(table: &Table, schema: &Schema) -> Result<Vec<usize>> {
     for column in &schema.columns {
         match table.find(&column.name)? {
             Some(index) => inputs.push(index),
-            None => missing.push(&column.name),
+            None => missing.push(column.name.clone()),
         }
     }
-    let advice = if inputs.is_empty() {
-        " (see --no-header and --delimiter)"
-    } else {
-        ""
-    };
-    ensure!(
-        missing.is_empty(),
-        "the model needs columns that are missing: {}; the table has {}{advice}",
-        cell::list(&missing),
-        cell::list(table.names())
-    );
+    if !missing.is_empty() {
+        let (all, columns) = (inputs.is_empty(), table.names().into());
+        return Err(TableFault::MissingInputs {
+            missing,
+            all,
+            columns,
+        }
+        .into());
+    }
     Ok(inputs)
 }
 
@@ -91,10 +102,10 @@ fn by_position(width: usize, schema: &Schema) -> Result<(Vec<usize>, Option<usiz
     } else if width == count {
         Ok(((0..count).collect(), None))
     } else {
-        bail!(
-            "without a header, columns are taken in order: the model needs {last}, or {} with \
-             the label, but the table has {width}",
-            last + 1
-        )
+        Err(TableFault::Width {
+            needed: last,
+            found: width,
+        }
+        .into())
     }
 }

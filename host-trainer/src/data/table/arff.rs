@@ -3,14 +3,13 @@
 //! The `arff` crate dates from 2018 and has no sparse rows, dates, escapes or streaming.
 
 use super::{
-    FILE_COLUMNS,
-    cell::quoted,
-    lines::Lines,
-    row::{Row, Visitor, tidy, trim},
+    lines::{Line, Lines},
+    options::FILE_COLUMNS,
+    row::{Result, Row, Visitor},
 };
-use anyhow::{Context, Result, bail, ensure};
-use std::borrow::Cow;
-use tinyvote_format::limits::CLASSES;
+use crate::base::error::{ArffFault, TableFault};
+use crate::data::names::{tidy, trim};
+use std::{borrow::Cow, collections::HashSet};
 
 /// One `@attribute` line.
 pub(super) struct Attribute {
@@ -22,55 +21,71 @@ pub(super) struct Attribute {
 pub(super) enum Kind {
     Numeric,
     Nominal(Vec<String>),
-    /// `string` or `date`.
     Text,
+    Date,
 }
 
 /// Whether the first line that is not a comment opens an ARFF header.
-pub(super) fn is_arff(mut lines: Lines) -> Result<bool> {
-    while let Some((_, line)) = lines.next()? {
-        if !is_comment(line) {
-            let (keyword, _) = keyword(line);
-            return Ok(keyword == "@relation" || keyword == "@attribute");
+pub(super) fn is_arff(mut lines: Lines) -> bool {
+    while let Ok(Some(line)) = lines.next() {
+        if !is_comment(line.text) {
+            let (keyword, _) = keyword(line.text);
+            return keyword == "@relation" || keyword == "@attribute";
         }
     }
-    Ok(false)
+    false
 }
 
 /// Reads up to and including the `@data` line.
 pub(super) fn header(lines: &mut Lines) -> Result<Vec<Attribute>> {
     let mut attributes = Vec::new();
-    while let Some((number, line)) = lines.next()? {
+    while let Some(Line {
+        number, text: line, ..
+    }) = lines.next()?
+    {
         if is_comment(line) {
             continue;
         }
         match keyword(line) {
             (word, _) if word == "@relation" => {}
             (word, _) if word == "@data" => {
-                ensure!(!attributes.is_empty(), "there is no @attribute line");
+                if attributes.is_empty() {
+                    return Err(TableFault::NoArffLine("@attribute").into());
+                }
                 return Ok(attributes);
             }
             (word, rest) if word == "@attribute" => {
-                ensure!(
-                    attributes.len() < FILE_COLUMNS,
-                    "there are more than {FILE_COLUMNS} attributes, the limit"
-                );
-                attributes.push(attribute(rest).with_context(|| format!("row {number}"))?);
+                if attributes.len() == FILE_COLUMNS {
+                    return Err(ArffFault::TooManyAttributes(FILE_COLUMNS).at(number));
+                }
+                attributes.push(attribute(rest).map_err(|fault| fault.at(number))?);
             }
-            _ => bail!(
-                "row {number}: expected @attribute or @data, found {}",
-                quoted(line)
-            ),
+            _ => return Err(ArffFault::Unexpected(line.into()).at(number)),
         }
     }
-    bail!("there is no @data line")
+    Err(TableFault::NoArffLine("@data").into())
+}
+
+/// Counts the data rows, up to `most`, without filling in the sparse ones.
+pub(super) fn count(mut lines: Lines, most: usize) -> Result<usize> {
+    header(&mut lines)?;
+    let mut rows = 0;
+    while rows < most
+        && let Some(line) = lines.next()?
+    {
+        rows += usize::from(!is_comment(line.text));
+    }
+    Ok(rows)
 }
 
 /// Shows `visit` each data row. A missing value (a bare `?`) is an empty cell.
 pub(super) fn scan(mut lines: Lines, visit: Visitor) -> Result<()> {
     let attributes = header(&mut lines)?;
     let mut row = Row::default();
-    while let Some((number, line)) = lines.next()? {
+    while let Some(Line {
+        number, text: line, ..
+    }) = lines.next()?
+    {
         if is_comment(line) {
             continue;
         }
@@ -78,8 +93,7 @@ pub(super) fn scan(mut lines: Lines, visit: Visitor) -> Result<()> {
         match trim(line).strip_prefix('{') {
             Some(pairs) => sparse(Cursor(pairs), &attributes, &mut row),
             None => dense(Cursor(line), &mut row),
-        }
-        .with_context(|| format!("row {number}"))?;
+        }?;
         if visit(&row)?.is_break() {
             break;
         }
@@ -98,19 +112,22 @@ fn keyword(line: &str) -> (String, &str) {
     (word.to_lowercase(), rest)
 }
 
-fn attribute(text: &str) -> Result<Attribute> {
+fn attribute(text: &str) -> Result<Attribute, ArffFault> {
     let mut cursor = Cursor(text);
     let name = cursor.token(|c| c.is_whitespace() || c == '{')?;
     let name = tidy(&name).into_owned();
-    ensure!(!name.is_empty(), "the attribute has no name");
+    if name.is_empty() {
+        return Err(ArffFault::Unnamed);
+    }
     if cursor.eat('{') {
-        let mut categories = Vec::new();
+        let (mut categories, mut seen) = (Vec::new(), HashSet::new());
         while !cursor.eat('}') {
-            ensure!(!cursor.at_end(), "the list of values has no closing }}");
+            if cursor.at_end() {
+                return Err(ArffFault::OpenBrace);
+            }
             let value = cursor.token(|c| c == ',' || c == '}')?;
             let value = tidy(&value).into_owned();
-            // One more than any column may have is enough to refuse it, should it be used.
-            if categories.len() <= CLASSES && !value.is_empty() && !categories.contains(&value) {
+            if !value.is_empty() && seen.insert(value.clone()) {
                 categories.push(value);
             }
             cursor.eat(',');
@@ -121,23 +138,21 @@ fn attribute(text: &str) -> Result<Attribute> {
     let word = cursor.token(|c| !c.is_alphabetic())?;
     let kind = match word.to_lowercase().as_str() {
         "numeric" | "real" | "integer" => Kind::Numeric,
-        "string" | "date" => Kind::Text,
-        _ => bail!(
-            "attribute {} has type {}; expected numeric, real, integer, string, date or {{values}}",
-            quoted(&name),
-            quoted(&word)
-        ),
+        "string" => Kind::Text,
+        "date" => Kind::Date,
+        _ => return Err(ArffFault::Type(name, word.into())),
     };
     Ok(Attribute { name, kind })
 }
 
-const NO_WEIGHTS: &str = "row weights in braces are not supported";
-
 fn dense(mut cursor: Cursor, row: &mut Row) -> Result<()> {
     let commas = cursor.0.contains(',');
     loop {
-        ensure!(!cursor.eat('{'), NO_WEIGHTS);
-        row.push(&cursor.value(|c| if commas { c == ',' } else { c.is_whitespace() })?)?;
+        if cursor.eat('{') {
+            return Err(ArffFault::Weight.at(row.number));
+        }
+        let value = cursor.value(|c| if commas { c == ',' } else { c.is_whitespace() });
+        row.push(&value.map_err(|fault| fault.at(row.number))?)?;
         if cursor.at_end() {
             return Ok(());
         }
@@ -151,24 +166,26 @@ fn sparse(mut cursor: Cursor, attributes: &[Attribute], row: &mut Row) -> Result
         omitted.iter().try_for_each(|omitted| match &omitted.kind {
             Kind::Numeric => row.push("0"),
             Kind::Nominal(categories) => row.push(categories.first().map_or("", |first| first)),
-            Kind::Text => row.push(""),
+            Kind::Text | Kind::Date => row.push(""),
         })
     };
+    let number = row.number;
+    let here = |fault: ArffFault| fault.at(number);
     while !cursor.eat('}') {
-        ensure!(!cursor.at_end(), "the sparse row has no closing }}");
-        let index = cursor.token(char::is_whitespace)?;
+        if cursor.at_end() {
+            return Err(here(ArffFault::OpenBrace));
+        }
+        let index = cursor.token(char::is_whitespace).map_err(here)?;
         match index.parse() {
             Ok(index) if (row.len()..attributes.len()).contains(&index) => fill_to(row, index)?,
-            _ => bail!(
-                "{} is not an index in rising order below {}",
-                quoted(&index),
-                attributes.len()
-            ),
+            _ => return Err(here(ArffFault::Index(index.into(), attributes.len()))),
         }
-        row.push(&cursor.value(|c| c == ',' || c == '}')?)?;
+        row.push(&cursor.value(|c| c == ',' || c == '}').map_err(here)?)?;
         cursor.eat(',');
     }
-    ensure!(cursor.at_end(), NO_WEIGHTS);
+    if !cursor.at_end() {
+        return Err(here(ArffFault::Weight));
+    }
     fill_to(row, attributes.len())
 }
 
@@ -189,7 +206,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A token, or nothing for a bare `?`.
-    fn value(&mut self, ends: impl Fn(char) -> bool) -> Result<Cow<'a, str>> {
+    fn value(&mut self, ends: impl Fn(char) -> bool) -> Result<Cow<'a, str>, ArffFault> {
         Ok(match self.token(ends)? {
             Cow::Borrowed("?") => "".into(),
             token => token,
@@ -197,7 +214,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Quoted text (owned), or bare text (borrowed) up to a comment or a character that `ends` it.
-    fn token(&mut self, ends: impl Fn(char) -> bool) -> Result<Cow<'a, str>> {
+    fn token(&mut self, ends: impl Fn(char) -> bool) -> Result<Cow<'a, str>, ArffFault> {
         let Some(quote) = ['\'', '"'].into_iter().find(|&quote| self.eat(quote)) else {
             let end = self.0.find(|c| c == '%' || ends(c));
             let (token, rest) = self.0.split_at(end.unwrap_or(self.0.len()));
@@ -216,7 +233,7 @@ impl<'a> Cursor<'a> {
                 _ => Some(c),
             });
         }
-        bail!("a quote ({quote}) is not closed")
+        Err(ArffFault::OpenQuote(quote))
     }
 }
 

@@ -1,17 +1,20 @@
 //! The last pass: rows of text become a dataset.
 
 use super::{
-    Decimal,
     arff::Kind,
-    cell::{self, Cell, quoted},
-    row::Row,
+    layout::positional_name,
+    row::{Result, Row},
+    shape::named_number,
     source::Format,
     survey::Survey,
     table::Table,
 };
-use crate::data::{Dataset, Note, Schema};
-use anyhow::{Context, Result, bail, ensure};
-use std::collections::{BTreeMap, HashMap};
+use crate::base::error::{CellFault, TableFault};
+use crate::data::cell::{self, Cell, Decimal};
+use crate::data::dataset::{Dataset, Schema};
+use crate::data::names::{self, Names};
+use crate::data::note::Note;
+use std::collections::BTreeMap;
 
 /// Which columns of a file to read, and as what.
 pub(super) struct Plan {
@@ -20,12 +23,14 @@ pub(super) struct Plan {
     pub inputs: Vec<usize>,
     pub label: Option<usize>,
     pub group: Option<usize>,
+    /// The columns to pass on as text.
+    pub keep: Vec<usize>,
     /// See [`Dataset::declared`].
     pub declared: bool,
     /// Whether the schema is a model's, so that the file may hold categories that it lacks.
     pub for_model: bool,
     pub survey: Survey,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// A table that was read.
@@ -36,110 +41,177 @@ pub(crate) struct Loaded {
     pub rows: Vec<u32>,
     /// The name and the cells of each column that is passed on as text.
     pub kept: Vec<(String, Vec<String>)>,
+    /// How many inputs held each of the user's missing-value markers.
+    pub marked: Vec<usize>,
     pub notes: Vec<Note>,
 }
 
 pub(super) fn fill(table: &Table, plan: Plan) -> Result<Loaded> {
-    let mut readers = readers(table, &plan);
-    let classes = Names::new(&plan.schema.classes);
+    let columns = plan.schema.columns.iter().zip(&plan.inputs);
+    let numeric = columns.filter(|(column, _)| column.categories.is_none());
+    let numeric = Vec::from_iter(numeric.map(|(_, &index)| index));
+    let mut readers = readers(table, &plan, &numeric);
+    let mut labels = plan.label.map(|index| LabelReader::new(&plan, index));
     let mut cells = Vec::with_capacity(plan.survey.rows * readers.len());
-    let (mut labels, mut numbers) = (Vec::new(), Vec::new());
+    let mut rows = Vec::with_capacity(plan.survey.rows);
+    let mut kept = vec![Vec::new(); plan.keep.len()];
+    let mut marked = vec![0; table.markers.all().count()];
     let mut groups = Groups::default();
-    let mut unlabelled = Tally::default();
-    let headers = table.each_row(|row| {
-        if let Some(index) = plan.label {
-            let text = row.get(index);
-            match classes.find(text) {
-                Some(class) => labels.push(class as u16),
-                None if cell::is_missing(text) => {
-                    unlabelled.add(row, text);
-                    return Ok(());
-                }
-                None => bail!(
-                    "{}: {} is not one of the {} classes: {}",
-                    table.place(row.number, index),
-                    quoted(text),
-                    if plan.for_model {
-                        "model's"
-                    } else {
-                        "declared"
-                    },
-                    cell::list(&plan.schema.classes)
-                ),
-            }
+    let skipped = table.each_row(|row| {
+        let at = |index| move |fault| table.cell_fault(row.number, index, row.get(index), fault);
+        if let Some(labels) = &mut labels
+            && !labels.read(row).map_err(at(labels.index))?
+        {
+            return Ok(());
         }
-        numbers.push(row.number as u32);
-        let place = |index| move || table.place(row.number, index);
+        rows.push(row.number as u32);
         for (reader, &index) in readers.iter_mut().zip(&plan.inputs) {
-            cells.push(reader.read(row, index).with_context(place(index))?);
+            let text = row.get(index);
+            cells.push(match table.markers.find(text) {
+                Some(marker) => {
+                    marked[marker] += 1;
+                    f32::NAN
+                }
+                None => reader.read(row, text).map_err(at(index))?,
+            });
         }
         if let Some(index) = plan.group {
-            groups.add(row.get(index)).with_context(place(index))?;
+            groups.add(row.get(index)).map_err(at(index))?;
+        }
+        for (texts, &index) in kept.iter_mut().zip(&plan.keep) {
+            texts.push(row.get(index).to_owned());
         }
         Ok(())
     })?;
-    ensure!(!cells.is_empty(), "no row has a label");
+    if cells.is_empty() {
+        return Err(TableFault::NoLabels.into());
+    }
 
-    let mut notes = [table.layout.notes.clone(), plan.notes.clone()].concat();
-    if headers > 0 {
-        notes.push(format!("skipped {} repeating the header", rows(headers)));
-    }
-    if let Some(((first, _), label)) = unlabelled.first.zip(plan.label) {
-        let count = rows(unlabelled.count);
-        notes.push(format!(
-            "left out {count} without a label (first: row {first}); the label is {}",
-            table.column(label)
-        ));
-    }
-    for (reader, &index) in readers.iter().zip(&plan.inputs) {
+    let mut notes = [&table.layout.notes[..], &plan.notes, &skipped].concat();
+    let labels = labels.map_or(Vec::new(), |labels| labels.finish(table, &mut notes));
+    notes.extend(plan.survey.likely_markers(table, &numeric));
+    for (reader, &index) in readers.into_iter().zip(&plan.inputs) {
         if let Reader::Nominal { unseen, .. } = reader
-            && let Some((first, text)) = &unseen.first
+            && let Some((first, text)) = unseen.first.filter(|_| plan.for_model)
         {
-            notes.push(format!(
-                "{}: categories that the model never saw are read as missing in {} \
-                 (first: {} in row {first})",
-                table.column(index),
-                rows(unseen.count),
-                quoted(text)
-            ));
+            let (column, rows) = (table.column(index), unseen.count);
+            notes.push(Note::UnseenCategories {
+                column,
+                rows,
+                first,
+                text,
+            });
         }
     }
-    let dataset = Dataset {
-        schema: plan.schema,
-        cells,
-        labels,
-        groups: plan.group.map(|_| groups.finish()),
-        declared: plan.declared,
+    let name = |&index: &usize| match table.names()[index].as_str() {
+        "" => positional_name(index),
+        name => name.into(),
     };
     Ok(Loaded {
-        dataset,
-        rows: numbers,
-        kept: Vec::new(),
-        notes: notes.into_iter().map(Note::Other).collect(),
+        dataset: Dataset {
+            schema: plan.schema,
+            cells,
+            labels,
+            groups: plan.group.map(|_| groups.finish()),
+            declared: plan.declared,
+        },
+        rows,
+        kept: plan.keep.iter().map(name).zip(kept).collect(),
+        marked,
+        notes,
     })
 }
 
-fn rows(count: usize) -> String {
-    format!("{count} row{}", if count == 1 { "" } else { "s" })
+/// The class that `label` is the start of, should its line have been cut. `1` may well not be `10`.
+pub(super) fn completed<'a>(
+    label: &str,
+    classes: impl IntoIterator<Item = &'a String>,
+) -> Option<&'a String> {
+    let longer = classes
+        .into_iter()
+        .filter(|class| class.len() > label.len() && class.starts_with(label));
+    longer.min().filter(|_| Cell::read(label) == Cell::Word)
 }
 
-fn readers<'a>(table: &Table, plan: &'a Plan) -> Vec<Reader<'a>> {
-    let columns = || plan.schema.columns.iter().zip(&plan.inputs);
-    let numeric = columns().filter(|(column, _)| column.categories.is_none());
-    let numeric: Vec<_> = numeric.map(|(_, &index)| index).collect();
-    let mut decimals = plan.survey.decimals(table, &numeric).into_iter();
-    let point_is_usual = !matches!(
-        table.source.format,
-        Format::Delimited(b';') | Format::Workbook(_)
-    );
-    let readers = columns().map(|(column, &index)| match &column.categories {
+/// Turns the label column into classes.
+struct LabelReader<'a> {
+    index: usize,
+    classes: Names<'a>,
+    for_model: bool,
+    labels: Vec<u16>,
+    unlabelled: Tally,
+    /// The first missing label that could be meant as a class.
+    word: Option<String>,
+    cut: Option<Note>,
+}
+
+impl<'a> LabelReader<'a> {
+    fn new(plan: &'a Plan, index: usize) -> Self {
+        Self {
+            index,
+            classes: Names::new(&plan.schema.classes),
+            for_model: plan.for_model,
+            labels: Vec::with_capacity(plan.survey.rows),
+            unlabelled: Tally::default(),
+            word: None,
+            cut: None,
+        }
+    }
+
+    /// Takes the class of `row`, and returns whether it has one.
+    fn read(&mut self, row: &Row) -> Result<bool, CellFault> {
+        let (text, all) = (row.get(self.index), self.classes.all);
+        if let Some(class) = self.classes.find(text) {
+            self.labels.push(class as u16);
+            return Ok(true);
+        }
+        if cell::is_missing(text) {
+            self.unlabelled.add(row, text);
+            if self.word.is_none() && text.starts_with(char::is_alphabetic) {
+                self.word = Some(text.into());
+            }
+        } else if let Some(class) = completed(text, all).filter(|_| row.unfinished) {
+            self.cut = Some(Note::CutLabel {
+                row: row.number,
+                label: text.into(),
+                class: class.clone(),
+            });
+        } else if self.for_model {
+            return Err(CellFault::UnknownClass(all.into()));
+        } else {
+            return Err(CellFault::UndeclaredClass(all.into()));
+        }
+        Ok(false)
+    }
+
+    fn finish(self, table: &Table, notes: &mut Vec<Note>) -> Vec<u16> {
+        notes.extend(self.unlabelled.first.map(|(first, _)| Note::Unlabelled {
+            column: table.column(self.index),
+            rows: self.unlabelled.count,
+            first,
+            word: self.word,
+        }));
+        notes.extend(self.cut);
+        self.labels
+    }
+}
+
+fn readers<'a>(table: &'a Table, plan: &'a Plan, numeric: &[usize]) -> Vec<Reader<'a>> {
+    let mut decimals = plan.survey.decimals(table, numeric).into_iter();
+    let semicolons = matches!(table.source.format, Format::Delimited(b';'));
+    let columns = plan.schema.columns.iter().zip(&plan.inputs);
+    let readers = columns.map(|(column, &index)| match &column.categories {
         None => Reader::Numeric {
             decimal: decimals.next().flatten(),
-            point_is_usual,
+            point_is_usual: !semicolons && !table.source.is_sheet(),
+            named: plan.survey.profiles[index].is_named_numbers(),
         },
         Some(categories) => Reader::Nominal {
             names: Names::new(categories),
-            closed: !plan.for_model && matches!(table.declared(index), Some(Kind::Nominal(_))),
+            declared: match table.declared(index) {
+                Some(Kind::Nominal(declared)) if !plan.for_model => Some(Names::new(declared)),
+                _ => None,
+            },
             unseen: Tally::default(),
         },
     });
@@ -153,38 +225,45 @@ enum Reader<'a> {
         /// Whether `1.234` is a fraction when nothing shows otherwise. It is as likely to be
         /// thousands between semicolons, or typed into a sheet as text.
         point_is_usual: bool,
+        /// Whether each number follows a name, as in `ax:1.64`.
+        named: bool,
     },
     Nominal {
         names: Names<'a>,
-        /// Whether the file itself says that there are no other categories.
-        closed: bool,
+        /// All that the column may hold, if the file itself says.
+        declared: Option<Names<'a>>,
         unseen: Tally,
     },
 }
 
 impl Reader<'_> {
-    fn read(&mut self, row: &Row, index: usize) -> Result<f32> {
-        let text = row.get(index);
+    fn read(&mut self, row: &Row, text: &str) -> Result<f32, CellFault> {
         match self {
             Self::Numeric {
                 decimal,
                 point_is_usual,
-            } => reading(text, *decimal, *point_is_usual),
+                named,
+            } => {
+                let parts = named.then(|| named_number(text)).flatten();
+                reading(
+                    parts.map_or(text, |(_, number)| number),
+                    *decimal,
+                    *point_is_usual,
+                )
+            }
             Self::Nominal {
                 names,
-                closed,
+                declared,
                 unseen,
             } => {
                 if let Some(category) = names.find(text) {
                     return Ok(category as f32);
                 }
                 if !cell::is_missing(text) {
-                    ensure!(
-                        !*closed,
-                        "{} is not one of the declared values: {}",
-                        quoted(text),
-                        cell::list(names.all)
-                    );
+                    if let Some(declared) = declared.as_ref().filter(|all| all.find(text).is_none())
+                    {
+                        return Err(CellFault::UndeclaredCategory(declared.all.into()));
+                    }
                     unseen.add(row, text);
                 }
                 Ok(f32::NAN)
@@ -193,70 +272,21 @@ impl Reader<'_> {
     }
 }
 
-fn reading(text: &str, decimal: Option<Decimal>, point_is_usual: bool) -> Result<f32> {
+fn reading(text: &str, decimal: Option<Decimal>, point_is_usual: bool) -> Result<f32, CellFault> {
     let value = match Cell::read(text) {
         Cell::Missing => return Ok(f32::NAN),
         Cell::Word => None,
         Cell::Number(value, _) => Some(value),
         Cell::Ambiguous(mark) => {
             let usual = (mark == Decimal::Point && point_is_usual).then_some(mark);
-            let Some(decimal) = decimal.or(usual) else {
-                bail!(
-                    "{} could be a fraction or thousands; pass --decimal comma or --decimal point",
-                    quoted(text)
-                );
-            };
-            cell::number(text, decimal)
+            cell::number(text, decimal.or(usual).ok_or(CellFault::Ambiguous)?)
         }
     };
     match value {
         // Adding zero turns -0 into 0, which is how spreadsheets save it.
         Some(value) if value.is_finite() => Ok(value + 0.0),
-        Some(_) => bail!(
-            "{} is infinite or beyond 3.4e38; rescale it, or leave the cell empty to mean missing",
-            quoted(text)
-        ),
-        None => bail!("{} is not a number", quoted(text)),
-    }
-}
-
-/// Categories or classes, for looking up.
-struct Names<'a> {
-    all: &'a [String],
-    exact: HashMap<&'a str, usize>,
-    /// By [`Self::loose_key`]; `None` where two share a key.
-    loose: HashMap<String, Option<usize>>,
-}
-
-impl<'a> Names<'a> {
-    fn new(all: &'a [String]) -> Self {
-        let mut loose = HashMap::new();
-        for (index, name) in all.iter().enumerate() {
-            let entry = loose.entry(Self::loose_key(name));
-            entry
-                .and_modify(|shared| *shared = None)
-                .or_insert(Some(index));
-        }
-        let exact = all.iter().map(String::as_str).zip(0..).collect();
-        Self { all, exact, loose }
-    }
-
-    /// Spreadsheets turn `true` into `TRUE` and `01` into `1`.
-    fn loose_key(text: &str) -> String {
-        match cell::category(text).parse::<f64>() {
-            // Longer codes would be rounded into each other.
-            Ok(value) if value.abs() < 1e15 => value.to_string(),
-            _ => cell::fold(text),
-        }
-    }
-
-    /// An exact match comes first, so a declared `NA` is a category and not a missing value.
-    fn find(&self, text: &str) -> Option<usize> {
-        let exact = |text: &str| self.exact.get(text).copied();
-        match exact(text).or_else(|| exact(&cell::category(text))) {
-            None if !cell::is_missing(text) => *self.loose.get(&Self::loose_key(text))?,
-            found => found,
-        }
+        Some(_) => Err(CellFault::Infinite),
+        None => Err(CellFault::NotANumber),
     }
 }
 
@@ -282,10 +312,12 @@ struct Groups {
 }
 
 impl Groups {
-    fn add(&mut self, text: &str) -> Result<()> {
-        ensure!(!cell::is_missing(text), "the group is missing");
+    fn add(&mut self, text: &str) -> Result<(), CellFault> {
+        if cell::is_missing(text) {
+            return Err(CellFault::NoGroup);
+        }
         let next = self.numbers.len() as u32;
-        let name = cell::category(text).into_owned();
+        let name = names::category(text).into_owned();
         self.rows.push(*self.numbers.entry(name).or_insert(next));
         Ok(())
     }

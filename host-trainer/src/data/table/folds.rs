@@ -1,8 +1,7 @@
 //! A file with a fold number on each line.
 
-use super::{lines::Lines, source::open_seekable};
-use crate::base::error::Error;
-use anyhow::{Context, Result};
+use super::{lines::Lines, row::Result, source::open_seekable};
+use crate::base::error::{Error, RowFault};
 use std::path::Path;
 
 /// Reads a file with a fold number on each line. Blank lines are passed over.
@@ -13,11 +12,14 @@ pub fn folds(path: &Path) -> Result<Vec<usize>, Error> {
 fn read(path: &Path) -> Result<Vec<usize>> {
     let file = open_seekable(path)?;
     let (mut lines, mut folds) = (Lines::new(&file, None)?, Vec::new());
-    while let Some((number, line)) = lines.next()? {
-        let line = line.trim_matches([' ', '\t', '"', ',', ';']);
+    while let Some(line) = lines.next()? {
+        let (number, line) = (
+            line.number,
+            line.text.trim_matches([' ', '\t', '"', ',', ';']),
+        );
         if !line.is_empty() {
-            let complaint = || format!("line {number}: \"{line:.40}\" is not a fold number");
-            folds.push(whole_number(line).with_context(complaint)?);
+            let fault = || RowFault::NotAFold(line.into()).at(number);
+            folds.push(whole_number(line).ok_or_else(fault)?);
         }
     }
     Ok(folds)

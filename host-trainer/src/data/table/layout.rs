@@ -1,15 +1,16 @@
 //! Finds the title, the header and the width of a table among its first rows.
 
 use super::{
-    Options,
-    cell::{self, Cell, quoted},
-    row::Row,
+    options::Options,
+    row::{Result, Row},
+    shape,
 };
-use crate::data::Schema;
-use anyhow::{Result, bail, ensure};
+use crate::base::error::{RowFault, TableFault};
+use crate::data::{cell::Cell, dataset::Schema, names::fold, note::Note};
 use std::collections::{BTreeMap, HashSet};
 
 /// Where a table's data lie.
+#[derive(Default)]
 pub(super) struct Layout {
     /// Each column's name; empty where the header has none.
     pub names: Vec<String>,
@@ -19,7 +20,31 @@ pub(super) struct Layout {
     pub first_row: usize,
     /// The most cells in a row, counting empty ones after the last column.
     pub padded_length: usize,
-    pub notes: Vec<String>,
+    /// The rows above the table, which a logger prints again when it restarts.
+    pub titles: Vec<Row>,
+    /// Whether the first column holds numbers or times, so that a cell with `#` cannot be its own.
+    pub starts_with_figures: bool,
+    pub notes: Vec<Note>,
+}
+
+impl Layout {
+    /// Whether `row` is a comment. A first cell such as `#ff0000` or `#N/A` may be data.
+    pub fn is_comment(&self, row: &Row) -> bool {
+        let fits = (self.names.len()..=self.padded_length).contains(&row.len());
+        is_comment(row, fits, self.starts_with_figures)
+    }
+}
+
+fn is_comment(row: &Row, fits: bool, starts_with_figures: bool) -> bool {
+    if !row.hashed {
+        return false;
+    }
+    let first = row.get(0);
+    // A spreadsheet's `#N/A`, `#DIV/0!` and `####`.
+    let failed = first == "#N/A" || first.ends_with(['!', '?']) || first.ends_with("###");
+    !fits
+        || first.starts_with("# ")
+        || (starts_with_figures && !(failed && row.extent() > 1) && first != "#N/A")
 }
 
 /// What is known about a file apart from its rows.
@@ -34,7 +59,7 @@ pub(super) struct Hints<'a> {
 }
 
 /// The name of the column at `index` in a file without a header.
-fn positional_name(index: usize) -> String {
+pub(super) fn positional_name(index: usize) -> String {
     format!("column{}", index + 1)
 }
 
@@ -47,7 +72,11 @@ fn named_position(name: &str) -> Option<usize> {
 /// The commonest number of cells above one, and how many rows have it.
 pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
     let mut counts = BTreeMap::new();
-    for row in rows.iter().filter(|row| row.len() > 1) {
+    let all_hashed = rows.iter().filter(|row| !row.hashed).count() < 2;
+    for row in rows
+        .iter()
+        .filter(|row| row.len() > 1 && (all_hashed || !row.hashed))
+    {
         *counts.entry(row.len()).or_insert(0) += 1;
     }
     let commonest = counts.into_iter().max_by_key(|&(_, count)| count);
@@ -55,7 +84,9 @@ pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
 }
 
 pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
-    ensure!(!rows.is_empty(), "there are no rows");
+    if rows.is_empty() {
+        return Err(TableFault::NoRows.into());
+    }
     let options = hints.options;
     let (length, _) = usual_length(rows);
     let regular = rows.iter().filter(|r| hints.is_sheet || r.len() == length);
@@ -64,35 +95,75 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
     // The median, since a remark beside the table must not make its header look short.
     let width = extents.get(extents.len() / 2).copied().unwrap_or(length);
 
+    let plain = || rows.iter().filter(|row| !row.hashed && row.len() == length);
+    let is_figure = |text| Cell::read(text).is_number() || shape::is_timestamp(text);
+    let starts_with_figures =
+        2 * plain().filter(|row| is_figure(row.get(0))).count() > plain().count();
+    let remark = |row: &Row| is_comment(row, row.len() == length, starts_with_figures);
+    let below = |top: usize| Vec::from_iter(rows[top + 1..].iter().filter(|row| !remark(row)));
+
     let searched = options.skip_rows.map_or(rows, |_| &rows[..1]);
     let known = hints.schema.filter(|_| !options.no_header);
-    let named = known.and_then(|schema| searched.iter().position(|row| names_inputs(row, schema)));
+    let named = known.and_then(|schema| {
+        searched
+            .iter()
+            .position(|row| names_inputs(row, schema) && !(row.hashed && row.len() != length))
+    });
     let headerless = named.is_none()
         && !options.header
         && (options.no_header || hints.usually_headerless || known.is_some_and(is_positional));
     let is_title = |row: &Row| {
         let filled = row.cells().filter(|cell| !cell.is_empty()).count();
         if headerless {
-            // Data can be sparse too, so only a lone remark is passed over.
-            let remark = filled == 1 && Cell::read(row.get(0)) == Cell::Word;
-            remark && row.len() < length && !hints.is_sheet
+            // Data can be sparse too, so only words that do not fit the table are passed over.
+            let words = row
+                .cells()
+                .all(|cell| cell.is_empty() || (Cell::read(cell) == Cell::Word));
+            let banner = words && row.len() != length && (filled == 1 || starts_with_figures);
+            (banner && !hints.is_sheet && length > 1) || remark(row)
         } else {
             let sparse = filled <= 2.max(width / 2) || row.get(0).starts_with('#');
-            sparse && row.extent() < width
+            (sparse && row.extent() < width) || (row.hashed && row.extent() > width)
         }
     };
-    let top = named
-        .or_else(|| searched.iter().position(|row| !is_title(row)))
-        .unwrap_or(0);
-    let (first, below) = (&rows[top], &rows[top + 1..]);
+    // A board's banner or a comment can be as wide as a header. The true one has data below it.
+    let plain_header = |from: usize| {
+        let fits = |row: &Row| row.len() == length && !remark(row);
+        let start = (from..searched.len())
+            .find(|&at| fits(&rows[at]) && below(at).first().is_some_and(|next| fits(next)))?;
+        let has_number = |row: &Row| row.cells().any(|cell| Cell::read(cell).is_number());
+        let data_above = rows[from..start]
+            .iter()
+            .any(|row| fits(row) && has_number(row));
+        let sure =
+            !data_above && !has_number(&rows[start]) && names_columns(&rows[start], &below(start));
+        (sure && !headerless && !hints.is_sheet).then_some(start)
+    };
+    let untitled = || {
+        let first = searched.iter().position(|row| !is_title(row))?;
+        plain_header(first).or(Some(first))
+    };
+    let mut top = named.or_else(untitled).unwrap_or(0);
+    // Lines that were skipped by number may still be followed by comments.
+    while options.skip_rows.is_some()
+        && top + 1 < rows.len()
+        && rows[top].hashed
+        && rows[top].len() != length
+    {
+        top += 1;
+    }
+    let first = &rows[top];
 
     let mut notes = Vec::new();
+    if rows.iter().any(|row| row.timed) {
+        notes.push(Note::MonitorTimes);
+    }
     if top > 0 {
-        notes.push(format!(
-            "the table starts at row {}; the title above it ({}) is skipped",
-            first.number,
-            quoted(rows[0].cells().find(|c| !c.is_empty()).unwrap_or(""))
-        ));
+        notes.push(Note::Title {
+            start: first.number,
+            rows: top,
+            text: rows[0].cells().find(|c| !c.is_empty()).unwrap_or("").into(),
+        });
     }
     let names = if headerless {
         // An empty last column is padding, unless the model has a use for it.
@@ -101,12 +172,8 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
         let width = widest.max(needed.min(length));
         (0..width).map(positional_name).collect()
     } else {
-        if named.is_none() && !options.header && looks_like_data(first, below) {
-            bail!(
-                "row {} looks like data, not column names; pass --no-header if it is data, \
-                 or --header if it is not",
-                first.number
-            );
+        if named.is_none() && !options.header && looks_like_data(first, &below(top)) {
+            return Err(RowFault::NotAHeader.at(first.number));
         }
         let names = first.cells().take(first.extent());
         names.map(str::to_owned).collect()
@@ -116,6 +183,8 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
         has_header: !headerless,
         first_row: first.number + usize::from(!headerless),
         padded_length: length.max(first.len()),
+        titles: rows[..top].into(),
+        starts_with_figures,
         notes,
     })
 }
@@ -145,32 +214,69 @@ pub(super) fn is_positional(schema: &Schema) -> bool {
 
 /// Whether `row` names most of the model's inputs.
 fn names_inputs(row: &Row, schema: &Schema) -> bool {
-    let cells: HashSet<_> = row.cells().map(cell::fold).collect();
+    let cells: HashSet<_> = row.cells().map(fold).collect();
     let inputs = schema.columns.iter();
-    let found = inputs.filter(|column| cells.contains(&cell::fold(&column.name)));
+    let found = inputs.filter(|column| cells.contains(&fold(&column.name)));
     2 * found.count() > schema.columns.len()
 }
 
-/// Whether most cells of `first` would be at home among those `below`.
-fn looks_like_data(first: &Row, below: &[Row]) -> bool {
-    let (mut at_home, mut filled) = (0, 0);
-    for (index, text) in first.cells().enumerate().filter(|(_, t)| !t.is_empty()) {
-        let column = || below.iter().map(|row| row.get(index));
-        filled += 1;
-        if Cell::read(text) != Cell::Word {
-            at_home += 1;
-            continue;
-        }
-        // The header itself may come again, where files were joined.
-        let mut others = below.iter().filter(|row| !row.cells().eq(first.cells()));
-        let repeats = others.any(|row| row.get(index) == text);
-        let numbers = column().filter(|text| Cell::read(text).is_number()).count();
-        let words = column().filter(|&t| Cell::read(t) == Cell::Word).count();
+/// Whether `row` has the same cells as `header`, in any order and letter case.
+pub(super) fn has_names<'a>(row: &Row, header: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let sorted = |cells: &mut dyn Iterator<Item = &str>| {
+        let mut cells =
+            Vec::from_iter(cells.filter(|c| !c.is_empty()).map(str::to_ascii_lowercase));
+        cells.sort();
+        cells
+    };
+    let is_name =
+        |cell: &str| cell.is_empty() || header.clone().any(|name| name.eq_ignore_ascii_case(cell));
+    row.cells().all(is_name)
+        && sorted(&mut row.cells()) == sorted(&mut header.clone().map(|name| name as &str))
+}
+
+/// Gives the cells of a column below `first`, but for those of headers, where files were joined.
+fn column<'a>(first: &'a Row, below: &'a [&Row]) -> impl Fn(usize) -> Vec<&'a str> {
+    let data = Vec::from_iter(below.iter().filter(|row| !has_names(row, first.cells())));
+    move |index| data.iter().map(|row| row.get(index)).collect()
+}
+
+/// Whether some cell of `first` can only be a name: a word above numbers, or a label's usual name.
+fn names_columns(first: &Row, below: &[&Row]) -> bool {
+    let column = column(first, below);
+    let words = first
+        .cells()
+        .enumerate()
+        .filter(|(_, text)| Cell::read(text) == Cell::Word);
+    words.into_iter().any(|(index, text)| {
+        let cells = column(index);
+        let numbers = cells.iter().any(|text| Cell::read(text).is_number());
+        let words = cells.iter().any(|text| Cell::read(text) == Cell::Word);
         let names_label = ["class", "label", "target"].contains(&text.to_lowercase().as_str());
-        if !repeats && (names_label || (numbers > 0 && words == 0)) {
-            return false;
-        }
-        at_home += usize::from(repeats);
-    }
-    2 * at_home >= filled
+        !cells.contains(&text) && (names_label || (numbers && !words))
+    })
+}
+
+/// Whether most cells of `first` would be at home among those `below`.
+fn looks_like_data(first: &Row, below: &[&Row]) -> bool {
+    let column = column(first, below);
+    let filled = || {
+        first
+            .cells()
+            .enumerate()
+            .filter(|(_, text)| !text.is_empty())
+    };
+    let at_home = |&(index, text): &(usize, &str)| {
+        let cells = column(index);
+        let alike = |shape: fn(&str) -> bool| {
+            shape(text)
+                && cells
+                    .first()
+                    .is_some_and(|&next| shape(next) && Cell::read(next) == Cell::Word)
+        };
+        Cell::read(text) != Cell::Word
+            || cells.contains(&text)
+            || alike(shape::is_quantity)
+            || alike(shape::is_timestamp)
+    };
+    !names_columns(first, below) && 2 * filled().filter(at_home).count() >= filled().count()
 }

@@ -1,8 +1,10 @@
 //! A whole table, for training or for a model.
 
-use super::{Labels, Loaded, Options, Roles, align, fill, infer, table::Table};
-use crate::base::error::{Error, Result};
-use crate::data::Schema;
+use super::fill::{self, Loaded};
+use super::options::{Labels, Options, Roles};
+use super::{align, infer, table::Table};
+use crate::base::error::{Error, ReadFault, Result};
+use crate::data::dataset::Schema;
 use std::path::Path;
 
 /// Reads a table to learn from. The schema is inferred, or with `like` is an earlier model's.
@@ -15,27 +17,30 @@ pub(crate) fn training(
     let read = || {
         let table = Table::open(path, options, like)?;
         let plan = match like {
-            Some(schema) => align::plan(&table, schema, roles, Labels::Required)?,
+            Some(schema) => align::plan(&table, schema, roles, Labels::Required, Vec::new())?,
             None => infer::plan(&table, roles)?,
         };
-        let loaded = fill::fill(&table, plan)?;
+        let mut loaded = fill::fill(&table, plan)?;
         infer::check_classes(&loaded.dataset)?;
-        anyhow::Ok(loaded)
+        infer::note_markers(&table, &mut loaded);
+        Ok::<_, ReadFault>(loaded)
     };
     read().map_err(|fault| Error::read(path, fault))
 }
 
-/// Reads a table for a model with this `schema`, matching columns by name.
+/// Reads a table for a model with this `schema`, matching columns by name. The columns that
+/// `keep` names are passed on as text.
 pub(crate) fn matching(
     path: &Path,
     options: &Options,
     schema: &Schema,
     labels: Labels,
-    _keep: &[String],
+    keep: &[String],
 ) -> Result<Loaded> {
     let read = || {
         let table = Table::open(path, options, Some(schema))?;
-        let plan = align::plan(&table, schema, &Roles::default(), labels)?;
+        let keep = table.resolve_all("keep", keep)?;
+        let plan = align::plan(&table, schema, &Roles::default(), labels, keep)?;
         fill::fill(&table, plan)
     };
     read().map_err(|fault| Error::read(path, fault))

@@ -6,27 +6,31 @@
 
 mod align;
 mod arff;
-mod cell;
 mod delimited;
 mod fill;
 mod folds;
 mod infer;
+mod judge;
 mod layout;
 mod lines;
 mod load;
+mod markers;
 mod options;
 mod records;
 mod row;
+mod shape;
 mod source;
 mod survey;
 #[allow(clippy::module_inception)]
 mod table;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "workbooks")]
 mod workbook;
 
+pub use super::cell::Decimal;
 pub use folds::folds;
-pub use options::{CELLS, Decimal, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
+pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
 pub(crate) use {
     fill::Loaded,
     load::{matching, training},

@@ -1,5 +1,7 @@
 //! What a user may say about a table, and the limits of one.
 
+use crate::data::cell::Decimal;
+
 /// The most rows in a table.
 pub const ROWS: usize = 5_000_000;
 /// The most cells in a table: rows times columns, used or not.
@@ -28,6 +30,9 @@ pub struct Options {
     pub decimal: Option<Decimal>,
     /// The sheet of a workbook, by name or number.
     pub sheet: Option<String>,
+    /// Further marks of a missing input, such as `-999`. A number matches however it is spelt.
+    /// A model does not store them.
+    pub missing: Vec<String>,
 }
 
 impl Options {
@@ -41,19 +46,10 @@ impl Options {
             ("delimiter", self.delimiter.is_some()),
             ("decimal", self.decimal.is_some()),
             ("sheet", self.sheet.is_some()),
+            ("missing", !self.missing.is_empty()),
         ]
         .into_iter()
     }
-}
-
-/// A decimal mark. The other mark groups thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Decimal {
-    /// 1,234.5
-    Point,
-    /// 1.234,5
-    Comma,
 }
 
 /// What the columns of a training table are for. Each is given by name, or by number from 1.

@@ -1,9 +1,12 @@
 //! One row of text cells, as every format yields it.
 
-use super::FILE_COLUMNS;
-use anyhow::{Result, ensure};
-use std::{borrow::Cow, ops::ControlFlow};
-use unicode_normalization::UnicodeNormalization;
+use super::options::FILE_COLUMNS;
+use crate::base::error::{ReadFault, RowFault};
+use crate::data::names::tidy;
+use std::ops::ControlFlow;
+
+/// What the steps of reading a table return.
+pub(super) type Result<T, E = ReadFault> = std::result::Result<T, E>;
 
 /// Is shown each row in turn, until it breaks or fails.
 pub(super) type Visitor<'a> = &'a mut dyn FnMut(&Row) -> Result<ControlFlow<()>>;
@@ -13,6 +16,12 @@ pub(super) type Visitor<'a> = &'a mut dyn FnMut(&Row) -> Result<ControlFlow<()>>
 pub(super) struct Row {
     /// The line or sheet row where it starts, from 1, as an editor shows it.
     pub number: usize,
+    /// Whether its line starts with `#`, so that it may be a comment.
+    pub hashed: bool,
+    /// Whether a serial monitor's time was taken off its line.
+    pub timed: bool,
+    /// Whether the file ends before its line does.
+    pub unfinished: bool,
     text: String,
     ends: Vec<usize>,
 }
@@ -26,11 +35,9 @@ impl Row {
     }
 
     pub fn push(&mut self, cell: &str) -> Result<()> {
-        ensure!(
-            self.len() < FILE_COLUMNS,
-            "row {} has more than {FILE_COLUMNS} cells, the limit",
-            self.number
-        );
+        if self.len() == FILE_COLUMNS {
+            return Err(RowFault::TooWide(FILE_COLUMNS).at(self.number));
+        }
         self.text.push_str(&tidy(cell));
         self.ends.push(self.text.len());
         Ok(())
@@ -48,7 +55,7 @@ impl Row {
         &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
     }
 
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
+    pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.len()).map(|index| self.get(index))
     }
 
@@ -61,19 +68,4 @@ impl Row {
         let last = (0..self.len()).rfind(|&index| !self.get(index).is_empty());
         last.map_or(0, |index| index + 1)
     }
-}
-
-/// Trimmed, and with one spelling for what looks the same: accents composed, no-break spaces plain.
-pub(super) fn tidy(text: &str) -> Cow<'_, str> {
-    let text = trim(text);
-    if text.is_ascii() {
-        return text.into();
-    }
-    let plain = |c| if c == '\u{a0}' { ' ' } else { c };
-    text.nfc().map(plain).collect::<String>().into()
-}
-
-/// Without spaces at either end, the invisible ones from web pages and joined files included.
-pub(super) fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
 }

@@ -1,18 +1,19 @@
 //! An open file of any format, which can be scanned many times.
 
+#[cfg(feature = "workbooks")]
+use super::workbook::Sheet;
 use super::{
-    Options, arff,
-    cell::quoted,
-    delimited, layout,
+    arff, delimited,
+    layout::{self, Layout},
     lines::Lines,
-    row::{Row, Visitor},
-    workbook,
+    options::Options,
+    row::{Result, Row, Visitor},
 };
-use anyhow::{Context, Result, bail, ensure};
+use crate::base::error::TableFault;
 use encoding_rs::Encoding;
 use std::{
     fs::File,
-    io::{self, Read, Seek},
+    io::{self, BufRead, BufReader, Read, Seek},
     ops::ControlFlow,
     path::Path,
 };
@@ -25,7 +26,8 @@ const SAMPLE_BYTES: usize = 8 << 20;
 pub(super) enum Format {
     Delimited(u8),
     Arff(Vec<arff::Attribute>),
-    Workbook(workbook::Sheet),
+    #[cfg(feature = "workbooks")]
+    Workbook(Sheet),
 }
 
 pub(super) struct Source {
@@ -33,10 +35,6 @@ pub(super) struct Source {
     file: File,
     encoding: Option<&'static Encoding>,
     skip: usize,
-}
-
-pub(super) fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 impl Source {
@@ -47,18 +45,15 @@ impl Source {
         let mut magic = Vec::new();
         file.rewind()?;
         (&file).take(4).read_to_end(&mut magic)?;
-        let sheet = options.sheet.as_deref();
+        if let Some(fault) = stranger(&magic) {
+            return Err(fault.into());
+        }
         let format = match magic[..] {
-            [b'P', b'K', 3, 4] => Format::Workbook(workbook::Sheet::choose(&file, sheet)?),
-            [0xd0, 0xcf, 0x11, 0xe0] => {
-                bail!("this is an .xls or password-protected workbook; save it as .xlsx or CSV")
-            }
-            [0x1f, 0x8b, ..] => bail!("this file is compressed with gzip; unpack it first"),
-            [0xff, 0xd8, 0xff, _] | [0x89, b'P', b'N', b'G'] => {
-                bail!("this is a picture, not a table")
-            }
-            _ if magic == MAGIC => bail!("this is a model, not a table"),
-            _ if arff::is_arff(Lines::new(&file, encoding)?)? => {
+            #[cfg(feature = "workbooks")]
+            [b'P', b'K', 3, 4] => Format::Workbook(Sheet::choose(&file, options.sheet.as_deref())?),
+            #[cfg(not(feature = "workbooks"))]
+            [b'P', b'K', 3, 4] => return Err(TableFault::NoWorkbookReader.into()),
+            _ if arff::is_arff(Lines::new(&file, encoding)?) => {
                 Format::Arff(arff::header(&mut Lines::new(&file, encoding)?)?)
             }
             _ => Format::Delimited(options.delimiter.unwrap_or(b',')),
@@ -99,24 +94,28 @@ impl Source {
     }
 
     fn sample_into(&self, rows: &mut Vec<Row>) -> Result<()> {
-        let mut bytes = 0;
+        let (mut plain, mut bytes) = (0, 0);
         self.scan(&mut |row| {
             rows.push(row.clone());
+            // A long run of comments must not fill the sample.
+            plain += usize::from(!row.hashed);
             bytes += row.cells().map(str::len).sum::<usize>();
-            Ok(if rows.len() < SAMPLE_ROWS && bytes < SAMPLE_BYTES {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            })
+            Ok(
+                if plain < SAMPLE_ROWS && bytes < SAMPLE_BYTES && rows.len() < 10 * SAMPLE_ROWS {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                },
+            )
         })
     }
 
     /// Shows `visit` each row from the top, titles and header included.
     pub fn scan(&self, visit: Visitor) -> Result<()> {
-        let lines = || Lines::new(&self.file, self.encoding);
         match &self.format {
-            Format::Delimited(delimiter) => delimited::scan(lines()?, *delimiter, self.skip, visit),
-            Format::Arff(_) => arff::scan(lines()?, visit),
+            Format::Delimited(delimiter) => delimited::scan(self.lines()?, *delimiter, visit),
+            Format::Arff(_) => arff::scan(self.lines()?, visit),
+            #[cfg(feature = "workbooks")]
             Format::Workbook(sheet) => sheet.scan(&self.file, &mut |row| {
                 if row.number > self.skip {
                     visit(row)
@@ -127,24 +126,77 @@ impl Source {
         }
     }
 
-    /// The size of the file.
-    pub fn bytes(&self) -> Result<u64> {
-        Ok(self.file.metadata()?.len())
+    fn lines(&self) -> Result<Lines<'_>> {
+        let mut lines = Lines::new(&self.file, self.encoding)?;
+        if matches!(self.format, Format::Delimited(_)) {
+            lines.skip(self.skip)?;
+        }
+        Ok(lines)
+    }
+
+    /// Whether it is a workbook's sheet, whose rows end at their last value.
+    pub fn is_sheet(&self) -> bool {
+        !matches!(self.format, Format::Delimited(_) | Format::Arff(_))
+    }
+
+    /// Whether a quick look shows more than `most` rows of data. If not, there may still be.
+    pub fn plainly_exceeds(&self, most: usize, layout: &Layout) -> Result<bool> {
+        if self.is_sheet() || !self.has_more_lines(most)? {
+            return Ok(false);
+        }
+        let rows = match self.format {
+            Format::Arff(_) => arff::count(self.lines()?, most + 1)?,
+            _ => delimited::count(self.lines()?, layout.first_row, &layout.names, most + 1)?,
+        };
+        Ok(rows > most)
+    }
+
+    fn has_more_lines(&self, most: usize) -> io::Result<bool> {
+        if self.file.metadata()?.len() < 2 * most as u64 {
+            return Ok(false);
+        }
+        let mut file = BufReader::with_capacity(1 << 16, &self.file);
+        file.rewind()?;
+        let (mut feeds, mut returns) = (0, 0);
+        while feeds.max(returns) < most {
+            let bytes = file.fill_buf()?;
+            let length = bytes.len();
+            if length == 0 {
+                return Ok(false);
+            }
+            feeds += memchr::memchr_iter(b'\n', bytes).count();
+            returns += memchr::memchr_iter(b'\r', bytes).count();
+            file.consume(length);
+        }
+        Ok(true)
     }
 }
 
-fn encoding(name: &str) -> Result<&'static Encoding> {
-    Encoding::for_label_no_replacement(name.as_bytes()).with_context(|| {
-        let name = quoted(name);
-        format!("--encoding {name} is unknown; try utf-8, utf-16le, windows-1252, shift_jis or gbk")
+/// What a file that starts with these four bytes is, if it is no table that can be read.
+fn stranger(magic: &[u8]) -> Option<TableFault> {
+    Some(match magic {
+        [0xd0, 0xcf, 0x11, 0xe0] => TableFault::OldWorkbook,
+        [0x1f, 0x8b, ..] => TableFault::Compressed("gzip"),
+        [0xff, 0xd8, 0xff, _] | b"\x89PNG" => TableFault::NotATable("a picture"),
+        [b'{', b'"', ..] | [b'[', b'{', ..] => TableFault::NotATable("JSON"),
+        b"<!DO" | b"<!do" | b"<htm" => TableFault::NotATable("a web page"),
+        _ if magic == MAGIC => TableFault::NotATable("a model"),
+        _ => return None,
     })
 }
 
+fn encoding(name: &str) -> Result<&'static Encoding, TableFault> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or_else(|| TableFault::UnknownEncoding(name.into()))
+}
+
 pub(super) fn open_seekable(path: &Path) -> Result<File> {
-    if is_stdin(path) {
+    if path == Path::new("-") {
         return spool(io::stdin().lock());
     }
-    ensure!(!path.is_dir(), "it is a folder");
+    if path.is_dir() {
+        return Err(TableFault::NotATable("a folder").into());
+    }
     let file = File::open(path)?;
     if file.metadata()?.is_file() {
         Ok(file)
@@ -156,12 +208,10 @@ pub(super) fn open_seekable(path: &Path) -> Result<File> {
 /// Copies a pipe to a nameless temporary file.
 fn spool(pipe: impl Read) -> Result<File> {
     const PIPE_BYTES: u64 = 2 << 30;
-    let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
-    let copied = io::copy(&mut pipe.take(PIPE_BYTES + 1), &mut file)
-        .context("cannot copy it to a temporary file")?;
-    ensure!(
-        copied <= PIPE_BYTES,
-        "a pipe may carry at most 2 GiB; save the table as a file"
-    );
+    let mut file = tempfile::tempfile().map_err(TableFault::Spool)?;
+    let copied = io::copy(&mut pipe.take(PIPE_BYTES + 1), &mut file).map_err(TableFault::Spool)?;
+    if copied > PIPE_BYTES {
+        return Err(TableFault::LongPipe.into());
+    }
     Ok(file)
 }

@@ -1,21 +1,22 @@
 //! Named columns and checked data rows, whatever the format.
 
 use super::{
-    CELLS, Options, ROWS,
     arff::Kind,
-    cell::{self, quoted},
     layout::{self, Hints, Layout},
-    row::Row,
+    markers::Markers,
+    options::{CELLS, Options, ROWS},
+    row::{Result, Row},
     source::{Format, Source},
 };
-use crate::data::Schema;
-use anyhow::{Result, bail, ensure};
+use crate::base::error::{CellFault, ColumnFault, ReadFault, RowFault, TableColumn, TableFault};
+use crate::data::{cell::Cell, dataset::Schema, names, note::Note};
 use std::{ops::ControlFlow, path::Path};
 
 pub(super) struct Table<'a> {
     pub source: Source,
     pub layout: Layout,
     pub options: &'a Options,
+    pub markers: Markers,
     folded_names: Vec<String>,
 }
 
@@ -29,7 +30,7 @@ impl<'a> Table<'a> {
                 has_header: true,
                 first_row: 0,
                 padded_length: attributes.len() + 1,
-                notes: Vec::new(),
+                ..Layout::default()
             }
         } else {
             let extension = path.extension().unwrap_or_default();
@@ -37,21 +38,23 @@ impl<'a> Table<'a> {
                 options,
                 schema,
                 usually_headerless: extension.eq_ignore_ascii_case("data"),
-                is_sheet: matches!(source.format, Format::Workbook(_)),
+                is_sheet: source.is_sheet(),
             };
             layout::find(&source.sample()?, &hints)?
         };
-        let table = Self {
-            folded_names: layout.names.iter().map(|name| cell::fold(name)).collect(),
+        // Counting is many times quicker than reading, so a table that is too large is refused early.
+        let width = layout.names.len().max(1);
+        let most = ROWS.min(CELLS / width);
+        if source.plainly_exceeds(most, &layout)? {
+            check_size(most + 1, width)?;
+        }
+        Ok(Self {
+            folded_names: layout.names.iter().map(|name| names::fold(name)).collect(),
+            markers: Markers::new(&options.missing),
             source,
             layout,
             options,
-        };
-        // Counting is several times quicker than reading, so a huge file is counted first.
-        if table.source.bytes()? > CELLS as u64 {
-            table.each_row(|_| Ok(()))?;
-        }
-        Ok(table)
+        })
     }
 
     pub fn names(&self) -> &[String] {
@@ -66,110 +69,161 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// A column as messages name it.
-    pub fn column(&self, index: usize) -> String {
-        match self.names()[index].as_str() {
-            "" => format!("column {}", index + 1),
-            name => format!("column {}", quoted(name)),
+    /// A column as faults and notes name it.
+    pub fn column(&self, index: usize) -> TableColumn {
+        TableColumn {
+            number: index + 1,
+            name: self.names()[index].clone(),
         }
     }
 
-    /// A cell as messages name it.
-    pub fn place(&self, row: usize, index: usize) -> String {
-        format!("row {row}, {}", self.column(index))
+    /// `fault`, in the column at `index`.
+    pub fn column_fault(&self, index: usize, fault: ColumnFault) -> ReadFault {
+        let column = self.column(index);
+        ReadFault::Column { column, fault }
+    }
+
+    /// `fault`, in the cell at `row` and `index` that holds `text`.
+    pub fn cell_fault(&self, row: usize, index: usize, text: &str, fault: CellFault) -> ReadFault {
+        ReadFault::Cell {
+            row,
+            column: self.column(index),
+            text: text.into(),
+            fault,
+        }
     }
 
     /// The column called `name`, which must be the only one.
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let found = cell::find_name(self.names(), &self.folded_names, name);
+        let found = names::find_name(self.names(), &self.folded_names, name);
         if let Some(index) = found {
             let later = &self.names()[index + 1..];
             if let Some(offset) = later.iter().position(|other| other == name) {
-                bail!(self.repeated(index, index + 1 + offset));
+                return Err(
+                    TableFault::SameName(name.into(), [index + 1, index + offset + 2]).into(),
+                );
             }
         }
         Ok(found)
     }
 
-    /// The complaint about two columns of one name.
-    pub fn repeated(&self, first: usize, second: usize) -> String {
-        format!(
-            "columns {} and {} are both named {}; rename one",
-            first + 1,
-            second + 1,
-            quoted(&self.names()[first])
-        )
-    }
-
     /// The column that the user gave to `option`, by name or number.
-    pub fn resolve(&self, option: &str, given: &str) -> Result<usize> {
+    pub fn resolve(&self, option: &'static str, given: &str) -> Result<usize> {
         let given = given.trim();
-        let numbered = cell::position(given, self.names().len());
-        match self.find(given)?.or(numbered) {
-            Some(index) => Ok(index),
-            None => bail!(
-                "{option}: there is no column {}; there are {}",
-                quoted(given),
-                cell::list(self.names())
-            ),
-        }
+        let numbered = names::position(given, self.names().len());
+        let fault = || TableFault::NoSuchColumn {
+            option,
+            name: given.into(),
+            columns: self.names().into(),
+        };
+        Ok(self.find(given)?.or(numbered).ok_or_else(fault)?)
     }
 
-    /// Shows `visit` each data row, and returns how often the header came again among them.
-    pub fn each_row(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<usize> {
-        let names = self.names();
-        let may_repeat = self.layout.has_header && self.declared(0).is_none();
-        let (mut rows, mut headers) = (0, 0);
+    /// The columns given to `option`, each once. A comma separates them, unless it is part of a name.
+    pub fn resolve_all(&self, option: &'static str, given: &[String]) -> Result<Vec<usize>> {
+        let mut indices = Vec::new();
+        for text in given {
+            let parts = match self.find(text)? {
+                Some(_) => vec![text.as_str()],
+                None => text.split(',').collect(),
+            };
+            for part in parts {
+                let index = self.resolve(option, part)?;
+                if !indices.contains(&index) {
+                    indices.push(index);
+                }
+            }
+        }
+        Ok(indices)
+    }
+
+    /// Shows `visit` each data row, and returns notes on the other rows among them.
+    pub fn each_row(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<Vec<Note>> {
+        let (mut rows, mut headers, mut comments, mut cut) = (0, 0, None, None);
         self.source.scan(&mut |row| {
             if row.number < self.layout.first_row {
                 return Ok(ControlFlow::Continue(()));
             }
-            self.check_length(row)?;
-            if may_repeat && row.cells().take(names.len()).eq(names) && self.is_wordy(row) {
+            let fits = self.fits(row);
+            if fits && self.is_header(row)? {
                 headers += 1;
-            } else {
+            } else if self.layout.is_comment(row) {
+                comments.get_or_insert((0, row.number)).0 += 1;
+            } else if fits {
                 rows += 1;
-                check_size(rows, names.len())?;
+                check_size(rows, self.names().len())?;
                 visit(row)?;
+            } else if self
+                .layout
+                .titles
+                .iter()
+                .any(|title| title.cells().eq(row.cells()))
+            {
+                headers += 1;
+            } else if row.unfinished && row.len() < self.names().len() && rows > 0 {
+                cut = Some(row.number);
+            } else {
+                return Err(self.misfit(row, rows == 0).at(row.number));
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        ensure!(rows > 0, "there are no rows below the header");
-        Ok(headers)
-    }
-
-    /// A header such as `0,1,2` could equal a true row; one with a word in it hardly can.
-    fn is_wordy(&self, row: &Row) -> bool {
-        row.cells().any(|c| cell::Cell::read(c) == cell::Cell::Word)
-    }
-
-    fn check_length(&self, row: &Row) -> Result<()> {
-        let width = self.names().len();
-        let is_sheet = matches!(self.source.format, Format::Workbook(_));
-        let padded = is_sheet || (width..=self.layout.padded_length).contains(&row.len());
-        if row.len() == width || (padded && row.extent() <= width) {
-            return Ok(());
+        if rows == 0 {
+            return Err(TableFault::OnlyHeader.into());
         }
-        let advice = match self.source.format {
-            Format::Delimited(_) if row.len() > width => {
-                "; put cells that hold the delimiter in quotes, or see --delimiter and --skip-rows"
-            }
-            Format::Workbook(_) => "; clear what lies beside the table, or name its column",
-            _ => "",
-        };
-        let (number, cells) = (row.number, row.len());
-        let noun = if cells == 1 { "cell" } else { "cells" };
-        bail!("row {number} has {cells} {noun}, but the table has {width} columns{advice}")
+        let notes = [
+            (headers > 0).then_some(Note::RepeatedHeader(headers)),
+            comments.map(|(rows, first)| Note::Comments { rows, first }),
+            cut.map(Note::CutRow),
+        ];
+        Ok(notes.into_iter().flatten().collect())
+    }
+
+    /// Whether `row` is the header again. Fails if its names are in another order.
+    fn is_header(&self, row: &Row) -> Result<bool> {
+        let names = self.names().iter().map(String::as_str);
+        let may_repeat = self.layout.has_header && self.declared(0).is_none();
+        // A header such as `0,1,2` could equal a true row; one with a word in it hardly can.
+        let wordy = || row.cells().any(|text| Cell::read(text) == Cell::Word);
+        if !(may_repeat && layout::has_names(row, names.clone()) && wordy()) {
+            return Ok(false);
+        }
+        match names
+            .zip(row.cells())
+            .all(|(name, text)| name.eq_ignore_ascii_case(text))
+        {
+            true => Ok(true),
+            false => Err(RowFault::ReorderedHeader.at(row.number)),
+        }
+    }
+
+    fn fits(&self, row: &Row) -> bool {
+        let width = self.names().len();
+        let padded =
+            || self.source.is_sheet() || (width..=self.layout.padded_length).contains(&row.len());
+        row.len() == width || (padded() && row.extent() <= width)
+    }
+
+    fn misfit(&self, row: &Row, first: bool) -> RowFault {
+        let (cells, columns) = (row.len(), self.names().len());
+        match self.source.is_sheet() {
+            true => RowFault::Beside { cells, columns },
+            false => RowFault::Length {
+                cells,
+                columns,
+                first,
+            },
+        }
     }
 }
 
-fn check_size(rows: usize, columns: usize) -> Result<()> {
-    ensure!(rows <= ROWS, "there are more than {ROWS} rows, the limit");
-    ensure!(
-        rows * columns <= CELLS,
-        "there are more than {CELLS} cells (rows times columns), the limit"
-    );
-    Ok(())
+fn check_size(rows: usize, columns: usize) -> Result<(), TableFault> {
+    if rows > ROWS {
+        Err(TableFault::TooManyRows(ROWS))
+    } else if rows * columns > CELLS {
+        Err(TableFault::TooManyCells(CELLS))
+    } else {
+        Ok(())
+    }
 }
 
 #[cfg(test)]

@@ -1,18 +1,20 @@
 //! Excel's `.xlsx` workbooks.
 
-use super::{
-    cell::{self, quoted},
-    row::{Row, Visitor},
-};
-use anyhow::{Context, Result, bail};
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use super::row::{Result, Row, Visitor};
+use crate::base::error::TableFault;
+use crate::data::{cell::ambiguous_mark, names};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use std::collections::{BTreeMap, HashMap};
 use std::{borrow::Cow, fs::File, io::BufReader, ops::ControlFlow};
 
 type Book<'a> = Xlsx<BufReader<&'a File>>;
 
 fn open(file: &File) -> Result<Book<'_>> {
-    Xlsx::new(BufReader::new(file)).context("this zip file is not a readable .xlsx workbook")
+    Ok(Xlsx::new(BufReader::new(file)).map_err(unreadable)?)
+}
+
+fn unreadable(cause: XlsxError) -> TableFault {
+    TableFault::BadWorkbook(cause.to_string())
 }
 
 /// One sheet of a workbook.
@@ -28,7 +30,10 @@ impl Sheet {
     pub fn choose(file: &File, wanted: Option<&str>) -> Result<Self> {
         let mut book = open(file)?;
         let name = choose_name(&mut book, wanted)?;
-        let regions = book.merge_cells_by_sheet_name(&name)?.into_iter();
+        let regions = book
+            .merge_cells_by_sheet_name(&name)
+            .map_err(unreadable)?
+            .into_iter();
         let tall = regions.filter(|region| region.end.0 > region.start.0);
         let merged = tall.map(|region| (region.start, region.end.0)).collect();
         Ok(Self { name, merged })
@@ -41,10 +46,12 @@ impl Sheet {
 
     /// Goes cell by cell: a whole range would take memory for every cell up to the farthest one.
     fn scan_book(&self, book: &mut Book, visit: Visitor) -> Result<()> {
-        let mut cells = book.worksheet_cells_reader(&self.name)?;
+        let mut cells = book
+            .worksheet_cells_reader(&self.name)
+            .map_err(unreadable)?;
         let (mut row, mut carried) = (Row::default(), Carried::new());
         loop {
-            let cell = cells.next_cell()?;
+            let cell = cells.next_cell().map_err(unreadable)?;
             let place = cell.as_ref().map(|cell| cell.get_position());
             if place.is_none_or(|(y, _)| y as usize + 1 != row.number) && !row.is_blank() {
                 let end = carried.last_key_value().map_or(0, |(x, _)| x + 1);
@@ -83,12 +90,11 @@ fn pad(row: &mut Row, length: usize, carried: &Carried) -> Result<()> {
 fn choose_name(book: &mut Book, wanted: Option<&str>) -> Result<String> {
     if let Some(wanted) = wanted {
         let names = book.sheet_names();
-        let folded: Vec<_> = names.iter().map(|name| cell::fold(name)).collect();
+        let folded: Vec<_> = names.iter().map(|name| names::fold(name)).collect();
         let found =
-            cell::find_name(&names, &folded, wanted).or(cell::position(wanted, names.len()));
+            names::find_name(&names, &folded, wanted).or(names::position(wanted, names.len()));
         let Some(index) = found else {
-            let names = cell::list(&names);
-            bail!("there is no sheet {}; there are {names}", quoted(wanted));
+            return Err(TableFault::NoSuchSheet(wanted.into(), names).into());
         };
         return Ok(names[index].clone());
     }
@@ -111,11 +117,10 @@ fn choose_name(book: &mut Book, wanted: Option<&str>) -> Result<String> {
         })?;
     }
     if tables.len() > 1 {
-        let names = cell::list(&tables);
-        bail!("several sheets hold tables ({names}); choose one with --sheet");
+        return Err(TableFault::SeveralSheets(tables).into());
     }
     let first = visible.into_iter().next().map(|sheet| sheet.name);
-    tables.pop().or(first).context("there is no visible sheet")
+    Ok(tables.pop().or(first).ok_or(TableFault::NoVisibleSheet)?)
 }
 
 fn text<'a>(value: &'a DataRef) -> Cow<'a, str> {
@@ -126,7 +131,7 @@ fn text<'a>(value: &'a DataRef) -> Cow<'a, str> {
             text.into()
         }
         DataRef::Int(number) => number.to_string().into(),
-        DataRef::Float(number) => cell::spell(*number).into(),
+        DataRef::Float(number) => spell(*number).into(),
         // As the sheet shows it, and saves it in a CSV.
         DataRef::Bool(truth) => truth.to_string().to_uppercase().into(),
         DataRef::Error(error) => error.to_string().into(),
@@ -135,4 +140,13 @@ fn text<'a>(value: &'a DataRef) -> Cow<'a, str> {
             format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}").into()
         }
     }
+}
+
+/// `value` spelt so that it cannot be taken for thousands.
+fn spell(value: f64) -> String {
+    let mut text = value.to_string();
+    if ambiguous_mark(&text).is_some() {
+        text.push('0');
+    }
+    text
 }

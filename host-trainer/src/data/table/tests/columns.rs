@@ -86,8 +86,8 @@ fn a_few_codes_with_a_usual_word_are_categories_and_say_so() {
 #[test]
 fn roles_go_by_name_or_number() {
     for flags in [
-        "--label COLOUR --ignore weight,kind",
-        "--label 2 --ignore 1 --ignore 4",
+        "label=COLOUR ignore=weight,kind",
+        "label=2 ignore=1 ignore=4",
     ] {
         let read = dataset(CLEAN, flags);
         assert_eq!(
@@ -95,31 +95,27 @@ fn roles_go_by_name_or_number() {
             (vec!["count"], "colour")
         );
     }
-    assert_eq!(dataset(CLEAN, "--ignore kind,count").schema.label, "colour");
-    let count = dataset(CLEAN, "--nominal count").schema.columns.remove(2);
+    assert_eq!(dataset(CLEAN, "ignore=kind,count").schema.label, "colour");
+    let count = dataset(CLEAN, "nominal=count").schema.columns.remove(2);
     assert_eq!(count.categories.unwrap(), ["3", "4", "5", "1200"]);
     assert_refused(
         CLEAN,
-        "--ignore size",
+        "ignore=size",
         "no column \"size\"; there are \"weight\"",
     );
-    assert_refused(CLEAN, "--label kind --ignore kind", "is the label");
-    assert_refused(CLEAN, "--ignore 1,2,3", "no input column");
+    assert_refused(CLEAN, "label=kind ignore=kind", "is the label");
+    assert_refused(CLEAN, "ignore=1,2,3", "no input column");
 }
 
 #[test]
 fn groups_are_numbered_by_name_and_are_not_inputs() {
     let text = "x,class,who\n1,a,zoe\n2,b,al\n3,a,zoe\n";
-    let read = dataset(text, "--group who");
+    let read = dataset(text, "group=who");
     assert_eq!(
         (names(&read), &read.groups),
         (vec!["x"], &Some(vec![1, 0, 1]))
     );
-    assert_refused(
-        text.replace("al", ""),
-        "--group who",
-        "row 3, column \"who\"",
-    );
+    assert_refused(text.replace("al", ""), "group=who", "row 3, column \"who\"");
 }
 
 #[test]
@@ -167,7 +163,7 @@ fn text_identifiers_and_timestamps_are_left_out_with_a_warning() {
     for (text, kind) in [(serials, "an identifier"), (times.clone(), "a timestamp")] {
         assert_eq!(names(&assert_notes(saved(text, "").train(), kind)), ["x"]);
     }
-    assert_eq!(names(&dataset(times, "--nominal tag")), ["tag", "x"]);
+    assert_eq!(names(&dataset(times, "nominal=tag")), ["tag", "x"]);
 }
 
 #[test]
@@ -176,9 +172,9 @@ fn labels_that_cannot_be_learnt_are_refused() {
     assert_refused("x,class\n1,\n2,?\n", "", "holds no labels");
     for fraction in [".25", ""] {
         let text = generated("x,price", 40, |i| format!("1,{i}{fraction}"));
-        assert_refused(&text, "--label price", "continuous");
+        assert_refused(&text, "label=price", "continuous");
         assert_eq!(
-            dataset(&text, "--label price --nominal price")
+            dataset(&text, "label=price nominal=price")
                 .schema
                 .classes
                 .len(),
@@ -191,7 +187,7 @@ fn labels_that_cannot_be_learnt_are_refused() {
 fn repeated_names_are_refused_unless_ignored() {
     let text = "x,x,class\n1,2,a\n3,4,b\n";
     assert_refused(text, "", "columns 1 and 2 are both named \"x\"");
-    assert_eq!(dataset(text, "--ignore 2").cells, [1.0, 3.0]);
+    assert_eq!(dataset(text, "ignore=2").cells, [1.0, 3.0]);
 }
 
 #[test]
@@ -213,4 +209,108 @@ fn messages_escape_control_characters() {
         "",
         r#""\u{1b}[2J" is not"#,
     );
+}
+
+#[test]
+fn truths_have_one_spelling_and_older_models_still_match() {
+    let table = |yes: &str, no: &str| format!("on,class\n{yes},{no}\n{no},{yes}\n");
+    let capitals = dataset(table("TRUE", "FALSE"), "");
+    assert_eq!(capitals.schema.classes, ["FALSE", "TRUE"]);
+    let mut older = capitals.schema.clone();
+    older.classes = vec!["False".into(), "True".into()];
+    older.columns[0].categories = Some(vec!["false".into(), "true".into()]);
+    for (yes, no) in [("True", "False"), ("true", "false"), ("TRUE", "false")] {
+        let file = saved(table(yes, no), "");
+        let read = assert_notes(file.train(), "is stored as \"FALSE\"");
+        assert_eq!(read.hash(), capitals.hash());
+        let read = file.matching(&older, Labels::Required).unwrap().dataset;
+        assert_eq!((read.cells, read.labels), (vec![1.0, 0.0], vec![0, 1]));
+    }
+}
+
+#[test]
+fn a_named_marker_is_missing_however_it_is_spelt() {
+    for (marker, flags) in [
+        ("-999", "missing=-999"),
+        ("-999.00", "missing=-999"),
+        ("ERR", "missing=-999,err"),
+        ("\"-99,5\"", "missing=-99,5"),
+    ] {
+        let text = CLEAN.replace('?', marker);
+        assert_clean(&text, flags);
+        assert_notes(saved(&text, flags).train(), "read 2 cells with a marker");
+    }
+    let read = dataset(
+        "x,class\n4294967295,a\n4294967294,b\n",
+        "missing=4294967295",
+    );
+    assert_eq!(cells(&read), [None, Some(4294967294.0)]);
+    assert_notes(saved(CLEAN, "missing=-999").train(), "no input holds");
+}
+
+#[test]
+fn a_marker_does_not_remove_a_class() {
+    let file = saved("x,class\n0,1\n5,0\n", "missing=0");
+    let read = assert_notes(file.train(), "\"0\" is kept as a class");
+    assert_eq!(
+        (cells(&read), read.labels),
+        (vec![None, Some(5.0)], vec![1, 0])
+    );
+}
+
+#[test]
+fn a_usual_marker_far_from_the_other_readings_gets_a_note() {
+    let table = |step: i32| {
+        generated("x", 30, |i| {
+            if i == 7 { -999 } else { step * (i as i32 % 9) }.to_string()
+        })
+    };
+    assert_notes(saved(table(3), "").train(), "holds -999, far from");
+    assert_eq!(saved(table(-110), "").train().unwrap().notes, []);
+}
+
+#[test]
+fn a_class_that_is_spelt_like_a_missing_value_is_named() {
+    let text = format!("{CLEAN}7,green,8,\n7,green,8,null\n");
+    assert_notes(saved(text, "").train(), "\"null\" means missing: rename it");
+}
+
+#[test]
+fn dates_are_left_out_however_they_are_written() {
+    let table = |form: &str| {
+        generated("when,x", 40, |i| {
+            format!("\"{}\",1", form.replace('_', &(1 + i % 9).to_string()))
+        })
+    };
+    for form in [
+        "_ Mar 2024",
+        "March _, 2024",
+        "0_-MAR-24",
+        "Fri _th Sept 2024",
+        "May 201_",
+        "3/_/24",
+        "2024030_T101500",
+    ] {
+        let read = assert_notes(saved(table(form), "").train(), "timestamp");
+        assert_eq!(names(&read), ["x"], "{form}");
+    }
+    for form in ["_-May", "Mark _ 2024", "1._.10", "mar"] {
+        assert_eq!(names(&dataset(table(form), "")), ["when", "x"], "{form}");
+    }
+    let declared = "@attribute d date yyyyMMdd\n@attribute x real\n@attribute y {a,b}\n@data\n20240301,1,a\n20240302,2,b\n";
+    assert_eq!(names(&dataset(declared, "")), ["x"]);
+}
+
+#[test]
+fn numbers_wrapped_in_text_do_not_become_categories_in_silence() {
+    let wrapped = generated("x", 60, |i| format!("b'{}.5'", i % 20));
+    assert_notes(saved(wrapped, "").train(), "read as categories");
+}
+
+#[test]
+fn a_fault_carries_its_column() {
+    let ReadFault::Column { column, fault } = saved("x,,y\n1,2,a\n3,4,b\n", "").fault() else {
+        panic!("the fault is not a column's");
+    };
+    assert_eq!((column.number, fault), (2, ColumnFault::Unnamed));
 }

@@ -22,12 +22,13 @@ fn delimiters_are_found_or_given() {
     for delimiter in [";", "\t", "|", " , ", "; "] {
         assert_clean(CLEAN.replace(',', delimiter), "");
     }
-    assert_clean(CLEAN.replace(',', ":"), "--delimiter :");
+    assert_clean(CLEAN.replace(',', ":"), "delimiter=:");
     let spaced = CLEAN
         .replace("dark red", "\"dark red\"")
         .replace(',', "  \t");
-    assert_clean(spaced, "--delimiter space");
-    assert_refused("x y\n1 a\n2 b\n", "", "--delimiter space");
+    assert_clean(spaced, "delimiter=space");
+    let fault = saved("x y\n1 a\n2 b\n", "").fault();
+    assert!(matches!(fault, ReadFault::Table(TableFault::OneColumn)));
 }
 
 #[test]
@@ -60,7 +61,7 @@ fn quoted_cells_may_hold_delimiters_quotes_and_line_breaks() {
 #[test]
 fn an_unclosed_quote_is_refused_even_in_an_ignored_column() {
     let text = "x,class,remark\n1,a,\n2,b,\"oh\n3,a,\n";
-    assert_refused(text, "--ignore remark", "row 3 opens a quote");
+    assert_refused(text, "ignore=remark", "row 3 opens a quote");
 }
 
 #[test]
@@ -77,7 +78,7 @@ fn titles_are_skipped_with_a_note() {
         assert_notes(saved(&text, "").train(), "title");
     }
     assert_clean(format!("Fruit, 2024\n{}", CLEAN.replace(',', ";")), "");
-    assert_clean(format!("a,b,c,d\n\n{CLEAN}"), "--skip-rows 2");
+    assert_clean(format!("a,b,c,d\n\n{CLEAN}"), "skip_rows=2");
 }
 
 #[test]
@@ -95,17 +96,17 @@ fn byte_order_marks_name_the_encoding() {
     assert_clean(wide(u16::to_le_bytes), "");
     assert_clean(wide(u16::to_be_bytes), "");
     let unmarked = &wide(u16::to_le_bytes)[2..];
-    assert_refused(unmarked, "", "--encoding utf-16le");
-    assert_clean(unmarked, "--encoding utf-16le");
+    assert_refused(unmarked, "", "row 1 holds a zero byte");
+    assert_clean(unmarked, "encoding=utf-16le");
 }
 
 #[test]
 fn other_encodings_must_be_named() {
     let text = b"x,class\n1,tea\n2,caf\xe9\n";
     assert_refused(text, "", "row 3 is not UTF-8");
-    assert_refused(text, "--encoding klingon", "is unknown");
+    assert_refused(text, "encoding=klingon", "is unknown");
     assert_eq!(
-        dataset(text, "--encoding latin1").schema.classes,
+        dataset(text, "encoding=latin1").schema.classes,
         ["café", "tea"]
     );
 }
@@ -145,9 +146,9 @@ fn a_number_that_nothing_settles_asks_for_the_decimal_mark() {
         ("x,class\n\"1,234\",a\n5,b\n", 1234.0, 1.234),
         ("x;class\n1.234;a\n5;b\n", 1.234, 1234.0),
     ] {
-        assert_refused(text, "", "--decimal comma or --decimal point");
-        assert_eq!(dataset(text, "--decimal point").cells[0], point);
-        assert_eq!(dataset(text, "--decimal ,").cells[0], comma);
+        assert_refused(text, "", "could be a fraction or thousands");
+        assert_eq!(dataset(text, "decimal=point").cells[0], point);
+        assert_eq!(dataset(text, "decimal=comma").cells[0], comma);
     }
     assert_eq!(dataset("x,class\n1.234,a\n5,b\n", "").cells[0], 1.234);
 }
@@ -160,8 +161,8 @@ fn a_first_row_of_data_is_never_taken_for_a_header() {
         "hot,dry,yes\ncold,dry,no\nhot,wet,yes\n",
         "1,2,0\n3,4,1\n",
     ] {
-        assert_refused(rows, "", "--no-header");
-        for file in [saved(rows, "--no-header"), saved_as(".data", rows, "")] {
+        assert_refused(rows, "", "row 1 looks like data");
+        for file in [saved(rows, "no_header"), saved_as(".data", rows, "")] {
             let read = file.train().unwrap().dataset;
             assert_eq!(read.row_count(), rows.lines().count());
             assert_eq!(names(&read)[..2], ["column1", "column2"]);
@@ -172,15 +173,19 @@ fn a_first_row_of_data_is_never_taken_for_a_header() {
 #[test]
 fn a_header_of_numbers_is_accepted_when_named_so() {
     assert_eq!(
-        names(&dataset("0,1,2\n0,1,2\n6,7,3\n", "--header")),
+        names(&dataset("0,1,2\n0,1,2\n6,7,3\n", "header")),
         ["0", "1"]
     );
     assert_eq!(
         names(&dataset("400,410,class\n3,4,a\n6,7,b\n", "")),
         ["400", "410"]
     );
-    assert_fails(saved_as(".data", CLEAN, "").train(), "--header");
-    assert!(saved_as(".data", CLEAN, "--header").train().is_ok());
+    let stray = CellFault::StrayWord {
+        may_be_header: true,
+    };
+    let fault = saved_as(".data", CLEAN, "").fault();
+    assert!(matches!(fault, ReadFault::Cell { row: 1, fault, .. } if fault == stray));
+    assert!(saved_as(".data", CLEAN, "header").train().is_ok());
 }
 
 #[test]
@@ -202,6 +207,11 @@ fn files_without_rows_or_of_other_kinds_are_named() {
     }
     assert_refused(b"\x1f\x8b\x08\0", "", "gzip");
     assert_refused(b"\xd0\xcf\x11\xe0", "", ".xls");
+    assert_refused("{\"x\":1.5,\"y\":\"a\"}\n", "", "JSON");
+    assert_refused("<!DOCTYPE html>\n", "", "a web page");
+    #[cfg(not(feature = "workbooks"))]
+    assert_refused(b"PK\x03\x04", "", "cargo feature \"workbooks\"");
+    #[cfg(feature = "workbooks")]
     assert_refused(b"PK\x03\x04 and no more", "", "not a readable .xlsx");
 }
 
@@ -216,7 +226,7 @@ proptest! {
     #[test]
     fn damaged_text_is_refused_or_gives_a_sound_dataset(
         start in prop::sample::select(vec![CLEAN, arff::FRUIT]),
-        flags in prop::sample::select(vec!["", "--no-header", "--delimiter space", "--nominal 1"]),
+        flags in prop::sample::select(vec!["", "no_header", "delimiter=space", "nominal=1"]),
         edits in prop::collection::vec((0..1000usize, 0..4usize, "[,;\"'{}%?\\\\ \n\r\u{feff}é0-2.@-]{0,3}"), 1..5),
     ) {
         let mut text: Vec<char> = start.chars().collect();

@@ -16,8 +16,8 @@ fn columns_may_be_reordered_extra_or_in_another_case() {
         ("COUNT,remark,Colour,remark,weight\n7,x,GREEN,y,2.5\n", ""),
         ("Fruit\n\nweight;colour;count;kind\n2,5;green;7;plum\n", ""),
         ("weight,colour,count,kind\n2.5,green,7,\n", ""),
-        ("2.5,green,7\n", "--no-header"),
-        ("2.5,green,7,pear\n", "--no-header"),
+        ("2.5,green,7\n", "no_header"),
+        ("2.5,green,7,pear\n", "no_header"),
     ] {
         let read = predict(text, flags).unwrap().dataset;
         assert_eq!((read.cells, read.labels), (vec![2.5, 1.0, 7.0], vec![]));
@@ -34,9 +34,9 @@ fn missing_or_doubtful_columns_are_named() {
         predict("weight,colour,count,count\n1,green,2,3\n", ""),
         "both named",
     );
-    assert_fails(predict("2.5,green,7\n", ""), "--no-header");
+    assert_fails(predict("2.5,green,7\n", ""), "columns that are missing");
     assert_fails(
-        predict("2.5,green\n", "--no-header"),
+        predict("2.5,green\n", "no_header"),
         "needs 3, or 4 with the label",
     );
     assert_fails(
@@ -86,7 +86,7 @@ fn evaluation_takes_one_class_but_not_an_unknown_one() {
 
 #[test]
 fn codes_match_as_a_spreadsheet_respells_them() {
-    let schema = dataset("zip,on,class\n01,true,1\n02,false,2\n", "--nominal zip").schema;
+    let schema = dataset("zip,on,class\n01,true,1\n02,false,2\n", "nominal=zip").schema;
     let read = saved("zip,on,class\n2,TRUE,2.0\n", "").matching(&schema, Labels::Required);
     let read = read.unwrap().dataset;
     assert_eq!((read.cells, read.labels), (vec![1.0, 1.0], vec![1]));
@@ -94,7 +94,7 @@ fn codes_match_as_a_spreadsheet_respells_them() {
 
 #[test]
 fn a_model_from_a_headerless_file_reads_such_files_with_or_without_labels() {
-    let file = saved_as(".data", "a,90,1,2\nb,91,3,4\n", "--label 1 --ignore 2");
+    let file = saved_as(".data", "a,90,1,2\nb,91,3,4\n", "label=1 ignore=2");
     let schema = file.train().unwrap().dataset.schema;
     for text in ["b,92,5,6\n", "92,5,6\n", "5,6\n", "column4,column3\n6,5\n"] {
         let read = saved(text, "").matching(&schema, Labels::Ignored).unwrap();
@@ -118,7 +118,7 @@ fn a_model_of_one_input_reads_a_file_of_one_column() {
 fn training_like_a_model_keeps_its_schema() {
     let schema = dataset(arff::FRUIT, "").schema;
     let text = "kind,who,count,colour,weight\napple,p,1,green,2\npear,q,3,blue,4\n";
-    let read = assert_notes(saved(text, "--group who").like(Some(&schema)), "never saw");
+    let read = assert_notes(saved(text, "group=who").like(Some(&schema)), "never saw");
     assert_eq!((&read.schema, read.declared), (&schema, true));
     assert_eq!((read.labels, read.groups), (vec![1, 0], Some(vec![0, 1])));
     assert_fails(

@@ -4,14 +4,14 @@ mod arff;
 mod columns;
 mod forms;
 mod limits;
+mod logs;
 mod matching;
+#[cfg(feature = "workbooks")]
 mod workbook;
 
-use super::{Labels, Loaded};
-use crate::base::error::Result;
-use crate::cli::reading::{RoleArgs, TableArgs};
-use crate::data::{Dataset, Schema};
-use clap::Parser;
+use super::{Decimal, Labels, Loaded, Options, Roles};
+use crate::base::error::{CellFault, ColumnFault, Error, ReadFault, Result, RowFault, TableFault};
+use crate::data::{Dataset, Note, Schema};
 
 const CLEAN: &str = "\
 weight,colour,count,kind
@@ -21,20 +21,14 @@ weight,colour,count,kind
 12.125,?,5,pear
 ";
 
-#[derive(Parser)]
-struct Flags {
-    #[command(flatten)]
-    options: TableArgs,
-    #[command(flatten)]
-    roles: RoleArgs,
-}
-
-/// A file on disk, and the flags to read it with.
+/// A file on disk, and how to read it.
 struct Saved {
     file: tempfile::NamedTempFile,
-    flags: Flags,
+    options: Options,
+    roles: Roles,
 }
 
+/// `flags` sets options by the names of their fields, as in `no_header label=2`.
 fn saved(bytes: impl AsRef<[u8]>, flags: &str) -> Saved {
     saved_as(".csv", bytes, flags)
 }
@@ -42,19 +36,36 @@ fn saved(bytes: impl AsRef<[u8]>, flags: &str) -> Saved {
 fn saved_as(suffix: &str, bytes: impl AsRef<[u8]>, flags: &str) -> Saved {
     let file = tempfile::NamedTempFile::with_suffix(suffix).unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let flags = Flags::parse_from(["test"].into_iter().chain(flags.split_whitespace()));
-    Saved { file, flags }
+    let (mut options, mut roles) = (Options::default(), Roles::default());
+    for setting in flags.split_whitespace() {
+        match setting.split_once('=').unwrap_or((setting, "")) {
+            ("no_header", "") => options.no_header = true,
+            ("header", "") => options.header = true,
+            ("skip_rows", rows) => options.skip_rows = rows.parse().ok(),
+            ("encoding", name) => options.encoding = Some(name.into()),
+            ("delimiter", "space") => options.delimiter = Some(b' '),
+            ("delimiter", mark) => options.delimiter = mark.bytes().next(),
+            ("decimal", "point") => options.decimal = Some(Decimal::Point),
+            ("decimal", "comma") => options.decimal = Some(Decimal::Comma),
+            ("sheet", name) => options.sheet = Some(name.into()),
+            ("missing", marker) => options.missing.push(marker.into()),
+            ("label", name) => roles.label = Some(name.into()),
+            ("group", name) => roles.group = Some(name.into()),
+            ("ignore", names) => roles.ignore.push(names.into()),
+            ("nominal", names) => roles.nominal.push(names.into()),
+            _ => panic!("no such option: {setting}"),
+        }
+    }
+    Saved {
+        file,
+        options,
+        roles,
+    }
 }
 
 impl Saved {
     fn like(&self, schema: Option<&Schema>) -> Result<Loaded> {
-        let Flags { options, roles } = &self.flags;
-        super::training(
-            self.file.path(),
-            &options.options(),
-            &roles.options(),
-            schema,
-        )
+        super::training(self.file.path(), &self.options, &self.roles, schema)
     }
 
     fn train(&self) -> Result<Loaded> {
@@ -62,13 +73,16 @@ impl Saved {
     }
 
     fn matching(&self, schema: &Schema, labels: Labels) -> Result<Loaded> {
-        super::matching(
-            self.file.path(),
-            &self.flags.options.options(),
-            schema,
-            labels,
-            &[],
-        )
+        super::matching(self.file.path(), &self.options, schema, labels, &[])
+    }
+
+    /// Why it cannot be trained on.
+    #[track_caller]
+    fn fault(&self) -> ReadFault {
+        match self.train().map(|loaded| loaded.notes) {
+            Err(Error::Read { fault, .. }) => fault,
+            other => panic!("{other:?}"),
+        }
     }
 }
 
@@ -104,6 +118,7 @@ fn assert_clean(bytes: impl AsRef<[u8]>, flags: &str) {
 fn assert_fails(result: Result<Loaded>, part: &str) {
     let message = format!("{:#}", result.map(|loaded| loaded.notes).unwrap_err());
     assert!(message.contains(part), "{message}");
+    assert!(!message.contains(" --"), "{message}");
 }
 
 #[track_caller]

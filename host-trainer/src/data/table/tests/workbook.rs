@@ -29,7 +29,7 @@ fn book(sheets: impl IntoIterator<Item = Worksheet>) -> Vec<u8> {
 #[test]
 fn a_sheet_reads_as_its_csv_does_wherever_the_table_lies() {
     assert_clean(book([fruit(0, 0)]), "");
-    assert_clean(book([fruit(0, 0)]), "--decimal comma");
+    assert_clean(book([fruit(0, 0)]), "decimal=comma");
     let mut titled = fruit(3, 2);
     titled.write(0, 0, "Fruit").unwrap();
     titled
@@ -58,14 +58,10 @@ fn several_tables_need_a_choice() {
     let mut other = fruit(0, 0);
     other.write(1, 0, 99).unwrap();
     let bytes = book([other, fruit(0, 0)]);
-    assert_refused(
-        &bytes,
-        "",
-        "(\"Sheet1\", \"Sheet2\"); choose one with --sheet",
-    );
-    assert_clean(&bytes, "--sheet sheet2");
-    assert_clean(&bytes, "--sheet 2");
-    assert_refused(&bytes, "--sheet 3", "no sheet \"3\"");
+    assert_refused(&bytes, "", "(\"Sheet1\", \"Sheet2\")");
+    assert_clean(&bytes, "sheet=sheet2");
+    assert_clean(&bytes, "sheet=2");
+    assert_refused(&bytes, "sheet=3", "no sheet \"3\"");
 }
 
 #[test]
@@ -101,8 +97,8 @@ fn a_doubtful_number_typed_as_text_asks_for_the_decimal_mark() {
         let mut sheet = fruit(0, 0);
         sheet.write(1, 2, text).unwrap();
         let bytes = book([sheet]);
-        assert_refused(&bytes, "", "--decimal");
-        assert_clean(&bytes, &format!("--decimal {mark}"));
+        assert_refused(&bytes, "", "could be a fraction or thousands");
+        assert_clean(&bytes, &format!("decimal={mark}"));
     }
 }
 

@@ -1,8 +1,14 @@
-//! What the text of one cell means, and how messages show it.
+//! What the text of one cell means.
 
-use super::Decimal;
-use std::borrow::Cow;
-use unicode_normalization::UnicodeNormalization;
+/// A decimal mark. The other mark groups thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decimal {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
+}
 
 /// A cell, as far as its own text tells.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,25 +49,28 @@ impl Cell {
 }
 
 pub(super) fn is_missing(text: &str) -> bool {
+    if text.as_bytes().last().is_some_and(u8::is_ascii_digit) {
+        return false;
+    }
     matches!(text, "" | "?" | "NA" | "<NA>" | "#N/A")
         || ["nan", "-nan", "+nan", "null", "n/a"]
             .iter()
             .any(|marker| text.eq_ignore_ascii_case(marker))
 }
 
-fn split_sign(text: &str) -> (&str, &str) {
+pub(super) fn split_sign(text: &str) -> (&str, &str) {
     match text.strip_prefix(['-', '\u{2212}']) {
         Some(digits) => ("-", digits),
         None => ("", text.strip_prefix('+').unwrap_or(text)),
     }
 }
 
-fn all_digits(text: &str) -> bool {
+pub(super) fn all_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// The mark of a number that has one, with one to three digits before it and three after.
-fn ambiguous_mark(text: &str) -> Option<Decimal> {
+pub(super) fn ambiguous_mark(text: &str) -> Option<Decimal> {
     let (_, digits) = split_sign(text);
     let at = digits.len().checked_sub(4).filter(|&at| at <= 3)?;
     let mark = match digits.as_bytes()[at] {
@@ -102,87 +111,4 @@ pub(super) fn number(text: &str, decimal: Decimal) -> Option<f32> {
         plain.push_str(fraction);
     }
     plain.parse().ok()
-}
-
-/// `value` spelt so that it cannot be taken for thousands.
-pub(super) fn spell(value: f64) -> String {
-    let mut text = value.to_string();
-    if ambiguous_mark(&text).is_some() {
-        text.push('0');
-    }
-    text
-}
-
-/// The one spelling of a category or class: `1.0` is `1`, and `0,5` is `0.5`.
-///
-/// Other numbers stay as they are, since `007` and `1.10` are often codes.
-pub(super) fn category(text: &str) -> Cow<'_, str> {
-    let Some((whole, fraction)) = text.split_once(['.', ',']) else {
-        return text.into();
-    };
-    let plain = all_digits(split_sign(whole).1) && all_digits(fraction);
-    if !plain || ambiguous_mark(text) == Some(Decimal::Comma) {
-        text.into()
-    } else if fraction.bytes().all(|digit| digit == b'0') {
-        whole.into()
-    } else if text.contains(',') {
-        format!("{whole}.{fraction}").into()
-    } else {
-        text.into()
-    }
-}
-
-/// Sorts numbers by value, and words after them.
-pub(super) fn sort_categories(names: &mut [String]) {
-    let value = |name: &str| name.parse().ok().filter(|v: &f64| v.is_finite());
-    names.sort_by(|a, b| {
-        let [x, y] = [a, b].map(|name| value(name).unwrap_or(f64::INFINITY));
-        x.total_cmp(&y).then_with(|| a.cmp(b))
-    });
-}
-
-/// `name` without regard to letter case or width, a final full stop, or the kind of gap between words.
-pub(super) fn fold(name: &str) -> String {
-    let name: String = name.trim_end_matches('.').nfkc().collect();
-    let words = name.split(|c: char| c.is_whitespace() || c == '_');
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    words.join(" ").to_lowercase()
-}
-
-/// The first of `names` that is `wanted`, or else the only one that [`fold`]s like it. `folded`
-/// holds the names folded.
-pub(super) fn find_name(names: &[String], folded: &[String], wanted: &str) -> Option<usize> {
-    names.iter().position(|name| name == wanted).or_else(|| {
-        let wanted = fold(wanted);
-        let mut found = (0..folded.len()).filter(|&index| folded[index] == wanted);
-        found.next().filter(|_| found.next().is_none())
-    })
-}
-
-/// The index meant by a number from 1 to `count`.
-pub(super) fn position(text: &str, count: usize) -> Option<usize> {
-    let index = text.parse::<usize>().ok()?.checked_sub(1)?;
-    (index < count).then_some(index)
-}
-
-/// Users' text for a message: in quotes, escaped, and cut short if it is long.
-pub(super) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{:?}...", &text[..end]),
-        None => format!("{text:?}"),
-    }
-}
-
-/// The first few of `names`, for a message.
-pub(super) fn list(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 8;
-    let shown: Vec<_> = names
-        .iter()
-        .take(SHOWN)
-        .map(|n| quoted(n.as_ref()))
-        .collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }
