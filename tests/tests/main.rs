@@ -14,6 +14,7 @@ mod manual;
 mod mistakes;
 mod outputs;
 mod parity;
+mod readers;
 mod report;
 mod reproduce;
 mod shards;

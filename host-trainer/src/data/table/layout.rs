@@ -41,10 +41,9 @@ fn is_comment(row: &Row, fits: bool, starts_with_figures: bool) -> bool {
     }
     let first = row.get(0);
     // A spreadsheet's `#N/A`, `#DIV/0!` and `####`.
-    let failed = first == "#N/A" || first.ends_with(['!', '?']) || first.ends_with("###");
-    !fits
-        || first.starts_with("# ")
-        || (starts_with_figures && !(failed && row.extent() > 1) && first != "#N/A")
+    let failed = first.ends_with(['!', '?']) || first.ends_with("###");
+    let is_cell = first == "#N/A" || (failed && row.extent() > 1) || !starts_with_figures;
+    !fits || first.starts_with("# ") || !is_cell
 }
 
 /// What is known about a file apart from its rows.
@@ -83,75 +82,131 @@ pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
     commonest.unwrap_or((1, 0))
 }
 
+/// The first rows of a file, and the shape that most of them have.
+struct Sample<'a> {
+    rows: &'a [Row],
+    is_sheet: bool,
+    /// The usual number of cells.
+    length: usize,
+    /// The usual number of cells up to the last that is filled.
+    width: usize,
+    /// The greatest such number, among rows of the usual length.
+    widest: usize,
+    starts_with_figures: bool,
+}
+
+impl<'a> Sample<'a> {
+    fn new(rows: &'a [Row], is_sheet: bool) -> Self {
+        let (length, _) = usual_length(rows);
+        let regular = rows.iter().filter(|row| is_sheet || row.len() == length);
+        let mut extents = Vec::from_iter(regular.filter(|row| !row.hashed).map(Row::extent));
+        extents.sort_unstable();
+        let plain = rows.iter().filter(|row| !row.hashed && row.len() == length);
+        let firsts = plain.map(|row| row.get(0));
+        let figures = firsts.clone().filter(|text| {
+            Cell::read(text).is_number()
+                || shape::is_timestamp(text)
+                || shape::named_number(text).is_some()
+        });
+        Self {
+            rows,
+            is_sheet,
+            length,
+            // The median, since a remark beside the table must not make its header look short.
+            width: extents.get(extents.len() / 2).copied().unwrap_or(length),
+            widest: extents.last().copied().unwrap_or(length),
+            starts_with_figures: 2 * figures.count() > firsts.count(),
+        }
+    }
+
+    fn is_comment(&self, row: &Row) -> bool {
+        is_comment(row, row.len() == self.length, self.starts_with_figures)
+    }
+
+    fn fits(&self, row: &Row) -> bool {
+        let shaped = self.is_sheet || row.len() == self.length || row.extent() == self.width;
+        shaped && !self.is_comment(row)
+    }
+
+    /// The rows after the one at `top` that are part of the table.
+    fn below(&self, top: usize) -> Vec<&'a Row> {
+        self.rows[top + 1..]
+            .iter()
+            .filter(|row| self.fits(row))
+            .collect()
+    }
+
+    /// Where the rows start, if there is no header. Data can be sparse too, so only words that do
+    /// not fit the table are passed over.
+    fn first_data(&self) -> Option<usize> {
+        self.rows.iter().position(|row| {
+            let mut filled = row.cells().filter(|cell| !cell.is_empty());
+            let lone = filled.clone().count() == 1;
+            let words = filled.all(|cell| Cell::read(cell) == Cell::Word);
+            let misfit = !self.is_sheet && self.length > 1 && row.len() != self.length;
+            let banner = words && misfit && (lone || self.starts_with_figures);
+            !banner && !self.is_comment(row)
+        })
+    }
+
+    /// Where the header is, below any title.
+    fn header(&self) -> Option<usize> {
+        let first = self.rows.iter().position(|row| {
+            let filled = row.cells().filter(|cell| !cell.is_empty()).count();
+            let sparse = filled <= 2.max(self.width / 2) || row.get(0).starts_with('#');
+            let title = sparse && row.extent() < self.width;
+            !(title || (row.hashed && row.len() > self.length && row.extent() > self.width))
+        })?;
+        self.sure_header(first).or(Some(first))
+    }
+
+    /// A board's banner or a comment can be as wide as a header. The true one has data right below it.
+    fn sure_header(&self, from: usize) -> Option<usize> {
+        let rows = || (from..self.rows.len()).filter(|&at| !self.is_comment(&self.rows[at]));
+        let fits = |at: usize| self.fits(&self.rows[at]);
+        let (start, _) = rows()
+            .zip(rows().skip(1))
+            .find(|&(at, next)| fits(at) && fits(next))?;
+        let has_number = |at: usize| {
+            self.rows[at]
+                .cells()
+                .any(|cell| Cell::read(cell).is_number())
+        };
+        let no_data_yet = !(from..=start).any(|at| fits(at) && has_number(at));
+        (no_data_yet && names_columns(&self.rows[start], &self.below(start))).then_some(start)
+    }
+}
+
 pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
     if rows.is_empty() {
         return Err(TableFault::NoRows.into());
     }
     let options = hints.options;
-    let (length, _) = usual_length(rows);
-    let regular = rows.iter().filter(|r| hints.is_sheet || r.len() == length);
-    let mut extents: Vec<_> = regular.map(Row::extent).collect();
-    extents.sort_unstable();
-    // The median, since a remark beside the table must not make its header look short.
-    let width = extents.get(extents.len() / 2).copied().unwrap_or(length);
-
-    let plain = || rows.iter().filter(|row| !row.hashed && row.len() == length);
-    let is_figure = |text| Cell::read(text).is_number() || shape::is_timestamp(text);
-    let starts_with_figures =
-        2 * plain().filter(|row| is_figure(row.get(0))).count() > plain().count();
-    let remark = |row: &Row| is_comment(row, row.len() == length, starts_with_figures);
-    let below = |top: usize| Vec::from_iter(rows[top + 1..].iter().filter(|row| !remark(row)));
-
-    let searched = options.skip_rows.map_or(rows, |_| &rows[..1]);
+    let sample = Sample::new(rows, hints.is_sheet);
+    let length = sample.length;
+    let may_start = |at: &usize| !rows[*at].hashed || rows[*at].len() == length;
+    // Where the user says how many lines to skip, no more than comments are passed over.
+    let given = options
+        .skip_rows
+        .map(|_| (0..rows.len()).find(may_start).unwrap_or(0));
+    let searched = given.map_or(0..rows.len(), |top| top..top + 1);
     let known = hints.schema.filter(|_| !options.no_header);
     let named = known.and_then(|schema| {
         searched
-            .iter()
-            .position(|row| names_inputs(row, schema) && !(row.hashed && row.len() != length))
+            .filter(may_start)
+            .find(|&at| names_inputs(&rows[at], schema))
     });
     let headerless = named.is_none()
         && !options.header
         && (options.no_header || hints.usually_headerless || known.is_some_and(is_positional));
-    let is_title = |row: &Row| {
-        let filled = row.cells().filter(|cell| !cell.is_empty()).count();
+    let found = || {
         if headerless {
-            // Data can be sparse too, so only words that do not fit the table are passed over.
-            let words = row
-                .cells()
-                .all(|cell| cell.is_empty() || (Cell::read(cell) == Cell::Word));
-            let banner = words && row.len() != length && (filled == 1 || starts_with_figures);
-            (banner && !hints.is_sheet && length > 1) || remark(row)
+            sample.first_data()
         } else {
-            let sparse = filled <= 2.max(width / 2) || row.get(0).starts_with('#');
-            (sparse && row.extent() < width) || (row.hashed && row.extent() > width)
+            sample.header()
         }
     };
-    // A board's banner or a comment can be as wide as a header. The true one has data below it.
-    let plain_header = |from: usize| {
-        let fits = |row: &Row| row.len() == length && !remark(row);
-        let start = (from..searched.len())
-            .find(|&at| fits(&rows[at]) && below(at).first().is_some_and(|next| fits(next)))?;
-        let has_number = |row: &Row| row.cells().any(|cell| Cell::read(cell).is_number());
-        let data_above = rows[from..start]
-            .iter()
-            .any(|row| fits(row) && has_number(row));
-        let sure =
-            !data_above && !has_number(&rows[start]) && names_columns(&rows[start], &below(start));
-        (sure && !headerless && !hints.is_sheet).then_some(start)
-    };
-    let untitled = || {
-        let first = searched.iter().position(|row| !is_title(row))?;
-        plain_header(first).or(Some(first))
-    };
-    let mut top = named.or_else(untitled).unwrap_or(0);
-    // Lines that were skipped by number may still be followed by comments.
-    while options.skip_rows.is_some()
-        && top + 1 < rows.len()
-        && rows[top].hashed
-        && rows[top].len() != length
-    {
-        top += 1;
-    }
+    let top = named.or(given).or_else(found).unwrap_or(0);
     let first = &rows[top];
 
     let mut notes = Vec::new();
@@ -168,11 +223,10 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
     let names = if headerless {
         // An empty last column is padding, unless the model has a use for it.
         let needed = hints.schema.map_or(0, trained_width);
-        let widest = extents.last().copied().unwrap_or(length);
-        let width = widest.max(needed.min(length));
+        let width = sample.widest.max(needed.min(length));
         (0..width).map(positional_name).collect()
     } else {
-        if named.is_none() && !options.header && looks_like_data(first, &below(top)) {
+        if named.is_none() && !options.header && looks_like_data(first, &sample.below(top)) {
             return Err(RowFault::NotAHeader.at(first.number));
         }
         let names = first.cells().take(first.extent());
@@ -184,7 +238,7 @@ pub(super) fn find(rows: &[Row], hints: &Hints) -> Result<Layout> {
         first_row: first.number + usize::from(!headerless),
         padded_length: length.max(first.len()),
         titles: rows[..top].into(),
-        starts_with_figures,
+        starts_with_figures: sample.starts_with_figures,
         notes,
     })
 }
@@ -228,10 +282,9 @@ pub(super) fn has_names<'a>(row: &Row, header: impl Iterator<Item = &'a str> + C
         cells.sort();
         cells
     };
-    let is_name =
-        |cell: &str| cell.is_empty() || header.clone().any(|name| name.eq_ignore_ascii_case(cell));
-    row.cells().all(is_name)
-        && sorted(&mut row.cells()) == sorted(&mut header.clone().map(|name| name as &str))
+    let bytes: usize = header.clone().map(str::len).sum();
+    row.cells().map(str::len).sum::<usize>() == bytes
+        && sorted(&mut row.cells()) == sorted(&mut header.map(|name| name as &str))
 }
 
 /// Gives the cells of a column below `first`, but for those of headers, where files were joined.

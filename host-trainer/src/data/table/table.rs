@@ -17,6 +17,9 @@ pub(super) struct Table<'a> {
     pub layout: Layout,
     pub options: &'a Options,
     pub markers: Markers,
+    /// A word by which to know the header, should it come again. A header such as `0,1,2` has none,
+    /// and could equal a true row.
+    header_word: Option<String>,
     folded_names: Vec<String>,
 }
 
@@ -48,7 +51,13 @@ impl<'a> Table<'a> {
         if source.plainly_exceeds(most, &layout)? {
             check_size(most + 1, width)?;
         }
+        let may_repeat = layout.has_header && !matches!(source.format, Format::Arff(_));
+        let word = layout
+            .names
+            .iter()
+            .find(|name| Cell::read(name) == Cell::Word);
         Ok(Self {
+            header_word: word.filter(|_| may_repeat).cloned(),
             folded_names: layout.names.iter().map(|name| names::fold(name)).collect(),
             markers: Markers::new(&options.missing),
             source,
@@ -181,10 +190,10 @@ impl<'a> Table<'a> {
     /// Whether `row` is the header again. Fails if its names are in another order.
     fn is_header(&self, row: &Row) -> Result<bool> {
         let names = self.names().iter().map(String::as_str);
-        let may_repeat = self.layout.has_header && self.declared(0).is_none();
-        // A header such as `0,1,2` could equal a true row; one with a word in it hardly can.
-        let wordy = || row.cells().any(|text| Cell::read(text) == Cell::Word);
-        if !(may_repeat && layout::has_names(row, names.clone()) && wordy()) {
+        let has_word = |word: &String| row.cells().any(|text| text.eq_ignore_ascii_case(word));
+        if !(self.header_word.as_ref().is_some_and(has_word)
+            && layout::has_names(row, names.clone()))
+        {
             return Ok(false);
         }
         match names

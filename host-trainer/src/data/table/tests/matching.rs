@@ -34,7 +34,7 @@ fn missing_or_doubtful_columns_are_named() {
         predict("weight,colour,count,count\n1,green,2,3\n", ""),
         "both named",
     );
-    assert_fails(predict("2.5,green,7\n", ""), "columns that are missing");
+    assert_fails(predict("2.5,green,7\n", ""), "row 1 looks like data");
     assert_fails(
         predict("2.5,green\n", "no_header"),
         "needs 3, or 4 with the label",
