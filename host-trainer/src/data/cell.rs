@@ -30,7 +30,12 @@ impl Cell {
             return Self::Ambiguous(mark);
         }
         if let Ok(value) = text.parse() {
-            return Self::Number(value, text.contains('.').then_some(Decimal::Point));
+            return Self::Number(
+                value,
+                text.bytes()
+                    .any(|byte| byte == b'.')
+                    .then_some(Decimal::Point),
+            );
         }
         if !text.ends_with(|c: char| c.is_ascii_digit()) {
             return Self::Word;
@@ -48,6 +53,7 @@ impl Cell {
     }
 }
 
+#[inline]
 pub(super) fn is_missing(text: &str) -> bool {
     if text.as_bytes().last().is_some_and(u8::is_ascii_digit) {
         return false;
@@ -71,6 +77,9 @@ pub(super) fn all_digits(text: &str) -> bool {
 
 /// The mark of a number that has one, with one to three digits before it and three after.
 pub(super) fn ambiguous_mark(text: &str) -> Option<Decimal> {
+    text.bytes()
+        .nth_back(3)
+        .filter(|mark| matches!(mark, b'.' | b','))?;
     let (_, digits) = split_sign(text);
     let at = digits.len().checked_sub(4).filter(|&at| at <= 3)?;
     let mark = match digits.as_bytes()[at] {

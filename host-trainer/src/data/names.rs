@@ -4,7 +4,11 @@ use super::cell::{Decimal, all_digits, ambiguous_mark, is_missing, split_sign};
 use std::{borrow::Cow, collections::HashMap};
 use unicode_normalization::UnicodeNormalization;
 
+/// Up to this many names are searched more quickly than one is hashed.
+pub(super) const FEW_TO_HASH: usize = 8;
+
 /// Trimmed, and with one spelling for what looks the same: accents composed, no-break spaces plain.
+#[inline]
 pub(super) fn tidy(text: &str) -> Cow<'_, str> {
     let text = trim(text);
     if text.is_ascii() {
@@ -15,6 +19,7 @@ pub(super) fn tidy(text: &str) -> Cow<'_, str> {
 }
 
 /// Without spaces at either end, the invisible ones from web pages and joined files included.
+#[inline]
 pub(super) fn trim(text: &str) -> &str {
     let shows = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_graphic);
     if shows(text.as_bytes().first()) && shows(text.as_bytes().last()) {
@@ -131,7 +136,10 @@ impl<'a> Names<'a> {
 
     /// An exact match comes first, so a declared `NA` is a category and not a missing value.
     pub fn find(&self, text: &str) -> Option<usize> {
-        let exact = |text: &str| self.exact.get(text).copied();
+        let exact = |text: &str| match self.all.len() <= FEW_TO_HASH {
+            true => self.all.iter().rposition(|name| name == text),
+            false => self.exact.get(text).copied(),
+        };
         match exact(text).or_else(|| exact(&category(text))) {
             None if !is_missing(text) => *self.loose.get(&Self::loose_key(text))?,
             found => found,

@@ -69,6 +69,28 @@ fn a_cut_jpeg_is_refused_even_with_its_end_marker() {
 }
 
 #[test]
+fn a_progressive_jpeg_needs_its_last_scan() {
+    // One flat block. Each Huffman table has one code, for a zero or for the end of the block.
+    let table = |class: u8| [&[0xFF, 0xC4, 0, 20, class, 1][..], &[0; 16]].concat();
+    let scan = |first: u8, last: u8| vec![0xFF, 0xDA, 0, 8, 1, 1, 0, first, last, 0, 0x7F];
+    let start = [
+        [&[0xFF, 0xD8, 0xFF, 0xDB, 0, 67, 0][..], &[1; 64]].concat(),
+        vec![0xFF, 0xC2, 0, 11, 8, 0, 8, 0, 8, 1, 1, 0x11, 0],
+        table(0x00),
+        table(0x10),
+        scan(0, 0),
+        scan(1, 5),
+    ]
+    .concat();
+    let read = |more: &[u8]| Picture::decode(&[&start, more, &[0xFF, 0xD9]].concat());
+    assert_eq!(read(&scan(6, 63)).unwrap().bytes(), [128; 64]);
+    assert!(matches!(
+        read(&[]),
+        Err(ReadFault::Picture(PictureFault::CutShort))
+    ));
+}
+
+#[test]
 fn a_whole_jpeg_that_ends_in_the_decoders_grey_is_read() {
     let half = |x, y| Luma([if y < 32 { 4 * x as u8 } else { 128 }]);
     let mut file = Vec::new();
@@ -142,9 +164,14 @@ fn copies_and_classes_that_barely_differ_are_noted() {
     let shell = shell!();
     write_pictures(&shell, &["d/cat/1.png", "d/Cat/1.png"]);
     shell.write("d/cat/1 (1).png", shell.read("d/cat/1.png"));
+    // The same pixels in another file are no copy.
+    shell.write(
+        "d/cat/2.bmp",
+        encoded(GrayImage::new(4, 4), ImageFormat::Bmp),
+    );
     let said = Vec::from_iter(training(&shell, "d").notes.iter().map(Note::to_string));
     assert!(
-        said.last().unwrap().contains("a copy of another"),
+        said.last().unwrap().contains(".png: a copy of another"),
         "{said:?}"
     );
     // Where letter case does not count, the two folders are one.
@@ -169,7 +196,7 @@ fn folders_are_sorted_and_matched_as_a_tables_classes_are() {
         &shell,
         &["old/10/1.png", "old/2/1.png", "old/caf\u{e9}/1.png"],
     );
-    write_pictures(&shell, &["new/02/1.png", "new/Cafe\u{301}/1.png"]);
+    write_pictures(&shell, &["new/2.0/1.png", "new/Cafe\u{301}/1.png"]);
     let old = training(&shell, "old").dataset;
     assert_eq!(old.schema.classes, ["2", "10", "caf\u{e9}"]);
     shell.ok("train old --method globoost --rounds 5 -o m.tvm");

@@ -11,6 +11,7 @@ use image::{
 use std::io::{Cursor, ErrorKind};
 use tinyvote_format::limits::FRAME_SIDE;
 
+const START_OF_SCAN: u8 = 0xDA;
 /// A 14-bit sensor's range, stored in 16 bits, leaves this many steps of grey.
 const FEW_STEPS: u8 = 64;
 
@@ -114,16 +115,32 @@ fn whole_jpeg(file: &[u8]) -> Result<(DynamicImage, Orientation), PictureFault> 
     Ok((image, orientation))
 }
 
-/// Where the end marker of the picture's data is.
+/// Where the end marker of the picture's data is, unless it or a progressive file's last scan is missing.
 fn jpeg_end(file: &[u8]) -> Option<usize> {
-    const START_OF_SCAN: u8 = 0xDA;
+    const PROGRESSIVE_FRAME: u8 = 0xC2;
     const FILL: u8 = 0xFF;
     // Segments are skipped by their lengths, since a thumbnail in one has an end marker of its own.
-    let mut rest = file.get(2..)?;
+    let (mut rest, mut progressive) = (file.get(2..)?, false);
     while let [0xFF, marker, high, low, ..] = *rest
         && ![START_OF_SCAN, FILL].contains(&marker)
     {
+        progressive |= marker == PROGRESSIVE_FRAME;
         rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..)?;
     }
-    Some(file.len() - rest.len() + memchr::memmem::find(rest, &[0xFF, 0xD9])?)
+    let end = memchr::memmem::find(rest, &[0xFF, 0xD9])?;
+    (!progressive || has_last_scan(&rest[..end])).then_some(file.len() - rest.len() + end)
+}
+
+/// Whether one of these progressive `scans` brings the last bit of the brightness's finest detail.
+fn has_last_scan(scans: &[u8]) -> bool {
+    const LAST_COEFFICIENT: u8 = 63;
+    let starts = memchr::memmem::find_iter(scans, &[0xFF, START_OF_SCAN]);
+    let mut headers = starts
+        .filter_map(|at| scans.get(at + 4..at + 10))
+        .peekable();
+    let brightness = headers.peek().map(|first| first[1]);
+    headers.any(|header| {
+        matches!(*header, [1, component, _, _, LAST_COEFFICIENT, bits]
+            if Some(component) == brightness && bits.is_multiple_of(16))
+    })
 }

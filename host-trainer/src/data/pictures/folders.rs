@@ -6,7 +6,7 @@ use crate::data::dataset::{Column, Dataset, Schema};
 use crate::data::names::{self, Names};
 use crate::data::note::{FileNote, Note};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::trainer::resized;
@@ -141,16 +141,25 @@ fn empty_classes(folder: &Path, pictures: &[PathBuf]) -> BTreeSet<PathBuf> {
         .collect()
 }
 
-/// A note on each picture that has an earlier one's file size and shrunk pixels, as `photo (1).jpg` has.
+/// A note on each file that is a copy of an earlier one, as `photo (1).jpg` is. Only files whose
+/// shrunk pixels agree are read again.
 fn copies(loaded: &Loaded) -> Vec<Note> {
-    let (mut seen, hasher) = (HashSet::new(), RandomState::new());
-    let pictures = loaded.paths.iter().zip(loaded.dataset.rows());
-    let copies = pictures.filter(|(path, row)| {
-        let bytes = path.metadata().map(|file| file.len()).ok();
-        let pixels = Vec::from_iter(row.iter().map(|&pixel| pixel as u8));
-        !seen.insert(hasher.hash_one((bytes, pixels)))
-    });
-    copies.map(|(path, _)| FileNote::Copy.on(path)).collect()
+    let (mut firsts, mut seen, hasher) = (HashMap::new(), HashSet::new(), RandomState::new());
+    let mut is_new =
+        |path| std::fs::read(path).map_or(true, |file| seen.insert(hasher.hash_one(file)));
+    let mut notes = Vec::new();
+    for (path, row) in loaded.paths.iter().zip(loaded.dataset.rows()) {
+        let pixels = hasher.hash_one(Vec::from_iter(row.iter().map(|&pixel| pixel as u8)));
+        let Some(first) = firsts.get_mut(&pixels) else {
+            firsts.insert(pixels, Some(path));
+            continue;
+        };
+        if let Some(first) = first.take() {
+            is_new(first);
+        }
+        notes.extend((!is_new(path)).then(|| FileNote::Copy.on(path)));
+    }
+    notes
 }
 
 /// A number for each of `files`, by the name of the folder below its class's.

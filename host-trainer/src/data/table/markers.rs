@@ -28,10 +28,16 @@ impl Markers {
     }
 
     /// The place in [`all`](Self::all) of the marker that `text` is. `-999.00` is `-999`.
+    #[inline]
     pub fn find(&self, text: &str) -> Option<usize> {
         if self.0.is_empty() {
-            return None;
+            None
+        } else {
+            self.search(text)
         }
+    }
+
+    fn search(&self, text: &str) -> Option<usize> {
         let number = value(named_number(text).map_or(text, |(_, number)| number));
         (self.0.iter()).position(|(marker, marks)| {
             marker.eq_ignore_ascii_case(text) || (number.is_some() && number == *marks)
@@ -39,6 +45,7 @@ impl Markers {
     }
 
     /// `text`, or nothing if it is a marker.
+    #[inline]
     pub fn blanked<'a>(&self, text: &'a str) -> &'a str {
         if self.find(text).is_some() { "" } else { text }
     }
@@ -61,6 +68,7 @@ pub(super) struct Outlier {
 }
 
 impl Outlier {
+    #[inline]
     pub fn add(&mut self, value: f32) {
         let (low, high) = self.others.unwrap_or((f32::INFINITY, f32::NEG_INFINITY));
         if (low..=high).contains(&value) {

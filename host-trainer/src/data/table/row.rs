@@ -34,6 +34,7 @@ impl Row {
         self.ends.clear();
     }
 
+    #[inline]
     pub fn push(&mut self, cell: &str) -> Result<()> {
         if self.len() == FILE_COLUMNS {
             return Err(RowFault::TooWide(FILE_COLUMNS).at(self.number));
@@ -43,11 +44,13 @@ impl Row {
         Ok(())
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()
     }
 
     /// The cell at `index`; empty past the end.
+    #[inline]
     pub fn get(&self, index: usize) -> &str {
         let Some(&end) = self.ends.get(index) else {
             return "";

@@ -103,6 +103,12 @@ impl Profile {
 }
 
 fn count(counts: &mut HashMap<String, usize>, text: &str) {
+    if counts.len() <= names::FEW_TO_HASH
+        && let Some((_, rows)) = counts.iter_mut().find(|(name, _)| *name == text)
+    {
+        *rows += 1;
+        return;
+    }
     let name = names::category(text);
     match counts.get_mut(&*name) {
         Some(rows) => *rows += 1,
