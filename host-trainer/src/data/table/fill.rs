@@ -209,7 +209,9 @@ fn readers<'a>(table: &'a Table, plan: &'a Plan, numeric: &[usize]) -> Vec<Reade
         Some(categories) => Reader::Nominal {
             names: Names::new(categories),
             declared: match table.declared(index) {
-                Some(Kind::Nominal(declared)) if !plan.for_model => Some(Names::new(declared)),
+                Some(Kind::Nominal(declared)) if !plan.for_model => {
+                    Some(Names::new(declared).into())
+                }
                 _ => None,
             },
             unseen: Tally::default(),
@@ -231,7 +233,7 @@ enum Reader<'a> {
     Nominal {
         names: Names<'a>,
         /// All that the column may hold, if the file itself says.
-        declared: Option<Names<'a>>,
+        declared: Option<Box<Names<'a>>>,
         unseen: Tally,
     },
 }
