@@ -67,7 +67,7 @@ fn wrong_files_and_idle_options_are_named() {
         ("train hex.csv -o new.tvm", "\"0x0\" is not a number"),
         ("detect photo.jpg face", "cannot load photo.jpg"),
         ("detect face cut.jpg", "cut short"),
-        ("detect face mixed", "b.tif: it is not a PNG"),
+        ("detect face mixed", "b.tif: the file is cut short"),
         (
             "detect face photo.jpg --min-width 90 --max-width 20",
             "above --max-width",
@@ -135,7 +135,7 @@ fn folds_are_read_as_numpy_and_spreadsheets_write_them() {
         assert_eq!(figures(ending), figures("\n"), "{ending:?}");
     }
     shell.write("folds.txt", "0\r\n1.5\r\n");
-    shell.fails("cv motor.csv --folds folds.txt", "line 2: \"1.5\"");
+    shell.fails("cv motor.csv --folds folds.txt", "row 2 holds \"1.5\"");
 }
 
 #[test]
