@@ -1,19 +1,23 @@
-//! Chooses the kernel. Stable Rust does not show the `dsp` target feature, so this goes by name.
+//! Chooses the kernels. Stable Rust does not show the `dsp` target feature, so this goes by name.
 
 use std::env;
 
 fn main() {
     let target = env::var("TARGET").expect("cargo sets TARGET");
-    let opted_in = env::var_os("CARGO_FEATURE_DSP").is_some();
-    let kernel =
-        if target.starts_with("thumbv7em") || opted_in && target.starts_with("thumbv8m.main") {
-            "dsp"
-        } else if target.starts_with("thumbv6m") || target.starts_with("thumbv8m.base") {
-            "thumb1"
-        } else {
-            "portable"
-        };
-    println!(r#"cargo::rustc-check-cfg=cfg(kernel, values("dsp", "thumb1", "portable"))"#);
+    let core = target.split('-').next().unwrap_or_default();
+    let asked = |feature| env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
+    // A core that is not named in the target is named to the assembler: see `dsp/cpu.rs`.
+    let (kernel, cpu) = match core {
+        "thumbv8m.main" if asked("HELIUM") => ("helium", ".cpu cortex-m55"),
+        "thumbv8m.main" if asked("DSP") => ("dsp", ".cpu cortex-m33"),
+        "thumbv7em" => ("dsp", ""),
+        "thumbv6m" | "thumbv8m.base" => ("thumb1", ""),
+        _ if core.starts_with("riscv32im") => ("rv32", ""),
+        _ => ("portable", ""),
+    };
+    let kernels = r#""dsp", "helium", "portable", "rv32", "thumb1""#;
+    println!("cargo::rustc-check-cfg=cfg(kernel, values({kernels}))");
     println!(r#"cargo::rustc-cfg=kernel="{kernel}""#);
+    println!("cargo::rustc-env=TINYVOTE_CPU={cpu}");
     println!("cargo::rerun-if-changed=build.rs");
 }

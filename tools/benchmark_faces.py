@@ -17,7 +17,7 @@ from collections import defaultdict
 from pathlib import Path
 
 FALSE_COUNTS = (3, 10, 30)
-CORES = ("qemu:m4", "qemu:m0", "qemu:rv32")
+CORES = ("qemu:m4", "qemu:m0", "qemu:rv32", "qemu:m55")
 
 Landmarks = tuple[complex, ...]
 

@@ -4,7 +4,7 @@
 //! ```
 //! use tinyvote_firmware::{Classifier, Model, Reading, self_test};
 //!
-//! let file = include_bytes!("../example.tvm");
+//! let file = tinyvote_firmware::include_model!("../example.tvm");
 //! let model = Model::load(file)?;
 //! let mut scratch = [0; 512];
 //! self_test(&model, &mut scratch)?;
@@ -44,11 +44,22 @@ pub use run::classifier::Classifier;
 pub use run::runner::{scratch_size, self_test};
 pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Score};
 
+/// As `include_bytes!`, but the bytes start on a word, where a model's rules run fastest.
+#[macro_export]
+macro_rules! include_model {
+    ($path:expr) => {{
+        #[repr(C, align(4))]
+        struct Aligned<T: ?Sized>(T);
+        static FILE: &Aligned<[u8]> = &Aligned(*include_bytes!($path));
+        &FILE.0
+    }};
+}
+
 /// What the trainer borrows so that it encodes as a device does. Not a stable API.
 #[doc(hidden)]
 pub mod trainer {
     pub use crate::infer::stages::score_feature;
-    pub use crate::input::columns::{code, features, slots};
+    pub use crate::input::columns::{code, features, operands};
     pub use crate::input::draws::Draws;
     pub use crate::math::contrast::{Contrast, GAIN_BITS};
     pub use crate::run::detector::merge::{box_score, weight as hit_weight};

@@ -1,4 +1,4 @@
-//! The link: a device answers each sound frame once, whatever it holds and whatever came before.
+//! The link: a device answers each sound packet once, whatever it holds and whatever came before.
 
 use crate::store::{Flash, blank, boot, takes_an_update};
 use crate::{script, seeds::MODELS, steps};
@@ -15,7 +15,7 @@ use tinyvote_format::{Model, Reading, write};
 enum Step<'a> {
     /// Bytes on the wire, as they are.
     Noise(&'a [u8]),
-    /// The body of a frame, which is given its checksum.
+    /// The body of a packet, which is given its checksum.
     Body(&'a [u8]),
     /// Uploads one of the seed models, and puts it on trial.
     Upload(u8),
@@ -104,20 +104,20 @@ impl Device {
         let mut receiver = Receiver::default();
         let replies = self.link.port_mut().outgoing.drain(..).filter_map(|byte| {
             receiver.push(byte);
-            let frame = receiver.packet()?;
-            assert!(frame.message::<Result<Reply, Error>>().is_some());
-            Some(frame.sequence)
+            let packet = receiver.packet()?;
+            assert!(packet.message::<Result<Reply, Error>>().is_some());
+            Some(packet.sequence)
         });
         replies.collect()
     }
 
     fn ask(&mut self, body: &impl Serialize) {
         self.sequence += 1;
-        let mut frame = [0; MAX_PACKET];
-        if let Some(length) = link::encode(self.sequence, body, &mut frame) {
-            // The opening zero may complete a frame that noise began.
-            self.feed(&frame[..1]);
-            assert_eq!(self.feed(&frame[1..length]), [self.sequence]);
+        let mut packet = [0; MAX_PACKET];
+        if let Some(length) = link::encode(self.sequence, body, &mut packet) {
+            // The opening zero may complete a packet that noise began.
+            self.feed(&packet[..1]);
+            assert_eq!(self.feed(&packet[1..length]), [self.sequence]);
         }
     }
 }

@@ -7,12 +7,18 @@ use tinyvote_firmware::{
 };
 use tinyvote_format::{Body, write};
 
-/// Loads `input`, at an odd address, and does everything that firmware can do with a model.
+/// Loads `input` and does everything that firmware can do with a model: at an odd address, and on a
+/// word, where an index of the rules is used.
 pub fn run(input: &[u8]) {
     let _ = Model::load(input);
-    let mut shifted = [&[0], input].concat();
-    write::seal(&mut shifted[1..]);
-    let Ok(model) = Model::load(&shifted[1..]) else {
+    run_at(1, input);
+    run_at(4, input);
+}
+
+fn run_at(offset: usize, input: &[u8]) {
+    let mut shifted = [&[0; 4][..offset], input].concat();
+    write::seal(&mut shifted[offset..]);
+    let Ok(model) = Model::load(&shifted[offset..]) else {
         return;
     };
     black_box((model.fingerprint(), model.label(), model.provenance()));

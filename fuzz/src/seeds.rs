@@ -24,7 +24,12 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         detector(&[(Half, &[4], 0), (Window, &[2], 0), (Scores, &[], 2)]),
         detector(&[(Window, &[1], 2), (Half, &[1, 1], 0)]),
     ];
-    models.into_iter().map(finish).collect()
+    let many_rules = finish(table(3, &[], 40));
+    let indexed = write::with_index(&Model::load(&many_rules).unwrap(), &[], usize::MAX);
+    let models = models.into_iter().map(finish);
+    models
+        .chain([indexed.expect("40 rules are worth an index")])
+        .collect()
 });
 
 /// A network for each count in `hidden`, where 0 is no hidden layer, and `rules` rules.
@@ -54,7 +59,7 @@ fn vote(shape: Shape, hidden: &[usize], rules: usize) -> Vec<u8> {
         vote.layers.push(outputs);
     }
     for index in 0..rules {
-        let test = |slot, bound| Test { slot, bound };
+        let test = |operand, bound| Test { operand, bound };
         vote.rules.push(Rule {
             class: (index % shape.classes) as u16,
             weight: 3,
@@ -73,7 +78,7 @@ fn table(classes: usize, hidden: &[usize], rules: usize) -> Sections {
     write::nominal_column(&mut columns, FEATURE, 3);
     let shape = Shape {
         features: 5,
-        slots: 5,
+        operands: 5,
         classes,
     };
     let classes = ["p", "q", "r"].into_iter().take(classes);
@@ -93,7 +98,7 @@ fn image() -> Sections {
     }
     let shape = Shape {
         features: 4,
-        slots: 8,
+        operands: 8,
         classes: 2,
     };
     Sections::from([

@@ -5,6 +5,7 @@ use crate::layout::cascade::Cascade;
 use crate::layout::columns::Columns;
 use crate::layout::front_end::{FrontEnd, Row};
 use crate::layout::header::{File, tag};
+use crate::layout::index::Index;
 use crate::layout::names::{ColumnInfo, NameLists, Names};
 use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
@@ -62,7 +63,7 @@ impl<'a> Model<'a> {
     pub fn load(bytes: &'a [u8]) -> Result<Self, Error> {
         let file = File::check(bytes)?;
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
-        let [mut image, mut cascade, mut provenance] = [None; 3];
+        let [mut image, mut cascade, mut provenance, mut index] = [None; 4];
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -72,6 +73,7 @@ impl<'a> Model<'a> {
                 tag::CASCADE => cascade = Some(payload),
                 tag::SELF_TEST => self_test = payload,
                 tag::PROVENANCE => provenance = Some(payload),
+                tag::INDEX => index = Some(payload),
                 _ if tag >= tag::FIRST_OPTIONAL => {}
                 _ => return Err(Error::UnknownSection(tag)),
             }
@@ -88,7 +90,10 @@ impl<'a> Model<'a> {
         let classes = names.check(Columns(columns))?;
         let shape = Shape { classes, ..shape };
         let vote = match body {
-            Body::Classifier(_) => Vote::check(vote, shape)?,
+            Body::Classifier(_) => Vote {
+                index: index.map(|index| Index::check(index, shape.operands, classes)),
+                ..Vote::check(vote, shape)?
+            },
             Body::Detector(cascade) => {
                 let alone = columns.is_empty() && image.is_none() && vote.is_empty();
                 Part::Cascade.require(alone && classes == 2)?;
@@ -227,5 +232,6 @@ fn no_vote(shape: Shape) -> Vote<'static> {
         shape,
         network_count: 0,
         widest: 0,
+        index: None,
     }
 }

@@ -9,8 +9,14 @@ fn main() {
     println!("cargo::rustc-cfg=no_panic_handler");
 
     let header = include_str!("../../firmware/c-api/include/tinyvote.h");
-    let declarations = header.lines().filter(|line| line.starts_with(char::is_alphabetic));
+    let declarations = header
+        .lines()
+        .filter(|line| line.starts_with(char::is_alphabetic));
     let names = declarations.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next());
     let list = format!("keep!({})", names.collect::<Vec<_>>().join(" "));
-    fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join("functions.rs"), list).unwrap();
+    fs::write(
+        Path::new(&env::var("OUT_DIR").unwrap()).join("functions.rs"),
+        list,
+    )
+    .unwrap();
 }

@@ -20,6 +20,17 @@ pub fn sample(name: &str) -> PathBuf {
     root().join("host-trainer/samples").join(name)
 }
 
+/// The command that runs `elf` on QEMU's Cortex-M33. It must have the DSP kernels in it.
+pub fn cortex_m33_with_dsp(elf: &Path) -> Command {
+    let symbols = Command::new("arm-none-eabi-nm").arg("-C").arg(elf).output();
+    let symbols = String::from_utf8(symbols.unwrap().stdout).unwrap();
+    assert!(symbols.contains("kernel::dsp::dense"), "{symbols}");
+    let mut qemu = Command::new("qemu-system-arm");
+    qemu.args(["-M", "mps2-an505", "-nodefaults", "-display", "none"]);
+    qemu.args(["-semihosting", "-kernel"]).arg(elf);
+    qemu
+}
+
 /// A [`Shell`] for the `tinyvote` command that was built for this test.
 #[macro_export]
 macro_rules! shell {

@@ -25,6 +25,8 @@ pub struct Sizes {
     pub networks: Vec<Vec<usize>>,
     /// Rules.
     pub rules: usize,
+    /// The ends of the one line that all numeric columns share, if they do.
+    pub line: Option<(f32, f32)>,
 }
 
 impl Default for Sizes {
@@ -35,6 +37,7 @@ impl Default for Sizes {
             classes: 3,
             networks: vec![vec![2]],
             rules: 3,
+            line: None,
         }
     }
 }
@@ -58,6 +61,7 @@ impl Sizes {
                 .map(|_| layers(random))
                 .collect(),
             rules: pick(random, &[0, 1, 5, 60]),
+            line: None,
         }
     }
 
@@ -67,21 +71,21 @@ impl Sizes {
         let flags =
             |random: &mut Random| pick(random, &[FEATURE, FEATURE, FEATURE | MISSING_FEATURE]);
         for _ in 0..self.numeric {
-            write::numeric_column(
-                &mut columns,
-                flags(random),
-                &knots(random, self.numeric > 100),
-            );
+            let (flags, knots) = match self.line {
+                Some((low, high)) => (FEATURE, vec![(low, 0), (high, 254)]),
+                None => (flags(random), knots(random, self.numeric > 100)),
+            };
+            write::numeric_column(&mut columns, flags, &knots);
         }
         for &categories in &self.nominal {
             write::nominal_column(&mut columns, flags(random), categories);
         }
-        let (features, slots) = Columns(&columns).fold((0, 0), |(f, s), column| {
-            (f + column.features(), s + column.slots())
+        let (features, operands) = Columns(&columns).fold((0, 0), |(f, s), column| {
+            (f + column.features(), s + column.operands())
         });
         let shape = Shape {
             features,
-            slots,
+            operands,
             classes: self.classes,
         };
         let named = self.numeric
@@ -123,15 +127,20 @@ impl Sizes {
             }
             layers.push(layer(inputs, shape.outputs(), Activation::Output, random));
         }
+        // So many rules are there to be indexed, which needs weights above zero.
+        let many = self.rules > 60;
         let rule = |random: &mut Random| {
             let test = |random: &mut Random| Test {
-                slot: random.below(shape.slots),
-                bound: pick(random, &[0, 1, 2, 60, 127, 200, 254, 255]),
+                operand: random.below(shape.operands),
+                bound: match many && random.below(4) > 0 {
+                    true => random.below(200) as u8,
+                    false => pick(random, &[0, 1, 2, 60, 127, 200, 254, 255]),
+                },
             };
             let tests = (0..random.below(6)).map(|_| test(random)).collect();
             Rule {
                 class: random.below(shape.classes) as u16,
-                weight: pick(random, &[0, 1, 1, 255]),
+                weight: pick(random, &[u8::from(many), 1, 1, 255]),
                 tests,
             }
         };

@@ -116,7 +116,7 @@ impl Reference {
             rules: Vec::new(),
         };
 
-        let (features, slots) = model.encode(&vec![f32::NAN; model.columns.len()]);
+        let (features, operands) = model.encode(&vec![f32::NAN; model.columns.len()]);
         let mut inputs = features.len();
         model.layers = vote.prefixed().each(|bytes| {
             let layer = Layer::parse(bytes, inputs);
@@ -127,15 +127,15 @@ impl Reference {
             };
             layer
         });
-        let index = if slots.len() > 256 || model.classes > 256 {
+        let index = if operands.len() > 256 || model.classes > 256 {
             2
         } else {
             1
         };
         let groups = vote.prefixed().each(|bytes| {
-            let (slot, length) = (bytes.count(index), bytes.count(2));
+            let (operand, length) = (bytes.count(index), bytes.count(2));
             Bytes(bytes.take(length)).each(|bytes| {
-                let mut tests = vec![(slot, bytes.unsigned(1))];
+                let mut tests = vec![(operand, bytes.unsigned(1))];
                 let (weight, class, count) =
                     (bytes.unsigned(1), bytes.count(index), bytes.count(index));
                 tests.extend((0..count).map(|_| (bytes.count(index), bytes.unsigned(1))));
@@ -151,7 +151,7 @@ impl Reference {
     }
 
     fn encode(&self, cells: &[f32]) -> (Vec<i64>, Vec<i64>) {
-        let (mut features, mut slots) = (Vec::new(), Vec::new());
+        let (mut features, mut operands) = (Vec::new(), Vec::new());
         for (column, &cell) in self.columns.iter().zip(cells) {
             let (code, k) = (column.code(cell), column.categories);
             if column.flags & 2 != 0 {
@@ -165,13 +165,12 @@ impl Reference {
                 features.push(127 * i64::from(code.is_none()));
             }
             match k {
-                0 => slots.extend(code.map_or([255; 2], |code| [code, 254 - code])),
-                _ => {
-                    slots.extend((0..k).map(|j| code.map_or(255, |code| (code - j).rem_euclid(k))))
-                }
+                0 => operands.extend(code.map_or([255; 2], |code| [code, 254 - code])),
+                _ => operands
+                    .extend((0..k).map(|j| code.map_or(255, |code| (code - j).rem_euclid(k)))),
             }
         }
-        (features, slots)
+        (features, operands)
     }
 
     /// The answer for a row whose cells are numbers, category indices or NaN.
@@ -184,7 +183,7 @@ impl Reference {
             tie_class,
             unsure_below,
         ] = self.policy;
-        let (features, slots) = self.encode(cells);
+        let (features, operands) = self.encode(cells);
         let networks: Vec<Vec<i64>> = (self.layers.split_inclusive(|layer| layer.activation == 0))
             .map(|layers| {
                 layers
@@ -197,11 +196,11 @@ impl Reference {
             Vec::from_iter(
                 rule.tests
                     .iter()
-                    .map(|&(slot, bound)| bound - slots[slot])
+                    .map(|&(operand, bound)| bound - operands[operand])
                     .filter(|&short| short > 0),
             )
         };
-        let alive = slots.iter().any(|&slot| slot != 255);
+        let alive = operands.iter().any(|&operand| operand != 255);
         let fired: Vec<&Rule> = self
             .rules
             .iter()

@@ -7,23 +7,56 @@ use tinyvote::deliver::{self, Core, Device, Target};
 use tinyvote::testing::Random;
 use tinyvote::train::{Method, Options, train};
 use tinyvote::{Trained, samples};
+use tinyvote_format::{Reading, link::RowCost};
 use tinyvote_tests::{odd_models::Sizes, root};
 
 const M0: &str = "thumbv6m-none-eabi";
 const M4: &str = "thumbv7em-none-eabihf";
 
-/// The mean instructions from encoded input to decision, over the first rows of `data`.
-fn instructions(core: Core, trained: &Trained, data: &Dataset) -> usize {
+/// The cores, in the order of each list of limits.
+const CORES: [Core; 4] = [Core::M4, Core::M0, Core::Rv32, Core::M55];
+
+/// The limits of a 300-8-1 network, from its encoded input.
+const NETWORK: [u32; 4] = [3000, 8600, 8250, 760];
+
+/// The first rows of `data`, and a device that holds `trained`.
+fn prepare(core: Core, trained: &Trained, data: &Dataset) -> (Device, Vec<Vec<Reading>>) {
     let mut device = Device::open(&Target::Qemu(core), &deliver::Options::default()).unwrap();
     device.flash(&trained.model()).unwrap();
-    let rows = data
-        .rows()
-        .take(40)
-        .map(|row| data.schema.readings(row).collect::<Vec<_>>());
-    let costs = device.bench(&trained.model(), rows).unwrap();
-    let mean = costs.iter().map(|cost| cost.decide as usize).sum::<usize>() / costs.len();
-    println!("{core:?}: {mean} instructions");
-    mean
+    let rows = data.rows().take(40);
+    (
+        device,
+        rows.map(|row| data.schema.readings(row).collect())
+            .collect(),
+    )
+}
+
+#[track_caller]
+fn assert_within(what: &str, counts: [Vec<u32>; 4], limits: [u32; 4]) {
+    let means = counts.map(|counts| counts.iter().sum::<u32>() / counts.len() as u32);
+    println!("{what}: {means:?} instructions on {CORES:?}");
+    let within = means.iter().zip(limits).all(|(&mean, limit)| mean <= limit);
+    assert!(within, "{what}: {means:?}, over {limits:?}");
+}
+
+/// Holds the mean instructions of encoding, and of deciding, to their limits.
+#[track_caller]
+fn assert_rows(what: &str, trained: &Trained, data: &Dataset, limits: [[u32; 4]; 2]) {
+    let costs = CORES.map(|core| {
+        let (mut device, rows) = prepare(core, trained, data);
+        device.bench(&trained.model(), rows).unwrap()
+    });
+    let part = |of: fn(&RowCost) -> u32| costs.each_ref().map(|all| all.iter().map(of).collect());
+    assert_within(
+        &format!("{what}, encoding"),
+        part(|cost| cost.encode),
+        limits[0],
+    );
+    assert_within(
+        &format!("{what}, deciding"),
+        part(|cost| cost.decide),
+        limits[1],
+    );
 }
 
 #[test]
@@ -33,18 +66,60 @@ fn a_300_8_1_network_keeps_its_instruction_counts() {
     (options.method, options.hidden, options.epochs) = (Method::Mlp, Some(8), Some(3));
     let trained = train(&training, &options, &()).unwrap().model;
     assert_eq!(trained.model().vote().shape.features, 300);
-    let counts = [Core::M4, Core::M0].map(|core| instructions(core, &trained, &unseen));
-    assert!(counts[0] <= 3500 && counts[1] <= 9800, "{counts:?}");
+    assert_rows(
+        "300-8-1",
+        &trained,
+        &unseen,
+        [[23_500, 97_000, 65_000, 23_500], NETWORK],
+    );
+}
+
+#[test]
+fn a_row_of_300_bytes_keeps_its_instruction_counts() {
+    let random = &mut Random::new(1, "bytes", 0);
+    let (mut data, _) = samples::faces().unwrap();
+    data.cells.fill_with(|| random.below(256) as f32);
+    let mut options = Options::default();
+    (options.method, options.hidden, options.epochs) = (Method::Mlp, Some(8), Some(1));
+    options.force = true;
+    let trained = train(&data, &options, &()).unwrap().model;
+    assert_rows(
+        "300 bytes",
+        &trained,
+        &data,
+        [[4700, 26_000, 11_100, 4600], NETWORK],
+    );
+    let counts = CORES.map(|core| {
+        let (mut device, rows) = prepare(core, &trained, &data);
+        let answers = device.bench_bytes(&trained.model(), rows).unwrap();
+        answers.iter().map(|&(_, count)| count).collect()
+    });
+    assert_within("300 bytes, as bytes", counts, [4100, 11_400, 10_800, 1700]);
 }
 
 #[test]
 fn the_rule_vote_keeps_its_instruction_counts() {
+    const ENCODING: [u32; 4] = [2000, 9600, 6500, 2000];
     let (training, unseen) = samples::table().unwrap();
     let mut options = Options::default();
     options.method = Method::Globoost;
     let trained = train(&training, &options, &()).unwrap().model;
-    let counts = [Core::M4, Core::M0].map(|core| instructions(core, &trained, &unseen));
-    assert!(counts[0] <= 10_000 && counts[1] <= 21_000, "{counts:?}");
+    assert_rows(
+        "indexed rules",
+        &trained,
+        &unseen,
+        [ENCODING, [3150, 6800, 11_900, 3150]],
+    );
+
+    options.max_bytes = Some(trained.bytes().len() * 2 / 3);
+    let trained = train(&training, &options, &()).unwrap().model;
+    assert!(trained.model().vote().index.is_none());
+    assert_rows(
+        "plain rules",
+        &trained,
+        &unseen,
+        [ENCODING, [10_000, 12_700, 13_900, 10_000]],
+    );
 }
 
 /// Links a program in `tests/bare`, and returns its path or the linker's complaint.
@@ -117,7 +192,7 @@ fn a_program_that_can_panic_does_not_link() {
 }
 
 #[test]
-fn loading_networks_and_rules_fit_12_kib_and_cannot_panic() {
+fn loading_networks_and_rules_fit_17_kib_and_cannot_panic() {
     let output = Command::new("arm-none-eabi-size")
         .arg("-A")
         .arg(bare("footprint", M4))
@@ -130,7 +205,7 @@ fn loading_networks_and_rules_fit_12_kib_and_cannot_panic() {
     };
     let bytes: usize = sections.lines().filter_map(size).sum();
     println!("{bytes} bytes of code and tables");
-    assert!((4096..=12 << 10).contains(&bytes), "{bytes}");
+    assert!((4096..=17 << 10).contains(&bytes), "{bytes}");
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn fan(change: impl FnOnce(&mut Vote)) -> Trained {
             bias,
         }],
     };
-    let test = |slot, bound| Test { slot, bound };
+    let test = |operand, bound| Test { operand, bound };
     let mut vote = Vote {
         layers: vec![
             layer(Activation::Sigmoid, 6, &[63, 20], -8192),
@@ -62,7 +62,7 @@ fn fan(change: impl FnOnce(&mut Vote)) -> Trained {
             tag::VOTE,
             vote.to_bytes(Shape {
                 features: 2,
-                slots: 4,
+                operands: 4,
                 classes: 2,
             }),
         )

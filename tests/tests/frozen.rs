@@ -13,7 +13,8 @@ fn folder() -> PathBuf {
 /// A shell in a copy of the frozen files.
 fn thaw() -> Shell {
     let shell = shell!();
-    for entry in fs::read_dir(folder()).unwrap() {
+    let folders = [folder(), root().join("tests/frozen/v1-added")];
+    for entry in folders.iter().flat_map(|at| fs::read_dir(at).unwrap()) {
         let entry = entry.unwrap();
         let name = entry.file_name().into_string().unwrap();
         fs::copy(entry.path(), shell.path(&name)).unwrap();
@@ -33,7 +34,8 @@ fn check(name: &str, command: &str, inputs: &str) -> Kind {
     self_test(&model, &mut vec![0; scratch_size(&model)]).unwrap();
     for device in ["", "--device sim"] {
         let line = format!("{command} {name}.tvm {inputs} {device}");
-        assert_eq!(shell.ok(&line), expected(name), "{line}");
+        let expected = String::from_utf8(shell.read(&format!("{name}.csv"))).unwrap();
+        assert_eq!(shell.ok(&line), expected, "{line}");
     }
     model.kind()
 }
@@ -43,6 +45,14 @@ fn table_models_give_their_frozen_answers() {
     for name in ["network", "bagged", "rules", "joint"] {
         assert_eq!(check(name, "predict", "rows.csv"), Kind::Table);
     }
+}
+
+#[test]
+fn a_model_with_an_index_uses_it_and_gives_its_frozen_answers() {
+    let file = thaw().read("indexed.tvm");
+    let index = Model::load(&file).unwrap().vote().index;
+    assert!(index.is_some_and(|index| !index.is_empty()));
+    check("indexed", "predict", "rows.csv");
 }
 
 #[test]

@@ -2,9 +2,7 @@
 
 use std::{fs, path::Path, process::Command};
 use tinyvote::deliver::Core;
-use tinyvote_tests::{Shell, root, shell};
-
-const TARGET: &str = "thumbv7em-none-eabihf";
+use tinyvote_tests::{Shell, cortex_m33_with_dsp, root, shell};
 
 /// A folder with the checkout in it, and beside that the page's files and model in `taster`.
 fn follow_the_page() -> Shell {
@@ -38,20 +36,42 @@ fn expected_class(shell: &Shell) -> String {
     first.split(',').next().unwrap().into()
 }
 
-#[test]
-fn the_rust_project_builds_and_classifies_as_the_host_does() {
-    let shell = follow_the_page();
+/// Builds the Rust project for `target`, and runs it in the `emulator` of its image.
+fn builds_and_classifies(shell: &Shell, target: &str, emulator: impl Fn(&Path) -> Command) {
     // The boards' versions and build folder, so that most dependencies are built already.
     let (boards, project) = (root().join("firmware/boards"), shell.path("taster"));
     fs::copy(boards.join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--target", TARGET, "--target-dir"]);
+    cargo.args(["build", "--release", "--target", target, "--target-dir"]);
     output_in(&project, cargo.arg(boards.join("target")));
 
-    let elf = boards.join("target").join(TARGET).join("release/taster");
-    let printed = output_in(&project, &mut Core::M4.emulator(&elf));
+    let elf = boards.join("target").join(target).join("release/taster");
+    let printed = output_in(&project, &mut emulator(&elf));
     let (class, _) = printed.rsplit_once(' ').unwrap();
-    assert_eq!(class, expected_class(&shell));
+    assert_eq!(class, expected_class(shell));
+}
+
+#[test]
+fn the_rust_project_builds_and_classifies_as_the_host_does() {
+    let m4 = |elf: &Path| Core::M4.emulator(elf);
+    builds_and_classifies(&follow_the_page(), "thumbv7em-none-eabihf", m4);
+}
+
+#[test]
+fn the_rust_project_runs_on_a_cortex_m33_with_the_feature_dsp() {
+    let shell = follow_the_page();
+    let replace = |file: &str, from: &str, to: &str| {
+        let text = String::from_utf8(shell.read(file)).unwrap();
+        shell.write(file, text.replace(from, to));
+    };
+    replace(
+        "taster/Cargo.toml",
+        "/firmware\"",
+        "/firmware\", features = [\"dsp\"]",
+    );
+    replace("taster/memory.x", "0x00000000", "0x10000000");
+    replace("taster/memory.x", "0x20000000", "0x38000000");
+    builds_and_classifies(&shell, "thumbv8m.main-none-eabihf", cortex_m33_with_dsp);
 }
 
 #[test]

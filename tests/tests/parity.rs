@@ -7,7 +7,8 @@ use tinyvote::deliver::Device;
 use tinyvote::testing::Random;
 use tinyvote::train::{Method, Options, Weights, train};
 use tinyvote::{Trained, read, samples};
-use tinyvote_firmware::{Classifier, Model, Reading, scratch_size, self_test};
+use tinyvote_firmware::{Classifier, Error, Model, Reading, scratch_size, self_test};
+use tinyvote_format::{ColumnInfo, write::with_index};
 use tinyvote_tests::odd_models::{Sizes, rows};
 use tinyvote_tests::{reference::Reference, sample};
 
@@ -140,6 +141,7 @@ fn long_layers_and_wide_rules_agree_everywhere() {
         classes: 2,
         networks: vec![vec![hidden]],
         rules: 40,
+        line: None,
     };
     let cases = [
         long(128, 9),
@@ -179,6 +181,152 @@ fn long_layers_and_wide_rules_agree_everywhere() {
                 &rows(&trained, 8, random),
                 devices,
             );
+        }
+    }
+}
+
+#[test]
+fn an_index_of_the_rules_changes_no_answer_anywhere() {
+    let devices = &mut devices();
+    let (mut indexed, mut fired) = (0, 0);
+    for seed in 0..60 {
+        let random = &mut Random::new(seed, "index", 0);
+        let sizes = Sizes {
+            numeric: 1 + random.below(8),
+            rules: [97, 128, 129, 300, 512, 513, 1100][seed as usize % 7],
+            ..Sizes::random(random)
+        };
+        let plain = sizes.model(random);
+        let Some(file) = with_index(&plain.model(), &[], 64 << 10) else {
+            continue;
+        };
+        let trained = Trained::from_bytes(file).unwrap();
+        assert!(!trained.model().vote().index.unwrap().is_empty());
+        let data = rows(&trained, 40, random);
+        let devices = if seed < 21 { &mut devices[..] } else { &mut [] };
+        assert_parity(&format!("seed {seed}"), &trained, &data, devices);
+
+        // Off a word, the index is passed over.
+        let shifted = [&[0], trained.bytes()].concat();
+        let model = Model::load(&shifted[1..]).unwrap();
+        assert!(model.vote().index.unwrap().is_empty());
+        self_test(&model, &mut vec![0; scratch_size(&model)]).unwrap();
+        let decisions = trained.classify(&data).unwrap();
+        fired += decisions.iter().filter(|d| d.rule_fired).count();
+        indexed += 1;
+    }
+    assert!(indexed >= 50 && fired > 30 * indexed, "{indexed}, {fired}");
+}
+
+/// Without networks, these rows lie far from every rule.
+#[test]
+fn the_nearest_rule_is_the_same_everywhere() {
+    let (devices, mut unfired) = (&mut devices(), 0);
+    for seed in 0..40 {
+        let random = &mut Random::new(seed, "nearest", 0);
+        let sizes = Sizes {
+            numeric: [9, 140][seed as usize % 2],
+            classes: 13,
+            networks: Vec::new(),
+            rules: 3,
+            ..Sizes::default()
+        };
+        let trained = sizes.model(random);
+        let data = rows(&trained, 16, random);
+        assert_parity(&format!("seed {seed}"), &trained, &data, devices);
+        let decisions = trained.classify(&data).unwrap();
+        unfired += decisions.iter().filter(|d| !d.rule_fired).count();
+    }
+    assert!(unfired > 100, "{unfired}");
+}
+
+const LINES: [(f32, f32); 8] = [
+    (0.0, 255.0),
+    (0.0, 4095.0),
+    (-32768.0, 32767.0),
+    (3.0, 17.0),
+    (-900.0, -0.0),
+    (0.1, 0.3),
+    (-1e-40, 1e-36),
+    (-3e9, 16_777_218.0),
+];
+
+fn alike(line: (f32, f32), random: &mut Random) -> Trained {
+    let sizes = Sizes {
+        numeric: 1 + random.below(150),
+        nominal: Vec::new(),
+        networks: vec![vec![8]],
+        rules: [0, 20][random.below(2)],
+        line: Some(line),
+        ..Sizes::default()
+    };
+    sizes.model(random)
+}
+
+#[test]
+fn columns_that_share_a_line_agree_everywhere() {
+    let devices = &mut devices();
+    for (index, line) in LINES.into_iter().cycle().take(16).enumerate() {
+        let random = &mut Random::new(1, "alike", index);
+        let trained = alike(line, random);
+        let data = rows(&trained, 16, random);
+        assert_parity(&format!("{line:?}"), &trained, &data, devices);
+    }
+}
+
+/// `values` as the readings that they stand for.
+fn as_readings(model: &Model, values: &[i32]) -> Vec<Reading> {
+    let reading = |(column, &value): (ColumnInfo, &i32)| match column.categories {
+        Some(_) => u16::try_from(value).map_or(Reading::Missing, Reading::Category),
+        None => Reading::Number(value as f32),
+    };
+    model.columns().zip(values).map(reading).collect()
+}
+
+#[test]
+fn floats_integers_and_bytes_give_the_answers_of_readings() {
+    let devices = &mut devices();
+    for index in 0..32 {
+        let random = &mut Random::new(1, "whole numbers", index);
+        let trained = match LINES.get(index % 10) {
+            Some(&line) => alike(line, random),
+            None => Sizes::random(random).model(random),
+        };
+        let model = trained.model();
+        let mut scratch = vec![0; scratch_size(&model)];
+        let mut classifier = Classifier::new(&model, &mut scratch).unwrap();
+        let (mut byte_rows, mut answers) = (Vec::new(), Vec::new());
+        for bits in [2, 8, 8, 8, 13, 17, 26, 32] {
+            let value = |_| random.bits() as i32 >> (32 - bits);
+            let values: Vec<i32> = (0..model.column_count()).map(value).collect();
+            let expected = classifier.classify(&as_readings(&model, &values));
+            let floats: Vec<f32> = values.iter().map(|&value| value as f32).collect();
+            assert_eq!(classifier.classify_integers(&values), expected, "{index}");
+            assert_eq!(classifier.classify_floats(&floats), expected, "{index}");
+
+            let bytes: Vec<u8> = values.iter().map(|&value| value as u8).collect();
+            let readings = as_readings(&model, &Vec::from_iter(bytes.iter().map(|&b| b.into())));
+            answers.push(classifier.classify(&readings).unwrap());
+            assert_eq!(
+                classifier.classify_bytes(&bytes).ok(),
+                answers.last().copied()
+            );
+            byte_rows.push(readings);
+
+            let need = bytes.len() as u16;
+            let miscounted = |have| Err(Error::Readings { have, need });
+            assert_eq!(classifier.classify_bytes(&bytes[1..]), miscounted(need - 1));
+            let longer = [&floats[..], &[0.0; 70]].concat();
+            assert_eq!(classifier.classify_floats(&longer), miscounted(need + 70));
+            let longer = [&values[..], &[0; 70]].concat();
+            assert_eq!(classifier.classify_integers(&longer), miscounted(need + 70));
+        }
+        let cores = devices.iter_mut().filter(|(name, _)| name.contains("Qemu"));
+        for (name, device) in cores.filter(|_| index < 10) {
+            device.flash(&model).unwrap();
+            let there = device.bench_bytes(&model, &byte_rows).unwrap();
+            let there = Vec::from_iter(there.iter().map(|(decision, _)| *decision));
+            assert_eq!(there, answers, "{index} on {name}");
         }
     }
 }

@@ -63,6 +63,25 @@ static void check_classifying(const tv_model *table, const tv_model *image, cons
     REFUSES_NULL(tv_classify(classifier, NULL, 5, decision));
     REFUSES_NULL(tv_classify(classifier, row, 5, NULL));
 
+#ifndef RELEASED_HEADER
+    tv_reading whole[] = {tv_category(1), tv_number(0), tv_number(1), tv_number(200), tv_number(0)};
+    int32_t integers[] = {1, 0, 1, 200, 0};
+    uint8_t bytes[] = {1, 0, 1, 200, 0};
+    OK(tv_classify(classifier, whole, 5, decision));
+    tv_decision expected = *decision;
+    OK(tv_classify_floats(classifier, (float[]){1, 0, 1, 200, 0}, 5, decision));
+    CHECK(decision->class_id == expected.class_id && decision->score == expected.score);
+    REFUSES_NULL(tv_classify_floats(classifier, NULL, 5, decision));
+    OK(tv_classify_integers(classifier, integers, 5, decision));
+    CHECK(decision->class_id == expected.class_id && decision->score == expected.score);
+    OK(tv_classify_bytes(classifier, bytes, 5, decision));
+    CHECK(decision->class_id == expected.class_id && decision->score == expected.score);
+    GIVES(TV_ERROR_READING_COUNT, tv_classify_integers(classifier, integers, 4, decision));
+    GIVES(TV_ERROR_READING_COUNT, tv_classify_bytes(classifier, bytes, 4, decision));
+    REFUSES_NULL(tv_classify_integers(classifier, NULL, 5, decision));
+    REFUSES_NULL(tv_classify_bytes(classifier, NULL, 5, decision));
+#endif
+
     scratch = scratch_for(image);
     OK(tv_classifier_init(classifier, image, scratch.bytes, scratch.size));
     OK(tv_classify_frame(classifier, frame, decision));

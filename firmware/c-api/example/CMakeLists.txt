@@ -10,8 +10,12 @@ target_link_libraries(example PRIVATE tinyvote)
 
 if(CMAKE_CROSSCOMPILING)
   target_sources(example PRIVATE mps2.c)
+  if(NOT DEFINED EXAMPLE_ORIGIN)
+    set(EXAMPLE_ORIGIN 0)
+  endif()
   # Semihosting gives the program the PC's files and standard error.
-  target_link_options(example PRIVATE --specs=rdimon.specs "-T${PROJECT_SOURCE_DIR}/mps2.ld")
+  target_link_options(example PRIVATE --specs=rdimon.specs
+    "LINKER:--defsym=origin=${EXAMPLE_ORIGIN}" "-T${PROJECT_SOURCE_DIR}/mps2.ld")
 else()
   target_sources(example PRIVATE pc.c)
 endif()

@@ -1,15 +1,21 @@
-// QEMU's mps2-an386, a Cortex-M4: the vector table, and the link on UART 0.
+// QEMU's mps2-an386 (Cortex-M4) and mps2-an505 (Cortex-M33): the vector table, and the link on UART 0.
 #include "board.h"
 #include <stdlib.h>
 
+#if __ARM_ARCH >= 8
+enum { UART = 0x50200000, IRQ_WORD = 1 };
+#else
+enum { UART = 0x40004000, IRQ_WORD = 0 };
+#endif
+
 #define REGISTER(address) (*(volatile uint32_t *)(address))
-#define UART_DATA REGISTER(0x40004000)
-#define UART_STATE REGISTER(0x40004004)
-#define UART_CONTROL REGISTER(0x40004008)
-#define UART_CLEAR REGISTER(0x4000400C)
-#define UART_DIVIDER REGISTER(0x40004010)
-#define NVIC_ENABLE REGISTER(0xE000E100)
-#define NVIC_CLEAR REGISTER(0xE000E280)
+#define UART_DATA REGISTER(UART)
+#define UART_STATE REGISTER(UART + 0x04)
+#define UART_CONTROL REGISTER(UART + 0x08)
+#define UART_CLEAR REGISTER(UART + 0x0C)
+#define UART_DIVIDER REGISTER(UART + 0x10)
+#define NVIC_ENABLE REGISTER(0xE000E100 + 4 * IRQ_WORD)
+#define NVIC_CLEAR REGISTER(0xE000E280 + 4 * IRQ_WORD)
 #define CPACR REGISTER(0xE000ED88)
 enum { TX_FULL = 1, RX_FULL = 2, TX_AND_RX = 3, RX_INTERRUPT = 8, RX_IRQ = 1 };
 

@@ -1,8 +1,8 @@
-/* QEMU loads all of this into the RAM at address 0, so nothing is copied at start-up. */
+/* QEMU loads all of this into the RAM at `origin`, so nothing is copied at start-up. */
 ENTRY(_start)
 SECTIONS {
-  .text 0 : {
-    LONG(0x400000)
+  .text origin : {
+    LONG(origin + 0x400000)
     KEEP(*(.vectors))
     *(.text .text.* .rodata .rodata.*)
   }

@@ -412,6 +412,26 @@ tv_status tv_classify(struct tv_classifier *classifier,
                       size_t count,
                       struct tv_decision *decision);
 
+// Classifies one row of numbers where they lie, which is quicker than `tv_classify`.
+//
+// NaN is missing. A nominal column's number is the index of its category, or else is missing.
+tv_status tv_classify_floats(struct tv_classifier *classifier,
+                             const float *values,
+                             size_t count,
+                             struct tv_decision *decision);
+
+// As `tv_classify_floats`, for whole numbers such as an ADC's counts.
+tv_status tv_classify_integers(struct tv_classifier *classifier,
+                               const int32_t *values,
+                               size_t count,
+                               struct tv_decision *decision);
+
+// As `tv_classify_integers`, for a byte a column. It is the fastest way into a wide model of bytes.
+tv_status tv_classify_bytes(struct tv_classifier *classifier,
+                            const uint8_t *bytes,
+                            size_t count,
+                            struct tv_decision *decision);
+
 // Resizes `frame` and classifies it, if the model was trained on pictures.
 tv_status tv_classify_frame(struct tv_classifier *classifier,
                             const struct tv_frame *frame,

@@ -129,6 +129,50 @@ pub unsafe extern "C" fn tv_classify(
     })
 }
 
+/// Classifies one row of numbers where they lie, which is quicker than `tv_classify`.
+///
+/// NaN is missing. A nominal column's number is the index of its category, or else is missing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_floats(
+    classifier: *mut tv_classifier,
+    values: *const f32,
+    count: usize,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
+        decision.set(classifier.classify_floats(inputs(values, count)?)?.into())
+    })
+}
+
+/// As `tv_classify_floats`, for whole numbers such as an ADC's counts.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_integers(
+    classifier: *mut tv_classifier,
+    values: *const i32,
+    count: usize,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
+        decision.set(classifier.classify_integers(inputs(values, count)?)?.into())
+    })
+}
+
+/// As `tv_classify_integers`, for a byte a column. It is the fastest way into a wide model of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_bytes(
+    classifier: *mut tv_classifier,
+    bytes: *const u8,
+    count: usize,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
+        decision.set(classifier.classify_bytes(inputs(bytes, count)?)?.into())
+    })
+}
+
 /// Resizes `frame` and classifies it, if the model was trained on pictures.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_classify_frame(

@@ -71,7 +71,7 @@ pub unsafe extern "C" fn tv_frame_to_grey(
         let grey = grey.get_mut(..usize::from(width) * usize::from(height));
         let rows = grey
             .ok_or(tv_status::TV_ERROR_BUFFER)?
-            .chunks_mut(width.into());
+            .chunks_mut(width.max(1).into());
         (0..)
             .zip(rows)
             .for_each(|(y, row)| frame.read_row(0, y, row));

@@ -36,3 +36,19 @@ pub trait Board {
         None
     }
 }
+
+/// Runs `task` once, whether or not `board` can count it.
+pub(super) fn counted<T>(
+    board: &mut dyn Board,
+    task: impl FnOnce() -> T,
+) -> (Option<T>, Option<u32>) {
+    let (mut task, mut result) = (Some(task), None);
+    let mut once = || {
+        if let Some(task) = task.take() {
+            result = Some(task());
+        }
+    };
+    let count = board.count_instructions(&mut once);
+    once();
+    (result, count)
+}

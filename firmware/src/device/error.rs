@@ -47,9 +47,7 @@ impl fmt::Display for Error {
         match *self {
             Self::UnknownRequest => f.write_str("its firmware is too old for this request"),
             Self::Store(error) => error.fmt(f),
-            Self::Vetoed => {
-                f.write_str("its application vetoed the model; does it need a `--signature`?")
-            }
+            Self::Vetoed => f.write_str("its application vetoed the model"),
             Self::NoModel => f.write_str("it holds no model"),
             Self::OtherModel { held } => write!(f, "it now holds another model, {held:08x}"),
             Self::Ram { needed, available } => write!(
@@ -61,9 +59,7 @@ impl fmt::Display for Error {
             }
             Self::Input(error) => error.fmt(f),
             Self::InputShape => f.write_str("the input is not of the kind that the model takes"),
-            Self::NoCounter => {
-                f.write_str("it cannot count instructions; qemu:m0, qemu:m4 and qemu:rv32 can")
-            }
+            Self::NoCounter => f.write_str("it cannot count instructions"),
             Self::NoCamera => f.write_str("it has no camera"),
             Self::CameraFailed => f.write_str("its camera gave no frame"),
         }

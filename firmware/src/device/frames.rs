@@ -1,6 +1,6 @@
 //! The jobs on a frame. Their input is a [`Header`] and then the frame's buffer.
 
-use super::board::Board;
+use super::board::{Board, counted};
 use super::error::Error;
 use super::work::{Output, split};
 use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
@@ -89,19 +89,6 @@ fn divide(
     let front = input.max(results * RESULT_SIZE);
     split(work, front.saturating_add(scratch))?;
     split(work, front)
-}
-
-/// Runs `task` once, whether or not `board` can count it.
-fn counted<T>(board: &mut dyn Board, task: impl FnOnce() -> T) -> (Option<T>, Option<u32>) {
-    let (mut task, mut result) = (Some(task), None);
-    let mut once = || {
-        if let Some(task) = task.take() {
-            result = Some(task());
-        }
-    };
-    let count = board.count_instructions(&mut once);
-    once();
-    (result, count)
 }
 
 #[inline(never)]

@@ -5,14 +5,14 @@
 //! frame: | input, and then the output in its place | scratch ...
 //! ```
 
-use super::board::Board;
+use super::board::{Board, counted};
 use super::error::Error;
 use super::frames;
 use super::work::{Output, split};
 use crate::run::classifier::Classifier;
 use core::hint::black_box;
 use tinyvote_format::Model;
-use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, RowCost, Span, unpack};
+use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, RowCost, Span};
 use tinyvote_format::proved::Proved;
 
 /// Returns where the output lies.
@@ -35,6 +35,7 @@ pub(super) fn run(
     let (offset, length) = match job {
         Job::ClassifyRows => (size, rows(model, size, work, None)?),
         Job::BenchRows => (size, rows(model, size, work, Some(board))?),
+        Job::BenchBytes => (size, bytes(model, size, work, board)?),
         Job::ClassifyFrame => (0, frames::classify(model, size, work, board)?),
         Job::Detect => (0, frames::detect(model, size, work, board)?),
         Job::BenchStill => (0, frames::still(size, work, board)?),
@@ -55,18 +56,11 @@ fn rows(
     mut counter: Option<&mut dyn Board>,
 ) -> Result<usize, Error> {
     let columns = model.column_count();
-    if columns == 0 || !input_size.is_multiple_of(4 * columns) {
-        return Err(Error::InputShape);
-    }
-    let front = input_size + input_size / (4 * columns) * MAX_ROW_OUTPUT;
-    split(work, front + Classifier::scratch_size(model))?;
-    let (front, scratch) = split(work, front)?;
-    let (input, output) = split(front, input_size)?;
-    let (mut output, mut length) = (Output::new(output), 0);
-    let mut classifier = Classifier::new(model, scratch)?;
-    for row in input.as_chunks().0.chunks_exact(columns) {
+    let (input, mut output, scratch) = divide(model, (input_size, 4 * columns), work)?;
+    let (mut classifier, mut length) = (Classifier::new(model, scratch)?, 0);
+    for row in input.as_chunks().0.chunks_exact(columns.max(1)) {
         let mut encoded = Ok(());
-        let mut encode = || encoded = classifier.encode(row.iter().copied().map(unpack));
+        let mut encode = || encoded = classifier.encode_packed(row);
         length = if let Some(board) = counter.as_deref_mut() {
             let encode = board.count_instructions(&mut encode);
             encoded?;
@@ -80,4 +74,39 @@ fn rows(
         };
     }
     Ok(length)
+}
+
+/// Classifies and measures each row of bytes. Returns the output's length.
+#[inline(never)]
+fn bytes(
+    model: &Model,
+    input_size: usize,
+    work: &mut [u8],
+    board: &mut dyn Board,
+) -> Result<usize, Error> {
+    let columns = model.column_count();
+    let (input, mut output, scratch) = divide(model, (input_size, columns), work)?;
+    let (mut classifier, mut length) = (Classifier::new(model, scratch)?, 0);
+    for row in input.chunks_exact(columns.max(1)) {
+        let (decision, count) = counted(board, || classifier.classify_bytes(row));
+        let (decision, count) = decision.zip(count).ok_or(Error::NoCounter)?;
+        length = output.push(&(decision?, count))?;
+    }
+    Ok(length)
+}
+
+/// The input of `size` bytes in rows of `row_size`, the place for their output, and the scratch.
+fn divide<'w>(
+    model: &Model,
+    (size, row_size): (usize, usize),
+    work: &'w mut [u8],
+) -> Result<(&'w [u8], Output<'w>, &'w mut [u8]), Error> {
+    if row_size == 0 || !size.is_multiple_of(row_size) {
+        return Err(Error::InputShape);
+    }
+    let front = size + size / row_size * MAX_ROW_OUTPUT;
+    split(work, front + Classifier::scratch_size(model))?;
+    let (front, scratch) = split(work, front)?;
+    let (input, output) = split(front, size)?;
+    Ok((input, Output::new(output), scratch))
 }

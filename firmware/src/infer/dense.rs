@@ -1,7 +1,11 @@
 //! One layer of a network, in integers.
 
+use crate::input::codes::Codes;
 use crate::math::{curves, kernel};
-use tinyvote_format::layout::networks::{self, Activation, Layer, Neuron, ZERO, headroom, neuron};
+use tinyvote_format::layout::networks::{
+    self, Activation, Layer, Neuron, Shallow, ZERO, headroom, neuron,
+};
+use tinyvote_format::layout::vote::MAX_OUTPUT;
 use tinyvote_format::proved::{Proved, paired};
 
 /// A layer's input.
@@ -13,12 +17,12 @@ pub(crate) struct Input<'a> {
     pub sum: i32,
 }
 
-impl<'a> Input<'a> {
-    #[inline]
-    pub fn new(words: &'a [u32]) -> Self {
+impl<'a> From<&'a Codes<'_>> for Input<'a> {
+    #[inline(always)]
+    fn from(codes: &'a Codes<'_>) -> Self {
         Self {
-            words,
-            sum: kernel::sum(words),
+            words: codes.features,
+            sum: codes.sum,
         }
     }
 }
@@ -37,8 +41,8 @@ pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
     }
 }
 
-/// Keeps a loop from being unrolled. Those over a layer's neurons are short, and unrolling them
-/// spills registers that cost more than it saves.
+/// Keeps a loop from being unrolled, or turned into a call. Those over neurons and classes are
+/// short, and either costs more than it saves.
 #[inline(always)]
 pub(crate) fn keep_rolled() {
     core::hint::black_box(());
@@ -75,4 +79,30 @@ pub(crate) fn activate<'a>(layer: &Layer<'_>, dots: &[i32], words: &'a mut [u32]
         Activation::Sigmoid | Activation::Output => each(layer, dots, values, curves::sigmoid),
     };
     Input { words, sum }
+}
+
+/// The bits of the output of `network`, whose hidden layer has these `dots` and this `curve`.
+#[inline(always)]
+pub(crate) fn shallow_output(
+    network: &Shallow<'_>,
+    dots: &[i32],
+    curve: impl Fn(&Neuron, i32) -> i8,
+) -> i32 {
+    let mut sum = 0;
+    for ((neuron, &dot), &weight) in
+        paired(paired(network.hidden.neurons, dots), network.output_weights)
+    {
+        sum += i32::from(curve(neuron, dot)) * (i32::from(weight) - i32::from(ZERO));
+    }
+    clamped(scaled(network.output_shift, network.output, sum))
+}
+
+/// An output within its bounds, where it nearly always is already.
+#[inline(always)]
+pub(crate) fn clamped(z: i32) -> i32 {
+    if (-MAX_OUTPUT..MAX_OUTPUT).contains(&z) {
+        return z;
+    }
+    keep_rolled();
+    z.clamp(-MAX_OUTPUT, MAX_OUTPUT)
 }

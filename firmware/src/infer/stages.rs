@@ -8,10 +8,10 @@ use crate::math::contrast::{Contrast, GAIN_BITS, normalise};
 use crate::math::scratch::Arena;
 use crate::math::{curves, kernel};
 use tinyvote_format::layout::cascade::{self, Cascade, Settings, Source};
-use tinyvote_format::layout::networks::{Activation, Layer, Layers, Shallow, ZERO};
+use tinyvote_format::layout::networks::{Activation, Layer, Layers, Shallow};
 use tinyvote_format::layout::vote::{MAX_OUTPUT, Vote};
 use tinyvote_format::limits::STAGES;
-use tinyvote_format::proved::{Proved, broken, paired};
+use tinyvote_format::proved::{Proved, broken};
 
 /// A stage, parsed once.
 #[derive(Clone, Copy)]
@@ -126,7 +126,10 @@ impl<'a> Stages<'a> {
                     stage.vote
                 },
                 form: if direct {
-                    Shallow::neurons(vote.layers()).map_or(Form::Direct, Form::Shallow)
+                    match Shallow::hidden(vote.layers()) {
+                        Some((Activation::Relu, neurons)) => Form::Shallow(neurons),
+                        _ => Form::Direct,
+                    }
                 } else {
                     Form::Vote
                 },
@@ -153,7 +156,7 @@ impl<'a> Stages<'a> {
     ) -> i32 {
         match stage.form {
             Form::Shallow(neurons) => {
-                shallow(stage.bytes, neurons.into(), self.pixels(stage), scratch).proved()
+                shallow(stage.bytes, neurons, self.pixels(stage), scratch).proved()
             }
             Form::Direct => direct(stage.bytes, self.pixels(stage), scratch, self.widest),
             Form::Vote => self.score_vote(stage, index, settings, scratch),
@@ -236,10 +239,10 @@ fn direct(layers: &[u8], pixels: &Pixels<'_>, scratch: &mut [u32], widest: usize
 
 /// As [`direct`], for one hidden layer of `neurons` rectifiers. These stages see most windows.
 #[inline(never)]
-fn shallow(layers: &[u8], neurons: usize, pixels: &Pixels<'_>, scratch: &mut [u32]) -> Option<i32> {
-    let network = Shallow::new(layers, neurons, pixels.words.len())?;
+fn shallow(layers: &[u8], neurons: u8, pixels: &Pixels<'_>, scratch: &mut [u32]) -> Option<i32> {
+    let network = Shallow::new(layers, (Activation::Relu, neurons), pixels.words.len())?;
     let hidden = network.hidden;
-    let dots = bytemuck::cast_slice_mut(scratch.get_mut(..neurons)?);
+    let dots = bytemuck::cast_slice_mut(scratch.get_mut(..neurons.into())?);
     dense::dots(
         &hidden,
         Input {
@@ -248,14 +251,13 @@ fn shallow(layers: &[u8], neurons: usize, pixels: &Pixels<'_>, scratch: &mut [u3
         },
         dots,
     );
-    let (gain, mut sum) = (pixels.gain, 0);
-    for ((neuron, &dot), &weight) in paired(paired(hidden.neurons, &*dots), network.output_weights)
-    {
-        let value = curves::relu(dense::scaled(hidden.shift, neuron, normalise(dot, gain)));
-        sum += i32::from(value) * (i32::from(weight) - i32::from(ZERO));
-    }
-
-    Some(dense::scaled(network.output_shift, network.output, sum).clamp(-MAX_OUTPUT, MAX_OUTPUT))
+    Some(dense::shallow_output(&network, dots, |neuron, dot| {
+        curves::relu(dense::scaled(
+            hidden.shift,
+            neuron,
+            normalise(dot, pixels.gain),
+        ))
+    }))
 }
 
 /// Any vote, over `values` as a table's numeric columns would give them.
@@ -263,20 +265,21 @@ fn shallow(layers: &[u8], neurons: usize, pixels: &Pixels<'_>, scratch: &mut [u3
 fn general(vote: &Vote<'_>, values: &mut dyn Iterator<Item = i8>, scratch: &mut [u32]) -> i32 {
     let room = scratch.len();
     let mut arena = Arena::new(bytemuck::cast_slice_mut(scratch));
-    let (codes, mut ballot) = (Codes::new(vote, &mut arena), Ballot::new(vote, &mut arena));
+    let (mut codes, mut ballot) = (Codes::new(vote, &mut arena), Ballot::new(vote, &mut arena));
     debug_assert!(arena.words() <= room);
     // A form that the vote does not read is empty.
     let features: &mut [i8] = bytemuck::cast_slice_mut(codes.features);
-    let slots = codes.slots.as_chunks_mut::<2>().0;
+    let operands = codes.operands.as_chunks_mut::<2>().0;
     for (index, value) in values.take(vote.shape.features).enumerate() {
         if let Some(feature) = features.get_mut(index) {
             *feature = value;
         }
-        if let Some(slots) = slots.get_mut(index) {
+        if let Some(operands) = operands.get_mut(index) {
             let code = 127u8.wrapping_add_signed(value);
-            *slots = [code, 254 - code];
+            *operands = [code, 254 - code];
         }
     }
+    codes.seal();
     let decision = ballot.decide(vote, &codes, &mut Silent);
     let score = decision.score.to_bits().min(MAX_OUTPUT);
     if decision.class.0 == 1 { score } else { -score }

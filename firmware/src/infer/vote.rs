@@ -4,10 +4,11 @@ use super::dense::{self, Input};
 use super::rules;
 use super::trace::{Step, Trace};
 use crate::input::codes::Codes;
-use crate::math::curves::{CERTAIN, fine_sigmoid, ln};
+use crate::math::curves::{CERTAIN, fine_sigmoid, ln, sigmoid};
+use crate::math::kernel::Sieve;
 use crate::math::scratch::Arena;
-use tinyvote_format::layout::networks::Activation;
-use tinyvote_format::layout::vote::{MAX_OUTPUT, Vote};
+use tinyvote_format::layout::networks::{Activation, Shallow, words};
+use tinyvote_format::layout::vote::{MAX_OUTPUT, Policy, Vote};
 use tinyvote_format::proved::{Proved, broken, paired};
 use tinyvote_format::{ClassId, Decision, Score};
 
@@ -17,11 +18,15 @@ pub(crate) struct Ballot<'s> {
     dots: &'s mut [i32],
     votes: &'s mut [u32],
     evidence: &'s mut [i32],
+    /// What the rules' index is walked in.
+    sieve: &'s mut [u32],
+    /// The vote's network, if it is one shallow network of sigmoids and nothing else.
+    lone: Option<Shallow<'s>>,
 }
 
 impl<'s> Ballot<'s> {
     /// Takes from `arena` what `vote` needs.
-    pub fn new(vote: &Vote<'_>, arena: &mut Arena<'s>) -> Self {
+    pub fn new(vote: &Vote<'s>, arena: &mut Arena<'s>) -> Self {
         let (shape, networks) = (vote.shape, vote.network_count > 0);
         let rules = !vote.stored.rules.is_empty();
         Self {
@@ -33,50 +38,85 @@ impl<'s> Ballot<'s> {
             }),
             votes: arena.take(if rules { shape.classes } else { 0 }),
             evidence: arena.take(shape.classes),
+            sieve: arena.take(if vote.index.is_some() {
+                size_of::<Sieve>() / 4
+            } else {
+                0
+            }),
+            lone: Shallow::hidden(vote.layers())
+                .filter(|&(activation, _)| activation == Activation::Sigmoid)
+                .filter(|_| !rules && vote.stored.offsets.is_empty())
+                .and_then(|hidden| {
+                    Shallow::new(vote.stored.networks, hidden, words(shape.features))
+                }),
         }
     }
 
     /// Runs `vote` on `codes`.
-    #[inline]
-    pub fn decide(
+    #[inline(always)]
+    pub fn decide<T: Trace>(
+        &mut self,
+        vote: &Vote<'_>,
+        codes: &Codes<'_>,
+        trace: &mut T,
+    ) -> Decision {
+        let Some(network) = self.lone.as_ref().filter(|_| !T::LISTENS) else {
+            return self.decide_together(vote, codes, trace);
+        };
+        // Its hidden values are not stored.
+        let dots = self.dots.get_mut(..network.hidden.neurons.len()).proved();
+        dense::dots(&network.hidden, codes.into(), dots);
+        let output = dense::shallow_output(network, dots, |neuron, dot| {
+            sigmoid(dense::scaled(network.hidden.shift, neuron, dot))
+        });
+        let policy = &vote.stored.policy;
+        let lead = (output * i32::from(policy.network_gain)) >> 8;
+        decision(policy, winner(&[0, lead], policy.tie_class.into()), false)
+    }
+
+    #[inline(never)]
+    fn decide_together(
         &mut self,
         vote: &Vote<'_>,
         codes: &Codes<'_>,
         trace: &mut impl Trace,
     ) -> Decision {
         let policy = &vote.stored.policy;
-        self.run_networks(vote, codes.features, trace);
+        let networks = vote.network_count > 0;
+        if networks {
+            self.run_networks(vote, codes.into(), trace);
+        }
         let mut fired = false;
-        if !codes.slots.is_empty() {
-            fired = rules::count(vote, codes.slots, self.votes, trace);
+        if !codes.operands.is_empty() {
+            fired = rules::count(vote, codes.operands, (self.votes, self.sieve), trace);
             let term = |votes| {
                 (ln(votes + u32::from(policy.rule_prior)) * i32::from(policy.rule_gain)) >> 8
             };
             // With many classes most have no votes.
             let none = term(0);
             for (evidence, &votes) in paired(&mut *self.evidence, &*self.votes) {
-                *evidence += if votes == 0 { none } else { term(votes) };
+                let rules = if votes == 0 { none } else { term(votes) };
+                *evidence = if networks { *evidence + rules } else { rules };
             }
+        } else if !networks {
+            self.evidence.fill(0);
         }
         if !vote.stored.offsets.is_empty() {
             paired(&mut *self.evidence, vote.offsets()).for_each(|(sum, offset)| *sum += offset);
         }
         trace.step(Step::Evidence(self.evidence));
 
-        let (class, score) = winner(self.evidence, policy.tie_class.into());
-        let unsure = (score as u32) < policy.unsure_below;
-        Decision::new(
-            ClassId(class as u16),
-            Score::from_bits(score),
+        decision(
+            policy,
+            winner(self.evidence, policy.tie_class.into()),
             fired,
-            unsure,
         )
     }
 
     /// Sets the evidence to the networks' share. One network gives its outputs; several give
     /// the log-odds of their mean sigmoid output.
     #[inline]
-    fn run_networks(&mut self, vote: &Vote<'_>, features: &[u32], trace: &mut impl Trace) {
+    fn run_networks(&mut self, vote: &Vote<'_>, features: Input<'_>, trace: &mut impl Trace) {
         let bagged = vote.network_count > 1;
         let unused = usize::from(vote.shape.classes == 2);
         let Some((first_class, outputs)) = self.evidence.split_at_mut_checked(unused) else {
@@ -85,14 +125,11 @@ impl<'s> Ballot<'s> {
         if let [evidence] = first_class {
             *evidence = 0;
         }
-        if vote.network_count != 1 {
-            outputs.iter_mut().for_each(|sum| *sum = 0);
-        }
-        if vote.network_count == 0 {
-            return;
+        if bagged {
+            outputs.fill(0);
         }
         let gain = i32::from(vote.stored.policy.network_gain);
-        let features = Input::new(features);
+
         let mut input = features;
         for layer in vote.layers() {
             let dots = self.dots.get_mut(..layer.neurons.len()).proved();
@@ -125,6 +162,12 @@ impl<'s> Ballot<'s> {
     }
 }
 
+#[inline(always)]
+fn decision(policy: &Policy, (class, lead): (usize, i32), fired: bool) -> Decision {
+    let unsure = (lead as u32) < policy.unsure_below;
+    Decision::new(ClassId(class as u16), Score::from_bits(lead), fired, unsure)
+}
+
 /// The class with the most evidence, and its lead. Evidence is under 2^25, so differences fit.
 #[inline(always)]
 fn winner(evidence: &[i32], tie_class: usize) -> (usize, i32) {
@@ -134,9 +177,11 @@ fn winner(evidence: &[i32], tie_class: usize) -> (usize, i32) {
     }
     let (mut class, mut best, mut second) = (0, i32::MIN / 2, i32::MIN / 2);
     for (candidate, &evidence) in evidence.iter().enumerate() {
-        second = second.max(evidence.min(best));
-        if evidence > best || evidence == best && candidate == tie_class {
-            (class, best) = (candidate, evidence);
+        if evidence > second || candidate == tie_class && evidence == best {
+            second = evidence.min(best);
+            if evidence > best || evidence == best && candidate == tie_class {
+                (class, best) = (candidate, evidence);
+            }
         }
     }
     (class, best - second)

@@ -1,6 +1,6 @@
 //! What every front end writes and every head reads.
 
-use crate::math::scratch::Arena;
+use crate::math::{kernel, scratch::Arena};
 use tinyvote_format::layout::columns::MISSING;
 use tinyvote_format::layout::vote::Vote;
 
@@ -8,8 +8,10 @@ use tinyvote_format::layout::vote::Vote;
 pub struct Codes<'s> {
     /// The networks' inputs, from -127 to 127, four to a word. Whoever fills it keeps its padding zero.
     pub features: &'s mut [u32],
+    /// Their sum, as of the last [`seal`](Self::seal).
+    pub sum: i32,
     /// The bytes that rules test.
-    pub slots: &'s mut [u8],
+    pub operands: &'s mut [u8],
 }
 
 impl<'s> Codes<'s> {
@@ -21,13 +23,26 @@ impl<'s> Codes<'s> {
             *padded = 0;
         }
         // With at least 256, a one-byte index needs no bounds check.
-        let slots = arena.take(usize::from(rules) * vote.shape.slots.max(256));
-        Self { features, slots }
+        let operands = arena.take(usize::from(rules) * vote.shape.operands.max(256));
+        Self {
+            features,
+            sum: 0,
+            operands,
+        }
+    }
+
+    /// Ends the writing of an input.
+    #[inline(always)]
+    pub fn seal(&mut self) {
+        if !self.features.is_empty() {
+            self.sum = kernel::sum(self.features);
+        }
     }
 
     /// Makes every input missing.
     pub fn clear(&mut self) {
         self.features.fill(0);
-        self.slots.fill(MISSING);
+        self.sum = 0;
+        self.operands.fill(MISSING);
     }
 }

@@ -2,44 +2,239 @@
 
 use super::codes::Codes;
 use crate::error::Error;
-use tinyvote_format::layout::front_end::Row;
-
+use crate::math::kernel::{self, Unfilled};
+use crate::math::line::{Line, number, numeric};
+use crate::math::pixels::signed;
+use core::hint::black_box;
 use tinyvote_format::Reading;
-use tinyvote_format::layout::columns::{
-    Column, INFINITE, Knot, MISSING, MISSING_FEATURE, knot, rank,
-};
+use tinyvote_format::layout::columns::{Column, INFINITE, MISSING, MISSING_FEATURE, knot};
+use tinyvote_format::layout::front_end::Row;
+use tinyvote_format::proved::{Proved, broken, paired};
 
-/// Encodes a reading for each column of `row`.
-pub fn encode(
-    row: &Row<'_>,
-    readings: &mut dyn Iterator<Item = Reading>,
-    codes: &mut Codes<'_>,
-) -> Result<(), Error> {
-    let (for_networks, for_rules) = (!codes.features.is_empty(), !codes.slots.is_empty());
-    let mut next_features: &mut [i8] = bytemuck::cast_slice_mut(codes.features);
-    let mut next_slots = &mut *codes.slots;
-    let mut count = 0;
-    for (column, reading) in row.columns.zip(&mut *readings) {
-        let code = code(&column, reading).ok_or(Error::WrongKind { column: count })?;
-        match next_features.split_off_mut(..column.features()) {
+/// Readings are gathered this many at a time, so that one copy of the kernels serves any iterator.
+const BATCH: usize = 32;
+
+// A reading as a word is an `f32`. The other kinds hide among the NaNs.
+const CATEGORY: u32 = 0xFFFF_0000;
+const NO_READING: u32 = CATEGORY - 1;
+
+#[inline(always)]
+fn word(reading: Reading) -> u32 {
+    match reading {
+        Reading::Number(value) if value.to_bits() << 1 <= INFINITE << 1 => value.to_bits(),
+        // The barrier keeps this rare case behind a branch.
+        Reading::Number(_) => black_box(f32::NAN.to_bits()),
+        Reading::Category(index) => CATEGORY | u32::from(index),
+        _ => NO_READING,
+    }
+}
+
+fn reading(word: u32, _: &Column<'_>) -> Reading {
+    match word {
+        CATEGORY.. => Reading::Category(word as u16),
+        NO_READING => Reading::Missing,
+        _ => Reading::Number(f32::from_bits(word)),
+    }
+}
+
+/// An `f32` as a reading of `column`. That of a nominal column is its category.
+fn float(bits: u32, column: &Column<'_>) -> Reading {
+    let value = f32::from_bits(bits);
+    match column.categories() {
+        0 => Reading::Number(value),
+        _ if f32::from(value as u16) == value => Reading::Category(value as u16),
+        _ => Reading::Missing,
+    }
+}
+
+/// What a word stands for in a column, where a kernel has not taken it as a number.
+pub type Meaning = fn(u32, &Column<'_>) -> Reading;
+
+/// A row that is being encoded.
+pub struct Filler<'r> {
+    rest: Unfilled<'r>,
+    /// The one line of all the columns, if they are alike and feed networks.
+    line: Option<Line>,
+    done: usize,
+    count: u16,
+}
+
+impl<'r> Filler<'r> {
+    /// Starts on `row`, whose codes go to `codes`.
+    #[inline(always)]
+    pub fn new(row: &Row<'r>, codes: &'r mut Codes<'_>) -> Self {
+        let line = |column: Column<'_>| column.knots.first_chunk().map(|[a, b]| Line::new(a, b));
+        Self {
+            line: match row.alike && !codes.features.is_empty() {
+                true => { row.columns }.next().and_then(line),
+                false => None,
+            },
+            rest: Unfilled {
+                columns: row.columns,
+                features: bytemuck::cast_slice_mut(codes.features),
+                operands: codes.operands,
+            },
+            done: 0,
+            count: row.count,
+        }
+    }
+
+    /// Encodes a reading for each column.
+    #[inline(always)]
+    pub fn readings(&mut self, readings: impl Iterator<Item = Reading>) -> Result<(), Error> {
+        self.in_batches(readings.map(word), |row, words| row.words(words, reading))
+    }
+
+    /// Encodes an `f32` for each column.
+    #[inline(always)]
+    pub fn floats(&mut self, values: &[f32]) -> Result<(), Error> {
+        self.all_words(bytemuck::cast_slice(values), float)
+    }
+
+    /// Encodes a word for each column, where they lie.
+    #[inline(always)]
+    pub fn all_words(&mut self, words: &[u32], meaning: Meaning) -> Result<(), Error> {
+        self.words(words.get(..self.count.into()).unwrap_or(words), meaning)?;
+        self.expect(words.len())
+    }
+
+    /// Fails unless the row has `have` columns.
+    #[inline(always)]
+    fn expect(&self, have: usize) -> Result<(), Error> {
+        let (have, need) = (have.min(u16::MAX.into()) as u16, self.count);
+        (have == need)
+            .then_some(())
+            .ok_or(Error::Readings { have, need })
+    }
+
+    /// Encodes a whole number for each column. That of a nominal column is its category.
+    #[inline(always)]
+    pub fn integers(&mut self, values: impl Iterator<Item = i32>) -> Result<(), Error> {
+        self.in_batches(values.map(|value| value as u32), Self::whole_numbers)
+    }
+
+    #[inline(always)]
+    fn in_batches(
+        &mut self,
+        mut items: impl Iterator<Item = u32>,
+        encode: impl Fn(&mut Self, &mut [u32]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut batch = [0; BATCH];
+        let (need, mut have) = (self.count, 0);
+        // Counting all of an endless iterator would never return.
+        while have < usize::from(u16::MAX) {
+            let mut count = 0;
+            while count < BATCH
+                && let Some(item) = items.next()
+            {
+                batch[count] = item;
+                count += 1;
+            }
+            let wanted = count.min(usize::from(need).saturating_sub(have));
+            encode(self, batch.get_mut(..wanted).proved())?;
+            have += count;
+            if count < BATCH {
+                break;
+            }
+        }
+        self.expect(have)
+    }
+
+    /// Encodes the next columns from words: runs by the kernels, and the rest singly.
+    #[inline(never)]
+    fn words(&mut self, mut words: &[u32], meaning: Meaning) -> Result<(), Error> {
+        loop {
+            let done = match &self.line {
+                Some(line) => {
+                    let done = kernel::along(line, words, self.rest.features);
+                    self.passed_along(done)
+                }
+                None if self.rest.columns.next_is_plain() => kernel::numbers(&mut self.rest, words),
+                None => 0,
+            };
+            self.done += done;
+            let Some([word, rest @ ..]) = words.get(done..) else {
+                return Ok(());
+            };
+            self.one(*word, meaning)?;
+            words = rest;
+        }
+    }
+
+    /// The same from the bits of whole numbers.
+    #[inline(never)]
+    fn whole_numbers(&mut self, mut words: &mut [u32]) -> Result<(), Error> {
+        if let Some(line) = &self.line {
+            let whole = |line: &Line, word| line.whole(word as i32);
+            let done = line.each(words, self.rest.features, whole);
+            self.done += self.passed_along(done);
+            words = words.get_mut(done..).proved();
+        }
+        for word in &mut *words {
+            *word = (*word as i32 as f32).to_bits();
+        }
+        self.words(words, float)
+    }
+
+    /// Encodes a byte for each column, four at a time, if they share a line that spans the bytes.
+    #[inline(always)]
+    pub fn bytes(&mut self, bytes: &[u8]) -> Option<()> {
+        let [low, high] = { self.rest.columns }.next()?.knots.first_chunk()?;
+        let spans_bytes = [knot(low), knot(high)] == [(0, 0), (255f32.to_bits(), 254)];
+        (self.line.is_some() && spans_bytes && bytes.len() == usize::from(self.count))
+            .then_some(())?;
+        let (fours, rest) = bytes.as_chunks();
+        let features: &mut [u8] = bytemuck::cast_slice_mut(self.rest.features);
+        let (whole, last) = features.split_at_mut_checked(4 * fours.len()).proved();
+        for (to, &four) in paired(whole.as_chunks_mut().0, fours) {
+            *to = signed(u32::from_ne_bytes(four)).to_ne_bytes();
+        }
+        for (to, &byte) in last.iter_mut().zip(rest) {
+            *to = signed(byte.into()) as u8;
+        }
+        self.passed_along(bytes.len());
+        Some(())
+    }
+
+    /// Moves past `count` columns on the shared line, whose features are set. Returns `count`.
+    #[inline(always)]
+    fn passed_along(&mut self, count: usize) -> usize {
+        let rest = &mut self.rest;
+        let features = rest.features.get(..count).proved();
+        for (pair, &feature) in rest.operands.as_chunks_mut().0.iter_mut().zip(features) {
+            *pair = [
+                127u8.wrapping_add_signed(feature),
+                (127 - i32::from(feature)) as u8,
+            ];
+        }
+        rest.columns.skip_lines(count);
+        rest.advance(count, 2 * count);
+        count
+    }
+
+    /// Encodes the next column, whatever its kind.
+    #[inline(never)]
+    fn one(&mut self, word: u32, meaning: Meaning) -> Result<(), Error> {
+        let (rest, wrong) = (
+            &mut self.rest,
+            Error::WrongKind {
+                column: self.done as u16,
+            },
+        );
+        let column = rest.columns.next().or_else(broken).ok_or(wrong)?;
+        let code = code(&column, meaning(word, &column)).ok_or(wrong)?;
+        match rest.features.get_mut(..column.features()) {
             Some(to) => features(&column, code, to),
-            None => debug_assert!(!for_networks),
+            None => debug_assert!(rest.features.is_empty()),
         }
-        match next_slots.split_off_mut(..column.slots()) {
-            Some(to) => slots(&column, code, to),
-            None => debug_assert!(!for_rules),
+        match rest.operands.get_mut(..column.operands()) {
+            Some(to) => operands(&column, code, to),
+            None => debug_assert!(rest.operands.is_empty()),
         }
-        count += 1;
+        rest.advance(column.features(), column.operands());
+        self.done += 1;
+        Ok(())
     }
-    // Counting all of an endless iterator would never return.
-    count += readings.take((u16::MAX - count).into()).count() as u16;
-    if count != row.count {
-        return Err(Error::Readings {
-            have: count,
-            need: row.count,
-        });
-    }
-    Ok(())
 }
 
 /// The code of `reading`, or `None` if it is of the wrong kind for `column`.
@@ -57,49 +252,6 @@ pub fn code(column: &Column<'_>, reading: Reading) -> Option<u8> {
     }
 }
 
-/// Follows the broken line through `knots`, rounding to nearest; it is level past either end.
-fn number(knots: &[Knot], bits: u32) -> u8 {
-    let value = rank(bits);
-    if value.unsigned_abs() > INFINITE {
-        return MISSING;
-    }
-    let above = knots.partition_point(|k| rank(knot(k).0) <= value);
-    match (
-        knots.get(above.wrapping_sub(1)).map(knot),
-        knots.get(above).map(knot),
-    ) {
-        (Some((low, from)), Some((high, to))) => {
-            let scale = exponent(low).max(exponent(high));
-            let [low, high, value] = [low, high, bits].map(|bits| fixed(bits, scale));
-            // Spans reach 2^25; two bits less leaves room to multiply by 254.
-            let coarse = if high - low >= 1 << 23 { 2 } else { 0 };
-            let (span, part) = (
-                (high - low) as u32 >> coarse,
-                (value - low) as u32 >> coarse,
-            );
-            from + ((part * u32::from(to - from) + span / 2) / span.max(1)) as u8
-        }
-        (Some((_, code)), None) | (None, Some((_, code))) => code,
-        (None, None) => MISSING,
-    }
-}
-
-fn exponent(bits: u32) -> u32 {
-    (bits >> 23 & 0xFF).max(1)
-}
-
-/// The significand of an `f32` whose exponent is at most `scale`, shifted to that exponent
-/// and cut towards zero.
-fn fixed(bits: u32, scale: u32) -> i32 {
-    let significand = (bits & 0x7FFF_FFFF) - ((exponent(bits) - 1) << 23);
-    let magnitude = (significand >> (scale - exponent(bits)).min(31)) as i32;
-    if bits >> 31 == 0 {
-        magnitude
-    } else {
-        -magnitude
-    }
-}
-
 /// Fills the column's network inputs, `column.features()` bytes, from its code.
 #[inline]
 pub fn features(column: &Column<'_>, code: u8, features: &mut [i8]) {
@@ -107,7 +259,7 @@ pub fn features(column: &Column<'_>, code: u8, features: &mut [i8]) {
     let (values, flag) = features.split_at_mut(column.value_features().min(features.len()));
     match values {
         [value] if code == MISSING => *value = 0,
-        [value] if column.categories() == 0 => *value = code.wrapping_sub(127) as i8,
+        [value] if column.categories() == 0 => *value = numeric(code).0,
         [value] => *value = if code == 0 { -64 } else { 64 },
         _ => {
             for (category, value) in values.iter_mut().enumerate() {
@@ -124,17 +276,19 @@ pub fn features(column: &Column<'_>, code: u8, features: &mut [i8]) {
     }
 }
 
-/// Fills the column's slots, `column.slots()` bytes, from its code.
+/// Fills the column's operands, `column.operands()` bytes, from its code.
 #[inline]
-pub fn slots(column: &Column<'_>, code: u8, slots: &mut [u8]) {
-    debug_assert!(slots.len() == column.slots());
-    match (column.categories(), slots) {
-        (_, slots) if code == MISSING => slots.iter_mut().for_each(|slot| *slot = MISSING),
-        (0, [rising, falling]) => (*rising, *falling) = (code, 254 - code),
-        (count, slots) => {
+pub fn operands(column: &Column<'_>, code: u8, operands: &mut [u8]) {
+    debug_assert!(operands.len() == column.operands());
+    match (column.categories(), operands) {
+        (_, operands) if code == MISSING => {
+            operands.iter_mut().for_each(|operand| *operand = MISSING)
+        }
+        (0, [rising, falling]) => [*rising, *falling] = numeric(code).1,
+        (count, operands) => {
             let mut value = code;
-            for slot in slots {
-                *slot = value;
+            for operand in operands {
+                *operand = value;
                 value = value
                     .checked_sub(1)
                     .unwrap_or((count as u8).wrapping_sub(1));

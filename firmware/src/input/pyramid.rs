@@ -5,13 +5,13 @@
 //! one before. Pixels are stored less 128, from -127 to 127, as the networks take them.
 
 use super::frame::{Frame, Rect};
+use crate::math::pixels::{SIGNS, signed};
 use core::ops::Range;
 use tinyvote_format::proved::{Proved, broken, paired};
 
 /// Words after the last ring, which the gate may read but not use.
 const SLACK: usize = 4;
 const LANES: u32 = 0x00FF_00FF;
-const SIGNS: u32 = 0x8080_8080;
 
 /// One trip down the frame.
 #[derive(Clone, Debug, Default)]
@@ -200,13 +200,6 @@ impl Pass {
             .skip(size.0 * size.1);
         padding.for_each(|byte| *byte = 0);
     }
-}
-
-/// Four pixels as they are stored. Raising the darker half by one keeps -128, which the kernels
-/// cannot take, from arising.
-#[inline(always)]
-fn signed(word: u32) -> u32 {
-    (word + (!word >> 7 & 0x0101_0101)) ^ SIGNS
 }
 
 /// Goes `part` 256ths of the way from `upper` to `lower`, rounding to nearest.

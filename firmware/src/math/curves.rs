@@ -27,7 +27,7 @@ pub(crate) fn sigmoid(z: i32) -> i8 {
         }
         table
     };
-    TABLE[((z + (256 * 128 + 64)) >> 7).clamp(0, 511) as usize]
+    TABLE[(((z + 64) >> 7).clamp(-256, 255) + 256) as usize]
 }
 
 /// `z` rounded to a 32nd and clamped to 0..=254, less 127.

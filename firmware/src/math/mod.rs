@@ -3,4 +3,6 @@
 pub mod contrast;
 pub mod curves;
 pub mod kernel;
+pub mod line;
+pub mod pixels;
 pub mod scratch;

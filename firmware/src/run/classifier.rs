@@ -56,6 +56,33 @@ impl<'a> Classifier<'a> {
         Ok(self.decide())
     }
 
+    /// Classifies one row of numbers where they lie, which is quicker than [`classify`](Self::classify).
+    ///
+    /// NaN is missing. A nominal column's number is the index of its category, and one that no
+    /// category has counts as missing.
+    pub fn classify_floats(&mut self, values: &[f32]) -> Result<Decision, Error> {
+        self.encoder.floats(values)?;
+        Ok(self.decide())
+    }
+
+    /// Classifies one row of whole numbers, such as an ADC's counts: `u16`, `i16`, `i32` and the like.
+    ///
+    /// The answer is that of [`classify_floats`](Self::classify_floats) for the same numbers.
+    pub fn classify_integers<T: Copy + Into<i32>>(
+        &mut self,
+        values: &[T],
+    ) -> Result<Decision, Error> {
+        self.encoder
+            .integers(values.iter().map(|&value| value.into()))?;
+        Ok(self.decide())
+    }
+
+    /// As [`classify_integers`](Self::classify_integers), and faster still for a model of bytes.
+    pub fn classify_bytes(&mut self, bytes: &[u8]) -> Result<Decision, Error> {
+        self.encoder.bytes(bytes)?;
+        Ok(self.decide())
+    }
+
     /// Resizes `frame` and classifies it, if the model was trained on pictures.
     pub fn classify_frame(&mut self, frame: &Frame<'_>) -> Result<Decision, Error> {
         self.encoder.frame(frame)?;
@@ -77,7 +104,12 @@ impl<'a> Classifier<'a> {
 
     /// The first half of [`classify`](Self::classify), for readings that are not in a slice.
     pub fn encode(&mut self, readings: impl IntoIterator<Item = Reading>) -> Result<(), Error> {
-        self.encoder.readings(&mut readings.into_iter())
+        self.encoder.readings(readings.into_iter())
+    }
+
+    /// The same for a row as the link packs it.
+    pub(crate) fn encode_packed(&mut self, cells: &[[u8; 4]]) -> Result<(), Error> {
+        self.encoder.packed(cells)
     }
 
     /// The second half of [`classify`](Self::classify): decides on the row last encoded.
@@ -94,8 +126,8 @@ impl<'a> Classifier<'a> {
         if let Some(features) = bytemuck::cast_slice(codes.features).get(..shape.features) {
             trace(Step::Features(features));
         }
-        if let Some(slots) = codes.slots.get(..shape.slots) {
-            trace(Step::Slots(slots));
+        if let Some(operands) = codes.operands.get(..shape.operands) {
+            trace(Step::Slots(operands));
         }
         self.ballot
             .decide(&self.vote, &self.encoder.codes, &mut trace)

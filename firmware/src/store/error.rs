@@ -66,10 +66,9 @@ impl fmt::Display for Error {
         match *self {
             Self::Geometry => f.write_str("the store must be two slots of whole flash pages"),
             Self::Flash => f.write_str("the flash failed to erase or write"),
-            Self::TooLarge { length, capacity } => write!(
-                f,
-                "the model is {length} bytes and a slot holds {capacity}; train with `--max-bytes {capacity}`"
-            ),
+            Self::TooLarge { length, capacity } => {
+                write!(f, "the model is {length} bytes and a slot holds {capacity}")
+            }
             Self::NotBegun => f.write_str("no update is under way; was the device reset?"),
             Self::OutOfOrder { expected } => {
                 write!(f, "the next piece of the update starts at byte {expected}")
@@ -83,7 +82,7 @@ impl fmt::Display for Error {
             Self::Model(error) => error.fmt(f),
             Self::Fingerprint { expected, found } => write!(
                 f,
-                "the firmware expects inputs and classes with fingerprint {expected:08x} and the model has {found:08x}; train with `--like OLD.tvm`"
+                "the firmware expects inputs and classes with fingerprint {expected:08x} and the model has {found:08x}"
             ),
             Self::Ram { needed, available } => write!(
                 f,

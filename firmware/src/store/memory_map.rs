@@ -53,6 +53,15 @@ impl MemoryMap {
         uf2_family: None,
     };
 
+    /// QEMU's `mps3-an547` (Cortex-M55), whose flash is really RAM.
+    pub const QEMU_M55: Self = Self {
+        name: "qemu-m55",
+        flash: 0,
+        store: 0x100_0000,
+        slot_size: 1 << 20,
+        uf2_family: None,
+    };
+
     /// QEMU's RISC-V `virt`, whose flash is really RAM.
     pub const QEMU_RV32: Self = Self {
         name: "qemu-rv32",
@@ -69,6 +78,7 @@ impl MemoryMap {
         Self::QEMU_M0,
         Self::QEMU_M4,
         Self::QEMU_RV32,
+        Self::QEMU_M55,
     ];
 
     /// The size of both slots together.

@@ -280,7 +280,7 @@ impl<F: MappedFlash> Store<F> {
     }
 }
 
-// Not inlined, so that its frame does not lie under those of the other checks.
+// Not inlined, so that its stack does not lie under that of the other checks.
 #[inline(never)]
 fn self_test(model: &Model, scratch: &mut [u8]) -> Result<(), Error> {
     runner::self_test(model, scratch).map_err(Error::SelfTest)

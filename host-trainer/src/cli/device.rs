@@ -11,7 +11,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// A serial port, sim, sim:FILE, qemu:m0, qemu:m4 or qemu:rv32
+    /// A serial port, sim, sim:FILE, qemu:m0, qemu:m4, qemu:m55 or qemu:rv32
     #[arg(long, value_name = "D", value_parser = target)]
     pub device: Option<Target>,
     /// The image for an emulated core [default: built from the checkout]

@@ -22,11 +22,13 @@ pub enum Core {
     M4,
     /// A 32-bit RISC-V core, running riscv32imc code.
     Rv32,
+    /// A Cortex-M55, with Helium.
+    M55,
 }
 
 impl Core {
     /// Every core.
-    pub const ALL: &[Self] = &[Self::M0, Self::M4, Self::Rv32];
+    pub const ALL: &[Self] = &[Self::M0, Self::M4, Self::Rv32, Self::M55];
 
     /// What follows `qemu:`.
     pub fn name(self) -> &'static str {
@@ -34,6 +36,7 @@ impl Core {
             Self::M0 => "m0",
             Self::M4 => "m4",
             Self::Rv32 => "rv32",
+            Self::M55 => "m55",
         }
     }
 
@@ -50,6 +53,7 @@ impl Core {
             Self::M0 => "thumbv6m-none-eabi",
             Self::M4 => "thumbv7em-none-eabihf",
             Self::Rv32 => "riscv32imc-unknown-none-elf",
+            Self::M55 => "thumbv8m.main-none-eabihf",
         }
     }
 
@@ -105,6 +109,7 @@ impl Core {
         let (program, machine): (_, &[_]) = match self {
             Self::M0 => ("qemu-system-arm", &["microbit", "-icount", "shift=7"]),
             Self::M4 => ("qemu-system-arm", &["mps2-an386", "-icount", "shift=7"]),
+            Self::M55 => ("qemu-system-arm", &["mps3-an547", "-icount", "shift=7"]),
             Self::Rv32 => (
                 "qemu-system-riscv32",
                 &["virt", "-bios", "none", "-icount", "shift=0"],
@@ -195,7 +200,7 @@ fn check_image(core: Core, image: &Path) -> Result<()> {
     use object::{Architecture, Object};
     let bytes = read_file(image)?;
     let wanted = match core {
-        Core::M0 | Core::M4 => Architecture::Arm,
+        Core::M0 | Core::M4 | Core::M55 => Architecture::Arm,
         Core::Rv32 => Architecture::Riscv32,
     };
     if !object::File::parse(&*bytes).is_ok_and(|elf| elf.architecture() == wanted) {

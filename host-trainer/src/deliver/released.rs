@@ -91,6 +91,18 @@ impl Device {
             .map_err(untyped)
     }
 
+    /// For the tests: the decision and the instructions for each row, given as bytes.
+    #[doc(hidden)]
+    pub fn bench_bytes(
+        &mut self,
+        model: &Model,
+        rows: impl IntoIterator<Item: AsRef<[Reading]>>,
+    ) -> Result<Vec<(Decision, u32)>> {
+        self.0
+            .run_rows(model, Job::BenchBytes, rows, &())
+            .map_err(untyped)
+    }
+
     /// Scans a frame on the device, which must hold `model`.
     pub fn detect(
         &mut self,

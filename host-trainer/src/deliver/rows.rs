@@ -12,6 +12,15 @@ use tinyvote_format::{Model, Reading};
 /// Keeps the wait for one reply short on a slow core.
 const MAX_BATCH: usize = 64;
 
+/// `reading` as `Classifier::classify_bytes` takes it, if it can.
+pub(super) fn byte(reading: &Reading) -> Option<u8> {
+    match *reading {
+        Reading::Number(number) => Some(number as u8).filter(|&byte| f32::from(byte) == number),
+        Reading::Category(index) => index.try_into().ok(),
+        _ => None,
+    }
+}
+
 impl Connection {
     /// What `job` gives for each row. The device must hold `model`.
     pub(super) fn run_rows<T: DeserializeOwned>(
@@ -22,10 +31,11 @@ impl Connection {
         progress: &dyn Progress,
     ) -> Result<Vec<T>> {
         let columns = model.column_count();
+        let cell = if job == Job::BenchBytes { 1 } else { 4 };
         let scratch = scratch_size(model);
         let room = (self.info()?.status.work_bytes as usize).saturating_sub(scratch);
         // If not even one row fits, the device says how much it needs.
-        let batch = (room / (4 * columns + MAX_ROW_OUTPUT)).clamp(1, MAX_BATCH);
+        let batch = (room / (cell * columns + MAX_ROW_OUTPUT)).clamp(1, MAX_BATCH);
         let mut rows = rows.into_iter().fuse();
         progress.begin("classifying", rows.size_hint().0.div_ceil(batch));
         let mut results = Vec::new();
@@ -39,7 +49,10 @@ impl Connection {
                         needed: columns,
                     })?;
                 }
-                input.extend(row.iter().copied().flat_map(pack));
+                match job {
+                    Job::BenchBytes => input.extend(row.iter().filter_map(byte)),
+                    _ => input.extend(row.iter().copied().flat_map(pack)),
+                }
                 count += 1;
             }
             if count == 0 {

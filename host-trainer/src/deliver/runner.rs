@@ -1,6 +1,7 @@
 //! Running a model on a device, and counting its instructions there.
 
 use super::connection::{Connection, FlashOptions};
+use super::rows::byte;
 use super::sim::Changes;
 use super::target::{Options, Target};
 use crate::base::error::{DeviceFault, Error, Result};
@@ -10,7 +11,7 @@ use crate::data::{Dataset, Examples, Raw};
 use crate::measure::Counts;
 use crate::model::{Found, Runner, ScanOptions, Trained};
 use std::path::PathBuf;
-use tinyvote_firmware::scan;
+use tinyvote_firmware::{device, scan};
 use tinyvote_format::link::{Job, RowCost};
 use tinyvote_format::{Decision, Reading};
 
@@ -103,6 +104,7 @@ impl Connection {
                 Ok(Counts {
                     answers,
                     encodings,
+                    from_bytes: self.count_bytes(trained, data, progress)?,
                     stills: Vec::new(),
                 })
             }
@@ -113,6 +115,33 @@ impl Connection {
                         .1)
                 })
             }
+        }
+    }
+
+    /// The instructions from bytes to the decision for each row, if every reading is a byte.
+    fn count_bytes(
+        &mut self,
+        trained: &Trained,
+        data: &Dataset,
+        progress: &dyn Progress,
+    ) -> Result<Vec<u32>> {
+        if readings(data)
+            .flatten()
+            .any(|reading| byte(&reading).is_none())
+        {
+            return Ok(Vec::new());
+        }
+        match self.run_rows(&trained.model(), Job::BenchBytes, readings(data), progress) {
+            Ok(answers) => Ok(answers
+                .iter()
+                .map(|(_, count): &(Decision, u32)| *count)
+                .collect()),
+            // Older firmware has no such entry point.
+            Err(Error::Device(DeviceFault::Refused {
+                reason: device::Error::UnknownRequest,
+                ..
+            })) => Ok(Vec::new()),
+            Err(error) => Err(error),
         }
     }
 
@@ -156,8 +185,8 @@ impl Connection {
         let (answers, stills) = counts?.into_iter().unzip();
         Ok(Counts {
             answers,
-            encodings: Vec::new(),
             stills,
+            ..Counts::default()
         })
     }
 }

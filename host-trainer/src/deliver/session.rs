@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{ErrorKind, Read, Write};
 use std::time::{Duration, Instant};
 use tinyvote_firmware::device;
-use tinyvote_format::link::{self, MAX_FRAME, Receiver, Reply, Request};
+use tinyvote_format::link::{self, MAX_PACKET, Receiver, Reply, Request};
 
 /// A stream of bytes to a device. A `read` with nothing to give must soon fail with `TimedOut`.
 pub trait Port: Read + Write + Send {}
@@ -46,8 +46,8 @@ impl Session {
     /// The reply to `request`.
     pub fn ask(&mut self, request: &Request) -> Result<Reply<'_>> {
         self.exchange(request)?;
-        let frame = self.receiver.frame();
-        match frame.and_then(|frame| frame.message::<Result<Reply, device::Error>>()) {
+        let packet = self.receiver.packet();
+        match packet.and_then(|packet| packet.message::<Result<Reply, device::Error>>()) {
             Some(Ok(reply)) => Ok(reply),
             Some(Err(reason)) => Err(DeviceFault::Refused {
                 device: self.name.clone(),
@@ -68,13 +68,13 @@ impl Session {
 
     fn exchange(&mut self, request: &Request) -> Result<()> {
         self.sequence = self.sequence.wrapping_add(1);
-        let mut frame = [0; MAX_FRAME];
-        let length = link::encode(self.sequence, request, &mut frame);
-        let frame = &frame[..length.expect("no request carries more than `MAX_DATA`")];
+        let mut packet = [0; MAX_PACKET];
+        let length = link::encode(self.sequence, request, &mut packet);
+        let packet = &packet[..length.expect("no request carries more than `MAX_DATA`")];
         let started = Instant::now();
         let mut heard = Silence::Nothing;
         loop {
-            match self.port.write_all(frame) {
+            match self.port.write_all(packet) {
                 Err(error) if error.kind() != ErrorKind::TimedOut => return Err(self.lost(error)),
                 _ => {}
             }
@@ -96,7 +96,7 @@ impl Session {
     /// Whether the reply arrives within `time`.
     fn listen(&mut self, request: &Request, time: Duration, heard: &mut Silence) -> Result<bool> {
         let started = Instant::now();
-        let mut buffer = [0; 4 * MAX_FRAME];
+        let mut buffer = [0; 4 * MAX_PACKET];
         loop {
             let count = match self.port.read(&mut buffer) {
                 Ok(0) => return Err(self.lost(ErrorKind::UnexpectedEof.into())),
@@ -109,9 +109,9 @@ impl Session {
             }
             for &byte in &buffer[..count] {
                 self.receiver.push(byte);
-                match self.receiver.frame() {
-                    Some(frame) if frame.sequence != self.sequence => {}
-                    Some(frame) if frame.message() == Some(*request) => *heard = Silence::Echo,
+                match self.receiver.packet() {
+                    Some(packet) if packet.sequence != self.sequence => {}
+                    Some(packet) if packet.message() == Some(*request) => *heard = Silence::Echo,
                     Some(_) => return Ok(true),
                     None => {}
                 }

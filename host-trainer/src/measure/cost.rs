@@ -9,6 +9,8 @@ pub struct Counts {
     pub(crate) answers: Vec<u32>,
     /// For each row: from its readings to its codes.
     pub(crate) encodings: Vec<u32>,
+    /// For each row whose readings are all bytes: from those to the answer.
+    pub(crate) from_bytes: Vec<u32>,
     /// For each frame: to see that it has not changed, and skip it.
     pub(crate) stills: Vec<u32>,
 }
@@ -18,6 +20,7 @@ impl Counts {
     pub fn extend(&mut self, other: Self) {
         self.answers.extend(other.answers);
         self.encodings.extend(other.encodings);
+        self.from_bytes.extend(other.from_bytes);
         self.stills.extend(other.stills);
     }
 
@@ -27,7 +30,14 @@ impl Counts {
         let mean = |counts: &[u32]| {
             Some(counts.iter().copied().map(f64::from).sum::<f64>() / count(counts)? as f64)
         };
+        let encodings = self.encodings.iter().chain(std::iter::repeat(&0));
+        let totals = self.answers.iter().zip(encodings).map(|(a, b)| a + b);
+        let totals: Vec<u32> = totals.collect();
         Cost {
+            mean_total_instructions: mean(&totals).unwrap_or(0.0),
+            worst_total_instructions: totals.iter().copied().max().unwrap_or(0),
+            mean_instructions_from_bytes: mean(&self.from_bytes)
+                .filter(|_| self.from_bytes.len() == totals.len()),
             rows: count(&self.encodings),
             frames: count(&self.stills),
             mean_instructions: mean(&self.answers).unwrap_or(0.0),
@@ -42,6 +52,13 @@ impl Counts {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Cost {
+    /// The mean from the raw input to the answer.
+    pub mean_total_instructions: f64,
+    /// The worst case of the same.
+    pub worst_total_instructions: u32,
+    /// The same mean through `classify_bytes`, if every reading is a byte.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_instructions_from_bytes: Option<f64>,
     /// The rows that were counted, for a model of rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<usize>,

@@ -113,8 +113,16 @@ impl fmt::Display for Cost {
         );
         if let Some((rows, encoding)) = self.rows.zip(self.mean_encoding_instructions) {
             writeln!(f, "instructions a row, over {rows} rows")?;
-            writeln!(f, "  encoded input to decision: {counts}")?;
-            writeln!(f, "  encoding the readings:     mean {encoding:.0}")?;
+            let (mean, worst) = (self.mean_total_instructions, self.worst_total_instructions);
+            writeln!(
+                f,
+                "  readings to decision:        mean {mean:.0}, worst {worst}"
+            )?;
+            writeln!(f, "    encoding the readings:     mean {encoding:.0}")?;
+            writeln!(f, "    encoded input to decision: {counts}")?;
+            if let Some(mean) = self.mean_instructions_from_bytes {
+                writeln!(f, "  bytes to decision:           mean {mean:.0}")?;
+            }
         }
         if let Some((frames, still)) = self.frames.zip(self.still_instructions) {
             writeln!(f, "instructions a frame, over {frames} frames")?;

@@ -37,17 +37,20 @@ pub struct Worded {
 pub fn rules(model: &Model<'_>) -> BTreeMap<usize, Worded> {
     let (schema, vote) = (Schema::of(model), model.vote());
     let columns: Vec<Column> = model.encoding().collect();
-    // The column of each slot, and its place among that column's slots.
+    // The column of each operand, and its place among that column's operands.
     let owners: Vec<(usize, usize)> = columns
         .iter()
         .enumerate()
-        .flat_map(|(index, column)| (0..column.slots()).map(move |slot| (index, slot)))
+        .flat_map(|(index, column)| (0..column.operands()).map(move |operand| (index, operand)))
         .collect();
     let word = |rule: Rule<'_>| {
         let mut tests = BTreeMap::<usize, Vec<Test>>::new();
         for test in rule.tests().filter(|test| test.bound > 0) {
-            let (column, slot) = owners[test.slot];
-            tests.entry(column).or_default().push(Test { slot, ..test });
+            let (column, operand) = owners[test.operand];
+            tests
+                .entry(column)
+                .or_default()
+                .push(Test { operand, ..test });
         }
         let conditions = tests
             .iter()
@@ -64,10 +67,12 @@ pub fn rules(model: &Model<'_>) -> BTreeMap<usize, Worded> {
 
 /// Asks the firmware's own encoder which values pass, so the words cannot differ from the vote.
 fn condition(named: &crate::data::Column, column: &Column<'_>, tests: &[Test]) -> Condition {
-    let mut slots = vec![0; column.slots()];
+    let mut operands = vec![0; column.operands()];
     let mut passes = |&code: &u8| {
-        trainer::slots(column, code, &mut slots);
-        tests.iter().all(|test| slots[test.slot] >= test.bound)
+        trainer::operands(column, code, &mut operands);
+        tests
+            .iter()
+            .all(|test| operands[test.operand] >= test.bound)
     };
     let mut condition = Condition {
         column: named.name.clone(),

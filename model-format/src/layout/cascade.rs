@@ -50,7 +50,7 @@ impl Settings {
         };
         Shape {
             features: width * height,
-            slots: 2 * width * height,
+            operands: 2 * width * height,
             classes: 2,
         }
     }
@@ -95,6 +95,7 @@ impl<'a> Stage<'a> {
             shape,
             network_count,
             widest,
+            index: None,
         })
     }
 

@@ -8,6 +8,7 @@
 use super::vote::Shape;
 use crate::error::{Error, Part};
 use crate::limits;
+use crate::proved::Proved;
 
 /// The code of a missing value. Other codes are below it.
 pub const MISSING: u8 = 255;
@@ -20,6 +21,9 @@ pub const MISSING_FEATURE: u8 = 4;
 
 /// A point of the broken line from values to codes.
 pub type Knot = [u8; 5];
+
+/// The bytes of a column of two knots.
+const LINE_BYTES: usize = 2 + 2 * size_of::<Knot>();
 
 /// A knot's value, as the bits of an `f32`, and its code.
 pub fn knot(&[a, b, c, d, code]: &Knot) -> (u32, u8) {
@@ -74,8 +78,8 @@ impl Column<'_> {
         self.value_features() + usize::from(self.flags & MISSING_FEATURE != 0)
     }
 
-    /// Its slots, the bytes that rules test: see [`rules`](super::rules).
-    pub fn slots(&self) -> usize {
+    /// Its operands, the bytes that rules test: see [`rules`](super::rules).
+    pub fn operands(&self) -> usize {
         match self.categories() {
             0 => 2,
             categories => categories,
@@ -106,11 +110,29 @@ impl Columns<'_> {
         for column in self.by_ref() {
             count += 1;
             shape.features += column.features();
-            shape.slots += column.slots();
+            shape.operands += column.operands();
             Part::Inputs.require(column.is_valid() && count <= limits::COLUMNS)?;
         }
-        Part::Inputs.require(self.0.is_empty() && count > 0 && shape.slots <= limits::INPUTS)?;
+        Part::Inputs.require(self.0.is_empty() && count > 0 && shape.operands <= limits::INPUTS)?;
         Ok((count, shape))
+    }
+
+    /// Whether there is a next column, with no flag but perhaps [`FEATURE`].
+    #[inline(always)]
+    pub fn next_is_plain(&self) -> bool {
+        matches!(self.0, [0 | FEATURE, ..])
+    }
+
+    /// Passes over `count` columns of two knots each.
+    #[inline(always)]
+    pub fn skip_lines(&mut self, count: usize) {
+        self.0 = self.0.get(count * LINE_BYTES..).proved();
+    }
+
+    /// Whether all of them are the same numeric feature with two knots.
+    pub(crate) fn are_alike(&self) -> bool {
+        let next = self.0.iter().skip(LINE_BYTES);
+        matches!(self.0, [FEATURE, 2, ..]) && next.zip(self.0).all(|(a, b)| a == b)
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Row<'a> {
     pub columns: Columns<'a>,
     /// How many there are.
     pub count: u16,
+    /// Whether they are all the same straight line, and feed networks.
+    pub alike: bool,
 }
 
 impl<'a> FrontEnd<'a> {
@@ -38,6 +40,7 @@ impl<'a> FrontEnd<'a> {
         let row = Row {
             columns,
             count: count as u16,
+            alike: columns.are_alike(),
         };
         let front_end = match image {
             None => Self::Row(row),

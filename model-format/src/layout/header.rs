@@ -42,6 +42,8 @@ pub mod tag {
     pub const FIRST_OPTIONAL: u8 = 128;
     /// Where the model came from.
     pub const PROVENANCE: u8 = 128;
+    /// An index of the vote's rules.
+    pub const INDEX: u8 = 129;
 }
 
 /// The checksum that a file with this header and body should carry.

@@ -7,6 +7,7 @@ pub mod cascade;
 pub mod columns;
 pub mod front_end;
 pub mod header;
+pub mod index;
 pub mod names;
 pub mod networks;
 pub mod provenance;

@@ -158,7 +158,7 @@ impl<'a> Iterator for Layers<'a> {
     }
 }
 
-/// A network of one hidden layer of rectifiers and one output. Its layers are so small that
+/// A network of one hidden layer and one output. Its layers are so small that
 /// walking them with [`Layers`] would take a good part of its time.
 #[derive(Clone, Copy, Debug)]
 pub struct Shallow<'a> {
@@ -173,24 +173,36 @@ pub struct Shallow<'a> {
 }
 
 impl<'a> Shallow<'a> {
-    /// The size of the hidden layer, if `layers` are those of such a network.
-    pub fn neurons(mut layers: Layers<'_>) -> Option<u8> {
+    /// The activation and the size of the hidden layer, if `layers` are those of such a network.
+    pub fn hidden(mut layers: Layers<'_>) -> Option<(Activation, u8)> {
         let (hidden, output) = (layers.next()?, layers.next()?);
-        let activations = (hidden.activation, output.activation);
-        let neurons = u8::try_from(hidden.neurons.len()).ok();
-        neurons.filter(|_| activations == (Activation::Relu, Activation::Output))
+        let shallow = hidden.activation != Activation::Output
+            && output.activation == Activation::Output
+            && output.neurons.len() == 1
+            && layers.rest.is_empty();
+        Some((
+            hidden.activation,
+            u8::try_from(hidden.neurons.len())
+                .ok()
+                .filter(|_| shallow)?,
+        ))
     }
 
-    /// The network in `bytes`, which has so many [`neurons`](Self::neurons) and `words` of input.
+    /// The network in `bytes`, which has that [`hidden`](Self::hidden) layer and `words` of input.
     #[inline(always)]
-    pub fn new(bytes: &'a [u8], neurons: usize, words: usize) -> Option<Self> {
+    pub fn new(
+        bytes: &'a [u8],
+        (activation, neurons): (Activation, u8),
+        words: usize,
+    ) -> Option<Self> {
+        let neurons = usize::from(neurons);
         let (&[_, _, _, shift], rest) = bytes.split_first_chunk()?;
         let (units, rest) = rest.split_at_checked(neurons * size_of::<Neuron>())?;
         let (weights, rest) = rest.split_at_checked(neurons * 4 * words)?;
         let (&[_, _, _, output_shift, ref output @ ..], rest) = rest.split_first_chunk::<9>()?;
         Some(Self {
             hidden: Layer {
-                activation: Activation::Relu,
+                activation,
                 shift,
                 neurons: units.as_chunks().0,
                 weights,

@@ -1,24 +1,27 @@
-//! Rules, in which every test is `slot >= bound`.
+//! Rules, in which every test is `operand >= bound`.
 //!
-//! A numeric column fills two slots, `code` and `254 - code`, for lower and upper bounds. A
-//! nominal column of `k` categories fills `k`, slot `j` with `(code - j) mod k`, so that one
-//! test rules out any run of categories. A missing value puts 255 in all its slots, and passes.
+//! A numeric column fills two operands, `code` and `254 - code`, for lower and upper bounds. A
+//! nominal column of `k` categories fills `k`, operand `j` with `(code - j) mod k`, so that one
+//! test rules out any run of categories. A missing value puts 255 in all its operands, and passes.
 //!
 //! ```text
-//! group: | slot: index | length: u16 | rules, `length` bytes |
+//! group: | operand: index | length: u16 | rules, `length` bytes |
 //! rule:  | bound | weight | class: index | count: index | test * count |
-//! test:  | slot: index | bound |
+//! test:  | operand: index | bound |
 //! ```
 //!
-//! The rules of a group share the slot of their first test and come by rising bound, so the
+//! The rules of a group share the operand of their first test and come by rising bound, so the
 //! first of them to fail that test ends the group. An index is one byte, or two if [`is_wide`].
 
 use crate::error::{Error, Part};
 
+/// What failing a test adds to a rule's distance, beside the amount by which it fails.
+pub const FAILED_TEST: u32 = 16;
+
 /// Whether an index takes two bytes.
 #[inline]
-pub fn is_wide(slots: usize, classes: usize) -> bool {
-    slots > 256 || classes > 256
+pub fn is_wide(operands: usize, classes: usize) -> bool {
+    operands > 256 || classes > 256
 }
 
 /// Splits an index off the front of `bytes`.
@@ -35,20 +38,20 @@ pub fn index(bytes: &[u8], wide: bool) -> Option<(usize, &[u8])> {
     }
 }
 
-/// Splits a group off the front of `bytes`: its slot, its rules, and what follows.
+/// Splits a group off the front of `bytes`: its operand, its rules, and what follows.
 #[inline(always)]
 pub fn group(bytes: &[u8], wide: bool) -> Option<(usize, &[u8], &[u8])> {
-    let (slot, rest) = index(bytes, wide)?;
+    let (operand, rest) = index(bytes, wide)?;
     let (length, rest) = index(rest, true)?;
     let (rules, rest) = rest.split_at_checked(length)?;
-    Some((slot, rules, rest))
+    Some((operand, rules, rest))
 }
 
-/// The test `slots[slot] >= bound`.
+/// The test `operands[operand] >= bound`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Test {
-    /// The slot that it reads.
-    pub slot: usize,
+    /// The operand that it reads.
+    pub operand: usize,
     /// The least value that passes.
     pub bound: u8,
 }
@@ -67,9 +70,9 @@ pub struct Rule<'a> {
 }
 
 impl<'a> Rule<'a> {
-    /// Splits a rule off the front of the rules of the group on `slot`.
+    /// Splits a rule off the front of the rules of the group on `operand`.
     #[inline(always)]
-    pub fn split(bytes: &'a [u8], slot: usize, wide: bool) -> Option<(Self, &'a [u8])> {
+    pub fn split(bytes: &'a [u8], operand: usize, wide: bool) -> Option<(Self, &'a [u8])> {
         let (&[bound, weight], rest) = bytes.split_first_chunk()?;
         let (class, rest) = index(rest, wide)?;
         let (count, rest) = index(rest, wide)?;
@@ -78,7 +81,7 @@ impl<'a> Rule<'a> {
             Self {
                 class,
                 weight,
-                first: Test { slot, bound },
+                first: Test { operand, bound },
                 others,
                 wide,
             },
@@ -91,10 +94,10 @@ impl<'a> Rule<'a> {
     pub fn others(&self) -> impl Iterator<Item = Test> + use<'a> {
         let (mut rest, wide) = (self.others, self.wide);
         core::iter::from_fn(move || {
-            let (slot, after) = index(rest, wide)?;
+            let (operand, after) = index(rest, wide)?;
             let (&bound, after) = after.split_first()?;
             rest = after;
-            Some(Test { slot, bound })
+            Some(Test { operand, bound })
         })
     }
 
@@ -117,7 +120,7 @@ impl<'a> Rule<'a> {
 pub struct Rules<'a> {
     groups: &'a [u8],
     group: &'a [u8],
-    slot: usize,
+    operand: usize,
     wide: bool,
 }
 
@@ -127,19 +130,19 @@ impl<'a> Rules<'a> {
         Self {
             groups: bytes,
             group: &[],
-            slot: 0,
+            operand: 0,
             wide,
         }
     }
 
-    pub(crate) fn check(mut self, slots: usize, classes: usize) -> Result<(), Error> {
+    pub(crate) fn check(mut self, operands: usize, classes: usize) -> Result<(), Error> {
         let mut floor = 0;
         while let Some(rule) = self.next() {
             Part::Rules.require(
                 rule.class < classes
                     && rule.first.bound >= floor
-                    && rule.first.slot < slots
-                    && rule.others().all(|test| test.slot < slots),
+                    && rule.first.operand < operands
+                    && rule.others().all(|test| test.operand < operands),
             )?;
             floor = if self.group.is_empty() {
                 0
@@ -156,11 +159,11 @@ impl<'a> Iterator for Rules<'a> {
 
     fn next(&mut self) -> Option<Rule<'a>> {
         if self.group.is_empty() {
-            (self.slot, self.group, self.groups) =
+            (self.operand, self.group, self.groups) =
                 group(self.groups, self.wide).filter(|(_, rules, _)| !rules.is_empty())?;
         }
         let rule;
-        (rule, self.group) = Rule::split(self.group, self.slot, self.wide)?;
+        (rule, self.group) = Rule::split(self.group, self.operand, self.wide)?;
         Some(rule)
     }
 }

@@ -3,6 +3,7 @@
 //! The evidence for a class is a sum of log-odds:
 //! `network_gain * networks + rule_gain * ln(votes + rule_prior) + offset`.
 
+use super::index::Index;
 use super::networks::Layers;
 use super::record::record;
 use super::rules::{self, Rules};
@@ -26,7 +27,7 @@ pub struct Shape {
     /// Inputs of each network.
     pub features: usize,
     /// Bytes that rules may test.
-    pub slots: usize,
+    pub operands: usize,
     /// Classes.
     pub classes: usize,
 }
@@ -40,7 +41,7 @@ impl Shape {
     /// Whether rules take two bytes for an index.
     #[inline]
     pub fn is_wide(&self) -> bool {
-        rules::is_wide(self.slots, self.classes)
+        rules::is_wide(self.operands, self.classes)
     }
 }
 
@@ -114,6 +115,8 @@ pub struct Vote<'a> {
     pub network_count: usize,
     /// The size of the widest hidden layer.
     pub widest: usize,
+    /// The index of its rules, if the file has one.
+    pub index: Option<Index<'a>>,
 }
 
 impl<'a> Vote<'a> {
@@ -127,8 +130,9 @@ impl<'a> Vote<'a> {
             shape,
             network_count,
             widest,
+            index: None,
         };
-        vote.rules().check(shape.slots, shape.classes)?;
+        vote.rules().check(shape.operands, shape.classes)?;
         let policy = stored.policy;
         Part::Vote.require(
             policy.network_gain <= MAX_NETWORK_GAIN

@@ -85,6 +85,8 @@ pub enum Job {
     Detect,
     /// A frame in; the instructions that skipping it as still takes, out.
     BenchStill,
+    /// Rows of a byte a column in; a `Decision` and its instructions a row out.
+    BenchBytes,
 }
 
 /// A device's answer. On the wire it is the `Ok` of a `Result` whose `Err` says why it refused.
@@ -206,7 +208,7 @@ const MISSING: u32 = 0x7FC0_0000;
 
 /// A reading as a little-endian word: an `f32`, `0xFFFF_0000` plus a category, or NaN for missing.
 ///
-/// Unpacking this costs about as much as loading a `Reading`, so it leaves counts undistorted.
+/// A device encodes these words where they lie, as it does a slice of `f32`.
 pub fn pack(reading: Reading) -> [u8; 4] {
     match reading {
         Reading::Number(number) if !number.is_nan() => number.to_bits(),

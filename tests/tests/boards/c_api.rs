@@ -134,6 +134,15 @@ fn the_example_with_hard_floats_takes_updates_and_matches_the_host() {
 }
 
 #[test]
+fn the_example_on_a_cortex_m33_has_the_dsp_kernels_and_matches_the_host() {
+    let shell = shell!();
+    let elf = cmake(&shell, "example", &["--toolchain", "cortex-m33.cmake"]);
+    let mut qemu = tinyvote_tests::cortex_m33_with_dsp(&elf);
+    qemu.args(["-serial", "stdio"]).current_dir(shell.path(""));
+    matches_the_host(&shell, &mut Running::start(qemu));
+}
+
+#[test]
 fn the_example_is_clean_under_valgrind() {
     let shell = shell!();
     let mut running = Running::start(valgrind(&shell, cmake(&shell, "example", &[])));
@@ -188,10 +197,10 @@ fn requests() -> Vec<u8> {
         },
         Request::Confirm,
     ]);
-    let frame = |(sequence, request)| {
+    let packet = |(sequence, request)| {
         let mut buffer = [0; MAX_PACKET];
         let length = encode(sequence, &request, &mut buffer).unwrap();
         buffer[..length].to_vec()
     };
-    (0..).zip(requests).flat_map(frame).collect()
+    (0..).zip(requests).flat_map(packet).collect()
 }

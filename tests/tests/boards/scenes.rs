@@ -128,7 +128,7 @@ pub fn image_model() -> Trained {
     ];
     let shape = Shape {
         features: 2,
-        slots: 4,
+        operands: 4,
         classes: 2,
     };
     let sections = Sections::default()

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tinyvote::deliver::{Device, FlashOptions, Flashed, Patience, Port, Simulator, exit_code};
 use tinyvote_firmware::device::{Board, Error};
 use tinyvote_firmware::store::{RamFlash, Store};
-use tinyvote_format::link::{self, Job, MAX_DATA, MAX_FRAME, Receiver, Reply, Request, Span};
+use tinyvote_format::link::{self, Job, MAX_DATA, MAX_PACKET, Receiver, Reply, Request, Span};
 
 /// A simulator answers at once or never, so there is no point in waiting before a resend.
 const PATIENCE: Patience = Patience {
@@ -53,7 +53,7 @@ fn connect(port: impl Port + 'static) -> Device {
     Device::connect("test", Box::new(port), PATIENCE).unwrap()
 }
 
-/// Loses, repeats, corrupts and adds bytes, and repeats or holds back whole frames, both ways.
+/// Loses, repeats, corrupts and adds bytes, and repeats or holds back whole packets, both ways.
 struct Lossy<P> {
     device: P,
     random: Random,
@@ -108,18 +108,18 @@ pub fn drain(device: &mut impl Port) -> Vec<u8> {
     bytes
 }
 
-pub fn frame(sequence: u32, body: &impl serde::Serialize) -> Vec<u8> {
-    let mut buffer = [0; MAX_FRAME];
+pub fn packet(sequence: u32, body: &impl serde::Serialize) -> Vec<u8> {
+    let mut buffer = [0; MAX_PACKET];
     let length = link::encode(sequence, body, &mut buffer).unwrap();
     buffer[..length].to_vec()
 }
 
-/// Sends one frame, and gives the refusal if there is one.
-fn refusal(device: &mut impl Port, frame: &[u8]) -> Option<Error> {
-    device.write_all(frame).unwrap();
+/// Sends one packet, and gives the refusal if there is one.
+fn refusal(device: &mut impl Port, packet: &[u8]) -> Option<Error> {
+    device.write_all(packet).unwrap();
     let mut receiver = Receiver::default();
     assert!(drain(device).into_iter().any(|byte| receiver.push(byte)));
-    let reply: Result<Reply, Error> = receiver.frame().unwrap().message().unwrap();
+    let reply: Result<Reply, Error> = receiver.packet().unwrap().message().unwrap();
     reply.err()
 }
 
@@ -147,9 +147,9 @@ fn a_lossy_line_changes_no_result() {
 }
 
 #[test]
-fn frames_are_the_documented_bytes() {
+fn packets_are_the_documented_bytes() {
     let hello = [0, 2, 1, 6, 1, 0xB3, 0x83, 0x84, 0x89, 0];
-    assert_eq!(frame(1, &Request::Hello { link_version: 1 }), hello);
+    assert_eq!(packet(1, &Request::Hello { link_version: 1 }), hello);
     let mut device = simulator(TestBoard::default());
     device.write_all(&hello).unwrap();
     let reply = [0, 2, 1, 1, 7, 1, 1, 0x7A, 0xDF, 0x5E, 0x95, 0];
@@ -157,13 +157,13 @@ fn frames_are_the_documented_bytes() {
 }
 
 #[test]
-fn the_longest_messages_fit_a_frame() {
+fn the_longest_messages_fit_a_packet() {
     let (offset, bytes) = (u32::MAX, &[0xFF; MAX_DATA][..]);
     let mut receiver = Receiver::default();
     let request = Request::Write { offset, bytes };
-    let sent = frame(u32::MAX, &request);
+    let sent = packet(u32::MAX, &request);
     assert!(sent.into_iter().any(|byte| receiver.push(byte)));
-    assert_eq!(receiver.frame().unwrap().message(), Some(request));
+    assert_eq!(receiver.packet().unwrap().message(), Some(request));
     let board = connect(simulator(TestBoard::default()))
         .info()
         .unwrap()
@@ -174,7 +174,7 @@ fn the_longest_messages_fit_a_frame() {
 #[test]
 fn a_request_from_a_later_version_is_refused_and_not_ignored() {
     let mut device = simulator(TestBoard::default());
-    let refused = refusal(&mut device, &frame(1, &(200_u32, "something new")));
+    let refused = refusal(&mut device, &packet(1, &(200_u32, "something new")));
     assert_eq!(refused, Some(Error::UnknownRequest));
 }
 
@@ -186,7 +186,7 @@ impl Write for Canned {
         let mut receiver = Receiver::default();
         assert!(bytes.iter().any(|&byte| receiver.push(byte)));
         self.1
-            .extend(frame(receiver.frame().unwrap().sequence, &self.0));
+            .extend(packet(receiver.packet().unwrap().sequence, &self.0));
         Ok(bytes.len())
     }
 
@@ -223,7 +223,7 @@ fn a_job_is_refused_if_its_input_or_its_model_has_changed() {
         let input = Span::of(bytes);
         refusal(
             &mut device,
-            &frame(
+            &packet(
                 1,
                 &Request::Run {
                     model_id,

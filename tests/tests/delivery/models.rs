@@ -53,7 +53,7 @@ pub fn sections(seed: u64, columns: usize, hidden: usize, classes: [&str; 2]) ->
     };
     let shape = Shape {
         features: columns,
-        slots: 2 * columns,
+        operands: 2 * columns,
         classes: 2,
     };
     let names = write::names("state", classes, names.iter().map(String::as_str));

@@ -1,7 +1,7 @@
 //! Seeded property tests of what the store and the link read, with checksums made right so that the
 //! code behind them is reached.
 
-use super::link::{TestBoard, drain, frame};
+use super::link::{TestBoard, drain, packet};
 use super::models::small;
 use super::store::{boot, update};
 use super::strict_flash::StrictFlash;
@@ -38,9 +38,9 @@ fn replies(bytes: Vec<u8>) -> Vec<u32> {
     let mut receiver = Receiver::default();
     let sequence = |byte| {
         receiver.push(byte);
-        let frame = receiver.frame()?;
-        frame.message::<Result<Reply, Error>>().unwrap().ok();
-        Some(frame.sequence)
+        let packet = receiver.packet()?;
+        packet.message::<Result<Reply, Error>>().unwrap().ok();
+        Some(packet.sequence)
     };
     bytes.into_iter().filter_map(sequence).collect()
 }
@@ -59,18 +59,18 @@ proptest! {
     })]
 
     #[test]
-    fn a_frame_arrives_whatever_noise_came_before(
+    fn a_packet_arrives_whatever_noise_came_before(
         noise in vec(any::<u8>(), 0..400),
         bytes in vec(likely_byte(), 0..=link::MAX_DATA),
         (sequence, offset) in any::<(u32, u32)>(),
     ) {
         let request = Request::Load { offset, bytes: &bytes };
         let mut receiver = Receiver::default();
-        for byte in noise.into_iter().chain(frame(sequence, &request)) {
+        for byte in noise.into_iter().chain(packet(sequence, &request)) {
             receiver.push(byte);
         }
-        let frame = receiver.frame().unwrap();
-        prop_assert_eq!((frame.sequence, frame.message()), (sequence, Some(request)));
+        let packet = receiver.packet().unwrap();
+        prop_assert_eq!((packet.sequence, packet.message()), (sequence, Some(request)));
     }
 
     #[test]
@@ -79,7 +79,7 @@ proptest! {
         at: Index,
         change in 1..=255_u8,
     ) {
-        let mut sent = frame(5, &Request::Load { offset: 0, bytes: &bytes });
+        let mut sent = packet(5, &Request::Load { offset: 0, bytes: &bytes });
         let inner = 1..sent.len() - 1;
         *at.get_mut(&mut sent[inner]) ^= change;
         let mut receiver = Receiver::default();
@@ -87,12 +87,12 @@ proptest! {
     }
 
     #[test]
-    fn every_sound_frame_gets_one_reply(
+    fn every_sound_packet_gets_one_reply(
         bodies in vec((0..14_u8, vec(likely_byte(), 0..6)), 1..40),
     ) {
         let mut device = Simulator::new(boot(two_models()), 2048, TestBoard::default());
         for (sequence, (tag, rest)) in (0..).zip(bodies) {
-            device.write_all(&frame(sequence, &Raw([vec![tag], rest].concat()))).unwrap();
+            device.write_all(&packet(sequence, &Raw([vec![tag], rest].concat()))).unwrap();
             prop_assert_eq!(replies(drain(&mut device)), [sequence]);
         }
     }
@@ -104,9 +104,9 @@ proptest! {
     ) {
         let mut device = Simulator::new(boot(two_models()), work, TestBoard::default());
         let (model_id, input) = (small(1).model().id(), Span::of(&bytes));
-        for job in [Job::ClassifyRows, Job::BenchRows, Job::ClassifyFrame, Job::Detect, Job::BenchStill] {
-            device.write_all(&frame(1, &Request::Load { offset: 0, bytes: &bytes })).unwrap();
-            device.write_all(&frame(2, &Request::Run { model_id, input, job })).unwrap();
+        for job in [Job::ClassifyRows, Job::BenchRows, Job::ClassifyFrame, Job::Detect, Job::BenchStill, Job::BenchBytes] {
+            device.write_all(&packet(1, &Request::Load { offset: 0, bytes: &bytes })).unwrap();
+            device.write_all(&packet(2, &Request::Run { model_id, input, job })).unwrap();
             prop_assert_eq!(replies(drain(&mut device)), [1, 2]);
         }
     }

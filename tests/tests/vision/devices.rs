@@ -7,7 +7,7 @@ use tinyvote::Trained;
 use tinyvote::deliver::{self, Device};
 use tinyvote_firmware::scan::{Detector, Options};
 
-const DEVICES: [&str; 4] = ["sim", "qemu:m0", "qemu:m4", "qemu:rv32"];
+const DEVICES: [&str; 5] = ["sim", "qemu:m0", "qemu:m4", "qemu:rv32", "qemu:m55"];
 
 fn open(name: &str, ram: Option<u32>) -> Device {
     let mut options = deliver::Options::default();
@@ -55,7 +55,7 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
     ];
     for (name, limit) in DEVICES
         .into_iter()
-        .zip([0, 19_800_000, 7_250_000, 20_500_000])
+        .zip([0, 19_800_000, 7_250_000, 20_500_000, 7_250_000])
     {
         let mut device = open(name, None);
         device.flash(&face.model()).unwrap();

@@ -44,7 +44,7 @@ fn vote(shape: Shape, random: &mut Random) -> Vec<u8> {
     if vote.layers.is_empty() || random.below(6) == 0 {
         for class in [0, 1, 0, 1, 1] {
             let tests = vec![Test {
-                slot: random.below(shape.slots),
+                operand: random.below(shape.operands),
                 bound: 110 + random.below(30) as u8,
             }];
             vote.rules.push(Rule {

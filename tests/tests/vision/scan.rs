@@ -133,21 +133,21 @@ fn slices_of_any_size_give_the_same_boxes_from_any_scratch() {
             })
         );
         let mut detector = Detector::new(&model, frame.size(), &options, scratch).unwrap();
-        for work in [0, 5000, 300_000] {
+        for effort in [0, 5000, 300_000] {
             detector.advance(&frame, 20_000).unwrap();
             detector.restart();
             let found = loop {
-                if let Some(found) = detector.advance(&frame, work).unwrap() {
+                if let Some(found) = detector.advance(&frame, effort).unwrap() {
                     break Found::from(found);
                 }
             };
-            assert_eq!(found, expected, "case {seed}, slices of {work}");
+            assert_eq!(found, expected, "case {seed}, slices of {effort}");
         }
     }
 }
 
 #[test]
-fn a_slice_stays_near_its_share_of_the_work() {
+fn a_slice_stays_near_its_share_of_the_effort() {
     let (trained, picture, scratch) = (face(), astronaut(200, (160, 120)), &mut [0; 12 << 10]);
     let mut detector =
         Detector::new(&trained.model(), (160, 120), &Options::default(), scratch).unwrap();

@@ -34,13 +34,27 @@ fn nops() {
     unsafe { core::arch::asm!(".rept {}", "nop", ".endr", const CALIBRATION, options(nostack)) }
 }
 
-/// Instructions from the advance of a 32-bit timer and of one 256 times slower, which counts its wraps.
+/// Instructions from the ticks of a timer.
 ///
-/// Under `-icount shift=7` an instruction takes 128 ns. That is over two ticks of either Arm
+/// Under `-icount shift=7` an instruction takes 128 ns. That is over two ticks of each Arm
 /// machine's timer, so rounding gives the exact count.
 #[cfg(target_arch = "arm")]
-pub fn from_ticks(fine: u32, coarse: u32, megahertz: u64) -> u64 {
-    let wraps = ((u64::from(coarse) << 8) + (1 << 31)).saturating_sub(fine.into()) >> 32;
-    let ticks = (wraps << 32) + u64::from(fine);
+pub fn from_ticks(ticks: u64, megahertz: u64) -> u64 {
     (ticks * 1000 + 64 * megahertz) / (128 * megahertz)
+}
+
+/// Ticks from the advance of a 32-bit timer and of one 256 times slower, which counts its wraps.
+#[cfg(any(machine = "m0", machine = "m4"))]
+pub fn unwrapped(fine: u32, coarse: u32) -> u64 {
+    let wraps = ((u64::from(coarse) << 8) + (1 << 31)).saturating_sub(fine.into()) >> 32;
+    (wraps << 32) + u64::from(fine)
+}
+
+/// A 64-bit counter, from its `low` word and its high word as read `before` and `after` that.
+#[cfg(any(machine = "m55", machine = "rv32"))]
+pub fn joined(before: u32, low: u32, after: u32) -> u64 {
+    // If the low word wrapped meanwhile, its top bit says on which side it was read. A branch here
+    // would change the count.
+    let high = after - black_box(low >> 31) * (after - before);
+    u64::from(high) << 32 | u64::from(low)
 }

@@ -1,4 +1,4 @@
-//! The image behind `--device qemu:m0`, `qemu:m4` and `qemu:rv32`: the device loop and nothing else.
+//! The image behind `--device qemu:CORE`: the device loop and nothing else.
 #![no_std]
 #![no_main]
 

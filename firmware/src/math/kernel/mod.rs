@@ -1,30 +1,39 @@
-//! The inner loops. `portable` defines what each returns, and `build.rs` picks the tuned ones.
+//! The inner loops. `portable` defines what each returns, and `build.rs` picks the core's folder.
+//!
+//! A core's folder passes on the whole of a plainer one, and replaces the kernels that it has
+//! tuned. So a new kernel needs only its portable form, and then runs on every core.
 //!
 //! Inputs are bytes from -127 to 127, four to a word in memory order.
 
+#[cfg_attr(not(kernel = "portable"), allow(dead_code))]
 mod blocks;
-#[cfg(kernel = "dsp")]
-mod dsp;
-#[cfg(not(kernel = "dsp"))]
+mod shapes;
+
+#[cfg_attr(not(kernel = "portable"), allow(dead_code, unused_imports))]
 mod portable;
-mod tap;
+
+#[cfg(any(kernel = "dsp", kernel = "helium", kernel = "thumb1"))]
+mod tally;
+
+#[cfg(any(kernel = "dsp", kernel = "helium"))]
+#[cfg_attr(kernel = "helium", allow(dead_code, unused_imports))]
+mod dsp;
+#[cfg(kernel = "helium")]
+mod helium;
+#[cfg(kernel = "rv32")]
+mod rv32;
 #[cfg(kernel = "thumb1")]
 mod thumb1;
 
-pub use tap::Tap;
+pub use shapes::*;
 
 #[cfg(kernel = "dsp")]
-pub use dsp::{
-    dense::{layer, sum},
-    rules::tally,
-    scan::{correlate, pack, sums},
-};
+pub use dsp::*;
+#[cfg(kernel = "helium")]
+pub use helium::*;
 #[cfg(kernel = "portable")]
-pub use portable::dense::layer;
-#[cfg(not(kernel = "dsp"))]
-pub use portable::{
-    dense::sum,
-    scan::{correlate, pack, sums},
-};
+pub use portable::*;
+#[cfg(kernel = "rv32")]
+pub use rv32::*;
 #[cfg(kernel = "thumb1")]
-pub use thumb1::dense::layer;
+pub use thumb1::*;

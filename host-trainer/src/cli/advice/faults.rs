@@ -85,7 +85,11 @@ fn device(fault: &DeviceFault) -> Option<String> {
             _ => return None,
         },
         DeviceFault::OtherModel { .. } => "flash it first, or name the model `held`",
-        DeviceFault::CannotCount => "for example, give --device qemu:m4",
+        DeviceFault::CannotCount
+        | DeviceFault::Refused {
+            reason: device::Error::NoCounter,
+            ..
+        } => "for example, give --device qemu:m4",
         DeviceFault::Build { target, .. } => {
             return Some(format!(
                 "or give an image with `--firmware ELF` (in a checkout's firmware/boards: \

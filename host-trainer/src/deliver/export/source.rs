@@ -31,10 +31,14 @@ pub fn c_source(model: &Model, name: &str, header: bool) -> String {
         source += &format!("{storage}const char {name}_terms[] = {terms};\n");
     }
     let (size, bytes) = (model.bytes().len(), byte_lines(model.bytes()));
+    let aligned = match wants_a_word(model) {
+        true => "#ifdef __GNUC__\n__attribute__((aligned(4)))\n#endif\n",
+        false => "",
+    };
     source
         + &format!(
             "\n{storage}const size_t {name}_size = {size};\n\
-             {storage}const uint8_t {name}[{size}] = {{\n{bytes}}};\n"
+             {aligned}{storage}const uint8_t {name}[{size}] = {{\n{bytes}}};\n"
         )
 }
 
@@ -61,10 +65,18 @@ pub fn rust_source(model: &Model, name: &str) -> String {
         source += &format!("/// Its data's terms.\npub const {name}_TERMS: &str = {terms:?};\n");
     }
     let (size, bytes) = (model.bytes().len(), byte_lines(model.bytes()));
-    source
-        + &format!(
-            "/// The model file.\n#[rustfmt::skip]\npub static {name}: [u8; {size}] = [\n{bytes}];\n"
-        )
+    let item = match wants_a_word(model) {
+        true => format!(
+            "&[u8] = {{\n#[repr(C, align(4))]\nstruct Aligned([u8; {size}]);\n&Aligned([\n{bytes}]).0\n}}"
+        ),
+        false => format!("[u8; {size}] = [\n{bytes}]"),
+    };
+    source + &format!("/// The model file.\n#[rustfmt::skip]\npub static {name}: {item};\n")
+}
+
+/// Whether `model` is faster if its file starts on a word.
+fn wants_a_word(model: &Model) -> bool {
+    model.vote().index.is_some()
 }
 
 /// The names of the columns, of the classes, and of the categories of each nominal column.

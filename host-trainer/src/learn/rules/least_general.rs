@@ -1,7 +1,7 @@
 //! Torre's correct least general generalisation, the weak learner of GloBoost and AdaBoostMG.
 //!
 //! Start from a seed row, and widen the rule to take in each other row of its class unless it
-//! would then cover a row of another class. In slots, widening is an element-wise minimum: that
+//! would then cover a row of another class. In operands, widening is an element-wise minimum: that
 //! stretches an interval, adds a category to a set, and leaves a condition alone where the
 //! value is missing.
 
@@ -21,23 +21,25 @@ pub fn learn(sample: &Sample, class: usize, order: &[usize], random: &mut Random
         class: label,
         bounds: kept
             .into_iter()
-            .map(|slot| (slot as u16, sample.value(slot, ranks[slot])))
+            .map(|operand| (operand as u16, sample.value(operand, ranks[operand])))
             .collect(),
     }
 }
 
-/// The least rank in each slot of the correct generalisation of `order`.
+/// The least rank in each operand of the correct generalisation of `order`.
 ///
 /// Removes from `others` the contradictory rows, which the seed alone covers.
 #[multiversion(targets("x86_64+avx2"))]
 fn generalise(sample: &Sample, order: &[usize], others: &mut [Mask]) -> Vec<u8> {
     let mut rule = sample.row(order[0]).to_vec();
-    let mut active: Vec<usize> = (0..sample.width).filter(|&slot| rule[slot] > 0).collect();
+    let mut active: Vec<usize> = (0..sample.width)
+        .filter(|&operand| rule[operand] > 0)
+        .collect();
     for (block, others) in others.iter_mut().enumerate() {
         let contradictory = covered(sample, block, *others, &active, &rule);
         *others = std::array::from_fn(|word| others[word] & !contradictory[word]);
     }
-    // A slot cannot go under its floor: that alone would let in a row of another class.
+    // An operand cannot go under its floor: that alone would let in a row of another class.
     // Most refusals then need no search.
     let mut floors = vec![0; sample.width];
     let mut widened = rule.clone();
@@ -64,9 +66,9 @@ fn generalise(sample: &Sample, order: &[usize], others: &mut [Mask]) -> Vec<u8> 
                 let intruder = sample.row(block * BLOCK + word * 64 + bit);
                 let failed = || intruder.iter().zip(&rule).map(|(rank, bound)| rank < bound);
                 if failed().map(u16::from).fold(0, u16::wrapping_add) == 1
-                    && let Some(slot) = failed().position(|failed| failed)
+                    && let Some(operand) = failed().position(|failed| failed)
                 {
-                    floors[slot] = intruder[slot] + 1;
+                    floors[operand] = intruder[operand] + 1;
                 }
                 correct = false;
                 break;
@@ -74,43 +76,51 @@ fn generalise(sample: &Sample, order: &[usize], others: &mut [Mask]) -> Vec<u8> 
         }
         if correct {
             std::mem::swap(&mut rule, &mut widened);
-            active.retain(|&slot| rule[slot] > 0);
+            active.retain(|&operand| rule[operand] > 0);
         }
     }
     rule
 }
 
-/// Those of `rows`, in `block`, that reach `ranks` in each of `slots`.
+/// Those of `rows`, in `block`, that reach `ranks` in each of `operands`.
 #[inline(always)]
-fn covered(sample: &Sample, block: usize, mut rows: Mask, slots: &[usize], ranks: &[u8]) -> Mask {
-    for slots in slots.chunks(8) {
+fn covered(
+    sample: &Sample,
+    block: usize,
+    mut rows: Mask,
+    operands: &[usize],
+    ranks: &[u8],
+) -> Mask {
+    for operands in operands.chunks(8) {
         if is_empty(&rows) {
             return EMPTY;
         }
-        for &slot in slots {
-            rows = and(&rows, sample.at_least(block, slot, ranks[slot]));
+        for &operand in operands {
+            rows = and(&rows, sample.at_least(block, operand, ranks[operand]));
         }
     }
     rows
 }
 
-/// The slots whose conditions the rule needs in order to stay correct.
+/// The operands whose conditions the rule needs in order to stay correct.
 ///
 /// Takes next the condition that keeps out most of the remaining `others`, which makes short
 /// rules, and then drops any that later ones have made needless.
 #[multiversion(targets("x86_64+avx2+popcnt"))]
 fn prune(sample: &Sample, ranks: &[u8], others: &[Mask], random: &mut Random) -> Vec<usize> {
-    let mut candidates: Vec<usize> = (0..ranks.len()).filter(|&slot| ranks[slot] > 0).collect();
+    let mut candidates: Vec<usize> = (0..ranks.len())
+        .filter(|&operand| ranks[operand] > 0)
+        .collect();
     random.shuffle(&mut candidates);
     let mut left: Vec<(usize, Mask)> = others.iter().copied().enumerate().collect();
     let mut kept = Vec::new();
     loop {
         left.retain(|(_, rows)| !is_empty(rows));
         let mut best = None;
-        for (place, &slot) in candidates.iter().enumerate().filter(|_| !left.is_empty()) {
+        for (place, &operand) in candidates.iter().enumerate().filter(|_| !left.is_empty()) {
             let mut passing = 0;
             for (block, rows) in &left {
-                passing += and(rows, sample.at_least(*block, slot, ranks[slot]))
+                passing += and(rows, sample.at_least(*block, operand, ranks[operand]))
                     .iter()
                     .map(|word| word.count_ones())
                     .sum::<u32>();
@@ -120,17 +130,17 @@ fn prune(sample: &Sample, ranks: &[u8], others: &[Mask], random: &mut Random) ->
             }
         }
         let Some((_, place)) = best else { break };
-        let slot = candidates.swap_remove(place);
+        let operand = candidates.swap_remove(place);
         for (block, rows) in &mut left {
-            *rows = and(rows, sample.at_least(*block, slot, ranks[slot]));
+            *rows = and(rows, sample.at_least(*block, operand, ranks[operand]));
         }
-        kept.push(slot);
+        kept.push(operand);
     }
     for place in (0..kept.len()).rev() {
-        let slot = kept.remove(place);
+        let operand = kept.remove(place);
         let mut blocks = others.iter().enumerate();
         if blocks.any(|(block, &rows)| !is_empty(&covered(sample, block, rows, &kept, ranks))) {
-            kept.insert(place, slot);
+            kept.insert(place, operand);
         }
     }
     kept.sort_unstable();
@@ -143,7 +153,7 @@ mod tests {
     use crate::learn::rules::rule::Rows;
     use tinyvote_format::layout::columns::MISSING;
 
-    /// The slots of an age, and of two nominal columns with two categories each.
+    /// The operands of an age, and of two nominal columns with two categories each.
     fn person(age: u8, smoker: bool, woman: bool) -> [u8; 6] {
         [
             age,
@@ -166,7 +176,7 @@ mod tests {
             person(55, true, true),
         ];
         let rows = Rows {
-            slots: people.as_flattened(),
+            operands: people.as_flattened(),
             width: 6,
             labels: &[0, 0, 0, 0, 0, 1],
         };
@@ -176,7 +186,7 @@ mod tests {
             ranks
                 .iter()
                 .enumerate()
-                .map(|(slot, &rank)| sample.value(slot, rank))
+                .map(|(operand, &rank)| sample.value(operand, rank))
                 .collect()
         };
         // Aged 25 to 35, not a smoker, of either sex; then smokers too; then up to 40.
@@ -209,19 +219,19 @@ mod tests {
                 }
             };
             let cells = (0..count * width / 2).map(&mut cell);
-            let slots: Vec<u8> = cells
+            let operands: Vec<u8> = cells
                 .flat_map(|[a, b]| [a, if b == MISSING { b } else { 254 - b }])
                 .collect();
             let label = |row: usize| {
                 if row < 2 {
                     row as u16
                 } else {
-                    u16::from(slots[row * width] % 5 < 2) + u16::from(random.below(20) == 0)
+                    u16::from(operands[row * width] % 5 < 2) + u16::from(random.below(20) == 0)
                 }
             };
             let labels: Vec<u16> = (0..count).map(label).collect();
             let rows = Rows {
-                slots: &slots,
+                operands: &operands,
                 width,
                 labels: &labels,
             };
@@ -249,16 +259,17 @@ mod tests {
                 }
                 let mut bounds = vec![0; width];
                 let rule = learn(&sample, class, &order, random);
-                rule.tests().for_each(|test| bounds[test.slot] = test.bound);
+                rule.tests()
+                    .for_each(|test| bounds[test.operand] = test.bound);
                 assert!(
                     correct(&bounds),
                     "seed {seed}: the rule covers another class"
                 );
                 for test in rule.tests() {
-                    assert_eq!(test.bound, plain[test.slot], "seed {seed}");
-                    bounds[test.slot] = 0;
+                    assert_eq!(test.bound, plain[test.operand], "seed {seed}");
+                    bounds[test.operand] = 0;
                     assert!(!correct(&bounds), "seed {seed}: a needless condition");
-                    bounds[test.slot] = test.bound;
+                    bounds[test.operand] = test.bound;
                 }
             }
         }

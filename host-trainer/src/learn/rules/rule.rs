@@ -1,6 +1,6 @@
 //! Rules, and the encoded rows that they are learnt on.
 //!
-//! Learners see a row as the file's slots, where every condition is `slot >= bound` and a
+//! Learners see a row as the file's operands, where every condition is `operand >= bound` and a
 //! missing value is 255. They need not know which columns are numeric.
 
 use super::row_set::RowSet;
@@ -11,7 +11,7 @@ use tinyvote_format::layout::rules::Test;
 #[derive(Clone, Copy, Debug)]
 pub struct Rows<'a> {
     /// Row after row.
-    pub slots: &'a [u8],
+    pub operands: &'a [u8],
     /// Slots in a row.
     pub width: usize,
     /// Each row's class.
@@ -19,9 +19,9 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// The slots of one row.
+    /// The operands of one row.
     pub fn row(&self, row: usize) -> &[u8] {
-        &self.slots[row * self.width..][..self.width]
+        &self.operands[row * self.width..][..self.width]
     }
 }
 
@@ -30,23 +30,23 @@ impl Rows<'_> {
 pub struct Rule {
     /// The class that it votes for.
     pub class: u16,
-    /// Its conditions, each a slot and the least value that passes, by rising slot.
+    /// Its conditions, each an operand and the least value that passes, by rising operand.
     pub bounds: Vec<(u16, u8)>,
 }
 
 impl Rule {
     /// Its conditions, as the file has them.
     pub fn tests(&self) -> impl Iterator<Item = Test> {
-        self.bounds.iter().map(|&(slot, bound)| Test {
-            slot: slot.into(),
+        self.bounds.iter().map(|&(operand, bound)| Test {
+            operand: operand.into(),
             bound,
         })
     }
 }
 
-/// Some rows, slot after slot, for finding which of them a rule covers.
+/// Some rows, operand after operand, for finding which of them a rule covers.
 pub struct Coverage {
-    slots: Vec<u8>,
+    operands: Vec<u8>,
     /// The class of each row.
     pub labels: Vec<u16>,
 }
@@ -54,10 +54,10 @@ pub struct Coverage {
 impl Coverage {
     /// Takes the rows `chosen`, which are then numbered from zero.
     pub fn new(rows: Rows<'_>, chosen: &[usize]) -> Self {
-        let column = |slot| chosen.iter().map(move |&row| rows.row(row)[slot]);
+        let column = |operand| chosen.iter().map(move |&row| rows.row(row)[operand]);
         let labels = chosen.iter().map(|&row| rows.labels[row]).collect();
         Self {
-            slots: (0..rows.width).flat_map(column).collect(),
+            operands: (0..rows.width).flat_map(column).collect(),
             labels,
         }
     }
@@ -65,7 +65,7 @@ impl Coverage {
     /// The rows that pass `test`.
     pub fn passing(&self, test: Test) -> RowSet {
         RowSet::at_least(
-            &self.slots[test.slot * self.labels.len()..][..self.labels.len()],
+            &self.operands[test.operand * self.labels.len()..][..self.labels.len()],
             test.bound,
         )
     }

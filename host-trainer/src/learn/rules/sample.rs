@@ -16,7 +16,7 @@ const ROWS: usize = 4096;
 /// The most memory for one sample's masks.
 const MASK_BYTES: usize = 128 << 20;
 
-/// Rows in order of class, with each value replaced by its rank in its slot.
+/// Rows in order of class, with each value replaced by its rank in its operand.
 pub struct Sample {
     /// Slots in a row.
     pub width: usize,
@@ -25,7 +25,7 @@ pub struct Sample {
     /// Each class that has rows here, and where they lie.
     pub classes: Vec<(u16, Range<usize>)>,
     ranks: Vec<u8>,
-    /// The values that each slot takes, rising; slot `s` starts at `starts[s]`.
+    /// The values that each operand takes, rising; operand `s` starts at `starts[s]`.
     values: Vec<u8>,
     starts: Vec<usize>,
     /// For each block of rows and each of `values`: the rows that have at least that value.
@@ -61,7 +61,7 @@ impl Sample {
             rank_of.push(ranks);
             starts.push(values.len());
         }
-        let ranked = |&row: &usize| rows.slots[row * rows.width..].iter().zip(&rank_of);
+        let ranked = |&row: &usize| rows.operands[row * rows.width..].iter().zip(&rank_of);
         let ranks: Vec<u8> = origins
             .iter()
             .flat_map(ranked)
@@ -78,8 +78,8 @@ impl Sample {
                     masks[start + usize::from(rank)][row / 64] |= 1 << (row % 64);
                 }
             }
-            for slot in starts.windows(2) {
-                for value in (slot[0] + 1..slot[1]).rev() {
+            for operand in starts.windows(2) {
+                for value in (operand[0] + 1..operand[1]).rev() {
                     masks[value - 1] =
                         std::array::from_fn(|word| masks[value - 1][word] | masks[value][word]);
                 }
@@ -102,15 +102,15 @@ impl Sample {
         &self.ranks[row * self.width..][..self.width]
     }
 
-    /// The value that has `rank` in `slot`.
-    pub fn value(&self, slot: usize, rank: u8) -> u8 {
-        self.values[self.starts[slot] + usize::from(rank)]
+    /// The value that has `rank` in `operand`.
+    pub fn value(&self, operand: usize, rank: u8) -> u8 {
+        self.values[self.starts[operand] + usize::from(rank)]
     }
 
-    /// The rows of `block` whose rank in `slot` is at least `rank`.
+    /// The rows of `block` whose rank in `operand` is at least `rank`.
     #[inline(always)]
-    pub fn at_least(&self, block: usize, slot: usize, rank: u8) -> &Mask {
-        &self.masks[block * self.values.len() + self.starts[slot] + usize::from(rank)]
+    pub fn at_least(&self, block: usize, operand: usize, rank: u8) -> &Mask {
+        &self.masks[block * self.values.len() + self.starts[operand] + usize::from(rank)]
     }
 
     /// The rows outside `inside`, block by block.
@@ -129,7 +129,7 @@ impl Sample {
     }
 }
 
-/// Which values each slot takes in the rows `chosen`.
+/// Which values each operand takes in the rows `chosen`.
 fn distinct(rows: Rows<'_>, chosen: impl Iterator<Item = usize>) -> Vec<[bool; 256]> {
     let mut seen = vec![[false; 256]; rows.width];
     for row in chosen {

@@ -7,6 +7,7 @@ use crate::data::Dataset;
 use crate::learn::rules::rule::Rows;
 use crate::learn::vmse::Examples;
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 use tinyvote_firmware::trainer;
 use tinyvote_format::layout::columns::{Columns, FEATURE, MISSING, MISSING_FEATURE, knot};
 use tinyvote_format::layout::vote::Shape;
@@ -14,18 +15,35 @@ use tinyvote_format::{limits, write};
 
 /// What one step of a feature is to a network in training: features then vary by about one.
 const STEP: f64 = 1.0 / 64.0;
+/// From this many columns, encoding each by its own knots would take longer than the vote.
+const WIDE: usize = 128;
 
 /// The columns section for `data`, with at most `most_knots` knots a column.
 pub fn fit(data: &Dataset, most_knots: usize) -> Vec<u8> {
+    let present = |index: usize| -> Vec<f32> {
+        let cells = data.rows().map(|row| row[index]);
+        cells.filter(|cell| !cell.is_nan()).collect()
+    };
+    // A missing value reads as the middle of the range; only a frequent one earns an input.
+    let is_often_missing = |values: &[f32]| {
+        (data.row_count() - values.len()) * 20 >= data.row_count() && !values.is_empty()
+    };
+    let columns = &data.schema.columns;
+    let plain = |index: usize| {
+        Some(present(index))
+            .filter(|values| columns[index].categories.is_none() && !is_often_missing(values))
+            .unwrap_or_default()
+    };
+    if columns.len() >= WIDE
+        && let Some(line) = knots::shared((0..columns.len()).map(plain))
+    {
+        let mut bytes = Vec::new();
+        write::numeric_column(&mut bytes, FEATURE, &line);
+        return bytes.repeat(columns.len());
+    }
     let column = |(index, column): (usize, &crate::data::Column)| {
-        let values: Vec<f32> = data
-            .rows()
-            .map(|row| row[index])
-            .filter(|cell| !cell.is_nan())
-            .collect();
-        // A missing value reads as the middle of the range; only a frequent one earns an input.
-        let often_missing =
-            (data.row_count() - values.len()) * 20 >= data.row_count() && !values.is_empty();
+        let values = present(index);
+        let often_missing = is_often_missing(&values);
         let varies = values.iter().any(|&value| value != values[0]);
         let flags =
             if varies { FEATURE } else { 0 } | if often_missing { MISSING_FEATURE } else { 0 };
@@ -49,9 +67,28 @@ pub fn fit(data: &Dataset, most_knots: usize) -> Vec<u8> {
         .collect()
 }
 
+/// `section` without the knots of the columns that `rules` never test, which a device then skips.
+pub fn only_tested(section: &[u8], rules: &[write::Rule]) -> Vec<u8> {
+    let tests = rules.iter().flat_map(|rule| &rule.tests);
+    let tested: BTreeSet<usize> = tests.map(|test| test.operand).collect();
+    let (mut columns, mut kept, mut first) = (Columns(section), Vec::new(), 0);
+    while let before = columns.0
+        && let Some(column) = columns.next()
+    {
+        let operands = first..first + column.operands();
+        first = operands.end;
+        if column.knots.is_empty() || tested.range(operands).next().is_some() {
+            kept.extend(&before[..before.len() - columns.0.len()]);
+        } else {
+            write::numeric_column(&mut kept, column.flags, &[]);
+        }
+    }
+    kept
+}
+
 /// What a vote over `section` is given, for `classes` classes.
 pub fn shape(section: &[u8], classes: usize) -> Result<Shape> {
-    let inputs: usize = Columns(section).map(|column| column.slots()).sum();
+    let inputs: usize = Columns(section).map(|column| column.operands()).sum();
     if inputs > limits::INPUTS {
         Err(TrainFault::TooManyInputs(inputs))?;
     }
@@ -87,18 +124,19 @@ pub struct Encoded {
     pub alive: Vec<usize>,
     labels: Vec<u16>,
     features: Vec<i8>,
-    slots: Vec<u8>,
+    operands: Vec<u8>,
     means: Vec<f32>,
 }
 
 impl Encoded {
     /// Encodes `data` by the columns `section`.
     pub fn new(section: &[u8], shape: Shape, data: &Dataset) -> Self {
-        let (mut features, mut slots) = (
+        let (mut features, mut operands) = (
             vec![0; data.row_count() * shape.features],
-            vec![0; data.row_count() * shape.slots],
+            vec![0; data.row_count() * shape.operands],
         );
-        let (mut next_features, mut next_slots) = (features.as_mut_slice(), slots.as_mut_slice());
+        let (mut next_features, mut next_operands) =
+            (features.as_mut_slice(), operands.as_mut_slice());
         for row in data.rows() {
             for (column, reading) in Columns(section).zip(data.schema.readings(row)) {
                 let code = trainer::code(&column, reading).unwrap_or(MISSING);
@@ -109,11 +147,11 @@ impl Encoded {
                         .split_off_mut(..column.features())
                         .unwrap_or_default(),
                 );
-                trainer::slots(
+                trainer::operands(
                     &column,
                     code,
-                    next_slots
-                        .split_off_mut(..column.slots())
+                    next_operands
+                        .split_off_mut(..column.operands())
                         .unwrap_or_default(),
                 );
             }
@@ -129,9 +167,9 @@ impl Encoded {
             .map(|&sum| sum as f32 / data.row_count() as f32)
             .collect();
         let is_alive = |&row: &usize| {
-            slots[row * shape.slots..][..shape.slots]
+            operands[row * shape.operands..][..shape.operands]
                 .iter()
-                .any(|&slot| slot != MISSING)
+                .any(|&operand| operand != MISSING)
         };
         let alive = (0..data.row_count()).filter(is_alive).collect();
         Self {
@@ -139,7 +177,7 @@ impl Encoded {
             alive,
             labels: data.labels.clone(),
             features,
-            slots,
+            operands,
             means,
         }
     }
@@ -147,8 +185,8 @@ impl Encoded {
     /// The rows, for learning rules.
     pub fn rows(&self) -> Rows<'_> {
         Rows {
-            slots: &self.slots,
-            width: self.shape.slots,
+            operands: &self.operands,
+            width: self.shape.operands,
             labels: &self.labels,
         }
     }

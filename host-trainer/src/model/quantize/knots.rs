@@ -7,6 +7,8 @@
 const TOP: f64 = 254.0;
 /// A knot is added while the line misses some value's wanted code by more than this.
 const TOLERANCE: f64 = 8.0;
+/// A line is shared if every column spans at least one part in this many of it.
+const NARROWEST_SHARE: f32 = 8.0;
 
 /// At most `most` knots (two or more) for `values`, or none if they cannot tell rows apart.
 pub fn fit(mut values: Vec<f32>, most: usize) -> Vec<(f32, u8)> {
@@ -56,6 +58,37 @@ pub fn fit(mut values: Vec<f32>, most: usize) -> Vec<(f32, u8)> {
         .into_iter()
         .map(|at| (curve[at].value as f32, curve[at].code.round() as u8))
         .collect()
+}
+
+/// One straight line for all of `columns`, if they are whole numbers of much the same range, as
+/// pixels and a burst from an ADC are. A device then works the line out once for a row.
+pub fn shared(columns: impl Iterator<Item = Vec<f32>>) -> Option<[(f32, u8); 2]> {
+    let (mut low, mut high) = (f32::MAX, f32::MIN);
+    let (mut least_range, mut least_bulk) = (f32::MAX, f32::MAX);
+    for mut values in columns {
+        values
+            .iter()
+            .all(|value| value.fract() == 0.0)
+            .then_some(())?;
+        values.sort_unstable_by(f32::total_cmp);
+        let (&least, &most) = (values.first()?, values.last()?);
+        let tail = values.len() / 20;
+        (low, high) = (low.min(least + 0.0), high.max(most + 0.0));
+        least_range = least_range.min(most - least);
+        least_bulk = least_bulk.min(values[values.len() - 1 - tail] - values[tail]);
+    }
+    // On this line bytes become codes four at a time.
+    if low >= 0.0 && high <= 255.0 && high - low >= 128.0 {
+        (low, high) = (0.0, 255.0);
+    }
+    // Where values must share codes, an outlier may not crowd the rest of any column together.
+    let narrowest = if high - low > 255.0 {
+        least_bulk
+    } else {
+        least_range
+    };
+    (narrowest > 0.0 && narrowest * NARROWEST_SHARE >= high - low)
+        .then_some([(low, 0), (high, TOP as u8)])
 }
 
 #[derive(Clone, Copy)]

@@ -76,7 +76,7 @@ fn add_mined(grower: &mut Grower<'_>, recipe: Recipe<'_>, rounds: usize) -> Resu
 
 /// Appends a GloBoost vote over the scores of all earlier stages.
 fn add_rules(grower: &mut Grower<'_>) -> Result<()> {
-    let (mut slots, mut labels) = (Vec::new(), Vec::new());
+    let (mut operands, mut labels) = (Vec::new(), Vec::new());
     let classes: [&Windows; 2] = [&grower.alarms[grower.alarms.len() - 1], grower.objects];
     for (label, windows) in (0..).zip(classes) {
         let stride = windows.len().div_ceil(RULE_WINDOWS);
@@ -87,12 +87,12 @@ fn add_rules(grower: &mut Grower<'_>) -> Result<()> {
             let codes = scores
                 .iter()
                 .map(|&score| 127u8.wrapping_add_signed(score_feature(score)));
-            slots.extend(codes.flat_map(|code| [code, 254 - code]));
+            operands.extend(codes.flat_map(|code| [code, 254 - code]));
             labels.push(label);
         }
     }
     let rows = Rows {
-        slots: &slots,
+        operands: &operands,
         width: 2 * grower.draft.stages.len(),
         labels: &labels,
     };

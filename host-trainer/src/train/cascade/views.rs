@@ -17,7 +17,7 @@ use tinyvote_firmware::trainer::{Visit, first_window, observe};
 use tinyvote_format::Model;
 use tinyvote_format::layout::cascade::Settings;
 
-/// Work is shared out in pieces of a fixed size, so that the thread count changes nothing.
+/// Views are shared out in pieces of a fixed size, so that the thread count changes nothing.
 const WINDOWS_A_PIECE: usize = 1000;
 const VIEWS_A_PIECE: usize = 8;
 const PIECES_A_ROUND: usize = 8;

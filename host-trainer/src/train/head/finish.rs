@@ -6,7 +6,10 @@ use super::validation;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::measure::{quantization::FloatTwin, warning};
+use crate::model::Trained;
+use crate::model::quantize::encoding;
 use crate::model::quantize::network::{ONE, Quantized};
+use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::vote::{NoRule, UNIT_GAIN};
 use tinyvote_format::write;
 
@@ -76,6 +79,7 @@ impl Job<'_> {
             })
             .transpose()?;
         let model = self.sections(&vote).finish()?;
+        let model = self.hastened(model, &vote)?;
         let mut twin = None;
         if !networks.is_empty() {
             vote.policy.network_gain = 0;
@@ -100,6 +104,20 @@ impl Job<'_> {
             comparison.check()?;
         }
         Ok(outcome)
+    }
+
+    /// `model`, whose vote is `vote`, with what makes a device quicker to the same answers.
+    fn hastened(&self, mut model: Trained, vote: &write::Vote) -> Result<Trained> {
+        if vote.layers.is_empty() && vote.rules.iter().all(|rule| !rule.tests.is_empty()) {
+            let columns = encoding::only_tested(model.model().encoding().0, &vote.rules);
+            model = self.sections(vote).with(tag::COLUMNS, columns).finish()?;
+        }
+        Ok(
+            match write::with_index(&model.model(), self.encoded.rows().operands, self.max_bytes) {
+                Some(file) => Trained::from_bytes(file)?,
+                None => model,
+            },
+        )
     }
 
     /// Drops the least useful rules until the file fits.

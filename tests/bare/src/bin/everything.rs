@@ -36,6 +36,9 @@ fn look(model: &Model<'static>) -> Result<(), Error> {
 
     let mut classifier = Classifier::new(model, bytes())?;
     black_box(classifier.classify_frame(&frame)?);
+    black_box(classifier.classify_floats(black_box(&[]))?);
+    black_box(classifier.classify_integers::<i16>(black_box(&[]))?);
+    black_box(classifier.classify_bytes(bytes())?);
     black_box(classifier.decide_traced(|step| _ = black_box(step)));
 
     let (size, options) = black_box(((1, 1), Options::default()));

@@ -67,7 +67,8 @@ pub fn instructions(task: &mut dyn FnMut()) -> u64 {
     let (coarse, fine) = (now(COARSE_TIMER), now(FINE_TIMER));
     task();
     let fine = now(FINE_TIMER).wrapping_sub(fine);
-    counter::from_ticks(fine, now(COARSE_TIMER).wrapping_sub(coarse), 16)
+    let coarse = now(COARSE_TIMER).wrapping_sub(coarse);
+    counter::from_ticks(counter::unwrapped(fine, coarse), 16)
 }
 
 /// The slots, behind the flash controller.

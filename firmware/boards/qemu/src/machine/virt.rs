@@ -1,6 +1,6 @@
 //! `-M virt -bios none`: a 32-bit RISC-V core with nothing but RAM.
 
-use crate::register::Register;
+use crate::{counter, register::Register};
 use core::{arch::asm, slice};
 use tinyvote_firmware::store::{MemoryMap, RamFlash};
 
@@ -41,10 +41,7 @@ fn retired() -> u64 {
         asm!("csrr {}, minstreth", "csrr {}, minstret", "csrr {}, minstreth",
             out(reg) before, out(reg) low, out(reg) after, options(nostack));
     }
-    // If the low word wrapped meanwhile, its top bit says on which side it was read. A branch here
-    // would change the count.
-    let high = after - core::hint::black_box(low >> 31) * (after - before);
-    u64::from(high) << 32 | u64::from(low)
+    counter::joined(before, low, after)
 }
 
 /// The slots.

@@ -11,8 +11,8 @@
 //! and `x0` above -128, which the format and the encoders guarantee.
 #![allow(unsafe_code)]
 
+use super::cpu::kernel;
 use crate::math::kernel::blocks::each_block;
-use core::arch::naked_asm;
 use tinyvote_format::proved::{Proved, broken};
 
 /// A dot product over this many words, its zero point removed, is under 2^23: 256 times it fits.
@@ -73,7 +73,7 @@ unsafe extern "C" fn blocks(
     neurons: usize,
     start_times_256: i32,
 ) {
-    naked_asm!(
+    kernel!(
         "push {{r1-r11, lr}}",
         "mov lr, #0xFF00FF00",
         "ldrd r5, r4, [sp, #48]",
@@ -149,7 +149,7 @@ fn long_layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
 /// Adds up the bytes, each raised by 128 to make it unsigned: eight words at a time, then singly.
 #[unsafe(naked)]
 unsafe extern "C" fn raised_sum(input: *const u32, words: usize) -> i32 {
-    naked_asm!(
+    kernel!(
         "push {{r4-r9, lr}}",
         "mov r12, #0",
         "mov lr, #0",

@@ -1,5 +1,16 @@
 //! Kernels for the DSP extension of the Cortex-M4, M7 and M33. They load words at any alignment.
 
-pub mod dense;
-pub mod rules;
-pub mod scan;
+pub(super) mod cpu;
+
+mod dense;
+mod index;
+mod number;
+mod rules;
+mod scan;
+
+pub use super::portable::*;
+pub use dense::{layer, sum};
+pub use index::sift;
+pub use number::{along, numbers};
+pub use rules::{nearest, tally};
+pub use scan::{correlate, pack, sums};

@@ -1,8 +1,9 @@
 //! The scanner's kernels for the DSP extension of the Cortex-M4, M7 and M33.
 #![allow(unsafe_code)]
 
-use crate::math::kernel::tap::Tap;
-use core::arch::{asm, naked_asm};
+use super::cpu::kernel;
+use crate::math::kernel::shapes::Tap;
+use core::arch::asm;
 use tinyvote_format::proved::broken;
 
 /// `SXTB16` widens every second byte, so each weight is paired with the one after next.
@@ -13,7 +14,7 @@ pub fn pack([a, b, c, d, e, f, g, h]: [i16; 8]) -> [u32; 4] {
 /// The pair of pixels at `n` and `n + 2` serves the windows at `n`, `n - 1`, `n - 4` and `n - 5`.
 #[unsafe(naked)]
 unsafe extern "C" fn four(taps: *const Tap, pixels: *const i8, end: *const Tap, dots: *mut i32) {
-    naked_asm!(
+    kernel!(
         "push {{r3-r11, lr}}",
         ".irp acc, r8, r9, r10, r11",
         r"mov \acc, #0",
@@ -82,6 +83,7 @@ pub fn sums(words: &[u32]) -> (i32, u32) {
         // SAFETY: these instructions touch only their operands and the Q flag.
         unsafe {
             asm!(
+                env!("TINYVOTE_CPU"),
                 "sxtb16 {even}, {word}",
                 "sxtb16 {word}, {word}, ror #8",
                 "smlad {squares}, {even}, {even}, {squares}",

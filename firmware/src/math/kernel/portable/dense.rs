@@ -1,7 +1,6 @@
 //! Dot products of a layer of neurons with one input.
 
 /// Sets each of `dots` to `start` plus the sum of its neuron's stored weights times `input`.
-#[cfg(kernel = "portable")]
 #[inline]
 pub fn layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
     crate::math::kernel::blocks::each_block(weights, input.len(), dots, |weights, dots| {
@@ -13,7 +12,6 @@ pub fn layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
 ///
 /// `weights` holds 4 bytes, each under 128, for each word of `input` and each dot. The format
 /// allows under 2^15 inputs, so a dot stays under 2^29.
-#[cfg(kernel = "portable")]
 #[inline]
 fn block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
     if let Some(dots) = dots.first_chunk_mut() {
@@ -25,7 +23,6 @@ fn block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
     }
 }
 
-#[cfg(kernel = "portable")]
 fn sized<const N: usize>(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32; N]) {
     let mut sums = [start; N];
     let rows = weights.as_chunks::<4>().0.as_chunks::<N>().0;

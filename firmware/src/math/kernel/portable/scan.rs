@@ -1,7 +1,7 @@
 //! The scanner's kernels in plain Rust.
 
 use super::dense::sum;
-use crate::math::kernel::tap::Tap;
+use crate::math::kernel::shapes::Tap;
 use tinyvote_format::proved::broken;
 
 /// The weights of a [`Tap`].

@@ -6,14 +6,14 @@
 //! unaligned word.
 #![allow(unsafe_code)]
 
+use crate::math::kernel::blocks::{Block, by_blocks};
 use core::arch::naked_asm;
-use tinyvote_format::proved::broken;
 
 /// The loop over the words from `r1` up to `r7`, for `$count` accumulators `$acc`.
 macro_rules! multiply {
     ($acc:literal, $count:literal) => {
         concat!(
-            "lsls r2, r2, #2\n adds r7, r1, r2\n ldr r2, [r3]\n",
+            "movs r7, r2\n ldr r2, [r3]\n",
             ".irp acc, ",
             $acc,
             "\n mov \\acc, r2\n .endr\n",
@@ -34,17 +34,11 @@ macro_rules! multiply {
     };
 }
 
-/// Defines `$name(weights, input, words, dots)`, which starts each accumulator from `dots[0]`.
-/// `$save` and `$restore` keep the caller's high registers.
+/// Defines a [`Block`]. `$save` and `$restore` keep the caller's high registers.
 macro_rules! block {
     ($name:ident, $acc:literal, $count:literal, $save:literal, $restore:literal) => {
         #[unsafe(naked)]
-        unsafe extern "C" fn $name(
-            weights: *const u8,
-            input: *const u32,
-            words: usize,
-            dots: *mut i32,
-        ) {
+        unsafe extern "C" fn $name(_: *const u8, _: *const u32, _: *const u32, _: *mut i32) {
             naked_asm!(
                 "push {{r4-r7, lr}}",
                 $save,
@@ -73,36 +67,7 @@ block!(four, "r4, r5, r12, lr", 4, "", "");
 block!(one, "r4", 1, "", "");
 
 /// As the portable `layer`.
-#[inline]
-pub fn layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
-    crate::math::kernel::blocks::each_block(weights, input.len(), dots, |weights, dots| {
-        block(weights, input, start, dots);
-    });
-}
-
 #[inline(always)]
-fn block(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
-    let kernel = match dots.len() {
-        8 => eight,
-        4 => four,
-        1 => one,
-        _ => return broken(),
-    };
-    if let Some(first) = dots.first_mut() {
-        *first = start;
-    }
-    if !input.is_empty() && weights.len() >= 4 * dots.len() * input.len() {
-        // SAFETY: the kernel reads `input`, and 4 bytes of weights for each of its words and
-        // each dot, and writes `dots`. It needs at least one word.
-        unsafe {
-            kernel(
-                weights.as_ptr(),
-                input.as_ptr(),
-                input.len(),
-                dots.as_mut_ptr(),
-            )
-        }
-    } else {
-        broken()
-    }
+pub fn layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
+    by_blocks([eight as Block, four, one], weights, input, start, dots);
 }

@@ -1,3 +1,10 @@
-//! Kernels for the Cortex-M0, M0+ and M23.
+//! Kernels for the Cortex-M0, M0+ and M23. They load no word or halfword from an odd place.
 
-pub mod dense;
+mod dense;
+mod index;
+mod rules;
+
+pub use super::portable::*;
+pub use dense::layer;
+pub use index::sift;
+pub use rules::{nearest, tally};

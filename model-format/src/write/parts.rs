@@ -1,4 +1,4 @@
-//! Writes the parts of a model file. Nothing here checks: [`Model::load`](crate::Model::load) does.
+//! The file, and each section that every reader needs.
 
 use crate::layout::cascade::{Cascade, Settings, Stage};
 use crate::layout::columns::NOMINAL;
@@ -145,7 +145,7 @@ pub struct Rule {
     pub class: u16,
     /// The size of its vote.
     pub weight: u8,
-    /// Its tests in the order in which they run, at most one on each slot.
+    /// Its tests in the order in which they run, at most one on each operand.
     pub tests: Vec<Test>,
 }
 
@@ -158,10 +158,10 @@ impl Rule {
 
     /// A rule without tests is stored with one that always passes.
     fn first(&self) -> Test {
-        self.tests
-            .first()
-            .copied()
-            .unwrap_or(Test { slot: 0, bound: 0 })
+        self.tests.first().copied().unwrap_or(Test {
+            operand: 0,
+            bound: 0,
+        })
     }
 }
 
@@ -215,21 +215,21 @@ impl Vote {
             bytes.extend(
                 others
                     .iter()
-                    .flat_map(|test| index(test.slot).chain([test.bound])),
+                    .flat_map(|test| index(test.operand).chain([test.bound])),
             );
             match groups.last_mut() {
-                Some((slot, group))
-                    if *slot == first.slot && group.len() + bytes.len() <= 0xFFFF =>
+                Some((operand, group))
+                    if *operand == first.operand && group.len() + bytes.len() <= 0xFFFF =>
                 {
                     group.extend(bytes);
                 }
-                _ => groups.push((first.slot, bytes)),
+                _ => groups.push((first.operand, bytes)),
             }
         }
-        let header = |slot, length: usize| index(slot).chain((length as u16).to_le_bytes());
+        let header = |operand, length: usize| index(operand).chain((length as u16).to_le_bytes());
         groups
             .into_iter()
-            .flat_map(|(slot, group)| header(slot, group.len()).chain(group))
+            .flat_map(|(operand, group)| header(operand, group.len()).chain(group))
             .collect()
     }
 }

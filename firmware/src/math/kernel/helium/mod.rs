@@ -1,0 +1,8 @@
+//! Kernels for Helium, the vector extension of the Cortex-M55 and M85.
+//!
+//! They load and store vectors by the byte, so at any alignment, unless they say otherwise.
+
+mod dense;
+
+pub use super::dsp::*;
+pub use dense::{layer, sum};

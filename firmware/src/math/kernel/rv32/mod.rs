@@ -1,0 +1,6 @@
+//! Kernels for 32-bit RISC-V cores that multiply. They load no word from an odd place.
+
+mod dense;
+
+pub use super::portable::*;
+pub use dense::layer;

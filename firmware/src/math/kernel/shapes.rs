@@ -1,0 +1,36 @@
+//! The memory that every version of a kernel is given.
+
+use core::mem::take;
+use tinyvote_format::layout::columns::Columns;
+use tinyvote_format::layout::index::{BLOCK_RULES, MASK_WORDS};
+
+/// What a block of an index is walked in: a weight byte for each rule, which is zeroed when the
+/// rule is struck out, and then the mask of the rules that every column has let through.
+pub type Sieve = [u32; BLOCK_RULES / 4 + MASK_WORDS];
+
+/// Eight weights in a row of the gate: where their first pixel lies in the rings, in bytes, and
+/// then the weights as the kernel's `pack` leaves them.
+pub type Tap = [u32; 5];
+
+/// What is left of a row that is being encoded. A form that the vote does not read is empty.
+pub struct Unfilled<'r> {
+    /// The columns, which have passed their check.
+    pub columns: Columns<'r>,
+    /// Their network inputs.
+    pub features: &'r mut [i8],
+    /// Their operands.
+    pub operands: &'r mut [u8],
+}
+
+impl Unfilled<'_> {
+    /// Passes over what has been filled in.
+    #[inline(always)]
+    pub fn advance(&mut self, features: usize, operands: usize) {
+        self.features = take(&mut self.features)
+            .get_mut(features..)
+            .unwrap_or_default();
+        self.operands = take(&mut self.operands)
+            .get_mut(operands..)
+            .unwrap_or_default();
+    }
+}

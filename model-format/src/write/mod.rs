@@ -1,0 +1,7 @@
+//! Writes the parts of a model file. Nothing here checks: [`Model::load`](crate::Model::load) does.
+
+mod index;
+mod parts;
+
+pub use index::with_index;
+pub use parts::*;
