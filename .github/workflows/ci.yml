@@ -14,9 +14,6 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-        with:
-          # The API is compared with that of the latest release.
-          fetch-depth: 0
       # Pinned, because warnings are errors and each release of clippy has new ones.
       - run: rustup default 1.95.0
       - run: .ci/run
