@@ -53,6 +53,13 @@ pub enum Error {
     /// The region is empty or leaves the frame, the smallest size is above the largest, or a
     /// count is out of its range.
     Options,
+    /// A tensor is not as long as the input of the model's trunk.
+    Tensor {
+        /// The values given.
+        have: u32,
+        /// The input's height times its width times its channels.
+        need: u32,
+    },
 }
 
 impl fmt::Display for Error {
@@ -77,6 +84,9 @@ impl fmt::Display for Error {
             ),
             Self::FrameSize { width, height } => {
                 write!(f, "the detector was prepared for {width}x{height} frames")
+            }
+            Self::Tensor { have, need } => {
+                write!(f, "the tensor has {have} values, the model takes {need}")
             }
             Self::Options => f.write_str(
                 "the region must lie in the frame, and sizes and counts must be in their ranges",

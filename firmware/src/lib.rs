@@ -39,6 +39,7 @@ pub mod scan;
 
 pub use error::Error;
 pub use infer::trace::Step;
+pub use input::trunk::Input;
 pub use math::curves::probability;
 pub use run::classifier::Classifier;
 pub use run::runner::{scratch_size, self_test};
@@ -61,9 +62,13 @@ pub mod trainer {
     pub use crate::infer::stages::score_feature;
     pub use crate::input::columns::{code, features, operands};
     pub use crate::input::draws::Draws;
+    pub use crate::input::resize::row as resize_row;
+    pub use crate::input::trunk::run as run_trunk;
     pub use crate::math::contrast::{Contrast, GAIN_BITS};
+    pub use crate::math::rescale::{halved, product, twice};
     pub use crate::run::detector::merge::{box_score, weight as hit_weight};
     pub use crate::run::detector::scanner::Visit;
     pub use crate::run::detector::trainer::*;
     pub use crate::run::runner::answer as self_test_answer;
+    pub use crate::run::runner::camera_bytes;
 }

@@ -6,6 +6,7 @@ pub mod link;
 pub mod model;
 pub mod seeds;
 pub mod store;
+pub mod tflite;
 
 use serde::{Deserialize, Serialize};
 use std::{fs, path::Path};

@@ -24,6 +24,16 @@ fn run_at(offset: usize, input: &[u8]) {
     black_box((model.fingerprint(), model.label(), model.provenance()));
     assert_eq!(model.columns().count(), model.column_count());
 
+    // A trunk may be sound and still take minutes.
+    if let Body::Classifier(front_end) = model.body()
+        && let Some(trunk) = front_end.trunk()
+        && (trunk.memory > 1 << 20
+            || trunk
+                .layers()
+                .any(|layer| layer.multiplications() > 200_000))
+    {
+        return;
+    }
     let scratch = &mut vec![0xA5; 1 + scratch_size(&model)][1..];
     let tested = self_test(&model, scratch);
     assert!(matches!(tested, Ok(()) | Err(Error::SelfTest { .. })));
@@ -40,6 +50,10 @@ fn run_at(offset: usize, input: &[u8]) {
 
 fn classify(model: &Model, scratch: &mut [u8], frame: &Frame, mut noise: impl Iterator<Item = u8>) {
     let mut classifier = Classifier::new(model, scratch).unwrap();
+    if let Kind::Trunk { takes_frames, .. } = model.kind() {
+        assert_eq!(classifier.classify_frame(frame).is_ok(), takes_frames);
+        return assert_eq!(classifier.outputs().len(), model.column_count());
+    }
     for _ in 0..4 {
         let row = model.columns().map(|column| {
             let word = [(); 4].map(|()| noise.next().unwrap());

@@ -24,6 +24,7 @@
 //! |---|---|
 //! | Read examples | [`data::for_training`], [`data::for_model`] |
 //! | Train | [`train::fit`], [`train::shard`], [`train::cascade::fit`] for a detector |
+//! | Import a network | [`model::import()`], [`model::import_trunk`] for a new head |
 //! | Cross-validate | [`train::cross_validate`] |
 //! | Classify or detect | [`model::Runner::classify`], [`model::detect()`] |
 //! | Evaluate | [`measure::evaluate`], [`measure::on_photos`], [`measure::on_recording`] |
@@ -81,6 +82,7 @@ pub use data::samples;
 pub mod testing {
     pub use crate::learn::random::Random;
     pub use crate::model::sections::Sections;
+    pub use crate::model::trunk::graph;
 }
 
 #[doc(hidden)]

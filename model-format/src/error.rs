@@ -3,6 +3,9 @@
 use core::fmt;
 use serde::{Deserialize, Serialize};
 
+/// The tag of the one section that a build may leave out.
+pub const TRUNK: u8 = 7;
+
 /// Why bytes are not a model that this release can run.
 // Errors cross the link, so variants are only ever appended, here and in `Part`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +50,8 @@ pub enum Part {
     SelfTest,
     /// A detector's stages or scan settings.
     Cascade,
+    /// The layers of a convolutional or imported network.
+    Trunk,
 }
 
 impl Part {
@@ -80,6 +85,9 @@ impl fmt::Display for Error {
                 write!(f, "the model is cut short: {have} of {need} bytes")
             }
             Self::Checksum => f.write_str("the model is damaged: its checksum does not match"),
+            Self::UnknownSection(TRUNK) => f.write_str(
+                "the model has convolutions or was imported; build the firmware with its feature \"conv\"",
+            ),
             Self::UnknownSection(tag) => {
                 write!(
                     f,

@@ -24,3 +24,7 @@ pub const WINDOW_PIXELS: usize = 1024;
 pub const STAGES: usize = 8;
 /// Pixels along a side of a frame.
 pub const FRAME_SIDE: usize = 8191;
+/// Layers of a trunk, with its input.
+pub const LAYERS: usize = 255;
+/// Bytes in which a trunk's tensors lie.
+pub const TRUNK_MEMORY: usize = 16 << 20;

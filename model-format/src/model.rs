@@ -10,6 +10,7 @@ use crate::layout::names::{ColumnInfo, NameLists, Names};
 use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
 use crate::layout::self_test::SelfTest;
+use crate::layout::trunk::Trunk;
 use crate::layout::vote::{Policy, Shape, Stored, Vote};
 use crate::proved::{Proved, broken};
 use crate::values::ClassId;
@@ -33,6 +34,17 @@ pub enum Kind {
         width: u8,
         /// The height.
         height: u8,
+    },
+    /// It classifies through the layers of a convolutional or imported network.
+    Trunk {
+        /// The width of its input tensor, which frames are resized to.
+        width: u16,
+        /// The height.
+        height: u16,
+        /// The values of each pixel: for frames, 1 is grey and 3 is colour.
+        channels: u16,
+        /// Whether it takes frames too, and not only tensors.
+        takes_frames: bool,
     },
 }
 
@@ -63,7 +75,7 @@ impl<'a> Model<'a> {
     pub fn load(bytes: &'a [u8]) -> Result<Self, Error> {
         let file = File::check(bytes)?;
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
-        let [mut image, mut cascade, mut provenance, mut index] = [None; 4];
+        let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -72,6 +84,7 @@ impl<'a> Model<'a> {
                 tag::VOTE => vote = payload,
                 tag::CASCADE => cascade = Some(payload),
                 tag::SELF_TEST => self_test = payload,
+                tag::TRUNK if cfg!(feature = "conv") => trunk = Some(payload),
                 tag::PROVENANCE => provenance = Some(payload),
                 tag::INDEX => index = Some(payload),
                 _ if tag >= tag::FIRST_OPTIONAL => {}
@@ -89,6 +102,13 @@ impl<'a> Model<'a> {
         let names: NameLists = record(names, Part::Names)?;
         let classes = names.check(Columns(columns))?;
         let shape = Shape { classes, ..shape };
+        let body = match (body, trunk) {
+            (_, None) => body,
+            (Body::Classifier(row), Some(trunk)) => {
+                Body::Classifier(row.after_trunk(trunk, classes)?)
+            }
+            (Body::Detector(_), Some(_)) => return Err(Part::Trunk.into()),
+        };
         let vote = match body {
             Body::Classifier(_) => Vote {
                 index: index.map(|index| Index::check(index, shape.operands, classes)),
@@ -123,6 +143,18 @@ impl<'a> Model<'a> {
             Body::Classifier(FrontEnd::Picture { width, height, .. }) => {
                 Kind::Image { width, height }
             }
+            Body::Classifier(front_end @ FrontEnd::Trunk { .. }) => {
+                let described = |trunk: Trunk<'_>| (trunk.input(), trunk.takes_frames());
+                let (size, takes_frames) = front_end.trunk().map(described).proved();
+                let [width, height, channels] =
+                    [size.width as u16, size.height as u16, size.channels as u16];
+                Kind::Trunk {
+                    width,
+                    height,
+                    channels,
+                    takes_frames,
+                }
+            }
             Body::Detector(_) => {
                 let settings = self.cascade().map(|cascade| cascade.settings).proved();
                 let (width, height) = (settings.width, settings.height);
@@ -149,12 +181,16 @@ impl<'a> Model<'a> {
             Body::Classifier(FrontEnd::Picture { .. }) => {
                 (classes_only, tag::IMAGE, Columns::default())
             }
+            Body::Classifier(front_end @ FrontEnd::Trunk { .. }) => match front_end.trunk() {
+                Some(trunk) if !trunk.takes_frames() => return trunk.fingerprint(classes_only),
+                _ => (classes_only, tag::IMAGE, Columns::default()),
+            },
             Body::Detector(_) => (classes_only, tag::CASCADE, Columns::default()),
         };
         names.fingerprint(input_tag, columns)
     }
 
-    /// The number of readings in a row; none for a detector.
+    /// The number of readings in a row; none for a detector. A trunk's outputs are its model's columns.
     pub fn column_count(&self) -> usize {
         self.row().count.into()
     }

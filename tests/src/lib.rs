@@ -1,6 +1,7 @@
 //! Shared by the tests.
 
 pub mod odd_models;
+pub mod odd_trunks;
 pub mod reference;
 
 use std::path::{Path, PathBuf};

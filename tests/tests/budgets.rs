@@ -122,8 +122,31 @@ fn the_rule_vote_keeps_its_instruction_counts() {
     );
 }
 
-/// Links a program in `tests/bare`, and returns its path or the linker's complaint.
+#[test]
+fn a_trunk_keeps_its_instruction_counts() {
+    let shell = tinyvote_tests::shell!();
+    for (name, limits) in [
+        ("classic", [296_000, 692_000, 446_000, 264_000]),
+        ("mobile", [699_000, 1_576_000, 1_191_000, 564_000]),
+    ] {
+        shell.write("m.tvm", crate::trunks::imported(name).bytes());
+        std::fs::copy(
+            crate::trunks::tflite(&format!("{name}.npy")),
+            shell.path("m.npy"),
+        )
+        .unwrap();
+        let counts = ["m4", "m0", "rv32", "m55"].map(|core| {
+            let cost = shell.json(&format!("bench m.tvm m.npy --device qemu:{core}"));
+            vec![cost["mean_instructions"].as_f64().unwrap() as u32]
+        });
+        assert_within(name, counts, limits);
+    }
+}
+
+/// Links a program in `tests/bare`, and returns its path or the linker's complaint. With `+conv`
+/// after its name, it has convolutions.
 fn link(program: &str, target: &str) -> Result<PathBuf, String> {
+    let (program, more) = program.split_once('+').unwrap_or((program, ""));
     let folder = root().join("tests/bare");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args([
@@ -132,7 +155,7 @@ fn link(program: &str, target: &str) -> Result<PathBuf, String> {
         "--release",
         "--locked",
         "--features",
-        "panics",
+        &format!("panics,{more}"),
         "--bin",
         program,
         "--target",
@@ -159,22 +182,24 @@ fn bare(program: &str, target: &str) -> PathBuf {
     link(program, target).unwrap_or_else(|complaint| panic!("{complaint}"))
 }
 
+fn symbols(program: PathBuf) -> String {
+    let listed = Command::new("arm-none-eabi-nm").arg(program).output();
+    String::from_utf8(listed.unwrap().stdout).unwrap()
+}
+
 #[test]
-fn no_panic_is_reachable_from_any_part_of_the_firmware() {
+fn no_panic_is_reachable_from_any_part_of_the_firmware_and_trunks_are_linked_only_if_asked() {
     for target in [M0, M4] {
         bare("footprint", target);
-        bare("everything", target);
+        let has_trunks = |program| symbols(bare(program, target)).contains("trunk");
+        assert!(!has_trunks("everything") && has_trunks("everything+conv"));
     }
 }
 
 #[test]
 fn no_panic_is_reachable_from_any_function_in_the_c_header() {
     for target in [M0, M4] {
-        let symbols = Command::new("arm-none-eabi-nm")
-            .arg(bare("c-api", target))
-            .output()
-            .unwrap();
-        let symbols = String::from_utf8(symbols.stdout).unwrap();
+        let symbols = symbols(bare("c-api+conv", target));
         let functions = symbols.lines().filter(|line| line.contains(" tv_")).count();
         assert!(functions >= 35, "only {functions} were linked");
     }

@@ -90,3 +90,13 @@ fn fingerprints_that_firmware_has_built_in_still_match() {
         );
     }
 }
+
+#[test]
+fn models_with_trunks_give_their_frozen_answers() {
+    for name in ["cnn", "imported-mobile", "imported-branches"] {
+        assert!(matches!(
+            check(name, "predict", PICTURES),
+            Kind::Trunk { .. }
+        ));
+    }
+}

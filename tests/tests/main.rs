@@ -20,5 +20,6 @@ mod reproduce;
 mod shards;
 mod tables;
 mod training;
+mod trunks;
 mod vision;
 mod warnings;

@@ -120,6 +120,8 @@ enum tv_kind
   TV_KIND_IMAGE = 2,
   // Frames in which to find objects, through `tv_detect`.
   TV_KIND_DETECTOR = 3,
+  // Tensors only, through `tv_classify_tensor`.
+  TV_KIND_TENSOR = 4,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -168,6 +170,8 @@ enum tv_pixel_format
   TV_YUYV = 4,
   // YUV 4:2:2 with brightness in the odd bytes.
   TV_UYVY = 5,
+  // A byte each of red, green and blue.
+  TV_RGB888 = 6,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -313,7 +317,7 @@ typedef struct tv_model_info {
   uint32_t id;
   // Equal for models with the same inputs and classes, in the same order.
   uint32_t fingerprint;
-  // The readings in a row.
+  // The readings in a row, or the outputs of a convolutional or imported network.
   uint16_t columns;
   // The number of classes.
   uint16_t classes;
@@ -436,6 +440,31 @@ tv_status tv_classify_bytes(struct tv_classifier *classifier,
 tv_status tv_classify_frame(struct tv_classifier *classifier,
                             const struct tv_frame *frame,
                             struct tv_decision *decision);
+
+// Classifies the input tensor of a convolutional or imported network: row by row, pixel by pixel,
+// and channel by channel. Such a model loads only if the library was built with `TINYVOTE_CONV`.
+tv_status tv_classify_tensor(struct tv_classifier *classifier,
+                             const int8_t *values,
+                             size_t count,
+                             struct tv_decision *decision);
+
+// As `tv_classify_frame`, in slices of about `budget` multiplications. Call it with the same frame
+// while it returns `TV_PENDING`.
+tv_status tv_classify_frame_slice(struct tv_classifier *classifier,
+                                  const struct tv_frame *frame,
+                                  uint32_t budget,
+                                  struct tv_decision *decision);
+
+// As `tv_classify_frame_slice`, for a tensor.
+tv_status tv_classify_tensor_slice(struct tv_classifier *classifier,
+                                   const int8_t *values,
+                                   size_t count,
+                                   uint32_t budget,
+                                   struct tv_decision *decision);
+
+// Copies the outputs of a convolutional or imported network, for the input last classified. There
+// are as many as the `columns` of its `tv_model_info`.
+tv_status tv_classifier_outputs(struct tv_classifier *classifier, int8_t *outputs, size_t size);
 
 // Every size, the whole frame, and the model's own threshold.
 struct tv_scan_options tv_scan_defaults(void);

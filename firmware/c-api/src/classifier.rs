@@ -2,9 +2,9 @@
 
 use crate::frame::{self, tv_frame};
 use crate::model::{Watched, tv_model};
-use crate::pointer::{Opaque, Output, cleared, initialise, inputs, object, object_mut};
-use crate::status::{status, tv_status};
-use tinyvote_firmware::{Classifier, Decision, Reading};
+use crate::pointer::{Opaque, Output, buffer, cleared, initialise, inputs, object, object_mut};
+use crate::status::{Outcome, status, tv_status};
+use tinyvote_firmware::{Classifier, Decision, Input, Reading};
 
 /// Runs a model on rows of readings, or on whole frames.
 #[repr(C)]
@@ -183,5 +183,101 @@ pub unsafe extern "C" fn tv_classify_frame(
     status(|| unsafe {
         let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
         decision.set(classifier.classify_frame(&frame::frame(frame)?)?.into())
+    })
+}
+
+/// Classifies the input tensor of a convolutional or imported network: row by row, pixel by pixel,
+/// and channel by channel. Such a model loads only if the library was built with `TINYVOTE_CONV`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_tensor(
+    classifier: *mut tv_classifier,
+    values: *const i8,
+    count: usize,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
+        decision.set(classifier.classify_tensor(inputs(values, count)?)?.into())
+    })
+}
+
+unsafe fn advance(
+    classifier: *mut tv_classifier,
+    input: Input<'_>,
+    budget: u32,
+    decision: *mut tv_decision,
+) -> Outcome {
+    let (classifier, decision) =
+        unsafe { (object_mut(classifier)?.get_mut()?, Output::new(decision)?) };
+    decision.set(
+        classifier
+            .advance(input, budget)?
+            .ok_or(tv_status::TV_PENDING)?
+            .into(),
+    )
+}
+
+/// As `tv_classify_frame`, in slices of about `budget` multiplications. Call it with the same frame
+/// while it returns `TV_PENDING`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_frame_slice(
+    classifier: *mut tv_classifier,
+    frame: *const tv_frame,
+    budget: u32,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        advance(
+            classifier,
+            Input::Frame(&frame::frame(frame)?),
+            budget,
+            decision,
+        )
+    })
+}
+
+/// As `tv_classify_frame_slice`, for a tensor.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_tensor_slice(
+    classifier: *mut tv_classifier,
+    values: *const i8,
+    count: usize,
+    budget: u32,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        advance(
+            classifier,
+            Input::Tensor(inputs(values, count)?),
+            budget,
+            decision,
+        )
+    })
+}
+
+/// Copies the outputs of a convolutional or imported network, for the input last classified. There
+/// are as many as the `columns` of its `tv_model_info`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classifier_outputs(
+    classifier: *mut tv_classifier,
+    outputs: *mut i8,
+    size: usize,
+) -> tv_status {
+    status(|| {
+        let (made, room) = unsafe {
+            (
+                object_mut(classifier)?.get_mut()?.outputs(),
+                buffer(outputs.cast(), size)?,
+            )
+        };
+        let room = room
+            .get_mut(..made.len())
+            .ok_or(tv_status::TV_ERROR_BUFFER)?;
+        room.iter_mut()
+            .zip(made)
+            .for_each(|(to, &from)| *to = from as u8);
+        (!made.is_empty())
+            .then_some(())
+            .ok_or(tv_status::TV_ERROR_WRONG_MODEL)
     })
 }

@@ -17,6 +17,8 @@ pub enum tv_pixel_format {
     TV_YUYV = 4,
     /// YUV 4:2:2 with brightness in the odd bytes.
     TV_UYVY = 5,
+    /// A byte each of red, green and blue.
+    TV_RGB888 = 6,
 }
 
 /// A camera's buffer, and how the picture lies in it. The last three members may be left zero.
@@ -43,7 +45,7 @@ pub struct tv_frame {
 pub(crate) unsafe fn frame<'a>(frame: *const tv_frame) -> Outcome<Frame<'a>> {
     use {PixelFormat::*, tv_status::TV_ERROR_FRAME_LAYOUT as INVALID};
     let frame = unsafe { input(frame)? };
-    let formats = [Grey, Rgb565Le, Rgb565Be, Yuyv, Uyvy];
+    let formats = [Grey, Rgb565Le, Rgb565Be, Yuyv, Uyvy, Rgb888];
     let format = formats.get(usize::from(frame.format).wrapping_sub(1));
     let turns = [Turn::None, Turn::Quarter, Turn::Half, Turn::ThreeQuarters];
     let mut layout = Layout::new(frame.width, frame.height, *format.ok_or(INVALID)?);

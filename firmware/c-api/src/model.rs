@@ -3,9 +3,7 @@
 use crate::pointer::{Opaque, Output, buffer, cleared, initialise, inputs, object};
 use crate::status::{Outcome, status, tv_status};
 use core::ffi::c_char;
-use tinyvote_firmware::{ClassId, Model, Score};
-use tinyvote_format::Body;
-use tinyvote_format::layout::front_end::FrontEnd;
+use tinyvote_firmware::{ClassId, Kind, Model, Score};
 use tinyvote_format::layout::header::CHECKSUM;
 
 /// A checked model, which borrows its file.
@@ -62,6 +60,8 @@ pub enum tv_kind {
     TV_KIND_IMAGE = 2,
     /// Frames in which to find objects, through `tv_detect`.
     TV_KIND_DETECTOR = 3,
+    /// Tensors only, through `tv_classify_tensor`.
+    TV_KIND_TENSOR = 4,
 }
 
 /// What a model is.
@@ -71,7 +71,7 @@ pub struct tv_model_info {
     pub id: u32,
     /// Equal for models with the same inputs and classes, in the same order.
     pub fingerprint: u32,
-    /// The readings in a row.
+    /// The readings in a row, or the outputs of a convolutional or imported network.
     pub columns: u16,
     /// The number of classes.
     pub classes: u16,
@@ -107,10 +107,15 @@ pub unsafe extern "C" fn tv_model_describe(
             fingerprint: model.fingerprint(),
             columns: model.column_count() as u16,
             classes: model.classes().count() as u16,
-            kind: match model.body() {
-                Body::Classifier(FrontEnd::Row(_)) => tv_kind::TV_KIND_TABLE,
-                Body::Classifier(FrontEnd::Picture { .. }) => tv_kind::TV_KIND_IMAGE,
-                Body::Detector(_) => tv_kind::TV_KIND_DETECTOR,
+            kind: match model.kind() {
+                Kind::Table => tv_kind::TV_KIND_TABLE,
+                Kind::Detector { .. } => tv_kind::TV_KIND_DETECTOR,
+                Kind::Trunk {
+                    takes_frames: false,
+                    ..
+                } => tv_kind::TV_KIND_TENSOR,
+                Kind::Image { .. } | Kind::Trunk { .. } => tv_kind::TV_KIND_IMAGE,
+                _ => return Err(tv_status::TV_ERROR_WRONG_MODEL),
             },
         })
     })

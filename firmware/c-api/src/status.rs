@@ -161,7 +161,7 @@ impl From<Error> for tv_status {
     fn from(error: Error) -> Self {
         match error {
             Error::Scratch { .. } => TV_ERROR_BUFFER,
-            Error::Readings { .. } => TV_ERROR_READING_COUNT,
+            Error::Readings { .. } | Error::Tensor { .. } => TV_ERROR_READING_COUNT,
             Error::WrongKind { .. } => TV_ERROR_READING_KIND,
             Error::SelfTest { .. } => TV_ERROR_SELF_TEST,
             Error::WrongModel => TV_ERROR_WRONG_MODEL,

@@ -4,6 +4,7 @@ use super::options::Options;
 use crate::camera::Camera;
 use crate::device::{self, Board};
 use crate::error::Error;
+use crate::input::frame::{Layout, PixelFormat};
 use crate::run::runner;
 use tinyvote_format::{Model, proved::Proved};
 
@@ -15,17 +16,33 @@ pub(super) struct Station<C, B> {
     pub ram: usize,
 }
 
+fn bytes(layout: Layout) -> usize {
+    (layout.stride as usize).saturating_mul(layout.height.into())
+}
+
 impl<C: Camera, B> Station<C, B> {
     fn pixels(&self) -> usize {
         let (width, height) = self.camera.size();
         usize::from(width) * usize::from(height)
     }
 
+    /// The layout of a frame for `model`, which is in colour only if that needs it.
+    pub fn layout(&self, model: &Model<'_>) -> Result<Layout, Error> {
+        let (width, height) = self.camera.size();
+        match runner::wants_colour(model) {
+            true => self.camera.colour_layout().ok_or(Error::WrongModel),
+            false => Ok(Layout::new(width, height, PixelFormat::Grey)),
+        }
+    }
+
     /// Whether the work buffer holds a frame and the scratch in which `model` looks at it.
     #[inline(never)]
     fn check(&self, model: &Model<'_>) -> Result<(), Error> {
         let scratch = runner::frame_scratch_size(model, self.camera.size(), &self.options.scan)?;
-        let (have, need) = (self.ram as u32, (self.pixels() + scratch) as u32);
+        let (have, need) = (
+            self.ram as u32,
+            (bytes(self.layout(model)?) + scratch) as u32,
+        );
         if have < need {
             return Err(Error::Scratch { have, need });
         }
@@ -39,7 +56,9 @@ impl<C: Camera, B> Station<C, B> {
         work: &'w mut [u8],
     ) -> Result<(&'w mut [u8], &'w mut [u8]), Error> {
         self.check(model)?;
-        Ok(work.split_at_mut_checked(self.pixels()).proved())
+        Ok(work
+            .split_at_mut_checked(bytes(self.layout(model)?))
+            .proved())
     }
 }
 
@@ -57,6 +76,12 @@ impl<C: Camera, B: Board> Board for Station<C, B> {
                 needed: need,
                 available: have,
             }),
+            // Or a camera without colour would give up a model that works for one that cannot.
+            Ok(Err(error))
+                if Model::load(staged).is_ok_and(|model| runner::wants_colour(&model)) =>
+            {
+                Err(error.into())
+            }
             _ => Ok(()),
         }
     }

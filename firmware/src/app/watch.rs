@@ -7,7 +7,7 @@ use super::station::Station;
 use crate::camera::Camera;
 use crate::device::{Held, Link, Poll};
 use crate::error::Error;
-use crate::input::frame::{Frame, Layout, PixelFormat};
+use crate::input::{frame::Frame, trunk::Input};
 use crate::run::presence::{Presence, PresenceState};
 use crate::run::{classifier::Classifier, detector::scanner::Detector, runner};
 use crate::store::{MappedFlash, Store};
@@ -105,20 +105,24 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
             return Ok(());
         };
         let (pixels, scratch) = self.station.divide(model, work)?;
-        if let Err(error) = self.station.camera.capture(pixels) {
+        let captured = match runner::wants_colour(model) {
+            true => self.station.camera.capture_colour(pixels),
+            false => self.station.camera.capture(pixels),
+        };
+        if let Err(error) = captured {
             self.presence.capture_failed();
             self.tell(Event::CaptureFailed(error));
             return Ok(());
         }
-        let (width, height) = self.station.camera.size();
-        let frame = Frame::new(pixels, Layout::new(width, height, PixelFormat::Grey))?;
+        let frame = Frame::new(pixels, self.station.layout(model)?)?;
         let before = self.presence.clone();
         if !self.presence.look(&frame) {
             self.tell(Event::Skipped);
-        } else if !runner::finds_boxes(model) {
-            self.classify(model, &frame, scratch)?;
         } else {
-            self.gave_way = !self.scan(model, &frame, scratch, asked)?;
+            self.gave_way = !match runner::finds_boxes(model) {
+                true => self.scan(model, &frame, scratch, asked),
+                false => self.classify(model, &frame, scratch, asked),
+            }?;
             if self.gave_way {
                 // Or a still scene would count as one that has been scanned.
                 self.presence = before;
@@ -127,18 +131,34 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
         Ok(())
     }
 
+    /// As [`scan`](Self::scan), for a model of whole frames.
     #[inline(never)]
     fn classify(
         &mut self,
         model: &Model<'_>,
         frame: &Frame<'_>,
         scratch: &mut [u8],
-    ) -> Result<(), Error> {
-        let decision = Classifier::new(model, scratch)?.classify_frame(frame)?;
-        let found = decision.class == self.station.options.wake_class && !decision.unsure;
-        self.presence.scanned(found);
-        self.tell(Event::Classified(decision));
-        Ok(())
+        asked: &mut dyn FnMut() -> bool,
+    ) -> Result<bool, Error> {
+        let classifier = &mut Classifier::new(model, scratch);
+        let classifier = classifier.as_mut().map_err(|error| *error)?;
+        loop {
+            if let Some(decision) =
+                classifier.advance(Input::Frame(frame), self.station.options.slice)?
+            {
+                let found = decision.class == self.station.options.wake_class && !decision.unsure;
+                self.presence.scanned(found);
+                self.tell(Event::Classified(decision));
+                return Ok(true);
+            }
+            if self.must_stop(asked) {
+                return Ok(false);
+            }
+        }
+    }
+
+    fn must_stop(&mut self, asked: &mut dyn FnMut() -> bool) -> bool {
+        !self.station.board.keep_running() || asked() && !self.gave_way
     }
 
     /// Returns whether the scan ran to its end. It gives way to a request, but never twice running,
@@ -159,7 +179,7 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
                 self.tell(Event::Scanned(detections));
                 return Ok(true);
             }
-            if !self.station.board.keep_running() || asked() && !self.gave_way {
+            if self.must_stop(asked) {
                 return Ok(false);
             }
         }

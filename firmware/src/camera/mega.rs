@@ -117,7 +117,7 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
         let format = match self.options.format {
             PixelFormat::Yuyv | PixelFormat::Uyvy => FORMAT_YUV,
             PixelFormat::Rgb565Le | PixelFormat::Rgb565Be => FORMAT_RGB565,
-            PixelFormat::Grey => return Err(Error::Mode),
+            PixelFormat::Grey | PixelFormat::Rgb888 => return Err(Error::Mode),
         };
         self.set(register::RESET, RESET_ALL)?;
         let sensor = self.read(register::SENSOR_ID)?;
@@ -133,7 +133,7 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
     fn layout(&self) -> Layout {
         let (width, height) = self.options.size;
         let mut layout = Layout::new(width, height, self.options.format);
-        layout.turn = self.options.turn;
+        (layout.turn, layout.mirror) = (self.options.turn, self.options.mirror);
         layout
     }
 
@@ -162,9 +162,7 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
         let colour = colour.get_mut(..2 * usize::from(width)).proved();
         let row = row.get_mut(..usize::from(width)).proved();
         for y in 0..height {
-            let command = &[register::BURST, 0][..if y == 0 { 2 } else { 1 }];
-            let burst = &mut [Operation::Write(command), Operation::Read(colour)];
-            self.spi.transaction(burst).map_err(|_| Error::Bus)?;
+            self.burst(colour, y == 0)?;
             Frame::new(colour, Layout::new(width, 1, self.options.format))
                 .map_err(|_| Error::Mode)?
                 .read_row(0, 0, row);
@@ -180,6 +178,35 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
             }
         }
         Ok(())
+    }
+
+    /// Reads on in the picture. The `first` burst of each has a dummy byte.
+    fn burst(&mut self, bytes: &mut [u8], first: bool) -> Result<(), Error> {
+        let command = &[register::BURST, 0][..if first { 2 } else { 1 }];
+        let burst = &mut [Operation::Write(command), Operation::Read(bytes)];
+        self.spi.transaction(burst).map_err(|_| Error::Bus)
+    }
+
+    /// Takes a picture, which `fetch` reads into a `buffer` of so many bytes a pixel.
+    #[inline(always)]
+    fn take(
+        &mut self,
+        (buffer, bytes): (&mut [u8], u32),
+        fetch: impl FnOnce(&mut Self, &mut [u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (width, height) = self.options.size;
+        let pixels = u32::from(width) * u32::from(height);
+        let (have, need) = (buffer.len() as u32, pixels.saturating_mul(bytes));
+        if buffer.len() != need as usize {
+            return Err(Error::Buffer { have, need });
+        }
+        self.patience = self.options.timeout_ms;
+        if !self.started {
+            self.start()?;
+        }
+        let outcome = self.expose(2 * pixels).and_then(|()| fetch(self, buffer));
+        self.started = outcome.is_ok();
+        outcome
     }
 
     /// Where the sensor's pixel `x`, `y` lies in the upright frame.
@@ -239,18 +266,17 @@ impl<S: SpiDevice, D: DelayNs> Camera for Mega<S, D> {
     }
 
     fn capture(&mut self, grey: &mut [u8]) -> Result<(), Error> {
-        let (width, height) = self.options.size;
-        let need = u32::from(width) * u32::from(height);
-        if grey.len() != need as usize {
-            let have = grey.len() as u32;
-            return Err(Error::Buffer { have, need });
-        }
-        self.patience = self.options.timeout_ms;
-        if !self.started {
-            self.start()?;
-        }
-        let outcome = self.expose(2 * need).and_then(|()| self.fetch(grey));
-        self.started = outcome.is_ok();
-        outcome
+        self.take((grey, 1), Self::fetch)
+    }
+
+    fn colour_layout(&self) -> Option<Layout> {
+        Some(self.layout())
+    }
+
+    fn capture_colour(&mut self, pixels: &mut [u8]) -> Result<(), Error> {
+        self.take((pixels, 2), |camera, pixels| {
+            let mut rows = pixels.chunks_mut(2 * WIDEST).enumerate();
+            rows.try_for_each(|(index, row)| camera.burst(row, index == 0))
+        })
     }
 }

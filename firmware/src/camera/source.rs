@@ -1,5 +1,6 @@
 //! What every camera does.
 
+use crate::input::frame::Layout;
 use core::fmt;
 
 /// A source of upright grey frames, all of one size.
@@ -12,6 +13,17 @@ pub trait Camera {
     /// It must return within a few seconds whatever the hardware does, and may be called again
     /// after an error.
     fn capture(&mut self, grey: &mut [u8]) -> Result<(), Error>;
+
+    /// How a picture in colour lies in its buffer, if the camera gives any.
+    fn colour_layout(&self) -> Option<Layout> {
+        None
+    }
+
+    /// As [`capture`](Self::capture), into a buffer of [`colour_layout`](Self::colour_layout).
+    fn capture_colour(&mut self, pixels: &mut [u8]) -> Result<(), Error> {
+        let _ = pixels;
+        Err(Error::Mode)
+    }
 }
 
 /// Why a camera gave no frame.

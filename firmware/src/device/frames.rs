@@ -10,7 +10,7 @@ use crate::run::presence::{Presence, PresenceOptions};
 use core::hint::black_box;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::proved::Proved;
-use tinyvote_format::{Decision, Model, Score};
+use tinyvote_format::{Decision, Kind, Model, Score};
 
 /// The most bytes of a job's first result, and of each box.
 const RESULT_SIZE: usize = 17;
@@ -91,19 +91,34 @@ fn divide(
     split(work, front)
 }
 
+/// The input is a frame, or else a tensor. A trunk's outputs follow what is put out.
 #[inline(never)]
 pub(super) fn classify(
     model: &Model,
-    input: usize,
+    (input, is_frame): (usize, bool),
     work: &mut [u8],
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
-    let (front, scratch) = divide(work, input, 1, Classifier::scratch_size(model))?;
-    let (frame, _) = parse(front.get(..input).proved())?;
-    let mut classifier = Classifier::new(model, scratch)?;
-    let (decision, count) = counted(board, || classifier.classify_frame(&frame));
+    let (has_trunk, scratch) = (
+        cfg!(feature = "conv") && matches!(model.kind(), Kind::Trunk { .. }),
+        Classifier::scratch_size(model),
+    );
+    let results = 1 + usize::from(has_trunk) * model.column_count().div_ceil(RESULT_SIZE);
+    let (front, scratch) = divide(work, input, results, scratch)?;
+    let bytes = front.get(..input).proved();
+    let frame = (is_frame || !cfg!(feature = "conv"))
+        .then(|| parse(bytes))
+        .transpose()?;
+    let classifier = &mut Classifier::new(model, scratch);
+    let classifier = classifier.as_mut().map_err(|error| *error)?;
+    let (decision, count) = counted(board, || match &frame {
+        Some((frame, _)) => classifier.classify_frame(frame),
+        None => classifier.classify_tensor(bytemuck::try_cast_slice(bytes).ok().proved()),
+    });
     let classified: Classified = (decision.ok_or(Error::NoCounter)??, count);
-    Output::new(front).push(&classified)
+    let mut output = Output::new(front);
+    let length = output.push(&classified);
+    (classifier.outputs().iter()).fold(length, |_, &value| output.push(&(value as u8)))
 }
 
 #[inline(never)]

@@ -36,7 +36,10 @@ pub(super) fn run(
         Job::ClassifyRows => (size, rows(model, size, work, None)?),
         Job::BenchRows => (size, rows(model, size, work, Some(board))?),
         Job::BenchBytes => (size, bytes(model, size, work, board)?),
-        Job::ClassifyFrame => (0, frames::classify(model, size, work, board)?),
+        Job::ClassifyFrame => (0, frames::classify(model, (size, true), work, board)?),
+        Job::ClassifyTensor if cfg!(feature = "conv") => {
+            (0, frames::classify(model, (size, false), work, board)?)
+        }
         Job::Detect => (0, frames::detect(model, size, work, board)?),
         Job::BenchStill => (0, frames::still(size, work, board)?),
         _ => return Err(Error::UnknownRequest),

@@ -20,6 +20,15 @@ pub enum Step<'a> {
     Nearest(usize),
     /// The evidence for each class, as the bits of a [`Score`].
     Evidence(&'a [i32]),
+    /// One row of what a layer of a trunk makes. Layers take turns, and each makes its rows in order.
+    Layer {
+        /// The layer's index, as `inspect` lists them; 0 is the input.
+        layer: usize,
+        /// The row's index.
+        row: usize,
+        /// Its values, pixel by pixel.
+        values: &'a [i8],
+    },
 }
 
 /// Whoever is told of each [`Step`].

@@ -104,6 +104,10 @@ impl<'s> Ballot<'s> {
         if !vote.stored.offsets.is_empty() {
             paired(&mut *self.evidence, vote.offsets()).for_each(|(sum, offset)| *sum += offset);
         }
+        #[cfg(feature = "conv")]
+        if !codes.evidence.is_empty() {
+            paired(&mut *self.evidence, &*codes.evidence).for_each(|(sum, own)| *sum += own);
+        }
         trace.step(Step::Evidence(self.evidence));
 
         decision(

@@ -12,6 +12,9 @@ pub struct Codes<'s> {
     pub sum: i32,
     /// The bytes that rules test.
     pub operands: &'s mut [u8],
+    /// What the front end itself says for each class, if it is a network that needs no head.
+    #[cfg(feature = "conv")]
+    pub evidence: &'s mut [i32],
 }
 
 impl<'s> Codes<'s> {
@@ -28,6 +31,8 @@ impl<'s> Codes<'s> {
             features,
             sum: 0,
             operands,
+            #[cfg(feature = "conv")]
+            evidence: &mut [],
         }
     }
 
@@ -44,5 +49,7 @@ impl<'s> Codes<'s> {
         self.features.fill(0);
         self.sum = 0;
         self.operands.fill(MISSING);
+        #[cfg(feature = "conv")]
+        self.evidence.fill(0);
     }
 }

@@ -1,4 +1,4 @@
-//! A camera's buffer, read as upright grey pixels.
+//! A camera's buffer, read as upright pixels.
 
 use crate::error::Error;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,8 @@ pub enum PixelFormat {
     Yuyv,
     /// YUV 4:2:2 with brightness in the odd bytes.
     Uyvy,
+    /// A byte each of red, green and blue.
+    Rgb888,
 }
 
 impl PixelFormat {
@@ -39,13 +41,14 @@ impl PixelFormat {
     pub const fn bytes(self) -> usize {
         match self {
             Self::Grey => 1,
+            Self::Rgb888 => 3,
             _ => 2,
         }
     }
 
     /// The brightness of the pixel that `bytes` starts with, by the weights of BT.601.
     #[inline(always)]
-    fn grey(self, bytes: &[u8]) -> u8 {
+    pub(super) fn grey(self, bytes: &[u8]) -> u8 {
         let weigh = |rgb: u16| {
             let [red, green, blue] = [rgb >> 11, rgb >> 5 & 63, rgb & 31].map(u32::from);
             ((630 * red + 608 * green + 240 * blue + 128) >> 8) as u8
@@ -54,6 +57,10 @@ impl PixelFormat {
             (Self::Grey | Self::Yuyv, &[grey, ..]) | (Self::Uyvy, &[_, grey, ..]) => grey,
             (Self::Rgb565Le, &[low, high, ..]) | (Self::Rgb565Be, &[high, low, ..]) => {
                 weigh(u16::from_le_bytes([low, high]))
+            }
+            (Self::Rgb888, &[red, green, blue, ..]) => {
+                ((77 * u32::from(red) + 150 * u32::from(green) + 29 * u32::from(blue) + 128) >> 8)
+                    as u8
             }
             _ => broken(),
         }
@@ -117,13 +124,15 @@ impl Layout {
 /// A buffer that agrees with its [`Layout`].
 #[derive(Clone, Copy, Debug)]
 pub struct Frame<'a> {
-    bytes: &'a [u8],
-    format: PixelFormat,
+    pub(super) bytes: &'a [u8],
+    pub(super) format: PixelFormat,
+    /// The bytes from one stored row to the next, and those of its pixels.
+    pub(super) stored_row: (u32, u16),
     size: (u16, u16),
     /// Where the upright picture's first pixel lies, and the way to the next across and down.
-    origin: isize,
-    across: isize,
-    down: isize,
+    pub(super) origin: isize,
+    pub(super) across: isize,
+    pub(super) down: isize,
 }
 
 impl<'a> Frame<'a> {
@@ -158,6 +167,7 @@ impl<'a> Frame<'a> {
         Ok(Self {
             bytes,
             format: layout.format,
+            stored_row: (layout.stride, (right as isize + pixel) as u16),
             size,
             origin,
             across,
@@ -206,13 +216,9 @@ impl<'a> Frame<'a> {
     /// The picture resized to `width` by `height`, row after row. Each pixel is the rounded mean
     /// of a block of whole pixels; the blocks tile the picture, or repeat if it is smaller.
     pub(crate) fn resized(&self, width: u8, height: u8) -> impl Iterator<Item = u8> {
-        let span = |index: u32, count: u8, side: u16| {
-            let edge = |index| (index * u32::from(side) / u32::from(count.max(1))) as u16;
-            edge(index)..edge(index + 1).max(edge(index) + 1)
-        };
         (0..u32::from(width) * u32::from(height)).map(move |index| {
-            let columns = span(index % u32::from(width.max(1)), width, self.size.0);
-            let rows = span(index / u32::from(width.max(1)), height, self.size.1);
+            let columns = span(index % u32::from(width.max(1)), width.into(), self.size.0);
+            let rows = span(index / u32::from(width.max(1)), height.into(), self.size.1);
             let count = (columns.len() * rows.len()) as u64;
             let (mut sum, mut piece) = (count / 2, [0; 32]);
             for y in rows {
@@ -225,4 +231,10 @@ impl<'a> Frame<'a> {
             (sum / count.max(1)) as u8
         })
     }
+}
+
+/// Which of `side` pixels make the one at `index` among `count`.
+pub(super) fn span(index: u32, count: u32, side: u16) -> core::ops::Range<u16> {
+    let edge = |index| (index * u32::from(side) / count.max(1)) as u16;
+    edge(index)..edge(index + 1).max(edge(index) + 1)
 }

@@ -6,3 +6,5 @@ pub mod draws;
 pub mod frame;
 pub mod front_end;
 pub mod pyramid;
+pub mod resize;
+pub mod trunk;

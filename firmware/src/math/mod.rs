@@ -5,4 +5,5 @@ pub mod curves;
 pub mod kernel;
 pub mod line;
 pub mod pixels;
+pub mod rescale;
 pub mod scratch;

@@ -23,6 +23,15 @@ impl<'s> Arena<'s> {
         }
     }
 
+    /// An arena over words that another has handed out.
+    pub fn within(words: &'s mut [u32]) -> Self {
+        Self {
+            given: 4 * words.len(),
+            rest: words,
+            asked_words: 0,
+        }
+    }
+
     /// A buffer of `count` items. It is empty if the arena has run out, which
     /// [`check`](Self::check) then reports.
     pub fn take<T: Pod>(&mut self, count: usize) -> &'s mut [T] {

@@ -7,12 +7,13 @@ use crate::infer::vote::Ballot;
 use crate::input::draws::Draws;
 use crate::input::frame::Frame;
 use crate::input::front_end::Encoder;
+use crate::input::trunk::Input;
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::self_test::SelfTest;
 use tinyvote_format::layout::vote::Vote;
 use tinyvote_format::{Body, Decision, Model, Reading};
 
-/// Runs a model on rows of readings, in the caller's scratch.
+/// Runs a model on rows of readings, frames or tensors, in the caller's scratch.
 pub struct Classifier<'a> {
     test: SelfTest<'a>,
     encoder: Encoder<'a>,
@@ -41,7 +42,7 @@ impl<'a> Classifier<'a> {
         let ballot = Ballot::new(model.vote(), &mut arena);
         arena.check()?;
         // Whatever the scratch held, a decision before any input is well defined.
-        encoder.codes.clear();
+        encoder.clear();
         Ok(Self {
             test: model.self_test(),
             encoder,
@@ -85,8 +86,50 @@ impl<'a> Classifier<'a> {
 
     /// Resizes `frame` and classifies it, if the model was trained on pictures.
     pub fn classify_frame(&mut self, frame: &Frame<'_>) -> Result<Decision, Error> {
-        self.encoder.frame(frame)?;
+        self.encoder.advance(Input::Frame(frame), None, None)?;
         Ok(self.decide())
+    }
+
+    /// Classifies the input tensor of a model that has a trunk: row by row, pixel by pixel, and
+    /// channel by channel.
+    pub fn classify_tensor(&mut self, values: &[i8]) -> Result<Decision, Error> {
+        self.encoder.advance(Input::Tensor(values), None, None)?;
+        Ok(self.decide())
+    }
+
+    /// Classifies `input` in slices, so that a watchdog can be fed between them. Call it with the same
+    /// input until it gives the decision; the call after that starts anew.
+    ///
+    /// A slice is about `budget` multiplications. It overshoots by at most four pixels of a
+    /// convolution, or one row of another layer. A model without a trunk takes one slice.
+    pub fn advance(&mut self, input: Input<'_>, budget: u32) -> Result<Option<Decision>, Error> {
+        Ok(self
+            .encoder
+            .advance(input, Some(budget), None)?
+            .then(|| self.decide()))
+    }
+
+    /// Classifies `input`, showing `trace` each row of each layer, and then what
+    /// [`decide_traced`](Self::decide_traced) shows.
+    pub fn classify_traced(
+        &mut self,
+        input: Input<'_>,
+        mut trace: impl FnMut(Step<'_>),
+    ) -> Result<Decision, Error> {
+        let listener = &mut |layer, row, values: &[i8]| trace(Step::Layer { layer, row, values });
+        self.encoder.advance(input, None, Some(listener))?;
+        Ok(self.decide_traced(trace))
+    }
+
+    /// The outputs of the model's trunk for the input last classified; none without a trunk. Those
+    /// of an imported network are what TensorFlow Lite gives.
+    pub fn outputs(&mut self) -> &[i8] {
+        self.encoder.outputs()
+    }
+
+    #[doc(hidden)]
+    pub fn encode_outputs(&mut self, outputs: &[i8]) -> Result<(), Error> {
+        self.encoder.made(outputs)
     }
 
     /// As [`self_test`](crate::self_test), for firmware that runs no detector and should not
@@ -97,9 +140,9 @@ impl<'a> Classifier<'a> {
 
     /// The class and the bits of the score for the next input of a self-test.
     pub(crate) fn answer(&mut self, draws: &mut Draws) -> Result<(u16, i32), Error> {
-        self.encoder.drawn(draws)?;
+        let hash = self.encoder.drawn(draws)?;
         let decision = self.decide();
-        Ok((decision.class.0, decision.score.to_bits()))
+        Ok((decision.class.0, decision.score.to_bits() ^ hash))
     }
 
     /// The first half of [`classify`](Self::classify), for readings that are not in a slice.

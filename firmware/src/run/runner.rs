@@ -5,7 +5,7 @@ use super::detector::{self, options::Options, scanner::Detector};
 use super::self_test::compare;
 use crate::error::Error;
 use crate::input::draws::Draws;
-use crate::input::front_end::takes_frames;
+use crate::input::front_end::{takes_colour, takes_frames};
 use tinyvote_format::{Body, Model};
 
 /// The bytes of scratch that a [`Classifier`] for `model`, and its self-test, need.
@@ -32,6 +32,20 @@ pub fn frame_scratch_size(
         Body::Classifier(_) => Err(Error::WrongModel),
         Body::Detector(_) => Detector::scratch_size(model, size, options),
     }
+}
+
+/// Whether `model` reads the colours of a frame.
+pub fn wants_colour(model: &Model<'_>) -> bool {
+    match model.body() {
+        Body::Classifier(front_end) => takes_colour(front_end),
+        Body::Detector(_) => false,
+    }
+}
+
+/// The RAM for a camera's frame of `size`, with two bytes a pixel in colour, and for `model` to look at it.
+pub fn camera_bytes(model: &Model<'_>, size: (u16, u16)) -> Result<usize, Error> {
+    let frame = (usize::from(size.0) * usize::from(size.1)) << usize::from(wants_colour(model));
+    Ok(frame + frame_scratch_size(model, size, &Options::default())?)
 }
 
 /// Whether `model` finds boxes in a frame, and does not classify it whole.
@@ -68,5 +82,6 @@ fn classifier_answer(
     scratch: &mut [u8],
     draws: &mut Draws,
 ) -> Result<(u16, i32), Error> {
-    Classifier::new(model, scratch)?.answer(draws)
+    let classifier = &mut Classifier::new(model, scratch);
+    classifier.as_mut().map_err(|error| *error)?.answer(draws)
 }

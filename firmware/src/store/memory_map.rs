@@ -14,6 +14,20 @@ pub struct MemoryMap {
     pub slot_size: u32,
     /// The family ID that its UF2 bootloader wants.
     pub uf2_family: Option<u32>,
+    /// The work buffer of its camera firmware, if it is a real board.
+    pub work_size: Option<u32>,
+}
+
+/// The slots of the real boards. No other store should have this size: see [`former_slot`].
+const BOARD_SLOT: u32 = 316 << 10;
+
+/// Where slot 1 began before slots of this size grew to it, if they did. Release 0.1 gave the
+/// boards 128 KiB, and a store or an image from then has its slot 1 within the present slot 0.
+pub const fn former_slot(slot_size: u32) -> Option<u32> {
+    match slot_size {
+        BOARD_SLOT => Some(128 << 10),
+        _ => None,
+    }
 }
 
 impl MemoryMap {
@@ -22,8 +36,9 @@ impl MemoryMap {
         name: "pico",
         flash: 0x1000_0000,
         store: 0x1004_0000,
-        slot_size: 128 << 10,
+        slot_size: BOARD_SLOT,
         uf2_family: Some(0xE48B_FF56),
+        work_size: Some(208 << 10),
     };
 
     /// Nordic's nRF52840-DK.
@@ -31,17 +46,19 @@ impl MemoryMap {
         name: "nrf52840-dk",
         flash: 0,
         store: 0x4_0000,
-        slot_size: 128 << 10,
+        slot_size: BOARD_SLOT,
         uf2_family: Some(0xADA5_2840),
+        work_size: Some(208 << 10),
     };
 
     /// QEMU's `microbit` (Cortex-M0).
     pub const QEMU_M0: Self = Self {
         name: "qemu-m0",
         flash: 0,
-        store: 0x1_8000,
-        slot_size: 80 << 10,
+        store: 0x4_0000,
+        slot_size: 320 << 10,
         uf2_family: None,
+        work_size: None,
     };
 
     /// QEMU's `mps2-an386` (Cortex-M4), whose flash is really RAM.
@@ -51,6 +68,7 @@ impl MemoryMap {
         store: 0x20_0000,
         slot_size: 1 << 20,
         uf2_family: None,
+        work_size: None,
     };
 
     /// QEMU's `mps3-an547` (Cortex-M55), whose flash is really RAM.
@@ -60,6 +78,7 @@ impl MemoryMap {
         store: 0x100_0000,
         slot_size: 1 << 20,
         uf2_family: None,
+        work_size: None,
     };
 
     /// QEMU's RISC-V `virt`, whose flash is really RAM.
@@ -69,6 +88,7 @@ impl MemoryMap {
         store: 0x8020_0000,
         slot_size: 1 << 20,
         uf2_family: None,
+        work_size: None,
     };
 
     /// Every board above.

@@ -32,5 +32,7 @@ mod slots;
 pub use error::Error;
 pub use flash::{MappedFlash, RamFlash};
 pub use memory_map::MemoryMap;
+#[doc(hidden)]
+pub use memory_map::former_slot;
 pub use record::{RECORD_AREA, factory_record};
 pub use slots::{Store, admit};

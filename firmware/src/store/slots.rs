@@ -2,6 +2,7 @@
 
 use super::error::Error;
 use super::flash::MappedFlash;
+use super::memory_map::former_slot;
 use super::record::{self, RECORD_AREA, Record};
 use crate::run::runner;
 use tinyvote_format::proved::Proved;
@@ -16,6 +17,8 @@ pub struct Store<F> {
     fingerprint: Option<u32>,
     /// The record of each slot that is confirmed and whose model passed every check.
     confirmed: [Option<Record>; 2],
+    /// Where slot 1 starts: half way, unless it still lies where it did before the slots grew.
+    second: usize,
     update: Update,
     /// The bytes of an upload that do not yet fill a flash word.
     word: [u8; MAX_WORD],
@@ -41,6 +44,7 @@ impl<F: MappedFlash> Store<F> {
             );
         }
         let mut store = Self {
+            second: flash.mapped().len() / 2,
             flash,
             fingerprint,
             confirmed: [None; 2],
@@ -50,6 +54,7 @@ impl<F: MappedFlash> Store<F> {
         if store.slot_size() <= RECORD_AREA || !store.slot_size().is_multiple_of(F::ERASE_SIZE) {
             return Err(Error::Geometry);
         }
+        store.second = store.former_second().unwrap_or(store.second);
         for slot in 0..2 {
             store.confirmed[slot] = store.record(slot).filter(|record| {
                 store.check(slot, record.model.length as usize, scratch) == Ok(record.model)
@@ -111,7 +116,12 @@ impl<F: MappedFlash> Store<F> {
             return Err(Error::TooLarge { length, capacity });
         }
         self.update = Update::None;
+        self.move_second()?;
         self.erase_record(self.spare())?;
+        // What a long model left there must not look like a former slot 1 to a short one.
+        if let (0, Some(former)) = (self.spare(), former_slot(self.slot_size() as u32)) {
+            self.erase(former as usize, RECORD_AREA)?;
+        }
         self.update = Update::Writing {
             length: length as usize,
             written: 0,
@@ -186,7 +196,7 @@ impl<F: MappedFlash> Store<F> {
         let sequence = other.map_or(0, |other| other.sequence).wrapping_add(1);
         let record = Record { sequence, model };
         self.word[..record::SIZE].copy_from_slice(&record.to_bytes());
-        self.program(slot * self.slot_size(), record::SIZE)?;
+        self.program(self.start(slot), record::SIZE)?;
         if self.record(slot) != Some(record) {
             return Err(Error::Flash);
         }
@@ -216,8 +226,56 @@ impl<F: MappedFlash> Store<F> {
         self.flash.mapped().len() / 2
     }
 
+    fn start(&self, slot: usize) -> usize {
+        slot * self.second
+    }
+
+    /// Where slot 1 is, if that is where it was before the slots grew. It then has a record there, or
+    /// the zeros of a factory image beside one in slot 0.
+    fn former_second(&self) -> Option<usize> {
+        let former = former_slot(self.slot_size() as u32)? as usize;
+        let (first, area) = (self.record(0), self.flash.mapped().get(former..)?);
+        let is_clear =
+            first.is_none_or(|first| first.model.length as usize <= former - RECORD_AREA);
+        let is_blanked = first.is_some() && area.starts_with(&[0; record::SIZE]);
+        (is_clear && (is_blanked || Record::read(area).is_some())).then_some(former)
+    }
+
+    /// Gives up a former slot 1, after copying its model to the present one if that is the active
+    /// model. Until its record is erased, which comes last, a reset finds everything as it was.
+    #[inline(never)]
+    fn move_second(&mut self) -> Result<(), Error> {
+        let (former, present) = (self.second, self.slot_size());
+        if former == present {
+            return Ok(());
+        }
+        let kept = self.confirmed[1].filter(|_| self.spare() == 0);
+        let length = kept.map_or(0, |record| RECORD_AREA + record.model.length as usize);
+        self.erase(present, length.max(RECORD_AREA))?;
+        // Backwards, so that the record is the last word.
+        let words = (0..length.div_ceil(MAX_WORD))
+            .rev()
+            .map(|word| word * MAX_WORD);
+        for at in words.filter(|&at| at == 0 || at >= RECORD_AREA) {
+            let word = self.slot(1).get(at..).and_then(<[u8]>::first_chunk);
+            self.word = *word.ok_or(Error::Flash)?;
+            self.program(present + at, MAX_WORD)?;
+            if !self
+                .flash
+                .mapped()
+                .get(present + at..)
+                .proved()
+                .starts_with(&self.word)
+            {
+                return Err(Error::Flash);
+            }
+        }
+        (self.second, self.confirmed[1]) = (present, kept);
+        self.erase(former, RECORD_AREA)
+    }
+
     fn slot(&self, slot: usize) -> &[u8] {
-        let start = slot * self.slot_size();
+        let start = self.start(slot);
         self.flash
             .mapped()
             .get(start..start + self.slot_size())
@@ -249,8 +307,7 @@ impl<F: MappedFlash> Store<F> {
 
     fn erase_record(&mut self, slot: usize) -> Result<(), Error> {
         self.confirmed[slot % 2] = None;
-        let start = slot * self.slot_size();
-        self.erase(start, RECORD_AREA)
+        self.erase(self.start(slot), RECORD_AREA)
     }
 
     /// Writes the word buffer at `offset` in the spare slot, erasing the page that it is first in.

@@ -5,6 +5,7 @@ use super::predict::read;
 use super::reading::InputArgs;
 use super::scan::ScanArgs;
 use super::terminal::{Bar, notes, report};
+use crate::base::{error::OptionFault, file::has_ending};
 use crate::data::table::Labels;
 use crate::deliver::Connection;
 use crate::measure::Counts;
@@ -16,7 +17,7 @@ use std::{path::PathBuf, slice};
 pub struct Bench {
     /// A .tvm file, "face", or "held" for the device's own
     model: PathBuf,
-    /// Tables of rows to classify, or pictures for a model that takes them
+    /// Tables of rows to classify, or pictures or .npy arrays for a model that takes them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Print the figures as JSON
@@ -52,6 +53,16 @@ impl Bench {
             )?);
         }
         self.scan.refuse()?;
+        let is_array = |input: &PathBuf| has_ending(input, &["npy"]);
+        let alike = self
+            .inputs
+            .iter()
+            .all(|input| is_array(input) == is_array(&self.inputs[0]));
+        OptionFault::check(
+            alike,
+            "inputs",
+            "all arrays or none, as their counts differ",
+        )?;
         let mut counts = Counts::default();
         for input in &self.inputs {
             let examples = read(trained, slice::from_ref(input), &options, Labels::Ignored)?;

@@ -29,6 +29,7 @@ choices!(Method {
     Globoost = "globoost": "Independent rules",
     AdaboostMg = "adaboost-mg": "Boosted rules",
     Mlp = "mlp": "Sigmoid networks with the VMSE cost, alone or bagged",
+    Cnn = "cnn": "A convolutional network on pictures, with the head of auto",
 });
 
 choices!(Variance {

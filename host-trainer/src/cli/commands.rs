@@ -1,8 +1,8 @@
 //! The commands, and what happens before and after any of them.
 
 use super::{
-    ask, bench, cv, demo, detect, detector, eval, export, flash, inspect, predict, reproduce,
-    terminal, train,
+    ask, bench, cv, demo, detect, detector, eval, export, flash, import, inspect, predict,
+    reproduce, terminal, train,
 };
 use crate::base::text::printable;
 use anyhow::Result;
@@ -31,12 +31,19 @@ enum Command {
     /// Train on built-in samples, flash a simulated device and classify there
     #[command(after_help = "Example:\n  tinyvote demo")]
     Demo(demo::Demo),
-    /// Learn a model from a table
+    /// Learn a model from a table, or from a folder of pictures
     #[command(after_help = "Examples:
   tinyvote train sensors.csv -o model.tvm
   tinyvote train sensors.csv --label state --max-bytes 4096 -o model.tvm
-  tinyvote train sensors.csv --positive fault --recall 0.95 -o model.tvm")]
+  tinyvote train sensors.csv --positive fault --recall 0.95 -o model.tvm
+  tinyvote train photos --method cnn --budget 5 -o model.tvm
+  tinyvote train photos --trunk mobilenet.tflite -o model.tvm")]
     Train(train::Train),
+    /// Make a model of a fully int8 TensorFlow Lite network
+    #[command(
+        after_help = "Example:\n  tinyvote import person.tflite --classes empty,person -o person.tvm"
+    )]
+    Import(import::Import),
     /// Estimate the error of train's model by cross-validation
     #[command(
         after_help = "Example:\n  tinyvote cv sensors.csv --folds 10 --group person --report cv.html"
@@ -114,6 +121,7 @@ impl Cli {
         match self.command {
             Command::Demo(command) => command.run(),
             Command::Train(command) => command.run(),
+            Command::Import(command) => command.run(),
             Command::Cv(command) => command.run(),
             Command::Merge(command) => command.run(),
             Command::Eval(command) => command.run(),

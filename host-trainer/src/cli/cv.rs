@@ -29,7 +29,7 @@ impl Cv {
         if let Some(path) = &self.report {
             check_destination(path, self.learning.files().chain(&self.folds))?;
         }
-        let (examples, options) = (self.learning.read()?, self.learning.training.options());
+        let (examples, options) = self.learning.read()?;
         let folds = match &self.folds {
             None => Folds::Usual,
             Some(given) => match given.to_string_lossy().parse() {

@@ -3,27 +3,33 @@
 use super::reading::{RoleArgs, TableArgs};
 use super::size::{sides, size};
 use super::terminal::{note, notes};
-use crate::base::error::Result;
+use crate::base::error::{OptionFault, Result};
 use crate::data::{self, Examples};
-use crate::model::Trained;
+use crate::model::{self, ImportOptions, Trained};
 use crate::report;
 use crate::train::{self, Method, Variance, Weights};
 use std::path::PathBuf;
+use tinyvote_format::limits;
 
 #[derive(clap::Args)]
 pub struct Learning {
     /// A CSV, ARFF or xlsx file, - for standard input, or a folder with a subfolder of pictures for each class
     pub table: PathBuf,
-    /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side]
+    /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side, or 48 for convolutions]
     #[arg(long, value_name = "WxH", value_parser = sides::<u8>)]
     resize: Option<(u8, u8)>,
     /// Keep this model's inputs, categories and class order, so that firmware written for it accepts the new one
     #[arg(long, value_name = "OLD.tvm", help_heading = "Columns")]
     like: Option<PathBuf>,
+    /// Keep this int8 network's layers up to its last pooling, and train only a head on them
+    #[arg(long, value_name = "FILE.tflite", help_heading = "Convolutions")]
+    pub trunk: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Convolutions")]
+    pixels: PixelArgs,
     #[command(flatten)]
     roles: RoleArgs,
     #[command(flatten)]
-    pub training: TrainingArgs,
+    training: TrainingArgs,
     #[command(flatten)]
     reading: TableArgs,
 }
@@ -31,22 +37,76 @@ pub struct Learning {
 impl Learning {
     /// The files that are read.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.table].into_iter().chain(&self.like)
+        [&self.table]
+            .into_iter()
+            .chain(&self.like)
+            .chain(&self.trunk)
     }
 
-    /// Reads the examples, and shows how they were understood.
-    pub fn read(&self) -> Result<Examples> {
-        let like = self.like.as_ref().map(|old| Trained::load(old)?.inputs());
+    /// Reads the examples and shows how they were understood. Also gives the options for training.
+    pub fn read(&self) -> Result<(Examples, train::Options)> {
+        let like = self
+            .like
+            .as_ref()
+            .map(|old| Trained::load(old)?.inputs())
+            .transpose()?;
+        let (pixels, mut training) = (self.pixels.options(), self.training.options());
+        OptionFault::refuse(
+            [("pixels", self.trunk.is_none() && !pixels.pixels.is_empty())],
+            "an imported trunk",
+        )?;
+        // Firmware that suits the old model may have no convolutions.
+        let had_none = like
+            .as_ref()
+            .is_some_and(|old| old.front_end.trunk().is_none());
+        training.no_cnn |= had_none && training.method == Method::Auto;
+        training.resize = self.resize;
+        let may_convolve = matches!(training.method, Method::Auto | Method::Cnn)
+            && !training.no_cnn
+            && self.trunk.is_none()
+            && self.table.is_dir();
+        let is_small = |&(width, height): &(u8, u8)| {
+            usize::from(width) * usize::from(height) <= limits::COLUMNS
+        };
         let options = data::Options {
             table: self.reading.options(),
             roles: self.roles.options(),
-            resize: self.resize,
+            resize: self.resize.filter(|size| !may_convolve || is_small(size)),
+            trunk: self
+                .trunk
+                .as_ref()
+                .map(|file| model::import_trunk(file, &pixels))
+                .transpose()?,
             ..Default::default()
         };
-        let examples = data::for_training(&self.table, &options, like.transpose()?.as_ref())?;
+        let examples = data::for_training(&self.table, &options, like.as_ref())?;
         notes(&examples.notes);
-        note(report::describe(&examples.dataset));
-        Ok(examples)
+        note(report::describe(&examples));
+        Ok((examples, training))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PixelArgs {
+    /// The values that an imported network was trained with for a black and a white pixel; once, or for red, green and blue in turn [default: 0,1 or -1,1 or 0,255, by its input's range]
+    #[arg(long, value_name = "BLACK,WHITE", allow_hyphen_values = true, value_parser = pair)]
+    pixels: Vec<(f32, f32)>,
+}
+
+fn pair(text: &str) -> Result<(f32, f32), &'static str> {
+    let parse =
+        |(black, white): (&str, &str)| black.trim().parse().ok().zip(white.trim().parse().ok());
+    text.split_once(',')
+        .and_then(parse)
+        .ok_or("expected two numbers, such as -1,1")
+}
+
+impl PixelArgs {
+    pub fn options(&self) -> ImportOptions {
+        ImportOptions {
+            pixels: self.pixels.clone(),
+            ..ImportOptions::default()
+        }
     }
 }
 
@@ -55,7 +115,7 @@ pub struct TrainingArgs {
     /// What to learn
     #[arg(long, value_enum, default_value_t, help_heading = "Training")]
     method: Method,
-    /// The largest file to make, such as 4096 or 4K [default: 65536]
+    /// The largest file to make, such as 4096 or 4K [default: 65536, or 32K more than a --trunk]
     #[arg(long, value_name = "N", help_heading = "Training", value_parser = |text: &str| size(text).map(|bytes| bytes as usize))]
     max_bytes: Option<usize>,
     /// The seed of every random choice
@@ -88,9 +148,24 @@ pub struct TrainingArgs {
     /// Epochs without a better validation cost before the rate is lowered, and at last training stops
     #[arg(long, value_name = "N", help_heading = "Networks")]
     patience: Option<usize>,
-    /// The most epochs for a network
+    /// The most epochs for a network, or those of the convolutions if there are any
     #[arg(long, value_name = "N", help_heading = "Networks")]
     epochs: Option<usize>,
+
+    /// Let the convolutions see colour [default: if the pictures have any]
+    #[arg(long, alias = "color", help_heading = "Convolutions")]
+    colour: bool,
+    /// Let them see only brightness, for a camera without colour
+    #[arg(long, alias = "gray", conflicts_with_all = ["colour", "trunk"],
+        help_heading = "Convolutions"
+    )]
+    grey: bool,
+    /// The Cortex-M4 instructions that they may take for a picture
+    #[arg(long, value_name = "MILLIONS", help_heading = "Convolutions")]
+    budget: Option<f64>,
+    /// Keep auto from trying convolutions on pictures, for firmware that has none
+    #[arg(long, conflicts_with = "trunk", help_heading = "Convolutions")]
+    no_cnn: bool,
 
     /// Rules to grow, of which the most useful are kept
     #[arg(long, value_name = "N", help_heading = "Rules")]
@@ -148,6 +223,10 @@ impl TrainingArgs {
             variance: self.variance,
             patience: self.patience,
             epochs: self.epochs,
+            resize: None,
+            colour: (self.colour || self.grey).then_some(self.colour),
+            budget: self.budget,
+            no_cnn: self.no_cnn,
             rounds: self.rounds,
             weights: self.weights,
             all_rules: self.all_rules,

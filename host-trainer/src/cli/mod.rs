@@ -13,6 +13,7 @@ mod device;
 mod eval;
 mod export;
 mod flash;
+mod import;
 mod inspect;
 mod learning;
 mod placement;

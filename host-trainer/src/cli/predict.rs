@@ -5,11 +5,14 @@ use super::reading::InputArgs;
 use super::terminal::{Bar, note, notes, remark};
 use crate::data::{self, Examples, table::Labels};
 use crate::measure;
-use crate::model::Trained;
+use crate::model::{Runner, Trained};
 use crate::report::{self, Extras};
 use anyhow::Result;
 use std::io::{self, Write};
 use std::path::PathBuf;
+
+const NO_RULES: &str =
+    "note: this model has no rules; train with --method auto or globoost for explanations";
 
 /// Reads `inputs` for `trained`, and prints what is odd about them.
 pub fn read(
@@ -30,7 +33,7 @@ pub fn read(
 pub struct Predict {
     /// A .tvm file, or "held" for the device's own
     model: PathBuf,
-    /// A CSV, ARFF or xlsx file, or - for standard input, whose columns are matched by name; or pictures, for a model trained on them
+    /// A CSV, ARFF or xlsx file, or - for standard input, whose columns are matched by name; or pictures, for a model that takes them; or a .npy array of an imported network's inputs
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Copy these columns of the table, such as an ID, to the output (repeat, or separate with commas)
@@ -45,6 +48,9 @@ pub struct Predict {
     /// Add a column with every intermediate integer, to compare with firmware's `decide_traced`
     #[arg(long)]
     trace: bool,
+    /// Print the int8 outputs of an imported network or of a trunk, in place of the answers
+    #[arg(long, conflicts_with_all = ["keep", "probability", "explain", "trace"])]
+    outputs: bool,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -62,14 +68,21 @@ impl Predict {
             explain: self.explain,
             trace: self.trace,
         };
-        let csv = self.device.run(&self.model, |trained, runner| {
-let examples = read(trained, &self.inputs, &options, Labels::Ignored)?;
-let decisions = runner.classify(trained, &examples, &Bar::new())?;
-if extras.explain && trained.model().vote().stored.rules.is_empty() {
-note("note: this model has no rules; train with --method auto or globoost for explanations");
-}
-Ok(report::predictions(trained, &examples, &decisions, extras)?)
-})?;
-        Ok(io::stdout().write_all(&csv)?)
+        let predict = |trained: &Trained, runner: &mut dyn Runner| {
+            let examples = read(trained, &self.inputs, &options, Labels::Ignored)?;
+            if self.outputs {
+                return Ok(report::outputs(&runner.outputs(
+                    trained,
+                    &examples,
+                    &Bar::new(),
+                )?));
+            }
+            let decisions = runner.classify(trained, &examples, &Bar::new())?;
+            if extras.explain && trained.model().vote().stored.rules.is_empty() {
+                note(NO_RULES);
+            }
+            Ok(report::predictions(trained, &examples, &decisions, extras)?)
+        };
+        Ok(io::stdout().write_all(&self.device.run(&self.model, predict)?)?)
     }
 }

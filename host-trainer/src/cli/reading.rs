@@ -158,6 +158,7 @@ impl PictureArgs {
                 Some(Degrees::ThreeQuarters) => Turn::ThreeQuarters,
             },
             mirror: self.mirror,
+            colour: false,
         }
     }
 }

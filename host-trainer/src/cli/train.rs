@@ -4,8 +4,8 @@ use super::learning::Learning;
 use super::terminal::{Bar, report, title, warn};
 use crate::base::file::{check_destination, replace_file};
 use crate::base::text::{counted, printable};
-use crate::model::summary::VoteSummary;
-use crate::report::page;
+use crate::model::{Trained, summary::VoteSummary};
+use crate::report::{Inspection, page};
 use crate::train::{self, Outcome, shard};
 use anyhow::Result;
 use serde_json::json;
@@ -40,11 +40,14 @@ fn part(text: &str) -> Result<shard::Part, &'static str> {
 
 impl Train {
     pub fn run(self) -> Result<()> {
-        check_destination(&self.output, [&self.learning.table])?;
+        let inputs = [&self.learning.table]
+            .into_iter()
+            .chain(&self.learning.trunk);
+        check_destination(&self.output, inputs)?;
         if let Some(path) = &self.report {
             check_destination(path, self.learning.files().chain([&self.output]))?;
         }
-        let (examples, options) = (self.learning.read()?, self.learning.training.options());
+        let (examples, options) = self.learning.read()?;
         if let Some(part) = self.shard {
             let bytes = shard::learn(&examples, &options, part, &Bar::new())?;
             replace_file(&self.output, &bytes)?;
@@ -94,17 +97,28 @@ impl Merge {
     }
 }
 
-fn summarise(outcome: &Outcome, path: &Path, seconds: f64, as_json: bool) -> Result<()> {
-    let model = outcome.model.model();
-    let (bytes, scratch, vote) = (
-        model.bytes().len(),
-        tinyvote_firmware::scratch_size(&model),
-        VoteSummary::new(model.vote()),
-    );
+/// What was written to `path`, as JSON and as text.
+pub fn wrote(trained: &Trained, path: &Path) -> (serde_json::Value, String) {
+    let (model, inspection) = (trained.model(), Inspection::new(trained));
+    let (bytes, scratch) = (model.bytes().len(), tinyvote_firmware::scratch_size(&model));
     let mut text = format!(
-        "wrote {}: {vote}; {bytes} bytes of flash, {scratch} of RAM\n",
-        path.display()
+        "wrote {}: {}; {bytes} bytes of flash, {scratch} of RAM\n",
+        path.display(),
+        inspection.brief()
     );
+    if let Some(input) = inspection.trunk_input() {
+        text += &format!(
+            "input: {input}\nfirmware needs the feature \"conv\" for it, as the boards' camera programs have\n"
+        );
+    }
+    (
+        json!({ "model_bytes": bytes, "scratch_bytes": scratch }),
+        text,
+    )
+}
+
+fn summarise(outcome: &Outcome, path: &Path, seconds: f64, as_json: bool) -> Result<()> {
+    let (mut json, mut text) = wrote(&outcome.model, path);
     if let Some(compared) = &outcome.quantization {
         text += &format!("on the training rows: {compared}\n");
     }
@@ -118,14 +132,10 @@ fn summarise(outcome: &Outcome, path: &Path, seconds: f64, as_json: bool) -> Res
             point.negatives
         );
     }
-    let json = json!({
-        "model_bytes": bytes,
-        "scratch_bytes": scratch,
-        "vote": vote,
-        "quantization": outcome.quantization,
-        "threshold": outcome.threshold,
-        "fit_seconds": seconds,
-    });
+    json["vote"] = json!(VoteSummary::new(outcome.model.model().vote()));
+    json["quantization"] = json!(outcome.quantization);
+    json["threshold"] = json!(outcome.threshold);
+    json["fit_seconds"] = json!(seconds);
     warn(&outcome.warnings);
     report(as_json, &json, text)
 }

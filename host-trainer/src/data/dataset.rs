@@ -4,6 +4,9 @@ use crate::base::error::TrainFault;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::{Model, Reading, limits};
 
+/// Tells one set of training data from another.
+pub static HASH: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
+
 /// The inputs and classes of a model, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -218,8 +221,7 @@ impl Dataset {
 
     /// A CRC-64 of the schema, cells and labels: the same for every form of the same table.
     pub(crate) fn hash(&self) -> u64 {
-        static CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
-        let mut digest = CRC.digest();
+        let mut digest = HASH.digest();
         digest.update(&tinyvote_format::write::record(&self.schema));
         for &cell in &self.cells {
             // NaNs and zeros have several bit patterns.

@@ -3,11 +3,14 @@
 use super::dataset::{Dataset, Schema};
 use super::note::Note;
 use super::pictures;
+use super::trunk::Trunk;
+use crate::base::error::Result;
 use serde::{Deserialize, Serialize};
 use std::{fmt, path::PathBuf};
+use tinyvote_firmware::{Input, trainer::resized};
 
 /// How a classifier turns raw input into the columns that its head is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum FrontEnd {
     /// Readings are the columns.
@@ -19,20 +22,56 @@ pub enum FrontEnd {
         /// Rows.
         height: u8,
     },
+    /// A picture or a tensor goes through these layers, and each of their outputs is a column.
+    Trunk(Trunk),
 }
 
 impl FrontEnd {
     /// The width and height that pictures are resized to, if it takes pictures.
-    pub(crate) fn picture_size(self) -> Option<(u8, u8)> {
+    pub(crate) fn picture_size(&self) -> Option<(usize, usize)> {
         match self {
             Self::Columns => None,
-            Self::Shrink { width, height } => Some((width, height)),
+            &Self::Shrink { width, height } => Some((width.into(), height.into())),
+            Self::Trunk(trunk) => {
+                let size = trunk.view().input();
+                trunk.takes_pictures().then_some((size.width, size.height))
+            }
+        }
+    }
+
+    /// Its layers, if it has any.
+    pub(crate) fn trunk(&self) -> Option<&Trunk> {
+        match self {
+            Self::Columns | Self::Shrink { .. } => None,
+            Self::Trunk(trunk) => Some(trunk),
+        }
+    }
+
+    /// How pictures must be opened for it, given the user's `options`.
+    pub(crate) fn opening(&self, options: &pictures::Options) -> pictures::Options {
+        pictures::Options {
+            colour: self
+                .trunk()
+                .is_some_and(|trunk| trunk.view().input().channels == 3),
+            ..options.clone()
+        }
+    }
+
+    /// The row that it makes of `picture`.
+    pub(crate) fn look(&self, picture: &pictures::Picture) -> Result<Vec<f32>> {
+        let frame = picture.frame();
+        match self {
+            Self::Columns => Err(tinyvote_firmware::Error::WrongModel.into()),
+            &Self::Shrink { width, height } => {
+                Ok(resized(&frame, width, height).map(f32::from).collect())
+            }
+            Self::Trunk(trunk) => trunk.outputs(Input::Frame(&frame)),
         }
     }
 
     /// Whether each column is one that the user supplies, and could mend or drop.
-    pub(crate) fn has_users_columns(self) -> bool {
-        self == Self::Columns
+    pub(crate) fn has_users_columns(&self) -> bool {
+        *self == Self::Columns
     }
 }
 
@@ -41,6 +80,18 @@ impl fmt::Display for FrontEnd {
         match self {
             Self::Columns => f.write_str("a row of readings"),
             Self::Shrink { width, height } => write!(f, "a picture, resized to {width}x{height}"),
+            Self::Trunk(trunk) => {
+                let size = trunk.view().input();
+                let (width, height, channels) = (size.width, size.height, size.channels);
+                match (trunk.takes_pictures(), channels) {
+                    (true, 1) => write!(f, "a grey picture, resized to {width}x{height}"),
+                    (true, _) => write!(f, "a colour picture, resized to {width}x{height}"),
+                    (false, _) => write!(
+                        f,
+                        "a tensor of {height}x{width}x{channels} values (height, width, channels)"
+                    ),
+                }
+            }
         }
     }
 }
@@ -65,12 +116,15 @@ pub enum Origins {
     Rows(Vec<u32>),
     /// Picture files, and how they are opened.
     Pictures(Vec<PathBuf>, pictures::Options),
+    /// The inputs of a trunk, as they were given.
+    Tensors(Vec<Vec<i8>>),
 }
 
 /// What a device is given for some examples.
 pub(crate) enum Raw<'a> {
     Readings(&'a Dataset),
     Frames(&'a [PathBuf], &'a pictures::Options),
+    Tensors(&'a [Vec<i8>]),
 }
 
 /// Examples that have passed through a front end. Training, measuring and reports take nothing else.
@@ -93,7 +147,7 @@ impl Examples {
     /// What to call example `index`, so that a user can find it: `row 14`, or a picture's path.
     pub fn name(&self, index: usize) -> String {
         match &self.origins {
-            Origins::Memory => format!("example {}", index + 1),
+            Origins::Memory | Origins::Tensors(_) => format!("example {}", index + 1),
             Origins::Rows(numbers) => format!("row {}", numbers[index]),
             Origins::Pictures(paths, _) => {
                 let folders = |path: &'_ PathBuf| path.iter().count() - 1;
@@ -110,7 +164,7 @@ impl Examples {
     /// Each example's file, if each has one of its own.
     pub fn files(&self) -> Option<&[PathBuf]> {
         match &self.origins {
-            Origins::Memory | Origins::Rows(_) => None,
+            Origins::Memory | Origins::Rows(_) | Origins::Tensors(_) => None,
             Origins::Pictures(paths, _) => Some(paths),
         }
     }
@@ -119,6 +173,26 @@ impl Examples {
         match &self.origins {
             Origins::Memory | Origins::Rows(_) => Raw::Readings(&self.dataset),
             Origins::Pictures(paths, options) => Raw::Frames(paths, options),
+            Origins::Tensors(tensors) => Raw::Tensors(tensors),
+        }
+    }
+
+    /// Some of them, without the text that was kept and the notes.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Clone>(all: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| all[row].clone()).collect()
+        }
+        Self {
+            front_end: self.front_end.clone(),
+            origins: match &self.origins {
+                Origins::Memory => Origins::Memory,
+                Origins::Rows(numbers) => Origins::Rows(pick(numbers, rows)),
+                Origins::Pictures(paths, options) => {
+                    Origins::Pictures(pick(paths, rows), options.clone())
+                }
+                Origins::Tensors(tensors) => Origins::Tensors(pick(tensors, rows)),
+            },
+            ..self.dataset.select(rows).into()
         }
     }
 }

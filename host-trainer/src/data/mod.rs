@@ -14,9 +14,12 @@ pub(crate) mod released;
 #[doc(hidden)]
 pub mod samples;
 pub mod table;
+pub(crate) mod tensors;
+mod trunk;
 
 pub use dataset::{Column, Dataset, Schema};
 pub(crate) use examples::Raw;
 pub use examples::{Examples, FrontEnd, Inputs, Origins};
 pub use note::{FileNote, Note};
 pub use reading::{Options, for_model, for_training};
+pub use trunk::Trunk;

@@ -3,8 +3,13 @@
 use super::examples::{Examples, FrontEnd, Inputs, Origins};
 use super::pictures::{self, folders};
 use super::table::{self, Labels, Roles};
-use crate::base::error::{OptionFault, Result};
+use super::{dataset::Dataset, tensors, trunk::Trunk};
+use crate::base::error::{Error, ModelFault, OptionFault, Result};
+use crate::base::file::has_ending;
+use rayon::prelude::*;
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use tinyvote_firmware::Input;
 
 /// How input is read. An option that the input at hand would ignore is refused.
 #[derive(Clone, Debug, Default)]
@@ -21,12 +26,17 @@ pub struct Options {
     /// The size that training pictures are shrunk to. By default it has the first one's shape, and
     /// at most 16 pixels a side.
     pub resize: Option<(u8, u8)>,
+    /// The layers that training pictures go through, in place of being shrunk.
+    pub trunk: Option<Trunk>,
 }
 
 impl Options {
     fn check_for_table(&self) -> Result<(), OptionFault> {
-        let resize = ("resize", self.resize.is_some());
-        OptionFault::refuse(self.pictures.given().chain([resize]), "pictures")
+        let own = [
+            ("resize", self.resize.is_some()),
+            ("trunk", self.trunk.is_some()),
+        ];
+        OptionFault::refuse(self.pictures.given().chain(own), "pictures")
     }
 
     fn check_for_pictures(&self) -> Result<(), OptionFault> {
@@ -67,34 +77,85 @@ pub fn for_training(path: &Path, options: &Options, like: Option<&Inputs>) -> Re
             value: "folder",
         })?;
     }
-    let size = options.resize.or(like_size);
-    let found = folders::training(path, &options.pictures, size, schema, group.is_some())?;
-    Ok(shrunk(found, &options.pictures))
+    let shrink = |(width, height)| FrontEnd::Shrink { width, height };
+    let front_end = match (&options.trunk, options.resize) {
+        (Some(_), Some(_)) => Err(OptionFault::Conflict("trunk", "resize"))?,
+        (Some(trunk), None) => Some(FrontEnd::Trunk(trunk.clone())),
+        (None, Some(size)) => Some(shrink(size)),
+        (None, None) => like
+            .map(|like| like.front_end.clone())
+            .filter(|old| old.trunk().is_none()),
+    };
+    let found = folders::training(path, &options.pictures, front_end, schema, group.is_some())?;
+    Ok(looked_at(found, &options.pictures))
 }
 
 /// Reads examples for a model that takes these `inputs`: one table, whose columns are matched by
-/// name, or pictures and folders of them. Labelled pictures are in a subfolder for each class.
+/// name, or pictures and folders of them, or for a trunk `.npy` arrays of its inputs.
+/// Labelled pictures are in a subfolder for each class.
 pub fn for_model(
     paths: &[PathBuf],
     options: &Options,
     inputs: &Inputs,
     labels: Labels,
 ) -> Result<Examples> {
-    match inputs.front_end {
+    match &inputs.front_end {
         FrontEnd::Columns => {
             options.check_for_table()?;
             OptionFault::check(paths.len() == 1, "inputs", "one table, for this model")?;
             let (table, keep) = (&options.table, &options.keep);
             table::matching(&paths[0], table, &inputs.schema, labels, keep).map(rows)
         }
-        FrontEnd::Shrink { width, height } => {
+        FrontEnd::Trunk(trunk)
+            if !trunk.takes_pictures() || paths.iter().any(|path| has_ending(path, &["npy"])) =>
+        {
+            options.check_for_table()?;
+            options.check_for_pictures()?;
+            match labels {
+                Labels::Required => Err(ModelFault::NoLabels.into()),
+                _ => arrays(paths, trunk, inputs),
+            }
+        }
+        FrontEnd::Shrink { .. } | FrontEnd::Trunk(_) => {
             options.check_for_pictures()?;
             let (opening, labelled) = (&options.pictures, labels == Labels::Required);
-            let size = (width, height);
-            let found = folders::matching(paths, opening, size, &inputs.schema, labelled)?;
-            Ok(shrunk(found, opening))
+            let found =
+                folders::matching(paths, opening, &inputs.front_end, &inputs.schema, labelled)?;
+            Ok(looked_at(found, opening))
         }
     }
+}
+
+impl Examples {
+    /// The same examples for a model with these `inputs`, whose front end training may have chosen.
+    pub(crate) fn through(&self, inputs: &Inputs) -> Result<Cow<'_, Self>> {
+        let (Origins::Pictures(paths, options), true) =
+            (&self.origins, self.front_end != inputs.front_end)
+        else {
+            return Ok(Cow::Borrowed(self));
+        };
+        let Inputs { schema, front_end } = inputs.clone();
+        let mut found = folders::rows(schema, front_end, (paths.clone(), Vec::new()), options)?;
+        found.dataset.labels = self.dataset.labels.clone();
+        Ok(Cow::Owned(looked_at(found, options)))
+    }
+}
+
+fn arrays(paths: &[PathBuf], trunk: &Trunk, inputs: &Inputs) -> Result<Examples> {
+    let (view, mut all) = (trunk.view(), Vec::new());
+    for path in paths {
+        let found = tensors::read(path, view.input(), view.scales[0]);
+        all.extend(found.map_err(|fault| Error::read(path, fault))?);
+    }
+    let rows = all
+        .par_iter()
+        .map(|tensor| trunk.outputs(Input::Tensor(tensor)));
+    let cells = rows.collect::<Result<Vec<_>>>()?.concat();
+    Ok(Examples {
+        front_end: inputs.front_end.clone(),
+        origins: Origins::Tensors(all),
+        ..Dataset::new(inputs.schema.clone(), cells, Vec::new()).into()
+    })
 }
 
 fn rows(table: table::Loaded) -> Examples {
@@ -106,11 +167,10 @@ fn rows(table: table::Loaded) -> Examples {
     }
 }
 
-fn shrunk(found: folders::Loaded, options: &pictures::Options) -> Examples {
-    let (width, height) = found.size;
+fn looked_at(found: folders::Loaded, options: &pictures::Options) -> Examples {
     Examples {
-        front_end: FrontEnd::Shrink { width, height },
-        origins: Origins::Pictures(found.paths, options.clone()),
+        origins: Origins::Pictures(found.paths, found.front_end.opening(options)),
+        front_end: found.front_end,
         notes: found.notes,
         ..found.dataset.into()
     }

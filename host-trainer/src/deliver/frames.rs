@@ -20,6 +20,15 @@ pub struct Detected {
     pub instructions: Option<u32>,
 }
 
+/// What a device made of a frame or a tensor.
+pub(super) struct Answered {
+    pub decision: Decision,
+    /// From the input to the decision, if the device can count them.
+    pub instructions: Option<u32>,
+    /// Those of the model's trunk, if it has one.
+    pub outputs: Vec<i8>,
+}
+
 impl Connection {
     /// Scans a frame on the device, which must hold `model`.
     pub(super) fn detect(
@@ -42,17 +51,32 @@ impl Connection {
         })
     }
 
-    /// Classifies a whole frame on the device, which must hold `model`. Also gives the
-    /// instructions from pixels to decision, if the device can count them.
+    /// Classifies a whole frame on the device, which must hold `model`.
     pub(super) fn classify_frame(
         &mut self,
         model: &Model,
         pixels: &[u8],
         layout: Layout,
-    ) -> Result<(Decision, Option<u32>)> {
+    ) -> Result<Answered> {
         let input = input(pixels, layout, &Options::default())?;
-        let output = self.run(model, Job::ClassifyFrame, &input, scratch_size(model))?;
-        postcard::from_bytes::<Classified>(&output).map_err(|_| unexpected())
+        self.classify_whole(model, Job::ClassifyFrame, &input)
+    }
+
+    /// Does a `job` that classifies all of `input` at once.
+    pub(super) fn classify_whole(
+        &mut self,
+        model: &Model,
+        job: Job,
+        input: &[u8],
+    ) -> Result<Answered> {
+        let output = self.run(model, job, input, scratch_size(model))?;
+        let ((decision, instructions), outputs): (Classified, _) =
+            postcard::take_from_bytes(&output).map_err(|_| unexpected())?;
+        Ok(Answered {
+            decision,
+            instructions,
+            outputs: outputs.iter().map(|&byte| byte as i8).collect(),
+        })
     }
 
     /// The instructions that the device takes to see that a frame has not changed, and skip its scan.

@@ -107,7 +107,16 @@ impl Core {
     pub fn emulator(self, image: &Path) -> Command {
         // The Arm machines count with a timer, which needs two ticks an instruction to be exact.
         let (program, machine): (_, &[_]) = match self {
-            Self::M0 => ("qemu-system-arm", &["microbit", "-icount", "shift=7"]),
+            Self::M0 => (
+                "qemu-system-arm",
+                &[
+                    "microbit",
+                    "-icount",
+                    "shift=7",
+                    "-global",
+                    "nrf51-soc.flash-size=1048576",
+                ],
+            ),
             Self::M4 => ("qemu-system-arm", &["mps2-an386", "-icount", "shift=7"]),
             Self::M55 => ("qemu-system-arm", &["mps3-an547", "-icount", "shift=7"]),
             Self::Rv32 => (

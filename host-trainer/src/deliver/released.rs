@@ -126,6 +126,7 @@ impl Device {
     ) -> Result<(Decision, Option<u32>)> {
         self.0
             .classify_frame(model, pixels, layout)
+            .map(|answer| (answer.decision, answer.instructions))
             .map_err(untyped)
     }
 

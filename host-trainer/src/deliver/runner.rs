@@ -1,10 +1,11 @@
 //! Running a model on a device, and counting its instructions there.
 
 use super::connection::{Connection, FlashOptions};
+use super::frames::Answered;
 use super::rows::byte;
 use super::sim::Changes;
 use super::target::{Options, Target};
-use crate::base::error::{DeviceFault, Error, Result};
+use crate::base::error::{DeviceFault, Error, ModelFault, Result};
 use crate::base::progress::Progress;
 use crate::data::pictures::{self, Picture};
 use crate::data::{Dataset, Examples, Raw};
@@ -64,12 +65,22 @@ impl Runner for Connection {
             Raw::Readings(data) => {
                 self.run_rows(&model, Job::ClassifyRows, readings(data), progress)
             }
-            Raw::Frames(paths, options) => each_picture((paths, options), progress, |picture| {
-                Ok(self
-                    .classify_frame(&model, picture.bytes(), picture.layout())?
-                    .0)
-            }),
+            Raw::Frames(..) | Raw::Tensors(_) => {
+                let answers = self.each_whole(trained, examples, progress)?;
+                Ok(answers.iter().map(|answer| answer.decision).collect())
+            }
         }
+    }
+
+    fn outputs(
+        &mut self,
+        trained: &Trained,
+        examples: &Examples,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<i8>>> {
+        examples.front_end.trunk().ok_or(ModelFault::NoTrunk)?;
+        let answers = self.each_whole(trained, examples, progress)?;
+        Ok(answers.into_iter().map(|answer| answer.outputs).collect())
     }
 
     fn scan(
@@ -112,8 +123,43 @@ impl Connection {
                 self.count_frames(trained, (paths, options), progress, |device, picture| {
                     Ok(device
                         .classify_frame(&model, picture.bytes(), picture.layout())?
-                        .1)
+                        .instructions)
                 })
+            }
+            Raw::Tensors(_) => {
+                let answers = self.each_whole(trained, examples, progress)?;
+                let counts = answers
+                    .iter()
+                    .map(|answer| answer.instructions.ok_or(DeviceFault::CannotCount));
+                Ok(Counts {
+                    answers: counts.collect::<Result<_, _>>()?,
+                    ..Counts::default()
+                })
+            }
+        }
+    }
+
+    /// What the device makes of each of `examples`, which are frames or tensors.
+    fn each_whole(
+        &mut self,
+        trained: &Trained,
+        examples: &Examples,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Answered>> {
+        let model = trained.model();
+        match examples.raw() {
+            Raw::Readings(_) => Err(ModelFault::OtherInputs.into()),
+            Raw::Frames(paths, options) => each_picture((paths, options), progress, |picture| {
+                self.classify_frame(&model, picture.bytes(), picture.layout())
+            }),
+            Raw::Tensors(tensors) => {
+                progress.begin("sending tensors", tensors.len());
+                let one = |tensor: &Vec<i8>| {
+                    let bytes = Vec::from_iter(tensor.iter().map(|&value| value as u8));
+                    self.classify_whole(&model, Job::ClassifyTensor, &bytes)
+                        .inspect(|_| progress.step())
+                };
+                tensors.iter().map(one).collect()
             }
         }
     }

@@ -38,7 +38,7 @@ impl Counts {
             worst_total_instructions: totals.iter().copied().max().unwrap_or(0),
             mean_instructions_from_bytes: mean(&self.from_bytes)
                 .filter(|_| self.from_bytes.len() == totals.len()),
-            rows: count(&self.encodings),
+            rows: count(&self.answers).filter(|_| self.stills.is_empty()),
             frames: count(&self.stills),
             mean_instructions: mean(&self.answers).unwrap_or(0.0),
             worst_instructions: self.answers.iter().copied().max().unwrap_or(0),
@@ -59,7 +59,7 @@ pub struct Cost {
     /// The same mean through `classify_bytes`, if every reading is a byte.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_instructions_from_bytes: Option<f64>,
-    /// The rows that were counted, for a model of rows.
+    /// The rows or tensors that were counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<usize>,
     /// The frames that were counted, for a model of frames.

@@ -89,6 +89,7 @@ pub struct Evaluation {
     pub doubtful: Vec<Doubtful>,
     /// Evenly spaced quantiles of the margins, in log-odds.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "plots"), expect(dead_code))]
     pub(crate) margins: Vec<f64>,
 }
 

@@ -5,6 +5,7 @@ mod cost;
 pub(crate) mod curve;
 mod detector;
 mod drift;
+pub(crate) mod estimate;
 pub(crate) mod evaluation;
 pub(crate) mod quantization;
 pub(crate) mod warning;

@@ -69,16 +69,17 @@ impl Comparison {
 
 impl FloatTwin {
     /// Runs `data` through `trained`, and again with these networks in place of its own.
-    /// `without_networks` is the same model with a network gain of zero.
+    /// `without_networks` is the same model with a network gain of zero. `unrounded` is `data` as a
+    /// front end of floats makes it.
     pub fn compare(
         &self,
         trained: &Trained,
         without_networks: &Trained,
-        data: &Dataset,
+        (data, unrounded): (&Dataset, &Dataset),
     ) -> Result<Comparison> {
         let model = trained.model();
         let gain = f64::from(model.vote().stored.policy.network_gain) / f64::from(UNIT_GAIN);
-        let floats = without_networks.each_row(data, |classifier| {
+        let floats = without_networks.each_row(unrounded, |classifier| {
             let mut evidence = Vec::new();
             let mut rest: Vec<i32> = Vec::new();
             classifier.decide_traced(|step| match step {

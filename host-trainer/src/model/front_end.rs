@@ -1,22 +1,26 @@
-//! Front ends as a model file holds them. No other file of the trainer asks a model's `Kind`.
+//! Front ends as a model file holds them.
 
 use super::sections::Sections;
 use super::trained::Trained;
 use crate::base::error::{ModelFault, Result};
-use crate::data::{FrontEnd, Inputs, Schema};
-use tinyvote_format::Kind;
+use crate::data::{FrontEnd, Inputs, Schema, Trunk};
+use tinyvote_format::Body;
+use tinyvote_format::layout::front_end::FrontEnd as Stored;
 use tinyvote_format::layout::header::tag;
 
 impl Trained {
     /// What this classifier takes and answers, for [`data::for_model`](crate::data::for_model).
     pub fn inputs(&self) -> Result<Inputs> {
         let model = self.model();
-        let front_end = match model.kind() {
-            Kind::Table => FrontEnd::Columns,
-            Kind::Image { width, height } => FrontEnd::Shrink { width, height },
-            Kind::Detector { .. } => Err(ModelFault::Detector)?,
-            // Another crate's enum may grow, and a kind that is not known here is refused.
-            _ => Err(tinyvote_firmware::Error::WrongModel)?,
+        let front_end = match *model.body() {
+            Body::Classifier(Stored::Row(_)) => FrontEnd::Columns,
+            Body::Classifier(Stored::Picture { width, height, .. }) => {
+                FrontEnd::Shrink { width, height }
+            }
+            Body::Classifier(Stored::Trunk { section, .. }) => {
+                FrontEnd::Trunk(Trunk::new(section.into()).expect("the model was checked"))
+            }
+            Body::Detector(_) => Err(ModelFault::Detector)?,
         };
         Ok(Inputs {
             front_end,
@@ -25,13 +29,14 @@ impl Trained {
     }
 }
 
-impl From<FrontEnd> for Sections {
-    fn from(front_end: FrontEnd) -> Self {
+impl From<&FrontEnd> for Sections {
+    fn from(front_end: &FrontEnd) -> Self {
         match front_end {
             FrontEnd::Columns => Self::default(),
-            FrontEnd::Shrink { width, height } => {
+            &FrontEnd::Shrink { width, height } => {
                 Self::default().with(tag::IMAGE, vec![width, height])
             }
+            FrontEnd::Trunk(trunk) => Self::default().with(tag::TRUNK, trunk.section().into()),
         }
     }
 }

@@ -8,8 +8,11 @@ pub(crate) mod runner;
 pub(crate) mod sections;
 pub(crate) mod stranger;
 pub(crate) mod summary;
+mod tflite;
 mod trained;
+pub(crate) mod trunk;
 
 pub use detect::{ScanOptions, Scanned, detect};
 pub use runner::{Found, Pc, Runner};
+pub use tflite::{ImportOptions, import, import_bytes, import_trunk};
 pub use trained::Trained;

@@ -1,7 +1,7 @@
 //! Where a model runs: on the PC, or on anything else that gives the same integers.
 
 use super::trained::Trained;
-use crate::base::error::Result;
+use crate::base::error::{ModelFault, Result};
 use crate::base::progress::Progress;
 use crate::data::{Examples, pictures::Picture};
 use tinyvote_firmware::scan::{Detection, Detections, Detector, Frame, Options};
@@ -17,6 +17,14 @@ pub trait Runner {
         examples: &Examples,
         progress: &dyn Progress,
     ) -> Result<Vec<Decision>>;
+
+    /// The outputs of the trunk of `trained` for each of `examples`, which were read for it.
+    fn outputs(
+        &mut self,
+        trained: &Trained,
+        examples: &Examples,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<i8>>>;
 
     /// The boxes that the detector `trained` finds in `picture`.
     fn scan(&mut self, trained: &Trained, picture: &Picture, options: &Options) -> Result<Found>;
@@ -53,6 +61,17 @@ impl Runner for Pc {
         _: &dyn Progress,
     ) -> Result<Vec<Decision>> {
         trained.decide(&examples.dataset)
+    }
+
+    fn outputs(
+        &mut self,
+        _: &Trained,
+        examples: &Examples,
+        _: &dyn Progress,
+    ) -> Result<Vec<Vec<i8>>> {
+        examples.front_end.trunk().ok_or(ModelFault::NoTrunk)?;
+        let row = |cells: &[f32]| cells.iter().map(|&cell| cell as i8).collect();
+        Ok(examples.dataset.rows().map(row).collect())
     }
 
     fn scan(&mut self, trained: &Trained, picture: &Picture, options: &Options) -> Result<Found> {

@@ -10,6 +10,8 @@ use tinyvote_format::{Model, Provenance, limits, write};
 
 const SELF_TEST_SEED: u32 = 0x9E37_79B9;
 const SELF_TEST_VECTORS: usize = 8;
+/// A trunk is slow to run, and its one answer is a hash of every value that it makes.
+const TRUNK_VECTORS: usize = 1;
 
 /// The sections of a model, by tag.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +32,7 @@ impl Sections {
 
     /// The size of the finished file.
     pub fn size(&self) -> usize {
-        self.file(vec![(0, 0); SELF_TEST_VECTORS]).len()
+        self.file(vec![(0, 0); self.vectors()]).len()
     }
 
     /// The file, with the answers that this machine gets as its self-test.
@@ -42,10 +44,17 @@ impl Sections {
         let model = Model::load(&draft)?;
         let (mut scratch, mut draws) = (vec![0; scratch_size(&model)], Draws(SELF_TEST_SEED));
         let answers =
-            (0..SELF_TEST_VECTORS).map(|_| self_test_answer(&model, &mut scratch, &mut draws));
+            (0..self.vectors()).map(|_| self_test_answer(&model, &mut scratch, &mut draws));
         Ok(Trained::from_bytes(
             self.file(answers.collect::<Result<_, _>>()?),
         )?)
+    }
+
+    fn vectors(&self) -> usize {
+        match self.0.contains_key(&tag::TRUNK) {
+            true => TRUNK_VECTORS,
+            false => SELF_TEST_VECTORS,
+        }
     }
 
     fn file(&self, answers: Vec<(u16, i32)>) -> Vec<u8> {

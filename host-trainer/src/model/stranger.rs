@@ -15,6 +15,7 @@ pub fn name(file: &[u8]) -> Option<Stranger> {
     [
         (starts(SHARD.as_bytes()), Stranger::Shard),
         (is_slot(file) || is_slot(second_slot), Stranger::Store),
+        (file.get(4..8) == Some(b"TFL3"), Stranger::Tflite),
         (starts(b"UF2\n"), Stranger::Uf2),
         (starts(b"\x7FELF"), Stranger::Elf),
         (file.get(..11).is_some_and(is_hex), Stranger::Hex),

@@ -67,6 +67,9 @@ impl fmt::Display for VoteSummary {
         if self.rule_count > 0 {
             parts.push(counted(self.rule_count, "rule"));
         }
+        if parts.is_empty() {
+            return f.write_str("none: the largest output of the trunk wins");
+        }
         f.write_str(&parts.join(" and "))
     }
 }

@@ -7,7 +7,7 @@ use crate::data::Dataset;
 use rayon::prelude::*;
 use std::{fs::File, io::Read, path::Path};
 use tinyvote_firmware::{Classifier, Step, scratch_size};
-use tinyvote_format::{Decision, Model, limits};
+use tinyvote_format::{Decision, Kind, Model, limits};
 
 /// The bytes of a model file that has been checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,13 +87,17 @@ impl Trained {
         decide: impl Fn(&mut Classifier<'_>) -> T + Sync,
     ) -> Result<Vec<T>> {
         let (model, width) = (self.model(), data.schema.columns.len().max(1));
+        let has_trunk = matches!(model.kind(), Kind::Trunk { .. });
         let batch = |cells: &[f32]| {
             let mut scratch = vec![0; scratch_size(&model)];
             let mut classifier = Classifier::new(&model, &mut scratch)?;
-            let row = |cells| {
-                classifier
-                    .encode(data.schema.readings(cells))
-                    .map(|()| decide(&mut classifier))
+            let row = |cells: &[f32]| {
+                let outputs = || Vec::from_iter(cells.iter().map(|cell| cell.round() as i8));
+                match has_trunk {
+                    true => classifier.encode_outputs(&outputs()),
+                    false => classifier.encode(data.schema.readings(cells)),
+                }
+                .map(|()| decide(&mut classifier))
             };
             cells.chunks(width).map(row).collect::<Result<Vec<T>, _>>()
         };

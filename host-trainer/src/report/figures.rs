@@ -1,6 +1,6 @@
 //! Measurements as text.
 
-use crate::base::text::printable;
+use crate::base::text::{counted, printable};
 use crate::measure::evaluation::CLASSES_SHOWN;
 use crate::measure::{Comparison, Cost, Evaluation, PhotoFigures, Point, WakeFigures};
 use crate::train::Validated;
@@ -124,8 +124,16 @@ impl fmt::Display for Cost {
                 writeln!(f, "  bytes to decision:           mean {mean:.0}")?;
             }
         }
+        if let (Some(tensors), None) = (self.rows, self.mean_encoding_instructions) {
+            writeln!(
+                f,
+                "instructions a tensor, over {}",
+                counted(tensors, "tensor")
+            )?;
+            writeln!(f, "  tensor to answer: {counts}")?;
+        }
         if let Some((frames, still)) = self.frames.zip(self.still_instructions) {
-            writeln!(f, "instructions a frame, over {frames} frames")?;
+            writeln!(f, "instructions a frame, over {}", counted(frames, "frame"))?;
             writeln!(f, "  pixels to answer:       {counts}")?;
             writeln!(f, "  a still frame, skipped: {still}")?;
         }

@@ -1,9 +1,10 @@
 //! What a model file holds, and how some examples were understood.
 
 use super::cascade::CascadeSummary;
+use super::layers::{Fit, TrunkSummary, fits};
 use super::wording::{self, Worded};
 use crate::base::text::{counted, printable};
-use crate::data::{Column, Dataset, FrontEnd, Schema};
+use crate::data::{Column, Examples, FrontEnd, Schema};
 use crate::model::{Trained, quantize::encoding::trained_range, summary::VoteSummary};
 use serde::Serialize;
 use std::fmt;
@@ -41,7 +42,10 @@ pub struct Inspection {
     front_end: Option<FrontEnd>,
     /// The width and height that a whole-frame model resizes pictures to.
     #[serde(skip_serializing_if = "Option::is_none")]
-    picture: Option<(u8, u8)>,
+    picture: Option<(usize, usize)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trunk: Option<TrunkSummary>,
+    boards: Vec<Fit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     detector: Option<CascadeSummary>,
 }
@@ -80,10 +84,34 @@ impl Inspection {
                 .encoding()
                 .map(|column| trained_range(&column))
                 .collect(),
+            picture: front_end.as_ref().and_then(FrontEnd::picture_size),
+            trunk: front_end
+                .as_ref()
+                .and_then(FrontEnd::trunk)
+                .map(TrunkSummary::new),
+            boards: fits(model),
             front_end,
-            picture: front_end.and_then(FrontEnd::picture_size),
             detector: CascadeSummary::new(model),
         }
+    }
+}
+
+impl Inspection {
+    /// What the model is made of, in one line.
+    #[cfg(feature = "plots")]
+    pub(crate) fn brief(&self) -> String {
+        match (&self.trunk, self.vote.networks.len() + self.vote.rule_count) {
+            (None, _) => self.vote.to_string(),
+            (Some(trunk), 0) => trunk.brief(),
+            (Some(trunk), _) => format!("{}, and then {}", trunk.brief(), self.vote),
+        }
+    }
+
+    /// What its trunk takes, if it has one.
+    #[cfg(feature = "cli")]
+    pub(crate) fn trunk_input(&self) -> Option<String> {
+        let (front_end, trunk) = (self.front_end.as_ref()?, self.trunk.as_ref()?);
+        Some(Vec::from_iter([front_end.to_string()].into_iter().chain(trunk.scaling())).join("; "))
     }
 }
 
@@ -121,13 +149,18 @@ impl fmt::Display for Inspection {
                 .lines()
                 .try_for_each(|text| line(text.into()))?;
         } else {
+            let trunk = self.trunk.as_ref().map_or(String::new(), |trunk| {
+                format!("{} of the trunk, ", trunk.bytes)
+            });
             line(format!(
-                "flash: {} bytes ({} of networks, {} of rules)",
+                "flash: {} bytes ({trunk}{} of networks, {} of rules)",
                 self.model_bytes, vote.network_bytes, vote.rule_bytes
             ))?;
             line(format!("RAM:   {} bytes of scratch", self.scratch_bytes))?;
             line(format!("vote:  {vote}"))?;
         }
+        let boards = Vec::from_iter(self.boards.iter().map(Fit::to_string));
+        line(format!("boards: {}", boards.join("; ")))?;
         if !vote.networks.is_empty() && vote.rule_count > 0 {
             line(format!(
                 "mix:   networks {:.2}, rules {:.2}",
@@ -152,9 +185,14 @@ impl fmt::Display for Inspection {
             terms,
         }) = &self.provenance
         {
-            line(format!(
-                "made by tinyvote {tool_version}: {method}, seed {seed}, {examples} examples, data hash {data_hash}"
-            ))?;
+            line(match examples {
+                0 => format!(
+                    "made by tinyvote {tool_version}: {method}, from a file with the hash {data_hash}"
+                ),
+                _ => format!(
+                    "made by tinyvote {tool_version}: {method}, seed {seed}, {examples} examples, data hash {data_hash}"
+                ),
+            })?;
             if !terms.is_empty() {
                 line(format!("terms: {terms}"))?;
             }
@@ -170,9 +208,15 @@ impl fmt::Display for Inspection {
         ))?;
         if let Some(front_end) = self
             .front_end
+            .as_ref()
             .filter(|front_end| !front_end.has_users_columns())
         {
             line(format!("input: {front_end}"))?;
+            let layers = self.trunk.as_ref().map(TrunkSummary::to_string);
+            layers
+                .unwrap_or_default()
+                .lines()
+                .try_for_each(|text| line(text.into()))?;
         } else {
             line("inputs, in order:".into())?;
             for (index, column) in self.schema.columns.iter().enumerate() {
@@ -198,8 +242,9 @@ impl fmt::Display for Inspection {
     }
 }
 
-/// How `data` was understood: each column's kind, and the size of each class.
-pub fn describe(data: &Dataset) -> String {
+/// How `examples` were understood: each column's kind, and the size of each class.
+pub fn describe(examples: &Examples) -> String {
+    let data = &examples.dataset;
     let Schema {
         columns,
         label,
@@ -225,6 +270,9 @@ pub fn describe(data: &Dataset) -> String {
             )),
             _ => lines.extend(same.iter().map(|(name, kind)| format!("  {name}: {kind}"))),
         }
+    }
+    if let Some(files) = examples.files() {
+        lines = vec![counted(files.len(), "picture")];
     }
     let sizes = classes.iter().zip(data.class_sizes());
     let sizes = Vec::from_iter(sizes.map(|(class, size)| format!("{class} ({size})")));

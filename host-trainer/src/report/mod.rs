@@ -8,6 +8,7 @@ mod figures;
 #[cfg(feature = "plots")]
 mod html;
 mod inspection;
+mod layers;
 #[cfg(feature = "plots")]
 pub mod page;
 #[cfg(feature = "plots")]
@@ -20,4 +21,4 @@ mod wording;
 
 pub use draw::{drawing, drawing_paths};
 pub use inspection::{Inspection, describe};
-pub use streams::{BOXES_HEADER, Extras, boxes, predictions};
+pub use streams::{BOXES_HEADER, Extras, boxes, outputs, predictions};

@@ -2,6 +2,7 @@
 
 use super::figures::shown;
 use super::html::{document, prose, text};
+use super::inspection::Inspection;
 use super::plot::{Plot, Series};
 use super::sections;
 use crate::base::error::Result;
@@ -17,6 +18,7 @@ const INTEGERS_ONLY: &str = "A model file holds integers only; the reports of tr
 
 /// The page of a newly trained classifier, on the `examples` that it learnt from.
 pub fn of_training(title: &str, outcome: &Outcome, examples: &Examples) -> Result<String> {
+    let examples = &*examples.through(&outcome.model.inputs()?)?;
     let page = Page {
         basis: "On the training rows, which flatter any model; `tinyvote cv` estimates the error on new rows.".into(),
         warnings: outcome.warnings.clone(),
@@ -89,7 +91,7 @@ fn sizes(trained: &Trained) -> Vec<(&'static str, String)> {
     let vote = VoteSummary::new(model.vote());
     let scratch = tinyvote_firmware::scratch_size(&model);
     vec![
-        ("vote", vote.to_string()),
+        ("made of", Inspection::new(trained).brief()),
         ("file, bytes", trained.bytes().len().to_string()),
         ("of which networks", vote.network_bytes.to_string()),
         ("of which rules", vote.rule_bytes.to_string()),

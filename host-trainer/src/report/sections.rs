@@ -3,11 +3,15 @@
 use super::figures::shown;
 use super::html::{cells, table};
 use super::plot::{Plot, Series};
-use crate::data::Examples;
+use crate::data::pictures::{self, folders::fitting_size};
+use crate::data::{Examples, Raw};
 use crate::measure::answers::percent;
 use crate::measure::evaluation::MARGIN_STEPS;
 use crate::measure::{Comparison, Evaluation, Worth};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
 use std::cmp::Reverse;
+use tinyvote_format::layout::layer::Size;
 
 /// The most curves in a plot, which has this many colours.
 const CURVES: usize = 7;
@@ -191,9 +195,43 @@ pub fn doubtful(evaluation: &Evaluation, examples: &Examples) -> String {
             class(row.answer),
             format!("{:.2}", row.margin),
         ]);
-        (examples.name(row.example), said + verdict)
+        (
+            examples.name(row.example),
+            said + verdict + &thumbnail(examples, row.example).unwrap_or_default(),
+        )
     });
     table("names", &["example", "label", "answer", "margin", ""], rows)
+}
+
+/// A cell with an example's picture in it, if it has one that can still be read.
+fn thumbnail(examples: &Examples, example: usize) -> Option<String> {
+    let Raw::Frames(paths, options) = examples.raw() else {
+        return None;
+    };
+    let picture = pictures::Options {
+        colour: true,
+        ..options.clone()
+    }
+    .open(&paths[example])
+    .ok()?;
+    let (width, height) = fitting_size(&picture, 96);
+    let pixels = picture.resized(Size {
+        width: width.into(),
+        height: height.into(),
+        channels: 3,
+    });
+    let mut png = Vec::new();
+    (PngEncoder::new(&mut png).write_image(
+        &pixels,
+        width.into(),
+        height.into(),
+        ExtendedColorType::Rgb8,
+    ))
+    .ok()?;
+    Some(format!(
+        "<td><img alt=\"\" src=\"data:image/png;base64,{}\"></td>",
+        BASE64_STANDARD.encode(png)
+    ))
 }
 
 pub fn worth(columns: &[Worth]) -> String {

@@ -2,10 +2,10 @@
 
 use super::wording;
 use crate::base::{error::Result, text::spreadsheet_cell};
-use crate::data::{Dataset, Examples};
+use crate::data::{Dataset, Examples, Raw};
 use crate::model::Trained;
 use std::path::Path;
-use tinyvote_firmware::{Step, probability, scan::Detection};
+use tinyvote_firmware::{Input, Step, probability, scan::Detection};
 use tinyvote_format::Decision;
 
 /// The line that goes above [`boxes`].
@@ -86,9 +86,14 @@ pub fn predictions(
         add("rules", explanations(trained, data)?);
     }
     if extras.trace {
+        let head = steps(trained, data, |step| Some(format!("{step:?}")))?;
+        let trace = |(example, head): (usize, String)| Ok(layers(examples, example)? + &head);
         add(
             "trace",
-            steps(trained, data, |step| Some(format!("{step:?}")))?,
+            head.into_iter()
+                .enumerate()
+                .map(trace)
+                .collect::<Result<_>>()?,
         );
     }
     for (name, cells) in &examples.kept {
@@ -97,6 +102,34 @@ pub fn predictions(
     Ok(csv(
         (0..=decisions.len()).map(|row| columns.iter().map(move |column| &column[row]))
     ))
+}
+
+/// A header, and a line for the `outputs` of a trunk on each example.
+pub fn outputs(outputs: &[Vec<i8>]) -> Vec<u8> {
+    let header = (0..outputs.first().map_or(0, Vec::len)).map(|at| format!("output_{at}"));
+    let rows = outputs
+        .iter()
+        .map(|row| Vec::from_iter(row.iter().map(i8::to_string)));
+    csv(Vec::from_iter([header.collect()].into_iter().chain(rows)).iter())
+}
+
+/// The values of each layer of the trunk, if there is one, for one example.
+fn layers(examples: &Examples, example: usize) -> Result<String> {
+    let Some(trunk) = examples.front_end.trunk() else {
+        return Ok(String::new());
+    };
+    let mut layers = vec![Vec::new(); trunk.view().layer_count()];
+    let listener = |layer: usize, _, row: &[i8]| layers[layer].extend_from_slice(row);
+    match examples.raw() {
+        Raw::Readings(_) => return Ok(String::new()),
+        Raw::Frames(paths, options) => trunk.run(
+            Input::Frame(&options.open(&paths[example])?.frame()),
+            listener,
+        ),
+        Raw::Tensors(tensors) => trunk.run(Input::Tensor(&tensors[example]), listener),
+    }?;
+    let said = |(index, values): (usize, &Vec<i8>)| format!("Layer({index}, {values:?}) | ");
+    Ok(layers.iter().enumerate().map(said).collect())
 }
 
 /// For each row, what `say` makes of each step of its classification.

@@ -119,7 +119,7 @@ fn score(training: &Dataset, test: &Dataset, seed: u64) -> Result<Wrong> {
             max_bytes: Some(limits::MODEL_BYTES),
             ..Options::default()
         };
-        let mut job = Job::prepare(training, &options, FrontEnd::Columns)?;
+        let mut job = Job::prepare(training, &options, &FrontEnd::Columns)?;
         let grown = job.learn(0, 1, &()).rules;
         for (index, variant) in VARIANTS.iter().enumerate() {
             let wanted = |&at: &usize| {

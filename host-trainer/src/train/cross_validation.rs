@@ -3,6 +3,7 @@
 
 use super::head::Job;
 use super::options::Options;
+use super::{classifier, pictures};
 use crate::base::error::{Error, OptionFault, Result, TrainFault};
 use crate::base::progress::Progress;
 use crate::data::{Dataset, Examples};
@@ -51,9 +52,10 @@ impl Validated {
     pub fn worth(&self, examples: &Examples) -> Result<Vec<Worth>> {
         check_length(&self.fold_of, &examples.dataset)?;
         let mut losses = Losses::new(examples);
-        for (fold, model) in &self.models {
-            let (training, test, _) = sides(&examples.dataset, &self.fold_of, *fold);
-            losses.add(model, &test, &training)?;
+        let has_columns = examples.front_end.has_users_columns();
+        for (fold, model) in self.models.iter().filter(|_| has_columns) {
+            let (training, test, _) = sides(examples, &self.fold_of, *fold);
+            losses.add(model, &test.dataset, &training.dataset)?;
         }
         Ok(losses.finish())
     }
@@ -118,19 +120,24 @@ pub fn cross_validate(
     };
     progress.begin("folds", folds.len());
     let one = |&fold: &usize| {
-        let (training, test, places) = sides(data, &fold_of, fold);
-        let outcome = Job::prepare(&training, &options, examples.front_end)
-            .and_then(|job| job.finish(job.learn(0, 1, &()), &()))
-            .map_err(|error| match error {
+        let (training, test, places) = sides(examples, &fold_of, fold);
+        let head = |job: &Job<'_>| job.finish(job.learn(0, 1, &()), &());
+        let outcome =
+            classifier::learn(&training, &options, &(), head).map_err(|error| match error {
                 Error::Train(fault) => TrainFault::InFold(fold, fault.into()).into(),
                 error => error,
             })?;
         progress.step();
+        let test = test.through(&outcome.model.inputs()?)?;
         let answers = Answers {
             places,
-            ..Answers::new(&outcome.model, &test)?
+            ..Answers::new(&outcome.model, &test.dataset)?
         };
-        Ok((answers, outcome.compare(&test)?, (fold, outcome.model)))
+        Ok((
+            answers,
+            pictures::compare(&outcome, &test)?,
+            (fold, outcome.model),
+        ))
     };
     let (mut all, mut models) = (Answers::default(), Vec::new());
     let mut quantization: Option<Comparison> = None;
@@ -154,10 +161,10 @@ pub fn cross_validate(
 }
 
 /// The rows outside `fold`, those inside it, and the places of the latter in `data`.
-fn sides(data: &Dataset, fold_of: &[usize], fold: usize) -> (Dataset, Dataset, Vec<usize>) {
+fn sides(data: &Examples, fold_of: &[usize], fold: usize) -> (Examples, Examples, Vec<usize>) {
     let (training, places) = split::apart(fold_of, |other| other == fold);
     let (mut training, mut test) = (data.select(&training), data.select(&places));
-    forget_unseen_categories(&mut training, &mut test);
+    forget_unseen_categories(&mut training.dataset, &mut test.dataset);
     (training, test, places)
 }
 

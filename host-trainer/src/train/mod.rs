@@ -5,6 +5,7 @@ mod classifier;
 pub(crate) mod cross_validation;
 pub(crate) mod head;
 pub(crate) mod options;
+mod pictures;
 mod released;
 pub mod shard;
 

@@ -23,6 +23,8 @@ pub enum Method {
     AdaboostMg,
     /// Sigmoid networks with the VMSE cost, alone or bagged
     Mlp,
+    /// A convolutional network on pictures, with the head of `Auto`
+    Cnn,
 }
 
 impl Method {
@@ -33,12 +35,13 @@ impl Method {
             Self::Globoost => "globoost",
             Self::AdaboostMg => "adaboost-mg",
             Self::Mlp => "mlp",
+            Self::Cnn => "cnn",
         }
         .into()
     }
 
     pub(super) fn has_networks(self) -> bool {
-        matches!(self, Self::Auto | Self::Mlp)
+        matches!(self, Self::Auto | Self::Mlp | Self::Cnn)
     }
 
     pub(super) fn has_rules(self) -> bool {
@@ -77,6 +80,16 @@ pub struct Options {
     pub patience: Option<usize>,
     /// The most epochs for a network.
     pub epochs: Option<usize>,
+
+    /// The size that a convolutional network sees pictures at. By default it has the first one's
+    /// shape, and as many pixels as the budgets allow, up to 48 a side.
+    pub resize: Option<(u8, u8)>,
+    /// Whether it sees colour; by default it does if the pictures have any.
+    pub colour: Option<bool>,
+    /// The millions of Cortex-M4 instructions that it may take.
+    pub budget: Option<f64>,
+    /// Keeps [`Method::Auto`] from trying convolutions on pictures, for firmware that has none.
+    pub no_cnn: bool,
 
     /// Rules to grow, of which the most useful are kept.
     pub rounds: Option<usize>,
@@ -118,6 +131,8 @@ impl Options {
         }
         let valid = self.unsure_below.is_none_or(|p| p > 0.5 && p < 1.0);
         OptionFault::check(valid, "unsure_below", "a probability between 0.5 and 1")?;
+        let valid = self.budget.is_none_or(|millions| millions > 0.0);
+        OptionFault::check(valid, "budget", "a number of millions above 0")?;
         check_nu(&self.nu)?;
         OptionFault::check(
             self.nu.len() <= 1 || self.nu.len() == classes,
@@ -166,6 +181,23 @@ impl Options {
         } else {
             Ok(())
         }
+    }
+
+    /// Refuses the options of convolutions, where none will be trained.
+    pub(super) fn check_without_convolutions(&self) -> Result<(), OptionFault> {
+        let given = [
+            ("colour", self.colour == Some(true)),
+            ("budget", self.budget.is_some()),
+        ];
+        let is_cnn = self.method == Method::Cnn;
+        OptionFault::refuse([("no_cnn", is_cnn && self.no_cnn)], "the method auto")?;
+        let expected =
+            "one of the others here: cnn needs a folder of pictures, and no imported trunk";
+        OptionFault::check(!is_cnn, "method", expected)?;
+        OptionFault::refuse(
+            given,
+            "convolutions that are trained on a folder of pictures",
+        )
     }
 
     pub(super) fn sets_threshold(&self) -> bool {

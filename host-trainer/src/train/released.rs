@@ -11,7 +11,8 @@ pub fn train(
     options: &Options,
     progress: &dyn Progress,
 ) -> anyhow::Result<Outcome> {
-    Job::prepare(data, options, FrontEnd::Columns)
+    options.check_without_convolutions().map_err(untyped)?;
+    Job::prepare(data, options, &FrontEnd::Columns)
         .and_then(|job| job.finish_and_judge(job.learn(0, 1, progress), progress))
         .map_err(untyped)
 }

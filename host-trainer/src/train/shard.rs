@@ -60,7 +60,8 @@ pub fn learn(
             value: "globoost or mlp, whose members are independent",
         })?;
     }
-    let (data, front_end) = (&examples.dataset, examples.front_end);
+    let (data, front_end) = (&examples.dataset, &examples.front_end);
+    options.check_without_convolutions()?;
     let job = Job::prepare(data, options, front_end)?;
     let body = record(&Shard {
         part,
@@ -68,7 +69,7 @@ pub fn learn(
         inputs: (part.index == 1).then_some((
             Cow::Borrowed(data),
             Cow::Borrowed(options),
-            front_end,
+            front_end.clone(),
         )),
         members: job.learn(usize::from(part.index) - 1, part.count.into(), progress),
     });
@@ -114,7 +115,7 @@ pub fn merge(files: &[PathBuf], progress: &dyn Progress) -> Result<Outcome> {
         inputs = inputs.or(shard.inputs);
     }
     let (data, options, front_end) = inputs.ok_or(ShardFault::Damaged(first))?;
-    Job::prepare(&data, &options, front_end)?.finish_and_judge(members, progress)
+    Job::prepare(&data, &options, &front_end)?.finish_and_judge(members, progress)
 }
 
 impl Shard<'_> {

@@ -1,6 +1,7 @@
 //! How a classifier's raw input becomes the codes that its vote reads.
 
 use super::columns::Columns;
+use super::trunk::Trunk;
 use super::vote::Shape;
 use crate::error::{Error, Part};
 
@@ -18,6 +19,13 @@ pub enum FrontEnd<'a> {
         height: u8,
         /// The encoding of the pixels.
         pixels: Row<'a>,
+    },
+    /// A frame or a tensor, which goes through layers whose outputs are read as a row.
+    Trunk {
+        /// The checked section of a [`Trunk`](super::trunk::Trunk).
+        section: &'a [u8],
+        /// The encoding of its outputs.
+        outputs: Row<'a>,
     },
 }
 
@@ -59,10 +67,36 @@ impl<'a> FrontEnd<'a> {
         Ok((front_end, shape))
     }
 
-    /// The row of readings that it takes.
+    /// Puts the trunk in `section` before this row, for a vote between so many classes.
+    #[inline(never)]
+    pub(crate) fn after_trunk(self, section: &'a [u8], classes: usize) -> Result<Self, Error> {
+        let Self::Row(outputs) = self else {
+            return Err(Part::Inputs.into());
+        };
+        let are_numbers = outputs
+            .columns
+            .into_iter()
+            .all(|column| column.categories() == 0);
+        Part::Trunk
+            .require(are_numbers && Trunk::check(section)?.feeds(outputs.count.into(), classes))?;
+        Ok(Self::Trunk { section, outputs })
+    }
+
+    /// Its trunk, if it has one. A build without trunks can see that none has.
+    #[inline(always)]
+    pub fn trunk(&self) -> Option<Trunk<'a>> {
+        match *self {
+            Self::Row(_) | Self::Picture { .. } => None,
+            Self::Trunk { section, .. } => cfg!(feature = "conv").then(|| Trunk::checked(section)),
+        }
+    }
+
+    /// The row that its vote is given.
     pub fn row(&self) -> Row<'a> {
         match *self {
-            Self::Row(row) | Self::Picture { pixels: row, .. } => row,
+            Self::Row(row)
+            | Self::Picture { pixels: row, .. }
+            | Self::Trunk { outputs: row, .. } => row,
         }
     }
 }

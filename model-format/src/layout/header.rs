@@ -38,6 +38,8 @@ pub mod tag {
     pub const CASCADE: u8 = 5;
     /// The self-test.
     pub const SELF_TEST: u8 = 6;
+    /// The layers whose outputs are the columns.
+    pub const TRUNK: u8 = crate::error::TRUNK;
     /// A reader skips an unknown section from this tag up, and refuses one below it.
     pub const FIRST_OPTIONAL: u8 = 128;
     /// Where the model came from.

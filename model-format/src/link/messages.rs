@@ -87,6 +87,8 @@ pub enum Job {
     BenchStill,
     /// Rows of a byte a column in; a `Decision` and its instructions a row out.
     BenchBytes,
+    /// A trunk's input tensor in; out, the same as for a frame.
+    ClassifyTensor,
 }
 
 /// A device's answer. On the wire it is the `Ok` of a `Result` whose `Err` says why it refused.

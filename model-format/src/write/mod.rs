@@ -2,6 +2,7 @@
 
 mod index;
 mod parts;
+pub mod trunk;
 
 pub use index::with_index;
 pub use parts::*;

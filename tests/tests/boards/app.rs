@@ -3,9 +3,9 @@
 use super::models;
 use super::rig::{Report, Rig, SIZE};
 use super::scenes::{self, face, person, room};
-use tinyvote_firmware::ClassId;
 use tinyvote_firmware::app::Options;
-use tinyvote_firmware::scan::{Detector, PresenceState::*};
+use tinyvote_firmware::scan::{Detector, Frame, Layout, PixelFormat, PresenceState::*};
+use tinyvote_firmware::{ClassId, Classifier};
 use tinyvote_format::link::{self, MAX_PACKET, Request};
 
 const RAM: usize = 64 << 10;
@@ -158,4 +158,27 @@ fn a_model_of_whole_frames_wakes_on_the_chosen_class() {
         rig.connect().flash(&trained.model()).unwrap();
         assert_eq!(last(&rig, frame.clone(), 6).pin, class == wake_class);
     }
+}
+
+#[test]
+fn a_colour_trunk_gets_colour_frames_in_slices_and_a_grey_camera_refuses_it() {
+    let (trained, mut options) = (crate::trunks::imported("mobile"), Options::default());
+    (options.slice, options.presence.settle) = (2000, 0);
+    let rig = watching(options);
+    assert!(rig.connect().flash(&trained.model()).is_err());
+    rig.world().has_colour = true;
+    rig.connect().flash(&trained.model()).unwrap();
+
+    let pixels = Vec::from_iter(person(SIZE).into_iter().flat_map(|grey| [grey, !grey]));
+    let frame = Frame::new(&pixels, Layout::new(SIZE.0, SIZE.1, PixelFormat::Rgb565Be)).unwrap();
+    let scratch = &mut [0; RAM];
+    let decision = Classifier::new(&trained.model(), scratch)
+        .unwrap()
+        .classify_frame(&frame)
+        .unwrap();
+    assert_eq!(
+        last(&rig, pixels, 2).event,
+        format!("Classified({decision:?})")
+    );
+    assert!(rig.world().ticks > 20);
 }

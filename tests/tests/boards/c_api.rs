@@ -144,8 +144,12 @@ fn the_example_on_a_cortex_m33_has_the_dsp_kernels_and_matches_the_host() {
 
 #[test]
 fn the_example_is_clean_under_valgrind() {
+    // With the features of the checks below, since both build the same library file.
     let shell = shell!();
-    let mut running = Running::start(valgrind(&shell, cmake(&shell, "example", &[])));
+    let mut running = Running::start(valgrind(
+        &shell,
+        cmake(&shell, "example", &["-DTINYVOTE_CONV=ON"]),
+    ));
     matches_the_host(&shell, &mut running);
     assert!(running.ends_well());
 }
@@ -166,6 +170,10 @@ fn passes_the_checks(options: &[&str]) {
     shell.write("first.tvm", models::network(1, 5, 200).bytes());
     shell.write("second.tvm", models::network(2, 5, 200).bytes());
     shell.write("image.tvm", scenes::image_model().bytes());
+    shell.write("trunk.tvm", crate::trunks::imported("mobile").bytes());
+    for (from, to) in [("mobile.npy", "tensors.npy"), ("mobile.csv", "outputs.csv")] {
+        std::fs::copy(crate::trunks::tflite(from), shell.path(to)).unwrap();
+    }
     shell.write("face.tvm", scenes::face().bytes());
     shell.write("person.grey", scenes::person(SIZE));
     shell.write("requests.bin", requests());

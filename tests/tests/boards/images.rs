@@ -6,6 +6,10 @@ use std::{path::Path, process::Command};
 use tinyvote_firmware::store::{MemoryMap, RamFlash, Store};
 use tinyvote_tests::shell;
 
+/// The most flash for a program without convolutions, and for one with them.
+const PLAIN: usize = 64 << 10;
+const WITH_CONVOLUTIONS: usize = 96 << 10;
+
 /// The value of a symbol that the board's linker script defines.
 fn symbol(elf: &Path, name: &str) -> u32 {
     let table = succeed(Command::new("arm-none-eabi-nm").arg(elf));
@@ -13,7 +17,7 @@ fn symbol(elf: &Path, name: &str) -> u32 {
     u32::from_str_radix(&line[..8], 16).unwrap()
 }
 
-fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap) {
+fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap, most: usize) {
     let (shell, board) = (shell!(), map.name);
     shell.write("firmware.elf", std::fs::read(elf).unwrap());
     let objcopy = |format: &str, from: &str| {
@@ -32,7 +36,7 @@ fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap) {
         shell.read("flat.bin")
     };
     let firmware = objcopy("elf32-littlearm", "firmware.elf");
-    assert!(firmware.len() <= 64 << 10, "{} bytes", firmware.len());
+    assert!(firmware.len() <= most, "{} bytes", firmware.len());
 
     // The flash of a chip that was given the joined image, read where the firmware will read it.
     shell.ok(&format!(
@@ -44,24 +48,24 @@ fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap) {
     flash.resize(start + map.store_size(), 0xFF);
     let store = Store::open(RamFlash(flash.split_off(start)), None, &mut [0; 16 << 10]).unwrap();
     assert_eq!(store.model_bytes(), Some(face().bytes()));
-    assert!(store.max_model_bytes() >= 64 << 10);
+    assert!(store.max_model_bytes() >= 300 << 10);
 
     let stack = symbol(elf, "_stack_start") - symbol(elf, "__sheap");
     assert!(stack >= 16 << 10, "{stack} bytes are left for the stack");
 }
 
 #[test]
-fn the_picos_programs_fit_64_kib_and_agree_with_export() {
-    for program in ["pico-camera", "pico-sensors"] {
+fn the_picos_programs_fit_their_limits_and_agree_with_export() {
+    for (program, most) in [("pico-camera", WITH_CONVOLUTIONS), ("pico-sensors", PLAIN)] {
         let elf = build("pico", "thumbv6m-none-eabi", program);
-        fits_and_finds_an_exported_model(&elf, MemoryMap::PICO);
+        fits_and_finds_an_exported_model(&elf, MemoryMap::PICO, most);
     }
 }
 
 #[test]
-fn the_nrf52840_dks_program_fits_64_kib_and_agrees_with_export() {
+fn the_nrf52840_dks_program_fits_its_limit_and_agrees_with_export() {
     let elf = build("nrf52840-dk", "thumbv7em-none-eabihf", "nrf52840-dk-camera");
-    fits_and_finds_an_exported_model(&elf, MemoryMap::NRF52840_DK);
+    fits_and_finds_an_exported_model(&elf, MemoryMap::NRF52840_DK, WITH_CONVOLUTIONS);
 }
 
 /// The ROM runs the first 256 bytes only if they end in their checksum, and they jump to the rest.

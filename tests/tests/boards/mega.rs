@@ -328,3 +328,19 @@ fn unknown_sensors_modes_and_buffers_are_refused() {
         Err(Error::Buffer { have, need })
     );
 }
+
+#[test]
+fn a_colour_picture_is_the_cameras_own_with_its_layout() {
+    let mut bench = Bench::new(0x86, |o| (o.turn, o.mirror) = (Turn::Quarter, true));
+    let mut expected = Layout::new(96, 96, PixelFormat::Yuyv);
+    (expected.turn, expected.mirror) = (Turn::Quarter, true);
+    assert_eq!(bench.camera.colour_layout(), Some(expected));
+    let (mut pixels, have, need) = (vec![0; 2 * 96 * 96], 96 * 96, 2 * 96 * 96);
+    assert_eq!(
+        bench.camera.capture_colour(&mut pixels[..96 * 96]),
+        Err(Error::Buffer { have, need })
+    );
+    assert_eq!(bench.camera.capture_colour(&mut pixels), Ok(()));
+    assert!(pixels == bench.chip.borrow().picture);
+    assert_eq!(bench.capture(), Ok(()));
+}

@@ -32,6 +32,8 @@ pub fn build(folder: &str, target: &str, program: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(root().join("firmware/boards").join(folder));
     cargo.args(["build", "--release", "--locked", "--target", target]);
+    cargo.args(["--bin", program]);
+    cargo.args((program == "pico-sensors").then_some("--no-default-features"));
     succeed(cargo.arg("--target-dir").arg(cargo_dir()));
     cargo_dir().join(target).join("release").join(program)
 }

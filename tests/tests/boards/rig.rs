@@ -8,7 +8,7 @@ use tinyvote::deliver::{Device, Patience};
 use tinyvote_firmware::app::{App, Event, Observer, Options};
 use tinyvote_firmware::camera::{self, Camera};
 use tinyvote_firmware::device::{Board, Link};
-use tinyvote_firmware::scan::{Detection, PresenceState};
+use tinyvote_firmware::scan::{Detection, Layout, PixelFormat, PresenceState};
 use tinyvote_firmware::store::{RamFlash, Store};
 
 pub const SIZE: Size = (160, 120);
@@ -31,6 +31,8 @@ pub struct World {
     /// Bytes that arrive during each capture.
     pub chatter: VecDeque<Vec<u8>>,
     pub captures: usize,
+    /// Whether the camera gives RGB565 too.
+    pub has_colour: bool,
     pub outgoing: VecDeque<u8>,
     pub now_ms: u32,
     /// Calls of `keep_running` since the last capture, and the number before the last reply.
@@ -79,6 +81,14 @@ impl Camera for Part {
         (!frame.is_empty())
             .then(|| grey.copy_from_slice(&frame))
             .ok_or(camera::Error::Timeout)
+    }
+
+    fn colour_layout(&self) -> Option<Layout> {
+        (self.get().has_colour).then(|| Layout::new(SIZE.0, SIZE.1, PixelFormat::Rgb565Be))
+    }
+
+    fn capture_colour(&mut self, pixels: &mut [u8]) -> Result<(), camera::Error> {
+        self.capture(pixels)
     }
 }
 

@@ -48,7 +48,7 @@ fn a_file_that_is_not_a_store_is_not_overwritten() {
 #[test]
 fn a_refusal_has_its_own_exit_code_and_a_json_report() {
     let shell = shell!();
-    shell.write("large.tvm", models::network(0, 300, 300).bytes());
+    shell.write("large.tvm", models::network(0, 300, 1100).bytes());
     let output = shell.run("flash large.tvm --device qemu:m0 --json");
     assert_eq!(output.status.code(), Some(4));
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -57,7 +57,7 @@ fn a_refusal_has_its_own_exit_code_and_a_json_report() {
         report["error"]
             .as_str()
             .unwrap()
-            .contains("--max-bytes 81664")
+            .contains("--max-bytes 327424")
     );
     assert_eq!(
         shell.run("flash none.tvm --device sim").status.code(),

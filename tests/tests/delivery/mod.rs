@@ -4,6 +4,7 @@ mod commands;
 mod emulators;
 mod export;
 mod frames;
+mod grown;
 mod link;
 pub mod models;
 mod parsers;

@@ -10,7 +10,7 @@ const CUTS: usize = 106_670;
 
 /// Runs `action` once for each step and tear, and gives `after` the flash that each cut leaves.
 /// Returns the number of cuts, with those that `after` returns.
-fn every_cut<const W: usize, const P: usize>(
+pub fn every_cut<const W: usize, const P: usize>(
     flash: &StrictFlash<W, P>,
     action: impl Fn(&mut StrictFlash<W, P>) -> bool,
     after: impl Fn(StrictFlash<W, P>) -> usize,
@@ -31,7 +31,7 @@ fn every_cut<const W: usize, const P: usize>(
     cuts
 }
 
-fn booted<const W: usize, const P: usize>(flash: &mut StrictFlash<W, P>) -> Option<Vec<u8>> {
+pub fn booted<const W: usize, const P: usize>(flash: &mut StrictFlash<W, P>) -> Option<Vec<u8>> {
     let steps = flash.steps;
     let file = boot(&mut *flash)
         .model()

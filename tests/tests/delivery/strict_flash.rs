@@ -48,7 +48,12 @@ pub struct StrictFlash<const WORD: usize, const PAGE: usize> {
 impl<const WORD: usize, const PAGE: usize> StrictFlash<WORD, PAGE> {
     /// Two slots of at least 2 KiB, full of noise.
     pub fn new() -> Self {
-        let (size, mut random) = (2 * 2048_usize.next_multiple_of(PAGE), random(1));
+        Self::of_size(2 * 2048_usize.next_multiple_of(PAGE))
+    }
+
+    /// So many bytes of noise.
+    pub fn of_size(size: usize) -> Self {
+        let mut random = random(1);
         Self {
             bytes: (0..size).map(|_| random.random()).collect(),
             writable: vec![false; size / WORD],

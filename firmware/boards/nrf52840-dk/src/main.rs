@@ -24,8 +24,8 @@ bind_interrupts!(struct Interrupts {
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    // A 320x240 frame, and the rest for scratch.
-    static mut WORK: [u8; 128 << 10] = [0; _];
+    // A 320x240 frame in colour, and the rest for scratch.
+    static mut WORK: [u8; MAP.work_size.unwrap() as usize] = [0; _];
     // The UART's driver fills half of this at a time.
     static mut RECEIVED: [u8; 1024] = [0; _];
     static mut SENT: [u8; 256] = [0; _];

@@ -7,6 +7,7 @@
 
 #[cfg_attr(not(kernel = "portable"), allow(dead_code))]
 mod blocks;
+pub mod conv;
 mod shapes;
 
 #[cfg_attr(not(kernel = "portable"), allow(dead_code, unused_imports))]

@@ -34,3 +34,6 @@ impl Unfilled<'_> {
             .unwrap_or_default();
     }
 }
+
+/// One word of each of four windows of a convolution, in the form that the core multiplies best.
+pub type Packed = [u32; 8];

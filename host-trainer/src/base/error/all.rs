@@ -1,6 +1,9 @@
 //! The one error of the library.
 
-use super::{DeviceFault, ExportFault, ModelFault, OptionFault, ReadFault, ShardFault, TrainFault};
+use super::{
+    DeviceFault, ExportFault, ImportFault, ModelFault, OptionFault, ReadFault, ShardFault,
+    TrainFault,
+};
 use crate::base::text::shown;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -35,6 +38,14 @@ pub enum Error {
         path: PathBuf,
         /// Why.
         fault: ModelFault,
+    },
+    /// A network from another tool cannot be imported.
+    #[error("cannot import {}: {fault}", path.as_deref().map_or("the network".into(), shown))]
+    Import {
+        /// Its file, if it came from one.
+        path: Option<PathBuf>,
+        /// Why.
+        fault: ImportFault,
     },
     /// A model is damaged, or does not suit what was asked of it.
     #[error(transparent)]
@@ -83,6 +94,12 @@ impl Error {
             path: path.into(),
             fault: fault.into(),
         }
+    }
+}
+
+impl From<ImportFault> for Error {
+    fn from(fault: ImportFault) -> Self {
+        Self::Import { path: None, fault }
     }
 }
 

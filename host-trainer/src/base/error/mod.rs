@@ -5,6 +5,7 @@
 mod all;
 mod device;
 mod export;
+mod import;
 mod model;
 mod options;
 mod picture;
@@ -16,6 +17,7 @@ mod train;
 pub use all::{Error, Result, WriteFault};
 pub use device::{DeviceFault, Silence};
 pub use export::{ExportFault, FirmwareFault};
+pub use import::ImportFault;
 pub use model::{ModelFault, Stranger};
 pub use options::OptionFault;
 pub use picture::PictureFault;

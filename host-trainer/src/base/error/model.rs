@@ -24,6 +24,11 @@ pub enum ModelFault {
     /// A detector is needed.
     #[error("this model is a classifier, not a detector")]
     Classifier,
+    /// The model has no trunk, and so no outputs but its answer.
+    #[error(
+        "this model has no convolutions and was not imported, so its only output is its answer"
+    )]
+    NoTrunk,
     /// The examples were not read for this model.
     #[error("the examples do not have the model's inputs and classes")]
     OtherInputs,
@@ -36,7 +41,9 @@ pub enum ModelFault {
         needed: usize,
     },
     /// The examples were read without their labels, or there are none.
-    #[error("there is no labelled example to measure the model on")]
+    #[error(
+        "there is no labelled example to measure the model on; that takes a table with labels, or a folder of pictures for each class"
+    )]
     NoLabels,
 }
 
@@ -56,6 +63,9 @@ pub enum Stranger {
     /// An image for a bootloader.
     #[error("a UF2 image for a bootloader")]
     Uf2,
+    /// A network from another tool.
+    #[error("a TensorFlow Lite network")]
+    Tflite,
     /// A program.
     #[error("an ELF program")]
     Elf,

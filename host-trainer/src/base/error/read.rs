@@ -54,6 +54,24 @@ pub enum ReadFault {
     /// The fault of a picture, or of a folder of them.
     #[error(transparent)]
     Picture(#[from] PictureFault),
+    /// The file is not a `.npy` array, and the model takes nothing else.
+    #[error(
+        "it is not a .npy array as numpy.save writes it, and this model takes tensors, not pictures or tables"
+    )]
+    NotAnArray,
+    /// An array cannot be given to a network, for this reason.
+    #[error("{0}")]
+    Array(String),
+    /// An array does not hold inputs of a network.
+    #[error(
+        "its shape is {given:?}, and the network takes one or more inputs of {needed:?} along the first axis"
+    )]
+    Shape {
+        /// The array's.
+        given: Vec<u64>,
+        /// One input's, without sides of 1.
+        needed: Vec<u64>,
+    },
     /// The file is not what a paper's experiment is run on.
     #[error("{0}")]
     NotThePapersData(String),

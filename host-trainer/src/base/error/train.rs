@@ -36,6 +36,9 @@ pub enum TrainFault {
         /// The least budget that these options fit.
         smallest: usize,
     },
+    /// The budget of instructions is too small. This is the least, in millions, that a network needs.
+    #[error("the smallest convolutional network takes about {0:.2} million instructions")]
+    TooSlow(f64),
     /// The options need this many bytes, which is more than a model may have.
     #[error("these options need {0} bytes, and a model may have {limit}", limit = limits::MODEL_BYTES)]
     TooLarge(usize),

@@ -2,7 +2,8 @@
 
 use super::reading;
 use crate::base::error::{
-    DeviceFault, Error, ExportFault, FirmwareFault, ModelFault, Silence, Stranger, TrainFault,
+    DeviceFault, Error, ExportFault, FirmwareFault, ImportFault, ModelFault, Silence, Stranger,
+    TrainFault,
 };
 use crate::deliver::export::Caution;
 use crate::measure::Warning;
@@ -26,6 +27,7 @@ fn advice(error: &Error) -> Option<String> {
     match error {
         Error::Read { fault, .. } => reading::fault(fault),
         Error::Load { fault, .. } | Error::Model(fault) => model(fault).map(String::from),
+        Error::Import { fault, .. } => import(fault).map(String::from),
         Error::Train(fault) => training(fault),
         Error::Device(fault) => device(fault),
         Error::Export(fault) => export(fault),
@@ -40,7 +42,16 @@ fn model(fault: &ModelFault) -> Option<&'static str> {
         ModelFault::Classifier => "`predict` runs it, and `train --recall` sets its threshold",
         ModelFault::Stranger(Stranger::Shard) => "`tinyvote merge` makes a model of all the shards",
         ModelFault::Stranger(Stranger::Store) => "to use its model, give `held --device sim:FILE`",
+        ModelFault::Stranger(Stranger::Tflite) => "`tinyvote import` makes a model of it",
         ModelFault::Stranger(_) => "give the .tvm file that `tinyvote train` wrote",
+        _ => return None,
+    })
+}
+
+fn import(fault: &ImportFault) -> Option<&'static str> {
+    Some(match fault {
+        ImportFault::Classes { .. } => "give --classes one for each, in the order of its outputs",
+        ImportFault::NoPictures => "if it is a picture, give --pixels BLACK,WHITE",
         _ => return None,
     })
 }
@@ -54,6 +65,7 @@ fn training(fault: &TrainFault) -> Option<String> {
         TrainFault::Quantization { .. } => {
             "try another --seed, fewer --hidden units, or --force to keep the model".into()
         }
+        TrainFault::TooSlow(_) => "raise --budget, or give a smaller --resize".into(),
         TrainFault::TooFewWindows => "or raise --effort".into(),
         TrainFault::InFold(_, fault) => return training(fault),
         _ => return None,

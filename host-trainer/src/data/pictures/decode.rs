@@ -1,4 +1,4 @@
-//! The bytes of a picture file to upright grey pixels, with what was lost on the way.
+//! The bytes of a picture file to upright pixels, with what was lost on the way.
 
 use crate::base::error::PictureFault;
 use crate::data::note::FileNote;
@@ -9,14 +9,18 @@ use image::{
     Limits, Rgba,
 };
 use std::io::{Cursor, ErrorKind};
+use tinyvote_firmware::scan::{Layout, PixelFormat};
 use tinyvote_format::limits::FRAME_SIDE;
 
 const START_OF_SCAN: u8 = 0xDA;
 /// A 14-bit sensor's range, stored in 16 bits, leaves this many steps of grey.
 const FEW_STEPS: u8 = 64;
 
-/// Reads `file`, whose format is told by its content.
-pub(super) fn grey(file: &[u8]) -> Result<(GrayImage, Vec<FileNote>), PictureFault> {
+/// Reads `file`, whose format is told by its content. It is made grey unless `in_colour`.
+pub(super) fn upright(
+    file: &[u8],
+    in_colour: bool,
+) -> Result<(Vec<u8>, Layout, Vec<FileNote>), PictureFault> {
     let format = image::guess_format(file)
         .ok()
         .filter(ImageFormat::reading_enabled);
@@ -55,14 +59,28 @@ pub(super) fn grey(file: &[u8]) -> Result<(GrayImage, Vec<FileNote>), PictureFau
         (deep && steps() <= FEW_STEPS).then_some(FileNote::Narrow),
         blank.then_some(FileNote::Blank),
     ];
-    Ok((grey, notes.into_iter().flatten().collect()))
+    let (pixels, format) = match in_colour && colour.has_color() {
+        true => (image.pixels().flat_map(rgb).collect(), PixelFormat::Rgb888),
+        false => (grey.into_raw(), PixelFormat::Grey),
+    };
+    let layout = Layout::new(image.width() as u16, image.height() as u16, format);
+    Ok((pixels, layout, notes.into_iter().flatten().collect()))
 }
 
 /// Cameras weigh colours by BT.601, which `into_luma8` does not. What is transparent is white.
 fn luma(pixel: &Rgba<u8>) -> u8 {
     let [red, green, blue, alpha] = pixel.0.map(u32::from);
     let grey = (77 * red + 150 * green + 29 * blue + 128) >> 8;
-    ((grey * alpha + 255 * (255 - alpha) + 127) / 255) as u8
+    on_white(grey, alpha)
+}
+
+fn rgb(pixel: &Rgba<u8>) -> [u8; 3] {
+    let [red, green, blue, alpha] = pixel.0.map(u32::from);
+    [red, green, blue].map(|level| on_white(level, alpha))
+}
+
+fn on_white(level: u32, alpha: u32) -> u8 {
+    ((level * alpha + 255 * (255 - alpha) + 127) / 255) as u8
 }
 
 fn pixels(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation), PictureFault> {

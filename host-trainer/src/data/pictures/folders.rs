@@ -3,13 +3,13 @@
 use super::{listing, options::Options, picture::Picture};
 use crate::base::error::{Error, PictureFault};
 use crate::data::dataset::{Column, Dataset, Schema};
+use crate::data::examples::FrontEnd;
 use crate::data::names::{self, Names};
 use crate::data::note::{FileNote, Note};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
-use tinyvote_firmware::trainer::resized;
 use tinyvote_format::limits;
 
 /// The longer side that pictures are resized to, unless another size is asked for.
@@ -32,8 +32,7 @@ type Result<T, E = PictureFault> = std::result::Result<T, E>;
 /// Pictures that were read.
 pub(crate) struct Loaded {
     pub dataset: Dataset,
-    /// The size that they were shrunk to.
-    pub size: (u8, u8),
+    pub front_end: FrontEnd,
     pub paths: Vec<PathBuf>,
     pub notes: Vec<Note>,
 }
@@ -43,18 +42,21 @@ pub(crate) struct Loaded {
 pub(crate) fn training(
     folder: &Path,
     options: &Options,
-    size: Option<(u8, u8)>,
+    front_end: Option<FrontEnd>,
     like: Option<&Schema>,
     grouped: bool,
 ) -> Result<Loaded, Error> {
     let fault = |fault: PictureFault| Error::read(folder, fault);
     let (paths, mut notes) = options.list(&[folder.into()])?;
     let files = labelled(folder, paths.clone()).map_err(fault)?;
-    let size = match size {
-        Some(size) => size,
-        None => fitting_size(&options.open(&paths[0])?),
+    let front_end = match front_end {
+        Some(front_end) => front_end,
+        None => {
+            let (width, height) = fitting_size(&options.open(&paths[0])?, LONGER_SIDE);
+            FrontEnd::Shrink { width, height }
+        }
     };
-    let mut schema = schema(size, &files).map_err(fault)?;
+    let mut schema = schema(&front_end, &files).map_err(fault)?;
     match like {
         Some(like) => schema.classes = like.classes.clone(),
         None => {
@@ -71,18 +73,18 @@ pub(crate) fn training(
     let labels = labels(&schema, &files).map_err(fault)?;
     let groups = grouped.then(|| groups(folder, &files));
     let groups = groups.transpose().map_err(fault)?;
-    let mut loaded = rows(schema, size, (paths, notes), options)?;
+    let mut loaded = rows(schema, front_end, (paths, notes), options)?;
     (loaded.dataset.labels, loaded.dataset.groups) = (labels, groups);
     loaded.notes.extend(Note::merged(copies(&loaded)));
     Ok(loaded)
 }
 
-/// Reads `inputs` for a model of this `size` and `schema`. If they are `labelled`, each is a
+/// Reads `inputs` for a model of this `front_end` and `schema`. If they are `labelled`, each is a
 /// folder with a subfolder for each class.
 pub(crate) fn matching(
     inputs: &[PathBuf],
     options: &Options,
-    size: (u8, u8),
+    front_end: &FrontEnd,
     schema: &Schema,
     labelled: bool,
 ) -> Result<Loaded, Error> {
@@ -96,7 +98,7 @@ pub(crate) fn matching(
         paths.extend(files);
         notes.extend(more);
     }
-    let mut loaded = rows(schema.clone(), size, (paths, notes), options)?;
+    let mut loaded = rows(schema.clone(), front_end.clone(), (paths, notes), options)?;
     loaded.dataset.labels = classes;
     Ok(loaded)
 }
@@ -142,14 +144,14 @@ fn empty_classes(folder: &Path, pictures: &[PathBuf]) -> BTreeSet<PathBuf> {
 }
 
 /// A note on each file that is a copy of an earlier one, as `photo (1).jpg` is. Only files whose
-/// shrunk pixels agree are read again.
+/// rows agree are read again.
 fn copies(loaded: &Loaded) -> Vec<Note> {
     let (mut firsts, mut seen, hasher) = (HashMap::new(), HashSet::new(), RandomState::new());
     let mut is_new =
         |path| std::fs::read(path).map_or(true, |file| seen.insert(hasher.hash_one(file)));
     let mut notes = Vec::new();
     for (path, row) in loaded.paths.iter().zip(loaded.dataset.rows()) {
-        let pixels = hasher.hash_one(Vec::from_iter(row.iter().map(|&pixel| pixel as u8)));
+        let pixels = hasher.hash_one(Vec::from_iter(row.iter().map(|&pixel| pixel as i16)));
         let Some(first) = firsts.get_mut(&pixels) else {
             firsts.insert(pixels, Some(path));
             continue;
@@ -176,21 +178,23 @@ fn groups(folder: &Path, files: &[(PathBuf, String)]) -> Result<Vec<u32>> {
     files.iter().map(number).collect()
 }
 
-/// A size of the shape of `picture` that is worth training at.
-fn fitting_size(picture: &Picture) -> (u8, u8) {
+/// A size of the shape of `picture`, with at most `most` pixels a side.
+pub(crate) fn fitting_size(picture: &Picture, most: u16) -> (u8, u8) {
     let (width, height) = picture.layout().size();
-    let longer = u32::from(width.max(height).max(LONGER_SIDE));
-    let side =
-        |side: u16| ((u32::from(side) * u32::from(LONGER_SIDE) + longer / 2) / longer).max(1) as u8;
+    let longer = u32::from(width.max(height).max(most));
+    let side = |side: u16| ((u32::from(side) * u32::from(most) + longer / 2) / longer).max(1) as u8;
     (side(width), side(height))
 }
 
-/// A column for each pixel, and the classes among `files`.
-fn schema((width, height): (u8, u8), files: &[(PathBuf, String)]) -> Result<Schema> {
-    if usize::from(width) * usize::from(height) > limits::COLUMNS {
-        return Err(PictureFault::TooManyPixels);
-    }
-    let column = |x, y| Column::numeric(format!("x{x}y{y}"));
+/// A column for each pixel or output of `front_end`, and the classes among `files`.
+fn schema(front_end: &FrontEnd, files: &[(PathBuf, String)]) -> Result<Schema> {
+    let (width, height) = front_end.picture_size().unwrap_or_default();
+    let pixel = |at| Column::numeric(format!("x{}y{}", at % width, at / width));
+    let columns = match front_end.trunk() {
+        Some(trunk) => trunk.columns(),
+        None if width * height > limits::COLUMNS => return Err(PictureFault::TooManyPixels),
+        None => (0..width * height).map(pixel).collect(),
+    };
     let classes: BTreeSet<_> = files
         .iter()
         .map(|(_, class)| names::category(class).into_owned())
@@ -198,9 +202,7 @@ fn schema((width, height): (u8, u8), files: &[(PathBuf, String)]) -> Result<Sche
     let mut classes = Vec::from_iter(classes);
     names::sort_categories(&mut classes);
     Ok(Schema {
-        columns: (0..height)
-            .flat_map(|y| (0..width).map(move |x| column(x, y)))
-            .collect(),
+        columns,
         label: "folder".into(),
         classes,
     })
@@ -220,26 +222,26 @@ fn labels(schema: &Schema, files: &[(PathBuf, String)]) -> Result<Vec<u16>> {
 }
 
 /// A row for each of `paths`, with no labels yet.
-fn rows(
+pub(crate) fn rows(
     schema: Schema,
-    size: (u8, u8),
+    front_end: FrontEnd,
     (paths, mut notes): (Vec<PathBuf>, Vec<Note>),
     options: &Options,
 ) -> Result<Loaded, Error> {
+    let options = front_end.opening(options);
     let row = |path: &PathBuf| {
         let picture = options.open(path)?;
-        let pixels = Vec::from_iter(resized(&picture.frame(), size.0, size.1));
-        Ok((pixels, picture.notes().to_vec()))
+        Ok((front_end.look(&picture)?, picture.notes().to_vec()))
     };
     let mut cells = Vec::new();
     for row in paths.par_iter().map(row).collect::<Vec<Result<_, Error>>>() {
-        let (pixels, said) = row?;
-        cells.extend(pixels.into_iter().map(f32::from));
+        let (row, said) = row?;
+        cells.extend(row);
         notes.extend(said);
     }
     Ok(Loaded {
         dataset: Dataset::new(schema, cells, Vec::new()),
-        size,
+        front_end,
         paths,
         notes: Note::merged(notes),
     })

@@ -2,7 +2,7 @@
 
 pub(crate) mod boxes;
 mod decode;
-pub(super) mod folders;
+pub(crate) mod folders;
 mod listing;
 mod options;
 pub(crate) mod picture;

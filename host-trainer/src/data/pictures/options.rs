@@ -17,6 +17,8 @@ pub struct Options {
     pub turn: Turn,
     /// Swaps left and right, after any turn.
     pub mirror: bool,
+    /// Keeps the colours, for a front end that reads them.
+    pub(crate) colour: bool,
 }
 
 impl Options {
@@ -35,7 +37,7 @@ impl Options {
     pub fn open(&self, path: &Path) -> Result<Picture> {
         let picture = match self.raw {
             Some(layout) => raw_frame(path, layout).map_err(|fault| Error::read(path, fault))?,
-            None => Picture::open(path)?,
+            None => Picture::open_in(path, self.colour)?,
         };
         Ok(picture.turned(self.turn, self.mirror))
     }

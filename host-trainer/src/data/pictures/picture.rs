@@ -7,6 +7,8 @@ use image::GrayImage;
 use std::io::{self, Read};
 use std::{fs::File, path::Path};
 use tinyvote_firmware::scan::{Frame, Layout, PixelFormat, Turn};
+use tinyvote_firmware::trainer::resize_row;
+use tinyvote_format::layout::layer::Size;
 
 /// More than the largest picture takes, uncompressed. It bounds what a video given by mistake costs.
 const MOST_BYTES: u64 = 600 << 20;
@@ -47,25 +49,28 @@ impl Picture {
 
     /// Reads a PNG, JPEG, GIF, BMP, TIFF, WebP or PNM file as grey, turned as its EXIF data says.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
+        Self::open_in(path.as_ref(), false)
+    }
+
+    /// As [`open`](Self::open), and in `colour` if that is wanted and the file has it.
+    pub(super) fn open_in(path: &Path, colour: bool) -> Result<Self, Error> {
         let read = || -> Result<_, ReadFault> {
             let file = start_of(path, MOST_BYTES)?;
-            Ok(Self::read(&file, path)?)
+            Ok(Self::read(&file, path, colour)?)
         };
         read().map_err(|fault| Error::read(path, fault))
     }
 
     /// As [`open`](Self::open), for a file in memory.
     pub fn decode(file: &[u8]) -> Result<Self, ReadFault> {
-        Ok(Self::read(file, Path::new(""))?)
+        Ok(Self::read(file, Path::new(""), false)?)
     }
 
-    fn read(file: &[u8], path: &Path) -> Result<Self, PictureFault> {
-        let (grey, notes) = decode::grey(file)?;
-        let layout = grey_layout(&grey);
+    fn read(file: &[u8], path: &Path, colour: bool) -> Result<Self, PictureFault> {
+        let (pixels, layout, notes) = decode::upright(file, colour)?;
         Ok(Self {
             notes: notes.into_iter().map(|note| note.on(path)).collect(),
-            ..Self::checked(grey.into_raw(), layout).map_err(PictureFault::Frame)?
+            ..Self::checked(pixels, layout).map_err(PictureFault::Frame)?
         })
     }
 
@@ -93,6 +98,15 @@ impl Picture {
     /// The frame, as the firmware takes it.
     pub fn frame(&self) -> Frame<'_> {
         Frame::new(&self.bytes, self.layout).expect("the layout was checked")
+    }
+
+    /// The upright picture at `size`, with one channel or three, as a trunk is given it.
+    pub(crate) fn resized(&self, size: Size) -> Vec<u8> {
+        let (mut pixels, frame) = (vec![0; size.values()], self.frame());
+        for (y, row) in pixels.chunks_mut(size.row()).enumerate() {
+            resize_row(&frame, (size.width, size.height), y, row);
+        }
+        pixels
     }
 
     /// The upright grey picture that a model sees.

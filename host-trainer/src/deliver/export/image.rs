@@ -4,7 +4,7 @@ use super::{firmware, placement::Placement};
 use crate::base::error::{ExportFault, FirmwareFault};
 use ihex::Record;
 use std::{collections::BTreeMap, ops::Range};
-use tinyvote_firmware::store::{RECORD_AREA, factory_record};
+use tinyvote_firmware::store::{RECORD_AREA, factory_record, former_slot};
 use tinyvote_format::Model;
 
 /// What the RP2040's bootloader erases at a time, and the page of most other chips.
@@ -68,11 +68,17 @@ impl Image {
         if store.end > 1 << 32 {
             return Err(ExportFault::PastTheEnd(store));
         }
-        let segments = vec![
+        let mut segments = vec![
             (address, [&factory_record(model), model.bytes()].concat()),
             // Zeros, because programmers skip pages of ones, which would leave a later record alive.
             (address + slot_size, vec![0; RECORD_AREA]),
         ];
+        // The same where slot 1 used to be, for a device that has not been updated since.
+        if let Some(former) =
+            former_slot(slot_size).filter(|former| length <= former - RECORD_AREA as u32)
+        {
+            segments.insert(1, (address + former, vec![0; RECORD_AREA]));
+        }
         Ok(Self { segments, store })
     }
 

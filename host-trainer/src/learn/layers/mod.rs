@@ -1,3 +1,7 @@
 //! Deeper networks, trained on cross-entropy in minibatches.
 
+pub mod augment;
+pub mod convolutions;
+pub mod muon;
+mod product;
 pub mod relu;

@@ -3,3 +3,4 @@
 pub mod encoding;
 mod knots;
 pub mod network;
+pub mod trunk;

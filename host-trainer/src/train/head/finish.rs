@@ -98,8 +98,9 @@ impl Job<'_> {
             warnings: Vec::new(),
             held_out,
             twin,
+            float_trunk: None,
         };
-        outcome.quantization = outcome.compare(&self.data)?;
+        outcome.quantization = outcome.compare(&self.data, &self.data)?;
         if let Some(comparison) = outcome.quantization.filter(|_| !self.options.force) {
             comparison.check()?;
         }
@@ -167,7 +168,7 @@ mod tests {
                 force,
                 ..Options::default()
             };
-            let job = Job::prepare(&data, &options, FrontEnd::Columns)?;
+            let job = Job::prepare(&data, &options, &FrontEnd::Columns)?;
             let mut members = job.learn(0, 1, &());
             let weights = members.networks[0].network.values_mut();
             for (weight, change) in weights.zip([[outlier; 8], [-outlier; 8]].as_flattened()) {

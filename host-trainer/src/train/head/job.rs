@@ -53,13 +53,18 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     /// Fits the encoding and makes the plan.
-    pub fn prepare(all: &'a Dataset, options: &'a Options, front_end: FrontEnd) -> Result<Self> {
+    pub fn prepare(all: &'a Dataset, options: &'a Options, front_end: &FrontEnd) -> Result<Self> {
         all.check()?;
         let classes = all.schema.classes.len();
         options.check(classes)?;
         let (data, threshold) = Threshold::hold_out(all, options)?;
         let class_weights = options.class_weights(&data)?;
-        let max_bytes = options.max_bytes.unwrap_or(SLOT_BYTES);
+        let max_bytes = options
+            .max_bytes
+            .unwrap_or_else(|| match front_end.trunk() {
+                Some(trunk) => (trunk.section().len() + SLOT_BYTES / 2).min(limits::MODEL_BYTES),
+                None => SLOT_BYTES,
+            });
 
         let described = describe(all, options, front_end.into());
         let offsets = vec![

@@ -7,6 +7,6 @@ mod plan;
 mod threshold;
 mod validation;
 
-pub use job::{Job, Members};
+pub use job::{Job, Members, too_small};
 pub use outcome::Outcome;
-pub use threshold::OperatingPoint;
+pub use threshold::{OperatingPoint, threshold_split};

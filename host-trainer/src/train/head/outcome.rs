@@ -5,7 +5,7 @@ use crate::base::error::Result;
 use crate::data::Dataset;
 use crate::measure::quantization::{Comparison, FloatTwin};
 use crate::measure::warning::{Confusion, Warning};
-use crate::model::Trained;
+use crate::model::{Trained, quantize::trunk::FloatTrunk};
 
 /// A trained model, and what was measured on the way.
 #[derive(Debug)]
@@ -23,14 +23,21 @@ pub struct Outcome {
     pub(super) held_out: Option<Confusion>,
     /// The float networks, and the model without its own.
     pub(super) twin: Option<(FloatTwin, Trained)>,
+    /// The floats of its trunk, if that was trained with it.
+    pub(in crate::train) float_trunk: Option<FloatTrunk>,
 }
 
 impl Outcome {
-    /// Float against integer on `data`, if the model has networks.
-    pub(crate) fn compare(&self, data: &Dataset) -> Result<Option<Comparison>> {
+    /// Float against integer on `data`, if the model has networks. `unrounded` is the same rows
+    /// from a front end of floats.
+    pub(crate) fn compare(
+        &self,
+        data: &Dataset,
+        unrounded: &Dataset,
+    ) -> Result<Option<Comparison>> {
         self.twin
             .as_ref()
-            .map(|(floats, rest)| floats.compare(&self.model, rest, data))
+            .map(|(floats, rest)| floats.compare(&self.model, rest, (data, unrounded)))
             .transpose()
     }
 }

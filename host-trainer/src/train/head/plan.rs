@@ -58,12 +58,12 @@ impl Plan {
         };
         let rounds = match method {
             Method::Mlp => 0,
-            Method::Auto => options.rounds.unwrap_or((2 * rows).clamp(1000, 3000)),
+            Method::Auto | Method::Cnn => options.rounds.unwrap_or((2 * rows).clamp(1000, 3000)),
             _ => options.rounds.unwrap_or(1000),
         };
         // Past these sizes, more rules slowed the vote without lowering its error.
         let useful = match method {
-            Method::Auto if !options.all_rules => (24 * rows).max(6000),
+            Method::Auto | Method::Cnn if !options.all_rules => (24 * rows).max(6000),
             Method::Globoost if !options.all_rules => (10 * rows).max(6000),
             _ => usize::MAX,
         };

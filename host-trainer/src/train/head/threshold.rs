@@ -42,6 +42,15 @@ impl OperatingPoint {
     }
 }
 
+/// The rows that may be learnt from, and those that are held out for a threshold.
+pub fn threshold_split(data: &Dataset, options: &Options) -> (Vec<usize>, Vec<usize>) {
+    let random = &mut Random::new(options.seed, "threshold", 0);
+    let folds = split::stratified(&data.labels, data.groups.as_deref(), HELD_OUT, random);
+    split::apart(&folds, |fold| {
+        options.sets_threshold() && fold == HELD_OUT - 1
+    })
+}
+
 /// The rows that a threshold will be chosen on.
 pub struct Threshold {
     positive: usize,
@@ -66,9 +75,7 @@ impl Threshold {
                 .min_by_key(|&class| sizes[class])
                 .unwrap_or(0),
         };
-        let random = &mut Random::new(options.seed, "threshold", 0);
-        let folds = split::stratified(&data.labels, data.groups.as_deref(), HELD_OUT, random);
-        let (training, held) = split::apart(&folds, |fold| fold == HELD_OUT - 1);
+        let (training, held) = threshold_split(data, options);
         let [training, validation] = [training, held].map(|rows| data.select(&rows));
         let has_both =
             |side: &Dataset| (1..side.row_count()).contains(&side.class_sizes()[positive]);

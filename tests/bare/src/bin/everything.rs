@@ -16,7 +16,7 @@ use tinyvote_firmware::scan::{
     Detector, Frame, Layout, Options, PixelFormat, Presence, PresenceOptions,
 };
 use tinyvote_firmware::store::{RamFlash, Store};
-use tinyvote_firmware::{Classifier, Error, Model, self_test};
+use tinyvote_firmware::{Classifier, Error, Input, Model, self_test};
 
 fn bytes() -> &'static mut [u8] {
     black_box(&mut [])
@@ -39,6 +39,10 @@ fn look(model: &Model<'static>) -> Result<(), Error> {
     black_box(classifier.classify_floats(black_box(&[]))?);
     black_box(classifier.classify_integers::<i16>(black_box(&[]))?);
     black_box(classifier.classify_bytes(bytes())?);
+    black_box(classifier.classify_tensor(black_box(&[]))?);
+    black_box(classifier.advance(Input::Frame(&frame), black_box(1))?);
+    black_box(classifier.classify_traced(Input::Frame(&frame), |step| _ = black_box(step))?);
+    black_box(classifier.outputs());
     black_box(classifier.decide_traced(|step| _ = black_box(step)));
 
     let (size, options) = black_box(((1, 1), Options::default()));

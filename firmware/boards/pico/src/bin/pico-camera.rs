@@ -14,8 +14,8 @@ use tinyvote_pico::{MAP, link, slots};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    // A 320x240 frame, and the rest for scratch.
-    static mut WORK: [u8; 128 << 10] = [0; _];
+    // A 320x240 frame in colour, and the rest for scratch.
+    static mut WORK: [u8; MAP.work_size.unwrap() as usize] = [0; _];
 
     let chip = embassy_rp::init(Default::default());
     let wake = Output::new(chip.PIN_15, Level::Low);

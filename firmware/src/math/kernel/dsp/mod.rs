@@ -2,6 +2,7 @@
 
 pub(super) mod cpu;
 
+pub(super) mod convolve;
 mod dense;
 mod index;
 mod number;

@@ -2,6 +2,7 @@
 //!
 //! They load and store vectors by the byte, so at any alignment, unless they say otherwise.
 
+pub(super) mod convolve;
 mod dense;
 
 pub use super::dsp::*;

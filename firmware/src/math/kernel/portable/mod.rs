@@ -1,8 +1,10 @@
 //! The kernels in plain Rust: the oracles of the tuned ones.
 
+pub(super) mod convolve;
 mod dense;
 mod index;
 mod number;
+pub(super) mod paired;
 mod rules;
 mod scan;
 

@@ -1,5 +1,6 @@
 //! Kernels for 32-bit RISC-V cores that multiply. They load no word from an odd place.
 
+pub(super) mod convolve;
 mod dense;
 
 pub use super::portable::*;

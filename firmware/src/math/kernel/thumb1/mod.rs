@@ -1,5 +1,6 @@
 //! Kernels for the Cortex-M0, M0+ and M23. They load no word or halfword from an odd place.
 
+pub(super) mod convolve;
 mod dense;
 mod index;
 mod rules;

@@ -1,0 +1,103 @@
+//! Layers that work on each pixel by itself.
+
+use super::convolve::cells;
+use crate::math::rescale::{Outlet, halved, product, reciprocal, twice_quickly};
+use core::cell::Cell;
+use tinyvote_format::layout::layer::{Layer, Op, View};
+use tinyvote_format::proved::{Proved, paired};
+
+/// Addends are raised by this many bits before they are brought to one scale.
+const HEADROOM: u32 = 20;
+
+fn shared(memory: &mut [u8]) -> &[Cell<u8>] {
+    Cell::from_mut(memory).as_slice_of_cells()
+}
+
+fn pixel<'m>(memory: &'m [Cell<u8>], view: &View, (x, y): (usize, usize)) -> &'m [Cell<u8>] {
+    cells(memory, view.pixel(x, y), view.size.channels)
+}
+
+/// Makes row `y` of a sum or a product.
+#[inline(never)]
+pub fn pair(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
+    let (memory, outlet) = (shared(memory), Outlet::of(layer));
+    let (operands, constant) = layer.operands().proved();
+    let [first, second, result] = operands.rescales;
+    let sign = if operands.subtracts { -1 } else { 1 };
+    for x in 0..layer.output.size.width {
+        // Where an operand's pixel starts, and its step from one channel to the next.
+        let walk = |view: &View| {
+            let size = view.size;
+            let start = view.pixel(x.min(size.width - 1), y.min(size.height - 1));
+            (start, usize::from(size.channels > 1))
+        };
+        let ((mut at, step), (mut other_at, other_step)) = (walk(&layer.input), walk(&layer.other));
+        for output in pixel(memory, &layer.output, (x, y)) {
+            let other = match layer.other.rows {
+                0 => constant.get(other_at).copied(),
+                _ => memory.get(other_at).map(Cell::get),
+            };
+            let a =
+                i32::from(memory.get(at).map(Cell::get).proved() as i8) - i32::from(layer.zeros[0]);
+            let b = i32::from(other.proved() as i8) - i32::from(operands.zero);
+            let joined = match layer.op {
+                Op::Add => {
+                    twice_quickly(a << HEADROOM, first)
+                        + sign * twice_quickly(b << HEADROOM, second)
+                }
+                _ => a * b,
+            };
+            output.set(outlet.byte(twice_quickly(joined, result)));
+            (at, other_at) = (at + step, other_at + other_step);
+        }
+    }
+}
+
+/// Makes row `y` by looking each value up.
+#[inline(never)]
+pub fn table(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
+    let (memory, length) = (shared(memory), layer.output.size.row());
+    let row = |view: &View| cells(memory, view.row(y), length);
+    for (to, from) in paired(row(&layer.output), row(&layer.input)) {
+        let place = usize::from(from.get() ^ 0x80);
+        to.set(layer.data.get(place).copied().proved());
+    }
+}
+
+/// Makes row `y` of probabilities, in 256ths less 128.
+#[inline(never)]
+pub fn softmax(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
+    let (memory, powers) = (shared(memory), layer.data.as_chunks().0);
+    for x in 0..layer.output.size.width {
+        let values = pixel(memory, &layer.input, (x, y));
+        let most = values
+            .iter()
+            .fold(i8::MIN, |most, v| most.max(v.get() as i8));
+        // With 31 bits of fraction; their sum has 19.
+        let power = |value: &Cell<u8>| {
+            let power = powers.get(usize::from(most.abs_diff(value.get() as i8)));
+            i32::from_le_bytes(power.copied().proved()).max(0)
+        };
+        let parts = values.iter().map(|v| halved(power(v).into(), 12) as u32);
+        let sum = parts.fold(0, u32::saturating_add).max(1);
+        let inverse = reciprocal((sum << sum.leading_zeros() & !(1 << 31)) as i32);
+        for (to, from) in paired(pixel(memory, &layer.output, (x, y)), values) {
+            let share = halved(
+                product(inverse, power(from)).into(),
+                35 - sum.leading_zeros(),
+            );
+            to.set(share.min(255) as u8 ^ 0x80);
+        }
+    }
+}
+
+/// Makes row `y` of the input's channels followed by the other's.
+#[inline(never)]
+pub fn join(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
+    let memory = shared(memory);
+    for x in 0..layer.output.size.width {
+        let pixel = |view| pixel(memory, view, (x, y));
+        let both = pixel(&layer.input).iter().chain(pixel(&layer.other));
+        (pixel(&layer.output).iter().zip(both)).for_each(|(to, from)| to.set(from.get()));
+    }
+}

@@ -1,0 +1,196 @@
+//! Takes a trunk's turns, in as many slices as the caller likes.
+
+use super::convolve::{self, Bench, Needs};
+use super::{each, picture, pool};
+use crate::error::Error;
+use crate::input::{draws::Draws, frame::Frame};
+use crate::math::curves::ln;
+use crate::math::scratch::Arena;
+use tinyvote_format::layout::layer::{Layer, Op};
+use tinyvote_format::layout::trunk::{Ending, Trunk};
+use tinyvote_format::proved::{Proved, broken, paired};
+
+/// Raw input for a classifier that works in slices, or is traced.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// A frame of any size and format.
+    Frame(&'a Frame<'a>),
+    /// The input of a trunk, as the network that it was imported from takes it.
+    Tensor(&'a [i8]),
+}
+
+/// Where a trunk's first layer gets its rows.
+pub enum Source<'a> {
+    Input(Input<'a>),
+    /// Noise for a self-test.
+    Draws(&'a mut Draws),
+}
+
+/// Is shown each row that is made, after its layer's index and its own.
+pub type Listener<'a> = Option<&'a mut dyn FnMut(usize, usize, &[i8])>;
+
+/// A trunk with its memory.
+pub struct Machine<'a> {
+    trunk: Trunk<'a>,
+    /// The turn that comes next, and the pixels of it that are done.
+    place: &'a mut [u32],
+    bench: Bench<'a>,
+}
+
+impl<'a> Machine<'a> {
+    /// Takes from `arena` what `trunk` needs, and leaves it as it was.
+    #[inline(never)]
+    pub fn new(trunk: Trunk<'a>, arena: &mut Arena<'a>) -> Self {
+        let needs = trunk.layers().fold(Needs::default(), Needs::with);
+        Self {
+            trunk,
+            place: arena.take(2),
+            bench: Bench::new(trunk.memory as usize, needs, arena),
+        }
+    }
+
+    /// Forgets an input that is half done.
+    pub fn restart(&mut self) {
+        self.place.fill(0);
+    }
+
+    /// Does about `budget` multiplications. Returns whether the outputs are ready.
+    #[inline(never)]
+    pub fn advance(
+        &mut self,
+        mut source: Source<'_>,
+        budget: Option<u32>,
+        mut listener: Listener<'_>,
+    ) -> Result<bool, Error> {
+        self.check(&source)?;
+        let [turn, done] = self.place else {
+            return Ok(broken());
+        };
+        let mut spent = 0usize;
+        while let Some((index, rows)) = self.trunk.turn(*turn as usize) {
+            // Borrowed where it lies, to keep one copy off the stack.
+            let Some(layer) = &self.trunk.layer(index) else {
+                return Ok(broken());
+            };
+            let (size, terms) = (layer.output.size, layer.terms());
+            let pixels = rows.start * size.width..rows.end * size.width;
+            while let at = pixels.start + *done as usize
+                && at < pixels.end
+            {
+                if budget.is_some_and(|budget| spent > budget as usize) {
+                    return Ok(false);
+                }
+                let count = piece(layer, (at, pixels.end - at), &mut source, &mut self.bench);
+                *done += count as u32;
+                spent = spent.saturating_add((count * size.channels).saturating_mul(terms));
+            }
+            if let Some(listener) = &mut listener {
+                for y in rows {
+                    let row = self.bench.memory.get(layer.output.row(y)..).proved();
+                    listener(index, y, signed(row.get(..size.row()).proved()));
+                }
+            }
+            (*turn, *done) = (*turn + 1, 0);
+        }
+        *turn = 0;
+        Ok(true)
+    }
+
+    fn check(&self, source: &Source<'_>) -> Result<(), Error> {
+        let need = self.trunk.input().values();
+        match source {
+            Source::Input(Input::Frame(_)) if !self.trunk.takes_frames() => Err(Error::WrongModel),
+            Source::Input(Input::Tensor(values)) if values.len() != need => Err(Error::Tensor {
+                have: values.len() as u32,
+                need: need as u32,
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// The last layer's values.
+    pub fn outputs(self) -> &'a [i8] {
+        let output = self.trunk.output();
+        let rest = self.bench.memory.get(output.offset..).proved();
+        signed(rest.get(..output.size.values()).proved())
+    }
+
+    /// Sets `evidence` to what `outputs` say of each class. One output speaks for the second of two.
+    #[cfg_attr(not(feature = "conv"), expect(dead_code))]
+    pub fn weigh(ending: Ending, outputs: &[i8], evidence: &mut [i32]) {
+        let weigh = |value: i8| match ending {
+            Ending::Features => 0,
+            Ending::Logits { zero, gain } => (i32::from(value) - i32::from(zero)) * i32::from(gain),
+            // The middle of its 256th, so that no probability is zero.
+            Ending::Shares => ln((2 * i32::from(value) + 257) as u32),
+        };
+        match (ending, outputs, evidence) {
+            (Ending::Features, ..) => {}
+            (Ending::Shares, &[yes], [first, second]) => {
+                (*first, *second) = (weigh(!yes), weigh(yes))
+            }
+            (_, &[yes], [first, second]) => (*first, *second) = (0, weigh(yes)),
+            (.., evidence) => paired(evidence, outputs).for_each(|(to, &from)| *to = weigh(from)),
+        }
+    }
+}
+
+/// The outputs of `trunk` alone, for a trainer that has no head for it yet.
+pub fn run<'a>(
+    trunk: Trunk<'a>,
+    input: Input<'_>,
+    scratch: &'a mut [u8],
+    listener: &mut dyn FnMut(usize, usize, &[i8]),
+) -> Result<&'a [i8], Error> {
+    let mut arena = Arena::new(scratch);
+    let mut machine = Machine::new(trunk, &mut arena);
+    arena.check()?;
+    machine.restart();
+    machine.advance(Source::Input(input), None, Some(listener))?;
+    Ok(machine.outputs())
+}
+
+fn signed(bytes: &[u8]) -> &[i8] {
+    bytemuck::try_cast_slice(bytes).ok().proved()
+}
+
+/// Makes some of `layer`'s pixels from `at`, of which `left` remain. Returns how many: a few of a
+/// convolution, and otherwise a row.
+#[inline(always)]
+fn piece(
+    layer: &Layer<'_>,
+    (at, left): (usize, usize),
+    source: &mut Source<'_>,
+    bench: &mut Bench<'_>,
+) -> usize {
+    let width = layer.output.size.width;
+    let y = at.checked_div(width).proved();
+    let x = at - y * width;
+    match layer.op {
+        Op::Conv | Op::Dense => return convolve::pixels(layer, (x, y), left, bench),
+        Op::Depthwise => convolve::depthwise(layer, y, bench),
+        Op::Input => input(layer, y, source, bench.memory),
+        Op::Max | Op::Average | Op::Mean => pool::row(layer, y, bench),
+        Op::Add | Op::Multiply => each::pair(layer, y, bench.memory),
+        Op::Table => each::table(layer, y, bench.memory),
+        Op::Softmax => each::softmax(layer, y, bench.memory),
+        Op::Join => each::join(layer, y, bench.memory),
+    }
+    width
+}
+
+#[inline(never)]
+fn input(layer: &Layer<'_>, y: usize, source: &mut Source<'_>, memory: &mut [u8]) {
+    let length = layer.output.size.row();
+    let row = memory.get_mut(layer.output.row(y)..).proved();
+    let row = row.get_mut(..length).proved();
+    match source {
+        Source::Input(Input::Frame(frame)) => picture::row(layer, y, frame, row),
+        Source::Input(Input::Tensor(values)) => {
+            let values = values.get(y * length..(y + 1) * length).proved();
+            paired(row, values).for_each(|(to, &from)| *to = from as u8);
+        }
+        Source::Draws(draws) => row.fill_with(|| (draws.draw() >> 24) as u8),
+    }
+}

@@ -1,0 +1,9 @@
+//! A network of int8 layers as a front end. Tensors are held as bytes, and read as signed.
+
+mod convolve;
+mod each;
+mod machine;
+mod picture;
+mod pool;
+
+pub use machine::{Input, Listener, Machine, Source, run};

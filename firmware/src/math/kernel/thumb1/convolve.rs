@@ -1,0 +1,113 @@
+//! Convolutions for the Cortex-M0, on [`paired`](crate::math::kernel::portable::paired) windows.
+#![allow(unsafe_code)]
+
+use crate::math::kernel::shapes::Packed;
+use core::arch::naked_asm;
+
+pub use crate::math::kernel::portable::convolve::{copy, one};
+pub use crate::math::kernel::portable::paired::pack;
+
+/// As the portable `scaled`, from halves, since this core keeps only the low word of a product.
+#[inline(always)]
+pub fn scaled(value: i32, multiplier: i32) -> i32 {
+    let factor = (multiplier as u32) << 1;
+    let (high, low) = (value >> 16, value as u32 & 0xFFFF);
+    let (above, below) = (factor >> 16, factor & 0xFFFF);
+    let middle = high * below as i32 + ((low * below) >> 16) as i32;
+    let carried = low * above + (middle as u32 & 0xFFFF) + 0x8000;
+    high * above as i32 + (middle >> 16) + (carried >> 16) as i32
+}
+
+/// One filter. `r8` and `r9` add whole words, and `r2` and `r3` their high halves, which the carry
+/// from the shift rounds.
+#[unsafe(naked)]
+unsafe extern "C" fn filter(
+    weights: *const [u8; 4],
+    packed: *const Packed,
+    end: *const Packed,
+    sums: *mut [i32; 4],
+) {
+    naked_asm!(
+        "push {{r3-r7, lr}}",
+        "mov r4, r8; mov r5, r9; push {{r4, r5}}",
+        "mov r12, r2",
+        "movs r2, #0; movs r3, #0; mov r8, r2; mov r9, r2",
+        "2:",
+        ".irp k, 0, 2",
+        r"ldrb r4, [r0, #\k]; sxtb r4, r4; ldrb r5, [r0, #\k + 1]; sxtb r5, r5",
+        "ldm r1!, {{r6, r7}}; muls r6, r4, r6; muls r7, r5, r7; adds r6, r6, r7",
+        "add r8, r6; asrs r6, r6, #16; adcs r2, r6",
+        "ldm r1!, {{r6, r7}}; muls r6, r4, r6; muls r7, r5, r7; adds r6, r6, r7",
+        "add r9, r6; asrs r6, r6, #16; adcs r3, r6",
+        ".endr",
+        "adds r0, #4; cmp r1, r12; bne 2b",
+        "mov r1, r8; lsls r4, r2, #16; subs r1, r1, r4",
+        "mov r5, r9; lsls r4, r3, #16; subs r5, r5, r4",
+        "ldr r0, [sp, #8]; stm r0!, {{r1, r2, r5}}; str r3, [r0]",
+        "pop {{r4, r5}}; mov r8, r4; mov r9, r5",
+        "pop {{r3-r7, pc}}",
+    )
+}
+
+/// # Safety
+/// See [`conv`](crate::math::kernel::conv).
+pub unsafe fn four(weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
+    let (mut weights, words, packed) = (weights.as_ptr(), packed.len() - 1, packed.as_ptr());
+    for sums in sums {
+        // SAFETY: each filter reads its own words of the weights, and as many of the windows.
+        unsafe {
+            filter(weights, packed, packed.add(words), sums);
+            weights = weights.add(words);
+        }
+    }
+}
+
+/// The sums are in `r8` to `r11`. The stack holds the first tap, the next sums and their end.
+#[unsafe(naked)]
+unsafe extern "C" fn groups(
+    weights: *const [u8; 4],
+    memory: *const u8,
+    taps: *const u32,
+    sums: *mut [i32; 4],
+    last_tap: *const u32,
+    last_sums: *mut [i32; 4],
+) {
+    naked_asm!(
+        "push {{r4-r7, lr}}",
+        "mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11; push {{r2-r7}}",
+        "ldr r7, [sp, #44]",
+        "2: ldr r2, [sp]",
+        "movs r4, #0; mov r8, r4; mov r9, r4; mov r10, r4; mov r11, r4",
+        "3: ldm r2!, {{r3}}; adds r3, r3, r1",
+        ".set .Llane, 0",
+        ".irp sum, r8, r9, r10, r11",
+        "movs r4, #.Llane; ldrsb r5, [r3, r4]; ldrsb r6, [r0, r4]",
+        r"muls r5, r6, r5; add \sum, r5",
+        ".set .Llane, .Llane + 1",
+        ".endr",
+        "adds r0, #4; cmp r2, r7; bne 3b",
+        "mov r3, r8; mov r4, r9; mov r5, r10; mov r6, r11",
+        "ldr r2, [sp, #4]; stm r2!, {{r3-r6}}; str r2, [sp, #4]",
+        "adds r1, #4; ldr r3, [sp, #48]; cmp r2, r3; bne 2b",
+        "pop {{r2-r7}}; mov r8, r4; mov r9, r5; mov r10, r6; mov r11, r7",
+        "pop {{r4-r7, pc}}",
+    )
+}
+
+/// # Safety
+/// See [`conv`](crate::math::kernel::conv).
+#[inline(always)]
+pub unsafe fn depthwise(weights: &[[u8; 4]], memory: &[u8], taps: &[u32], sums: &mut [[i32; 4]]) {
+    let (taps, sums) = (taps.as_ptr_range(), sums.as_mut_ptr_range());
+    // SAFETY: the caller's.
+    unsafe {
+        groups(
+            weights.as_ptr(),
+            memory.as_ptr(),
+            taps.start,
+            sums.start,
+            taps.end,
+            sums.end,
+        )
+    }
+}

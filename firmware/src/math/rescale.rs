@@ -1,0 +1,100 @@
+//! Turns a layer's sums into bytes, rounding as TensorFlow Lite's reference kernels do.
+
+use super::kernel;
+use tinyvote_format::layout::layer::{Layer, Rescale};
+
+/// `a b / 2^31`, with a half rounded up.
+pub fn product(a: i32, b: i32) -> i32 {
+    ((i64::from(a) * i64::from(b) + (1 << 30)) >> 31) as i32
+}
+
+/// `value / 2^shift` for a shift up to 62, with a half rounded away from zero.
+pub fn halved(value: i64, shift: u32) -> i64 {
+    match shift {
+        0 => value,
+        _ => ((value + (value >> 63)).wrapping_shr(shift - 1) + 1) >> 1,
+    }
+}
+
+/// `value` times the factor, rounded after the multiplier and again after the shift. A shift to the
+/// left comes first, and wraps.
+#[inline(never)]
+pub fn twice(value: i32, Rescale { multiplier, shift }: Rescale) -> i32 {
+    let raised = value.wrapping_shl(shift.min(0).unsigned_abs().into());
+    halved(product(raised, multiplier).into(), shift.max(0) as u32) as i32
+}
+
+/// As [`twice`] for a multiplier from 2^30, and quickly for the usual shifts.
+#[inline(always)]
+pub fn twice_quickly(value: i32, rescale: Rescale) -> i32 {
+    match rescale.shift {
+        1.. => (doubled(value, rescale) + 1) >> 1,
+        0 => kernel::conv::scaled(value, rescale.multiplier),
+        _ => twice(value, rescale),
+    }
+}
+
+/// [`twice`] but for its last halving. The multiplier is from 2^30, and the shift from 1.
+#[inline(always)]
+fn doubled(value: i32, Rescale { multiplier, shift }: Rescale) -> i32 {
+    let scaled = kernel::conv::scaled(value, multiplier);
+    (scaled + (scaled >> 31)).wrapping_shr(shift as u32 - 1)
+}
+
+/// `value` times the factor, with a half rounded away from zero.
+#[inline(never)]
+pub fn once(value: i32, Rescale { multiplier, shift }: Rescale) -> i32 {
+    let exact = i64::from(value) * i64::from(multiplier);
+    halved(exact, (31 + shift as i32) as u32).clamp(-1 << 30, 1 << 30) as i32
+}
+
+/// A layer's output zero and range.
+#[derive(Clone, Copy)]
+pub struct Outlet {
+    zero: i32,
+    low: i32,
+    high: i32,
+}
+
+impl Outlet {
+    pub fn of(layer: &Layer<'_>) -> Self {
+        Self {
+            zero: layer.zeros[1].into(),
+            low: layer.range[0].into(),
+            high: layer.range[1].into(),
+        }
+    }
+
+    /// Whether its range is that of a byte, as it is after most layers.
+    pub fn is_whole(&self) -> bool {
+        (self.low, self.high) == (-128, 127)
+    }
+
+    /// The byte for a value that is counted from the zero.
+    #[inline(always)]
+    pub fn byte(&self, value: i32) -> u8 {
+        value.saturating_add(self.zero).max(self.low).min(self.high) as u8
+    }
+
+    /// The byte for [`twice`] a sum, given a multiplier from 2^30 and a shift from 1. With `WHOLE`,
+    /// which must be [`is_whole`](Self::is_whole), one instruction of some cores holds the range.
+    #[inline(always)]
+    pub fn usual_byte<const WHOLE: bool>(&self, sum: i32, rescale: Rescale) -> u8 {
+        let value = (doubled(sum, rescale) + (2 * self.zero + 1)) >> 1;
+        match WHOLE {
+            true => value.clamp(-128, 127) as u8,
+            false => value.max(self.low).min(self.high) as u8,
+        }
+    }
+}
+
+/// `2^31 / (1 + fraction / 2^31)` for a fraction that is not negative, by three of Newton's steps.
+pub fn reciprocal(fraction: i32) -> i32 {
+    let half = (fraction >> 1) + (1 << 30);
+    // With two whole bits, the first guess is 48/17 - 32/17 of the half.
+    let mut guess = 1_515_870_810 + product(half, -1_010_580_540);
+    for _ in 0..3 {
+        guess += product(guess, (1 << 29) - product(half, guess)).saturating_mul(4);
+    }
+    guess.saturating_mul(2)
+}

@@ -1,0 +1,67 @@
+//! A network in front of a head, run by the firmware's own code.
+
+use super::dataset::Column;
+use crate::base::error::Result;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use tinyvote_firmware::{Input, trainer::run_trunk};
+use tinyvote_format::layout::trunk;
+
+/// Layers of integers that turn a picture or a tensor into features.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trunk(Vec<u8>);
+
+impl Trunk {
+    /// The trunk in a model file's `section`, if that is sound.
+    pub(crate) fn new(section: Vec<u8>) -> Option<Self> {
+        trunk::Trunk::check(&section)
+            .is_ok()
+            .then_some(Self(section))
+    }
+
+    pub(crate) fn section(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub(crate) fn view(&self) -> trunk::Trunk<'_> {
+        trunk::Trunk::checked(&self.0)
+    }
+
+    pub(crate) fn takes_pictures(&self) -> bool {
+        self.view().takes_frames()
+    }
+
+    /// A column for each output.
+    pub(crate) fn columns(&self) -> Vec<Column> {
+        let outputs = 0..self.view().output().size.values();
+        outputs
+            .map(|output| Column::numeric(format!("f{output}")))
+            .collect()
+    }
+
+    /// Its outputs for `input`. `listener` is shown each row, after its layer's index and its own.
+    pub(crate) fn run(
+        &self,
+        input: Input<'_>,
+        mut listener: impl FnMut(usize, usize, &[i8]),
+    ) -> Result<Vec<f32>> {
+        let needed = match run_trunk(self.view(), input, &mut [], &mut listener) {
+            Err(tinyvote_firmware::Error::Scratch { need, .. }) => need as usize,
+            _ => 0,
+        };
+        let scratch = &mut vec![0; needed];
+        let outputs = run_trunk(self.view(), input, scratch, &mut listener)?;
+        Ok(outputs.iter().copied().map(f32::from).collect())
+    }
+
+    /// Its outputs for `input`, as the cells of a row.
+    pub(crate) fn outputs(&self, input: Input<'_>) -> Result<Vec<f32>> {
+        self.run(input, |_, _, _| {})
+    }
+}
+
+impl fmt::Debug for Trunk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Trunk({} bytes)", self.0.len())
+    }
+}

@@ -1,0 +1,150 @@
+//! A float convolutional network to a trunk. Each filter has its own scale, and each layer's outputs
+//! span what they reached on some training pictures.
+
+use crate::data::Trunk;
+use crate::learn::layers::augment::{Album, LEVEL};
+use crate::learn::layers::convolutions::{Block, Network};
+use crate::learn::layers::muon::features;
+use crate::model::trunk::graph::{Graph, Tensor, Wanted, rescale};
+use rayon::prelude::*;
+use tinyvote_format::layout::layer::{Axis, Op, Size};
+use tinyvote_format::layout::trunk::{Ending, Scale};
+use tinyvote_format::write::trunk::Filter;
+
+/// A network, and the largest value of each block's outputs and then of its features.
+#[derive(Clone, Debug)]
+pub struct FloatTrunk {
+    pub network: Network,
+    peaks: Vec<f32>,
+}
+
+impl FloatTrunk {
+    /// Measures `network` on `rows` of `album`.
+    pub fn new(network: Network, album: Album<'_>, rows: &[usize]) -> Self {
+        let peak = |values: &[f32]| values.iter().copied().fold(0.0, f32::max);
+        let peaks = |rows: &[usize]| {
+            let passes = network.forward(&album.batch(rows, 0));
+            let last = peak(&network.features(&passes).concat());
+            Vec::from_iter(passes.iter().map(|pass| peak(&pass.outputs)).chain([last]))
+        };
+        let higher = |a: Vec<f32>, b: Vec<f32>| a.iter().zip(b).map(|(a, b)| a.max(b)).collect();
+        // A layer that is dead still needs a scale.
+        let least = || vec![0.1; network.blocks.len() + 1];
+        let peaks = rows.par_chunks(16).map(peaks).reduce(least, higher);
+        Self { network, peaks }
+    }
+
+    /// The scale of what the block at `index` makes, or past the last, of the features.
+    fn scale(&self, index: usize) -> Scale {
+        Scale {
+            step: self.peaks[index] / 255.0,
+            zero: i8::MIN,
+        }
+    }
+
+    /// The features of each picture of `album`, in the units of the trunk's outputs but not rounded.
+    pub fn cells(&self, album: Album<'_>) -> Vec<f32> {
+        let Scale { step, zero } = self.scale(self.network.blocks.len());
+        let all = features(
+            &self.network,
+            album,
+            &Vec::from_iter(0..album.pixels.len()),
+            0,
+        );
+        all.iter()
+            .flatten()
+            .map(|feature| feature / step + f32::from(zero))
+            .collect()
+    }
+
+    /// The same layers in integers, if they are within the format's limits.
+    pub fn quantized(&self) -> Option<Trunk> {
+        let size = self.network.blocks[0].input;
+        let pixels = vec![(-128.0 * LEVEL, 127.0 * LEVEL); size.channels];
+        let mut graph = Graph::new(
+            size,
+            Scale {
+                step: LEVEL,
+                zero: 0,
+            },
+            &pixels,
+        );
+        let mut tensor = graph.input;
+        for (index, block) in self.network.blocks.iter().enumerate() {
+            tensor = add_block(&mut graph, block, tensor, self.scale(index));
+        }
+        let Size {
+            width,
+            height,
+            channels,
+        } = tensor.size;
+        let features = Wanted {
+            window: [width, height].map(|size| Axis {
+                size,
+                ..Axis::default()
+            }),
+            ..Wanted::new(
+                Size {
+                    width: 1,
+                    height: 1,
+                    channels,
+                },
+                self.scale(self.network.blocks.len()),
+            )
+        };
+        let features = graph.mean(tensor, features);
+        Trunk::new(graph.section(features, Ending::Features))
+    }
+}
+
+/// Normalisation only scales a channel up or down, so it goes into the filter, ahead of the pooling.
+fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> Tensor {
+    let channels = block.output.channels;
+    let filter = |channel: usize| {
+        let (mean, gain) = block
+            .norms
+            .as_ref()
+            .map_or((0.0, 1.0), |norms| norms[channel]);
+        let weights = block.weights[channel..]
+            .iter()
+            .step_by(channels)
+            .map(|weight| weight * gain);
+        let step = weights
+            .clone()
+            .fold(1e-3, |most: f32, weight| most.max(weight.abs()))
+            / 127.0;
+        let unit = f64::from(step) * f64::from(input.scale.step);
+        Filter {
+            weights: weights
+                .map(|weight| (weight / step).round() as i8)
+                .collect(),
+            bias: (f64::from(block.shifts[channel] - mean * gain) / unit).round() as i32,
+            rescale: rescale(unit / f64::from(scale.step)),
+        }
+    };
+    let wanted = |size, axis| Wanted {
+        window: [axis; 2],
+        ..Wanted::new(size, scale)
+    };
+    let window = Axis {
+        size: 3,
+        padding: 1,
+        ..Axis::default()
+    };
+    let filters = Vec::from_iter((0..channels).map(filter));
+    let convolved = graph.convolve(Op::Conv, input, wanted(block.convolved(), window), &filters);
+    let window = Axis {
+        size: 2,
+        stride: 2,
+        ..Axis::default()
+    };
+    match block.pools {
+        true => graph.add(
+            Op::Max,
+            &[convolved],
+            wanted(block.output, window),
+            Vec::new(),
+        ),
+        false => convolved,
+    }
+}

@@ -1,0 +1,334 @@
+//! Translates the operators that have a window or weights.
+
+use super::file::{Result, require};
+use super::flow::{Flow, Step, dimension, size};
+use crate::base::error::ImportFault;
+use crate::model::trunk::graph::{Tensor, Wanted, rescale};
+use tinyvote_format::layout::layer::{Axis, MAX_SIDE, MAX_STEP, MAX_TERMS, Op};
+use tinyvote_format::limits;
+use tinyvote_format::write::trunk::Filter;
+
+/// The window of `taps` across and down, and the shape that it leaves of `flow`. The options hold
+/// the padding and the strides first, and the dilations from the field `dilations`.
+fn window(
+    step: &Step<'_>,
+    flow: &Flow,
+    taps: [usize; 2],
+    dilations: Option<usize>,
+) -> Result<([Axis; 2], Vec<usize>)> {
+    step.support(
+        flow.shape.len() == 4 && flow.shape[0] == 1,
+        "works on a batch",
+    )?;
+    let (options, mut shape) = (step.operator.options, flow.shape.clone());
+    let mut axis = |at: usize| -> Result<Axis> {
+        let stride = options.or(1 + at, 0i32)? as usize;
+        let own = dilations.map_or(Ok(1), |field| options.or(field + at, 1i32))? as usize;
+        let dilation = own.saturating_mul(flow.gaps.map_or(1, |gaps| gaps[at]));
+        require(stride > 0 && dilation > 0 && taps[at] > 0)?;
+        let is_small =
+            stride.max(dilation) <= MAX_STEP && (taps[at] - 1).saturating_mul(dilation) < MAX_SIDE;
+        step.support(is_small, "has a vast stride or window")?;
+        let (side, span) = (&mut shape[2 - at], (taps[at] - 1) * dilation + 1);
+        let outputs = match options.or(0, 0u8)? {
+            0 => side.div_ceil(stride),
+            _ => (*side + stride).saturating_sub(span) / stride,
+        };
+        require(outputs > 0)?;
+        let padding = ((outputs - 1) * stride + span).saturating_sub(*side) / 2;
+        step.support(
+            flow.gaps.is_none() || stride == 1 && options.or(0, 0u8)? != 0,
+            "follows a SPACE_TO_BATCH_ND",
+        )?;
+        *side = outputs;
+        Ok(Axis {
+            size: taps[at],
+            stride,
+            dilation,
+            padding,
+        })
+    };
+    Ok(([axis(0)?, axis(1)?], shape))
+}
+
+/// A filter for each of `count` outputs, in which `weight` says where each of `terms` weights lies.
+fn filters(
+    step: &Step<'_>,
+    input: Tensor,
+    (count, terms): (usize, usize),
+    weight: impl Fn(usize, usize) -> Option<usize>,
+) -> Result<Vec<Filter>> {
+    if terms > MAX_TERMS || count * terms > limits::MODEL_BYTES {
+        return Err(ImportFault::Limit(
+            "at most 65,536 weights in a filter, and 16 MiB of them",
+        ));
+    }
+    let weights = step.constant(1)?;
+    let (steps, zero) = weights.steps()?;
+    step.support(
+        zero == 0 && !weights.data.contains(&0x80),
+        "has weights that are not symmetric",
+    )?;
+    let biases = match step.operator.inputs.get(2) {
+        Some(0..) => step.integers(2)?,
+        _ => vec![0; count],
+    };
+    require(biases.len() == count && [1, count].contains(&steps.len()))?;
+    let (before, after) = (
+        f64::from(input.scale.step),
+        f64::from(step.output_scale()?.step),
+    );
+    let filter = |output: usize| Filter {
+        weights: (0..terms)
+            .map(|term| weight(output, term).map_or(0, |at| weights.data[at] as i8))
+            .collect(),
+        bias: biases[output],
+        rescale: rescale(before * f64::from(steps[output % steps.len()]) / after),
+    };
+    Ok((0..count).map(filter).collect())
+}
+
+/// `CONV_2D` and `DEPTHWISE_CONV_2D`. Groups and depth multipliers become weights of zero.
+pub fn convolve(step: &mut Step<'_>) -> Result<Flow> {
+    let (flow, is_depthwise) = (step.any_flow(0)?, step.operator.name != "CONV_2D");
+    let [first, down, across, last] = step.constant(1)?.shape[..] else {
+        return Err(ImportFault::Damaged);
+    };
+    let (mut input, channels, taps) = (flow.tensor, flow.tensor.size.channels, across * down);
+    let activation = 3 + usize::from(is_depthwise);
+    let (mut window, mut shape) = window(step, &flow, [across, down], Some(activation + 1))?;
+    let (count, groups) = if is_depthwise {
+        (last, channels)
+    } else {
+        (first, channels / last)
+    };
+    require(
+        groups > 0
+            && count % groups == 0
+            && if is_depthwise {
+                first == 1
+            } else {
+                channels % last == 0
+            },
+    )?;
+    let (op, filters) = match is_depthwise && count == channels {
+        true => (
+            Op::Depthwise,
+            filters(step, input, (count, taps), |output, tap| {
+                Some(tap * count + output)
+            }),
+        ),
+        false => {
+            let each = channels / groups;
+            let weight = |output: usize, term: usize| {
+                let (tap, channel) = (term / channels, term % channels);
+                (channel / each == output / (count / groups)).then(|| match is_depthwise {
+                    true => tap * count + output,
+                    false => (output * taps + tap) * each + channel % each,
+                })
+            };
+            (
+                Op::Conv,
+                filters(step, input, (count, taps * channels), weight),
+            )
+        }
+    };
+    let padder = &step.known.graph.nodes[input.node];
+    if step.known.paddings.contains(&input.node) && padder.layer.output.size == input.size {
+        (input.node, input.size) = (padder.sources[0], padder.layer.input.size);
+        (window.iter_mut().zip(padder.layer.window))
+            .for_each(|(own, more)| own.padding += more.padding);
+    }
+    shape[3] = count;
+    let wanted = Wanted {
+        window,
+        ..step.wanted(&shape, Some(activation))?
+    };
+    Ok(Flow {
+        gaps: flow.gaps,
+        ..Flow::new(
+            step.known.graph.convolve(op, input, wanted, &filters?),
+            shape,
+        )?
+    })
+}
+
+/// `FULLY_CONNECTED`.
+pub fn dense(step: &mut Step<'_>) -> Result<Flow> {
+    let (flow, options) = (step.flow(0)?, step.operator.options);
+    let [count, terms] = step.constant(1)?.shape[..] else {
+        return Err(ImportFault::Damaged);
+    };
+    step.support(options.or(1, 0u8)? == 0, "has shuffled weights")?;
+    let mut shape = match options.or(2, false)? && flow.shape.last() == Some(&terms) {
+        true => flow.shape.clone(),
+        false => vec![flow.tensor.size.values() / terms, terms],
+    };
+    let input = Flow::new(flow.tensor, shape.clone())?.tensor;
+    let filters = filters(step, input, (count, terms), |output, term| {
+        Some(output * terms + term)
+    })?;
+    shape.splice(shape.len() - 1.., [count]);
+    let wanted = step.wanted(&shape, Some(0))?;
+    Flow::new(
+        step.known
+            .graph
+            .convolve(Op::Dense, input, wanted, &filters),
+        shape,
+    )
+}
+
+/// `MAX_POOL_2D` and `AVERAGE_POOL_2D`.
+pub fn pool(step: &mut Step<'_>) -> Result<Flow> {
+    let (flow, options) = (step.flow(0)?, step.operator.options);
+    let taps = [options.or(3, 0i32)? as usize, options.or(4, 0i32)? as usize];
+    let (window, shape) = window(step, &flow, taps, None)?;
+    let op = if step.operator.name == "MAX_POOL_2D" {
+        Op::Max
+    } else {
+        Op::Average
+    };
+    let wanted = Wanted {
+        window,
+        ..step.wanted(&shape, Some(5))?
+    };
+    Flow::new(
+        step.known.graph.add(op, &[flow.tensor], wanted, Vec::new()),
+        shape,
+    )
+}
+
+/// `MEAN` and `REDUCE_MAX`, across, down or both.
+pub fn reduce(step: &mut Step<'_>) -> Result<Flow> {
+    let flow = step.flow(0)?;
+    let (mut shape, mut window, rank) =
+        (flow.shape.clone(), [Axis::default(); 2], flow.shape.len());
+    let axes = step
+        .integers(1)?
+        .into_iter()
+        .map(|axis| dimension(axis, rank));
+    let axes = axes.collect::<Result<Vec<_>>>()?;
+    for &axis in &axes {
+        let is_spatial =
+            axis + 2 == rank || axis + 3 == rank && flow.shape[axis] == flow.tensor.size.height;
+        step.support(is_spatial, "runs over channels or a batch")?;
+        (window[rank - 2 - axis].size, shape[axis]) = (flow.shape[axis], 1);
+    }
+    let wanted = Wanted {
+        window,
+        ..step.wanted(&shape, None)?
+    };
+    let tensor = match step.operator.name.as_str() {
+        "MEAN" => step.known.graph.mean(flow.tensor, wanted),
+        _ => step
+            .known
+            .graph
+            .add(Op::Max, &[flow.tensor], wanted, Vec::new()),
+    };
+    if !step.operator.options.or(0, false)? {
+        shape = (0..rank)
+            .filter(|at| !axes.contains(at))
+            .map(|at| shape[at])
+            .collect();
+    }
+    Flow::new(tensor, shape)
+}
+
+/// `PAD`, and `SPACE_TO_BATCH_ND`, which pads and opens a dilated convolution. It becomes a
+/// convolution that copies each channel.
+pub fn pad(step: &mut Step<'_>) -> Result<Flow> {
+    let (flow, mut gaps) = (step.flow(0)?, None);
+    let (mut shape, rank) = (flow.shape.clone(), flow.shape.len());
+    let mut amounts = step.integers(1)?;
+    if step.operator.name != "PAD" {
+        let gap = |from_end: usize| {
+            amounts
+                .iter()
+                .nth_back(from_end)
+                .map_or(1, |&gap| gap as usize)
+        };
+        gaps = Some([gap(0), gap(1)]);
+        amounts = [&[0, 0][..], &step.integers(2)?, &[0, 0]].concat();
+    }
+    require(
+        amounts.len() == 2 * rank
+            && amounts
+                .iter()
+                .all(|amount| (0..=MAX_SIDE as i32).contains(amount)),
+    )?;
+    step.support(
+        (3..=4).contains(&rank) && shape[0] == 1 && amounts[..2] == [0, 0],
+        "works on a batch",
+    )?;
+    (shape.iter_mut().zip(amounts.chunks(2)))
+        .for_each(|(side, both)| *side += (both[0] + both[1]) as usize);
+    let before = |from_end: usize| amounts[2 * (rank - 1 - from_end)] as usize;
+    let (inputs, outputs) = (flow.tensor.size.channels, size(&shape)?.channels);
+    let wanted = Wanted {
+        window: [1, 2].map(|axis| Axis {
+            padding: before(axis),
+            ..Axis::default()
+        }),
+        ..Wanted::new(size(&shape)?, flow.tensor.scale)
+    };
+    let op = if inputs == outputs {
+        Op::Depthwise
+    } else {
+        Op::Conv
+    };
+    step.support(
+        op == Op::Depthwise || inputs * outputs <= 1 << 20,
+        "adds to very many channels",
+    )?;
+    let filter = |output: usize| Filter {
+        weights: match op {
+            Op::Depthwise => vec![1],
+            _ => (0..inputs)
+                .map(|input| i8::from(input + before(0) == output))
+                .collect(),
+        },
+        bias: 0,
+        rescale: rescale(1.0),
+    };
+    let tensor = (step.known.graph).convolve(
+        op,
+        flow.tensor,
+        wanted,
+        &Vec::from_iter((0..outputs).map(filter)),
+    );
+    step.known
+        .paddings
+        .extend((op == Op::Depthwise).then_some(tensor.node));
+    Ok(Flow {
+        gaps,
+        ..Flow::new(tensor, shape)?
+    })
+}
+
+/// `BATCH_TO_SPACE_ND`, which closes a dilated convolution and drops its last rows and columns.
+pub fn close(step: &mut Step<'_>) -> Result<Flow> {
+    let (
+        Flow {
+            mut tensor,
+            mut shape,
+            gaps,
+        },
+        crops,
+    ) = (step.any_flow(0)?, step.integers(2)?);
+    let is_fresh = tensor.node + 1 == step.known.graph.nodes.len()
+        && !step.known.paddings.contains(&tensor.node);
+    let at_the_ends =
+        crops.len() + 4 == 2 * shape.len() && crops.iter().step_by(2).all(|&crop| crop == 0);
+    step.support(
+        gaps.is_some() && is_fresh && at_the_ends,
+        "does not end a dilated convolution",
+    )?;
+    (shape[1..].iter_mut().zip(crops.chunks(2)))
+        .for_each(|(side, both)| *side = side.saturating_sub(both[1] as usize));
+    tensor.size = size(&shape)?;
+    step.known.graph.nodes[tensor.node].layer.output.size = tensor.size;
+    step.known
+        .flows
+        .retain(|_, flow| flow.tensor.node != tensor.node);
+    Flow::new(tensor, shape)
+}

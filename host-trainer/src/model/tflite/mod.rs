@@ -1,0 +1,13 @@
+//! Imports fully int8 TensorFlow Lite networks.
+
+mod convolutions;
+mod file;
+mod flow;
+mod import;
+mod operators;
+mod pointwise;
+mod shapes;
+mod tables;
+mod translate;
+
+pub use import::{ImportOptions, import, import_bytes, import_trunk};

@@ -1,0 +1,4 @@
+//! Builds a trunk from its layers, and plans how it runs in the least memory.
+
+pub mod graph;
+mod plan;

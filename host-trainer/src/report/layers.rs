@@ -1,0 +1,203 @@
+//! A trunk's layers, and the boards that a model fits.
+
+use crate::data::Trunk;
+use crate::measure::estimate::instructions;
+use serde::Serialize;
+use std::fmt;
+use tinyvote_firmware::store::{MemoryMap, RECORD_AREA};
+use tinyvote_firmware::trainer::camera_bytes;
+use tinyvote_format::Model;
+use tinyvote_format::layout::layer::{Brightness, Layer, Op, WORDS};
+use tinyvote_format::layout::trunk::Scale;
+
+#[derive(Clone, Debug, Serialize)]
+struct LayerSummary {
+    operation: String,
+    /// The height, width and channels.
+    output: [usize; 3],
+    bytes: usize,
+    /// The rows of its output that are kept at once.
+    scratch_bytes: usize,
+    estimated_instructions: u64,
+}
+
+/// A trunk's layers and ends.
+#[derive(Clone, Debug, Serialize)]
+pub struct TrunkSummary {
+    pub bytes: usize,
+    estimated_instructions: u64,
+    input_scale: Scale,
+    output_scale: Scale,
+    /// The values of black and white in each channel, if it takes pictures.
+    pixels: Vec<[f32; 2]>,
+    layers: Vec<LayerSummary>,
+}
+
+impl LayerSummary {
+    fn new(layer: Layer<'_>) -> Self {
+        let ([across, down], size) = (layer.window, layer.output.size);
+        let mut operation = format!("{:?}", layer.op).to_lowercase();
+        if layer.taps() > 1 || layer.op == Op::Conv {
+            operation += &format!(" {}x{}", down.size, across.size);
+        }
+        Self {
+            operation,
+            output: [size.height, size.width, size.channels],
+            bytes: 2 * WORDS + layer.data.len(),
+            scratch_bytes: layer.output.rows * size.row(),
+            estimated_instructions: instructions(&layer),
+        }
+    }
+}
+
+impl TrunkSummary {
+    pub fn new(trunk: &Trunk) -> Self {
+        let (view, [input_scale, output_scale]) = (trunk.view(), trunk.view().scales);
+        let layers = Vec::from_iter(view.layers().map(LayerSummary::new));
+        let ends = |brightness: &Brightness| {
+            let [gain, offset] = brightness.map(|bytes| i32::from_le_bytes(bytes) as f32 / 65536.0);
+            let value = |pixel: f32| {
+                (pixel * gain + offset - 0.5 - f32::from(input_scale.zero)) * input_scale.step
+            };
+            [0.0, 255.0].map(|pixel| (value(pixel) * 1000.0).round() / 1000.0 + 0.0)
+        };
+        let scaling = view.layer(0).unwrap_or_default().data;
+        Self {
+            bytes: trunk.section().len(),
+            estimated_instructions: layers
+                .iter()
+                .map(|layer| layer.estimated_instructions)
+                .sum(),
+            input_scale,
+            output_scale,
+            pixels: scaling
+                .as_chunks()
+                .0
+                .as_chunks()
+                .0
+                .iter()
+                .map(ends)
+                .collect(),
+            layers,
+        }
+    }
+
+    /// The layers and their cost, in a few words.
+    pub fn brief(&self) -> String {
+        let millions = self.estimated_instructions as f64 / 1e6;
+        format!(
+            "{} layers, of about {millions:.2} M instructions on a Cortex-M4",
+            self.layers.len() - 1
+        )
+    }
+
+    /// How pixels are scaled.
+    pub fn scaling(&self) -> Option<String> {
+        let mut each = Vec::from_iter(
+            self.pixels
+                .iter()
+                .map(|[black, white]| format!("{black} to {white}")),
+        );
+        if each.iter().all(|one| *one == each[0]) {
+            each.truncate(1);
+        }
+        (!each.is_empty()).then(|| format!("black to white is {}", each.join(", ")))
+    }
+}
+
+impl fmt::Display for TrunkSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "trunk: {}", self.brief())?;
+        writeln!(
+            f,
+            "{:22}{:>16}{:>9}{:>9}{:>14}",
+            "", "output, HxWxC", "bytes", "scratch", "instructions"
+        )?;
+        for (index, layer) in self.layers.iter().enumerate() {
+            let LayerSummary {
+                operation,
+                bytes,
+                scratch_bytes,
+                estimated_instructions,
+                ..
+            } = layer;
+            let output = layer.output.map(|side| side.to_string()).join("x");
+            writeln!(
+                f,
+                "{index:>4}  {operation:16}{output:>16}{bytes:>9}{scratch_bytes:>9}{estimated_instructions:>14}"
+            )?;
+        }
+        for (end, Scale { step, zero }) in
+            [("input", self.input_scale), ("output", self.output_scale)]
+        {
+            let sign = if zero < 0 { '+' } else { '-' };
+            writeln!(
+                f,
+                "an int8 {end} q stands for {step} (q {sign} {})",
+                zero.unsigned_abs()
+            )?;
+        }
+        self.scaling()
+            .map_or(Ok(()), |scaling| writeln!(f, "in a picture, {scaling}"))
+    }
+}
+
+/// Whether a board's camera firmware can take a model.
+#[derive(Clone, Debug, Serialize)]
+pub struct Fit {
+    board: &'static str,
+    fits: bool,
+    max_model_bytes: usize,
+    /// The model's scratch and, if it takes frames, one from the camera.
+    needed_ram_bytes: usize,
+    ram_bytes: usize,
+    #[serde(skip)]
+    model_bytes: usize,
+}
+
+/// How `model` fits each real board.
+pub fn fits(model: &Model<'_>) -> Vec<Fit> {
+    let fit = |map: &MemoryMap| {
+        let (max_model_bytes, ram_bytes) = (
+            map.slot_size as usize - RECORD_AREA,
+            map.work_size? as usize,
+        );
+        let needed_ram_bytes = camera_bytes(model, (320, 240))
+            .unwrap_or(0)
+            .max(tinyvote_firmware::scratch_size(model));
+        let model_bytes = model.bytes().len();
+        let fits = model_bytes <= max_model_bytes && needed_ram_bytes <= ram_bytes;
+        Some(Fit {
+            board: map.name,
+            fits,
+            max_model_bytes,
+            needed_ram_bytes,
+            ram_bytes,
+            model_bytes,
+        })
+    };
+    MemoryMap::ALL.iter().filter_map(fit).collect()
+}
+
+impl fmt::Display for Fit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            board,
+            max_model_bytes,
+            needed_ram_bytes,
+            ram_bytes,
+            ..
+        } = self;
+        match (self.fits, self.model_bytes > *max_model_bytes) {
+            (true, _) => write!(f, "fits {board}"),
+            (_, true) => write!(
+                f,
+                "too large for {board}, whose slots hold {max_model_bytes} bytes"
+            ),
+            _ => write!(
+                f,
+                "needs {needed_ram_bytes} bytes of RAM, and {board} has {ram_bytes}"
+            ),
+        }
+    }
+}

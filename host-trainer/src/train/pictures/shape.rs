@@ -1,0 +1,114 @@
+//! Chooses a network's input and blocks, for the budgets of bytes and instructions.
+
+use crate::base::error::{Result, TrainFault};
+use crate::learn::layers::augment::Album;
+use crate::learn::layers::convolutions::{LANES, Network, Stage, after};
+use crate::learn::random::Random;
+use crate::measure::estimate::instructions;
+use crate::model::quantize::trunk::FloatTrunk;
+use crate::train::head::too_small;
+use crate::train::options::{Options, SLOT_BYTES};
+use rayon::prelude::*;
+use tinyvote_format::layout::layer::Size;
+
+/// The longer sides that are tried, unless a size is asked for.
+pub const SIDES: [u16; 5] = [48, 40, 32, 24, 16];
+/// The channels of each block of the usual network, and of a shallow one for small budgets.
+const CHANNELS: [&[usize]; 2] = [&[16, 24, 32, 48, 64], &[16, 32, 64]];
+/// Their channels are scaled by these many eighths.
+const EIGHTHS: [usize; 11] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16];
+
+/// A network that has yet to be trained.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub input: Size,
+    pub stages: Vec<Stage>,
+    /// For one picture.
+    pub multiplications: u64,
+    /// Those of the trunk, and the least that a good head needs.
+    bytes: usize,
+    instructions: u64,
+}
+
+impl Shape {
+    fn new(
+        input: Size,
+        channels: &[usize],
+        eighths: usize,
+        options: &Options,
+        classes: &[String],
+    ) -> Option<Self> {
+        let (mut size, mut stages) = (input, Vec::new());
+        for (index, usual) in channels.iter().enumerate() {
+            // Each block halves a picture that is longer than this.
+            let longest = match channels.len() {
+                3 => [8, 4, usize::MAX][index],
+                _ => [15, 24, 7, 8, usize::MAX][index],
+            };
+            let pools = size.width.max(size.height) > longest && size.width.min(size.height) >= 4;
+            stages.push(((usual * eighths / 8).next_multiple_of(LANES), pools));
+            size = after(size, stages[index]);
+        }
+        let network = Network::new(
+            input,
+            &stages,
+            classes.len(),
+            &mut Random::new(0, "shape", 0),
+        );
+        let none = Album {
+            size: input,
+            pixels: &[],
+            labels: &[],
+            classes: classes.len(),
+        };
+        let trunk = FloatTrunk::new(network, none, &[]).quantized()?;
+        let names: usize = classes.iter().map(|name| name.len() + 40).sum();
+        let head = 300 + options.terms.as_ref().map_or(0, String::len) + names + 80 * size.channels;
+        let layers = || trunk.view().layers();
+        Some(Self {
+            input,
+            stages,
+            multiplications: layers().map(|layer| layer.multiplications()).sum(),
+            bytes: trunk.section().len() + head,
+            // With a tenth for the estimate's error, the reading of a frame of this size, and a head
+            // that reads each of its bytes once.
+            instructions: layers()
+                .map(|layer| instructions(&layer) * 11 / 10)
+                .sum::<u64>()
+                + (150 * input.width * input.height + 6 * head) as u64,
+        })
+    }
+
+    /// The largest network on any of these `inputs` that the options allow.
+    pub fn choose(inputs: &[Size], options: &Options, classes: &[String]) -> Result<Self> {
+        let depths = |input: &Size| CHANNELS.map(|channels| (*input, channels));
+        let shapes = inputs
+            .par_iter()
+            .flat_map_iter(depths)
+            .flat_map_iter(|(input, channels)| {
+                EIGHTHS.into_iter().filter_map(move |eighths| {
+                    Self::new(input, channels, eighths, options, classes)
+                })
+            });
+        let (mut shapes, max_bytes): (Vec<_>, _) =
+            (shapes.collect(), options.max_bytes.unwrap_or(SLOT_BYTES));
+        let smallest = shapes
+            .iter()
+            .map(|shape| shape.bytes)
+            .min()
+            .unwrap_or(usize::MAX);
+        shapes.retain(|shape| shape.bytes <= max_bytes);
+        let fastest = shapes.iter().map(|shape| shape.instructions).min();
+        let fastest = fastest.ok_or_else(|| too_small(max_bytes, smallest))?;
+        shapes.retain(|shape| {
+            options
+                .budget
+                .is_none_or(|millions| shape.instructions as f64 <= 1e6 * millions)
+        });
+        // Depth is worth more than the width that it costs.
+        let worth =
+            |shape: &Self| shape.multiplications * (shape.bytes * shape.stages.len().pow(2)) as u64;
+        let best = shapes.into_iter().max_by_key(worth);
+        Ok(best.ok_or(TrainFault::TooSlow((fastest as f64 / 1e4).ceil() / 100.0))?)
+    }
+}
