@@ -80,7 +80,9 @@ def keyword() -> Body:
 
 def dense() -> Body:
     return chain(
-        layers.Normalization(mean=np.linspace(-1, 1, 13), variance=np.linspace(1, 3, 13)),
+        layers.Normalization(
+            mean=np.linspace(-1, 1, 13), variance=np.linspace(1, 3, 13)
+        ),
         layers.Dense(33, activation="relu"),
         layers.Dropout(0.2),
         layers.Dense(7, activation="tanh", use_bias=False),
@@ -89,10 +91,14 @@ def dense() -> Body:
 
 
 def refused() -> Body:
-    return chain(layers.UpSampling2D(interpolation="bilinear"), layers.Conv2DTranspose(2, 2))
+    return chain(
+        layers.UpSampling2D(interpolation="bilinear"), layers.Conv2DTranspose(2, 2)
+    )
 
 
-def convert(body: Body, shape: tuple[int, ...], span: tuple[int, int], ends: Any) -> bytes:
+def convert(
+    body: Body, shape: tuple[int, ...], span: tuple[int, int], ends: Any
+) -> bytes:
     """A fully int8 model with these ends, or a float one if there are none."""
     start = keras.Input(shape)
     model = keras.Model(start, body(start))
@@ -160,7 +166,9 @@ def main() -> None:
         (folder / f"{name}.csv").write_text("".join(rows))
         np.save(folder / f"{name}.npy", inputs)
     (folder / "float.tflite").write_bytes(convert(layers.Dense(2), (3,), (0, 1), None))
-    (folder / "unknown.tflite").write_bytes(convert(refused(), (4, 4, 1), (0, 1), tf.int8))
+    (folder / "unknown.tflite").write_bytes(
+        convert(refused(), (4, 4, 1), (0, 1), tf.int8)
+    )
 
 
 if __name__ == "__main__":
