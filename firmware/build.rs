@@ -4,7 +4,7 @@ use std::env;
 
 fn main() {
     let target = env::var("TARGET").expect("cargo sets TARGET");
-    let core = target.split('-').next().unwrap_or_default();
+    let core = target.split('-').next().expect("it has a first part");
     let asked = |feature| env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
     // A core that is not named in the target is named to the assembler: see `dsp/cpu.rs`.
     let (kernel, cpu) = match core {

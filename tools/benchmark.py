@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the figures of docs/benchmarks.md, which describes DATA and each section.
 
-Needs scikit-learn, pandas, GNU time and qemu-system-arm.
+Needs scikit-learn, pandas, GNU time and QEMU for Arm and RISC-V.
 """
 
 import argparse
@@ -26,6 +26,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
 ROOT = Path(__file__).resolve().parent.parent
+CORES = ("m4", "m0", "rv32", "m55")
 
 
 @dataclass
@@ -124,21 +125,29 @@ def instructions(bench: Bench) -> None:
         size = bench.train(table, options)["model_bytes"]
         cost = bench.run("bench", bench.model, table, "--device", f"qemu:{core}")
         return {
-            "mean": cost["mean_instructions"],
-            "worst": cost["worst_instructions"],
+            "total": cost["mean_total_instructions"],
+            "worst": cost["worst_total_instructions"],
             "encoding": cost["mean_encoding_instructions"],
+            "deciding": cost["mean_instructions"],
+            "from bytes": cost.get("mean_instructions_from_bytes", np.nan),
             "bytes": size,
         }
 
-    rows = {
-        name: count(bench.uci(name)[0], "--method globoost", "m4")
-        for name in ["pima", "ionosphere", "glass", "vowel"]
-    }
-    show("globoost, instructions on the M4", rows)
-    wide = bench.write("wide.csv", *make_classification(200, 300, random_state=0))
+    for core in CORES:
+        rows = {
+            name: count(bench.uci(name)[0], "--method globoost", core)
+            for name in ["pima", "ionosphere", "glass", "vowel"]
+        }
+        show(f"globoost, instructions on qemu:{core}", rows)
+    reals, labels = make_classification(200, 300, random_state=0)
     options = "--method mlp --hidden 8 --max-bytes 20000"
-    rows = {core: count(wide, options, core) for core in ["m4", "m0"]}
-    show("a 300-8-1 network, instructions", rows, means=False)
+    for kind, inputs in [
+        ("bytes", np.clip(np.round(128 + 30 * reals), 0, 255)),
+        ("real numbers", reals),
+    ]:
+        wide = bench.write("wide.csv", inputs, labels)
+        rows = {core: count(wide, options, core) for core in CORES}
+        show(f"a 300-8-1 network on {kind}, instructions", rows, means=False)
 
 
 def fit(bench: Bench) -> None:

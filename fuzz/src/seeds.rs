@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::LazyLock};
 use tinyvote_firmware::scratch_size;
 use tinyvote_firmware::trainer::{Draws, self_test_answer};
-use tinyvote_format::layout::cascade::{Settings, Source, Stage};
+use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source, Stage};
 use tinyvote_format::layout::columns::{FEATURE, MISSING_FEATURE};
 use tinyvote_format::layout::vote::{NoRule, Shape};
 use tinyvote_format::layout::{header::tag, networks::Activation, rules::Test};
@@ -15,6 +15,12 @@ type Sections = BTreeMap<u8, Vec<u8>>;
 /// The files.
 pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     use Source::{Half, Scores, Window};
+    let mut sparse = detector(&[(Half, &[0], 0), (Window, &[2], 0)]);
+    let shortcuts = Shortcuts {
+        follow: 1,
+        enough: 9,
+    };
+    sparse.insert(tag::SHORTCUTS, write::shortcuts(shortcuts));
     let models = [
         table(2, &[1], 0),
         table(3, &[], 4),
@@ -23,6 +29,7 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         detector(&[(Half, &[0], 0)]),
         detector(&[(Half, &[4], 0), (Window, &[2], 0), (Scores, &[], 2)]),
         detector(&[(Window, &[1], 2), (Half, &[1, 1], 0)]),
+        sparse,
     ];
     let many_rules = finish(table(3, &[], 40));
     let indexed = write::with_index(&Model::load(&many_rules).unwrap(), &[], usize::MAX);

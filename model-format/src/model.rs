@@ -1,7 +1,7 @@
 //! A whole model, checked once.
 
 use crate::error::{Error, Part};
-use crate::layout::cascade::Cascade;
+use crate::layout::cascade::{Cascade, Shortcuts};
 use crate::layout::columns::Columns;
 use crate::layout::front_end::{FrontEnd, Row};
 use crate::layout::header::{File, tag};
@@ -65,6 +65,7 @@ pub struct Model<'a> {
     names: NameLists<'a>,
     body: Body<'a>,
     vote: Vote<'a>,
+    shortcuts: Shortcuts,
     self_test: SelfTest<'a>,
     provenance: Option<&'a [u8]>,
 }
@@ -76,6 +77,7 @@ impl<'a> Model<'a> {
         let file = File::check(bytes)?;
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
         let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
+        let mut shortcuts = None;
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -85,6 +87,7 @@ impl<'a> Model<'a> {
                 tag::CASCADE => cascade = Some(payload),
                 tag::SELF_TEST => self_test = payload,
                 tag::TRUNK if cfg!(feature = "conv") => trunk = Some(payload),
+                tag::SHORTCUTS => shortcuts = Some(payload),
                 tag::PROVENANCE => provenance = Some(payload),
                 tag::INDEX => index = Some(payload),
                 _ if tag >= tag::FIRST_OPTIONAL => {}
@@ -126,6 +129,14 @@ impl<'a> Model<'a> {
             names,
             body,
             vote,
+            shortcuts: match shortcuts {
+                None => Shortcuts::default(),
+                Some(&[follow, low, high]) if cascade.is_some() => Shortcuts {
+                    follow,
+                    enough: u16::from_le_bytes([low, high]),
+                },
+                Some(_) => return Err(Part::Cascade.into()),
+            },
             self_test: SelfTest::check(self_test)?,
             provenance,
         })
@@ -241,6 +252,11 @@ impl<'a> Model<'a> {
             Body::Classifier(_) => None,
             Body::Detector(cascade) => record(cascade, Part::Cascade).ok().or_else(broken),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn shortcuts(&self) -> Shortcuts {
+        self.shortcuts
     }
 
     #[doc(hidden)]

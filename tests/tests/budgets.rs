@@ -70,7 +70,7 @@ fn a_300_8_1_network_keeps_its_instruction_counts() {
         "300-8-1",
         &trained,
         &unseen,
-        [[23_500, 97_000, 65_000, 23_500], NETWORK],
+        [[23_500, 72_000, 65_000, 23_500], NETWORK],
     );
 }
 
@@ -99,7 +99,7 @@ fn a_row_of_300_bytes_keeps_its_instruction_counts() {
 
 #[test]
 fn the_rule_vote_keeps_its_instruction_counts() {
-    const ENCODING: [u32; 4] = [2000, 9600, 6500, 2000];
+    const ENCODING: [u32; 4] = [2000, 7150, 6500, 2000];
     let (training, unseen) = samples::table().unwrap();
     let mut options = Options::default();
     options.method = Method::Globoost;

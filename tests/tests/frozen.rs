@@ -69,6 +69,11 @@ fn a_detector_finds_its_frozen_boxes() {
 }
 
 #[test]
+fn a_detector_with_shortcuts_finds_its_frozen_boxes() {
+    check("sparse", "detect", "scene.png --all");
+}
+
+#[test]
 fn a_store_image_boots_and_rolls_back() {
     let shell = thaw();
     let predict = "predict held rows.csv --device sim:store.bin";

@@ -1,10 +1,9 @@
 //! One layer of a network, in integers.
 
 use crate::input::codes::Codes;
+pub(crate) use crate::math::curves::scaled;
 use crate::math::{curves, kernel};
-use tinyvote_format::layout::networks::{
-    self, Activation, Layer, Neuron, Shallow, ZERO, headroom, neuron,
-};
+use tinyvote_format::layout::networks::{self, Activation, Layer, Neuron, Shallow, ZERO, headroom};
 use tinyvote_format::layout::vote::MAX_OUTPUT;
 use tinyvote_format::proved::{Proved, paired};
 
@@ -28,7 +27,8 @@ impl<'a> From<&'a Codes<'_>> for Input<'a> {
 }
 
 /// Sets `dots` to each neuron's dot product with `input`, at most `64 * 127` for each input.
-#[inline]
+#[cfg_attr(kernel = "helium", inline(always))]
+#[cfg_attr(not(kernel = "helium"), inline)]
 pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
     kernel::layer(
         layer.weights,
@@ -46,13 +46,6 @@ pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
 #[inline(always)]
 pub(crate) fn keep_rolled() {
     core::hint::black_box(());
-}
-
-/// A neuron's sum as the bits of a score, rounded down. Its magnitude is under 2^30 + 2^29.
-#[inline(always)]
-pub(crate) fn scaled(shift: u8, of: &Neuron, dot: i32) -> i32 {
-    let (scale, bias) = neuron(of);
-    ((dot * i32::from(scale)) >> shift) + bias
 }
 
 /// Applies a hidden layer's scales and activation to its `dots`, making the next layer's input.

@@ -1,42 +1,26 @@
 //! The sweep along a row of windows: it skips the flat ones, and runs a first stage that is a
 //! single neuron over the half-size window without copying anything.
 
+use super::columns::{self, Column};
+use super::dense::clamped;
 use crate::input::pyramid::Rows;
 use crate::math::contrast::{Contrast, normalise};
 use crate::math::kernel::{self, Tap};
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::cascade::Settings;
 use tinyvote_format::layout::networks::{Layer, ZERO, neuron};
-use tinyvote_format::layout::vote::MAX_OUTPUT;
-use tinyvote_format::proved::{Proved, broken, paired};
+use tinyvote_format::proved::Proved;
 
-/// Windows are swept this many at a time.
+/// The kernel takes this many windows at a time, two pixels apart.
 pub(crate) const GROUP: usize = 4;
 
-/// For each column of a half-size octave, the sums over the rows of one window.
-#[derive(Default)]
-pub(crate) struct Columns<'s> {
-    pub sums: &'s mut [i16],
-    pub squares: &'s mut [u32],
-}
-
-impl Columns<'_> {
-    /// Adds the row `entering` to the columns from `first` on, and takes away the row `leaving`.
-    #[inline(never)]
-    pub fn slide(&mut self, first: usize, entering: &[i8], leaving: Option<&[i8]>) {
-        let place = first..first + entering.len();
-        let sums = self.sums.get_mut(place.clone()).proved();
-        let columns = paired(paired(sums, self.squares.get_mut(place).proved()), entering);
-        let change = |((sum, squares), &new): ((&mut i16, &mut u32), &i8), old: i8| {
-            let (new, old) = (i32::from(new), i32::from(old));
-            *sum = sum.wrapping_add((new - old) as i16);
-            *squares = squares.wrapping_add_signed((new - old) * (new + old));
-        };
-        match leaving {
-            Some(row) => paired(columns, row).for_each(|(column, &old)| change(column, old)),
-            None => columns.for_each(|column| change(column, 0)),
-        }
-    }
+/// The windows that a sweep tries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Windows {
+    All,
+    EverySecond,
+    /// Those of every second that are [wanted](columns::want).
+    Wanted,
 }
 
 /// A window that the sweep let through.
@@ -50,6 +34,19 @@ pub(crate) struct Seed {
     pub gain: i32,
     /// The gate's score.
     pub score: i32,
+}
+
+/// The windows that one sweep let through.
+#[derive(Default)]
+pub(crate) struct Seeds {
+    all: [Seed; 2 * GROUP],
+    count: usize,
+}
+
+impl Seeds {
+    pub fn list(&self) -> &[Seed] {
+        self.all.get(..self.count).proved()
+    }
 }
 
 /// The first stage's neuron. Without one, every window that is not flat passes.
@@ -98,93 +95,113 @@ impl<'s> Gate<'s> {
 
     /// Points the gate at the windows whose rows are `rows`.
     pub fn aim(&mut self, mut rows: Rows) {
-        let (mut row, mut x) = (0, self.width);
-        self.reach = 0;
-        for [offset, ..] in self.taps.iter_mut() {
-            if x >= self.width {
-                (row, x) = (rows.take(), 0);
+        let pieces = self.width.div_ceil(8);
+        let (mut offset, mut left) = (0, 0);
+        for tap in self.taps.iter_mut() {
+            if left == 0 {
+                (offset, left) = (rows.take(), pieces);
             }
-            *offset = (row + x) as u32;
-            self.reach = self.reach.max(row + x);
-            x += 8;
+            tap[0] = offset as u32;
+            (offset, left) = (offset + 8, left - 1);
         }
+        self.reach = rows.last() + 8 * pieces.saturating_sub(1);
     }
 
-    /// Sweeps a row of windows from `*x` on, whose columns have these `sums` and `squares`.
-    /// It stops when `seeds` has no room for another group, and returns how many it holds.
+    /// Sweeps `windows` from `*x` on, in the row that has these `columns`. It stops when `seeds`
+    /// may have no room for another group.
     #[inline(never)]
     pub fn sweep(
         &self,
-        rings: &[u32],
-        (sums, squares): (&[i16], &[u32]),
-        x: &mut usize,
-        seeds: &mut [Seed; 2 * GROUP],
-    ) -> usize {
+        (rings, columns): (&[u32], &mut [Column]),
+        (windows, x): (Windows, &mut usize),
+        seeds: &mut Seeds,
+    ) {
         let pixels: &[i8] = bytemuck::cast_slice(rings);
-        let (start, last) = (*x, self.width - 1);
-        let (Some(sums), Some(squares)) = (sums.get(start..), squares.get(start..sums.len()))
-        else {
-            return broken();
+        let group = |x| kernel::correlate(self.taps, pixels.get(x..).proved(), self.reach);
+        // No gain makes a product of zero or less pass, and half of all windows have one.
+        let hopeless = if self.bias < self.threshold {
+            0
+        } else {
+            i32::MIN
         };
-        let (mut sum, mut square) = (0i32, 0u32);
-        for (&column, &squares) in sums.iter().zip(squares).take(last) {
-            (sum, square) = (sum + i32::from(column), square + squares);
+        let (mut at, end) = (*x, (columns.len() + 1).saturating_sub(self.width));
+        // Spelt out, since a build for size would keep a loop.
+        macro_rules! each {
+            ($($offset:literal $dot:expr),*) => {$(
+                if $dot > hopeless {
+                    self.judge(columns, at + $offset, $dot, seeds);
+                }
+            )*};
         }
-        let (Some(new_sums), Some(new_squares)) = (sums.get(last..), squares.get(last..)) else {
-            return broken();
-        };
-        // The columns that enter and leave are read four at a time, past the row's end too.
-        let windows = new_sums.len().saturating_sub(GROUP - 1);
-        let entering = new_sums
-            .as_chunks::<GROUP>()
-            .0
-            .iter()
-            .zip(new_squares.as_chunks::<GROUP>().0);
-        let leaving = sums
-            .as_chunks::<GROUP>()
-            .0
-            .iter()
-            .zip(squares.as_chunks::<GROUP>().0);
-        let (mut count, mut at) = (0, start);
-        for (entering, leaving) in entering.zip(leaving) {
-            let (mut window_sums, mut spreads) = ([0; GROUP], [0; GROUP]);
-            for i in 0..GROUP {
-                sum += i32::from(entering.0[i]);
-                square = square.wrapping_add(entering.1[i]);
-                (window_sums[i], spreads[i]) = (sum, self.contrast.small_spread(sum, square));
-                sum -= i32::from(leaving.0[i]);
-                square = square.wrapping_sub(leaving.1[i]);
-            }
-            if !spreads.iter().all(|&spread| self.contrast.is_flat(spread)) {
-                let pixels = pixels.get(at..).proved();
-                let dots = kernel::correlate(self.taps, pixels, self.reach);
-                for i in 0..GROUP {
-                    // No gain makes such a product pass, and half of all windows have one.
-                    if dots[i] <= 0 && self.bias < self.threshold {
-                        continue;
+        seeds.count = 0;
+        while at < end && seeds.count <= GROUP {
+            match windows {
+                Windows::EverySecond => {
+                    let dots = group(at);
+                    each!(0 dots[0], 2 dots[1], 4 dots[2], 6 dots[3]);
+                }
+                Windows::All if seeds.count > 0 => break,
+                Windows::All => {
+                    let (even, odd) = (group(at), group(at + 1));
+                    each!(0 even[0], 1 odd[0], 2 even[1], 3 odd[1]);
+                    each!(4 even[2], 5 odd[2], 6 even[3], 7 odd[3]);
+                }
+                Windows::Wanted => {
+                    let mut rest = columns.get(at..).proved().as_chunks::<2>().0.iter();
+                    at += 2 * rest
+                        .position(|[column, _]| columns::is_wanted(column))
+                        .unwrap_or(end);
+                    if at >= end {
+                        break;
                     }
-                    let gain = self.contrast.gain(spreads[i]);
-                    let score = ((normalise(dots[i], gain) * self.scale) >> self.shift) + self.bias;
-                    if score >= self.threshold
-                        && !self.contrast.is_flat(spreads[i])
-                        && at + i < start + windows
-                    {
-                        seeds[count % (2 * GROUP)] = Seed {
-                            x: at + i,
-                            sum: window_sums[i],
-                            gain,
-                            score: score.clamp(-MAX_OUTPUT, MAX_OUTPUT),
-                        };
-                        count += 1;
+                    for (i, dot) in group(at).into_iter().enumerate() {
+                        if columns
+                            .get_mut(at + 2 * i)
+                            .is_some_and(columns::take_wanted)
+                        {
+                            self.judge(columns, at + 2 * i, dot, seeds);
+                        }
                     }
                 }
             }
-            at += GROUP;
-            if count > GROUP {
-                break;
-            }
+            at += 2 * GROUP;
         }
         *x = at;
-        count
+    }
+
+    /// Adds the window at `x` to `seeds` if it is in the row, is not flat, and its `dot` passes.
+    #[inline(never)]
+    fn judge(&self, columns: &[Column], x: usize, dot: i32, seeds: &mut Seeds) {
+        let Some(last) = columns.get(x + self.width - 1) else {
+            return;
+        };
+        let (sum, squares) = columns::window(columns.get(x.wrapping_sub(1)), last);
+        let spread = self.contrast.small_spread(sum, squares);
+        if self.contrast.is_flat(spread) {
+            return;
+        }
+        let gain = self.contrast.gain(spread);
+        let score = ((normalise(dot, gain) * self.scale) >> self.shift) + self.bias;
+        if score >= self.threshold {
+            let score = clamped(score);
+            seeds.all[seeds.count % (2 * GROUP)] = Seed {
+                x,
+                sum,
+                gain,
+                score,
+            };
+            seeds.count += 1;
+        }
+    }
+
+    /// Copies the half-size window at `x` to `to`, if its rows are whole taps.
+    #[inline(always)]
+    pub fn copy(&self, rings: &[u32], x: usize, to: &mut [u32]) -> bool {
+        let whole = self.width.is_multiple_of(8) && !self.taps.is_empty();
+        if whole {
+            let pixels = bytemuck::cast_slice(rings).get(x..).proved();
+            kernel::gather(self.taps, pixels, self.reach, to.as_chunks_mut().0);
+        }
+        whole
     }
 }

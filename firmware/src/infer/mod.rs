@@ -1,5 +1,6 @@
 //! Heads: codes to scores. They do not know where the codes came from.
 
+pub mod columns;
 pub mod dense;
 pub mod gate;
 pub mod rules;

@@ -5,8 +5,8 @@ use super::trace::Silent;
 use super::vote::Ballot;
 use crate::input::codes::Codes;
 use crate::math::contrast::{Contrast, GAIN_BITS, normalise};
+use crate::math::kernel::{self, Rectifiers};
 use crate::math::scratch::Arena;
-use crate::math::{curves, kernel};
 use tinyvote_format::layout::cascade::{self, Cascade, Settings, Source};
 use tinyvote_format::layout::networks::{Activation, Layer, Layers, Shallow};
 use tinyvote_format::layout::vote::{MAX_OUTPUT, Vote};
@@ -76,6 +76,7 @@ impl<'s> Pixels<'s> {
     }
 
     /// Sets the sum and the gain from the pixels.
+    #[inline(never)]
     pub fn measure(&mut self, contrast: &Contrast) {
         let squares;
         (self.sum, squares) = kernel::sums(self.words);
@@ -251,13 +252,17 @@ fn shallow(layers: &[u8], neurons: u8, pixels: &Pixels<'_>, scratch: &mut [u32])
         },
         dots,
     );
-    Some(dense::shallow_output(&network, dots, |neuron, dot| {
-        curves::relu(dense::scaled(
-            hidden.shift,
-            neuron,
-            normalise(dot, pixels.gain),
-        ))
-    }))
+    let layer = Rectifiers {
+        neurons: hidden.neurons,
+        shift: hidden.shift,
+        weights: network.output_weights,
+    };
+    let sum = kernel::rectify(&layer, dots, pixels.gain);
+    Some(dense::clamped(dense::scaled(
+        network.output_shift,
+        network.output,
+        sum,
+    )))
 }
 
 /// Any vote, over `values` as a table's numeric columns would give them.

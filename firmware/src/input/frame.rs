@@ -202,6 +202,7 @@ impl<'a> Frame<'a> {
 
     /// As [`read_row`](Self::read_row), but grey pixels are borrowed where they lie. What is
     /// past the picture's right edge may then be anything.
+    #[inline(always)]
     pub(crate) fn row<'r>(&'r self, x: u16, y: u16, grey: &'r mut [u8]) -> &'r [u8] {
         let at = (self.origin + x as isize + y as isize * self.down) as usize;
         match (self.across, self.bytes.get(at..at + grey.len())) {
@@ -211,6 +212,17 @@ impl<'a> Frame<'a> {
                 grey
             }
         }
+    }
+
+    /// If grey rows run rightwards and down the buffer: the buffer, the place in it of the pixel
+    /// at `x`, `y`, and the way to the pixel below.
+    pub(crate) fn in_place(&self, x: u16, y: u16) -> Option<(&'a [u8], usize, usize)> {
+        let at = self.origin + x as isize + y as isize * self.down;
+        (self.format == PixelFormat::Grey && self.across == 1 && self.down > 0).then_some((
+            self.bytes,
+            at as usize,
+            self.down as usize,
+        ))
     }
 
     /// The picture resized to `width` by `height`, row after row. Each pixel is the rounded mean

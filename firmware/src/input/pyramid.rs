@@ -5,13 +5,14 @@
 //! one before. Pixels are stored less 128, from -127 to 127, as the networks take them.
 
 use super::frame::{Frame, Rect};
-use crate::math::pixels::{SIGNS, signed};
+use crate::math::{kernel, pixels::signed};
 use core::ops::Range;
-use tinyvote_format::proved::{Proved, broken, paired};
+use tinyvote_format::proved::{Proved, broken};
 
 /// Words after the last ring, which the gate may read but not use.
 const SLACK: usize = 4;
-const LANES: u32 = 0x00FF_00FF;
+/// The fraction bits of the inverse of a ring's rows. A row's number times the rows is under 2^20.
+const INVERSE_BITS: u32 = 20;
 
 /// One trip down the frame.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +24,10 @@ pub(crate) struct Pass {
     pub scanned: Range<usize>,
     /// The height of the half-size window.
     pub half_height: usize,
+    /// The size of the first octave.
+    pub size: (usize, usize),
+    /// The inverse of one more than `half_height`, rounded up. Some cores cannot divide.
+    inverse: usize,
 }
 
 /// An octave's size, and where its ring of rows lies.
@@ -36,11 +41,13 @@ pub(crate) struct Octave {
     start: usize,
     stride: usize,
     rows: usize,
+    inverse: usize,
 }
 
 impl Octave {
     fn words(&self, y: usize) -> Range<usize> {
-        let start = self.start + y % self.rows.max(1) * self.stride;
+        let start =
+            self.start + (y - ((y * self.inverse) >> INVERSE_BITS) * self.rows) * self.stride;
         start..start + self.stride
     }
 
@@ -70,6 +77,11 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
+    /// Where the row that lies last in the ring starts.
+    pub fn last(&self) -> usize {
+        self.end - self.stride
+    }
+
     #[inline(always)]
     pub fn take(&mut self) -> usize {
         let at = self.at;
@@ -82,32 +94,64 @@ impl Rows {
 }
 
 impl Pass {
+    /// The pass over `region` at `step` that scans these octaves.
+    #[inline(never)]
+    pub fn new(region: Rect, step: usize, scanned: Range<usize>, half_height: usize) -> Self {
+        let shrunk = |side: u16| usize::from(side) * 256 / step.max(1);
+        Self {
+            region,
+            step,
+            scanned,
+            half_height,
+            size: (shrunk(region.width), shrunk(region.height)),
+            inverse: (1_usize << INVERSE_BITS).div_ceil(half_height.saturating_add(1)),
+        }
+    }
+
     /// The octave that has been halved `index` times.
     #[inline(never)]
     pub fn octave(&self, index: usize) -> Octave {
-        let shrunk = |side: u16| usize::from(side) * 256 / self.step.max(1);
-        let (width, height) = (shrunk(self.region.width), shrunk(self.region.height));
-        let mut octave = Octave::default();
-        for at in 0..=index {
-            let summed = at > self.scanned.start + 1;
-            octave = Octave {
-                index: at,
-                width: width >> at,
-                height: height >> at,
-                first_column: octave.first_column + if summed { octave.width } else { 0 },
-                start: octave.start + octave.rows * octave.stride,
-                stride: 2 * (width >> at).div_ceil(8),
-                rows: if at < self.scanned.start || self.is_frame(at) {
-                    2
-                } else if at < self.scanned.end {
-                    // A window, and a row for its neighbours above and below.
-                    2 * self.half_height + 2
-                } else {
-                    self.half_height + 1
-                },
-            };
+        let mut octave = self.placed(0, 0, 0);
+        while octave.index < index {
+            octave = self.after(&octave);
         }
         octave
+    }
+
+    /// The octave that is half of `whole`.
+    #[inline(never)]
+    pub fn after(&self, whole: &Octave) -> Octave {
+        let summed = whole.index > self.scanned.start;
+        let first_column = whole.first_column + if summed { whole.width } else { 0 };
+        self.placed(
+            whole.index + 1,
+            whole.start + whole.rows * whole.stride,
+            first_column,
+        )
+    }
+
+    #[inline(always)]
+    fn placed(&self, index: usize, start: usize, first_column: usize) -> Octave {
+        let (rows, inverse) = if index < self.scanned.start || self.is_frame(index) {
+            (2, 1 << (INVERSE_BITS - 1))
+        } else if index < self.scanned.end {
+            // A window, and a row for its neighbours above and below.
+            (2 * self.half_height + 2, (self.inverse + 1) >> 1)
+        } else {
+            (self.half_height + 1, self.inverse)
+        };
+        let (width, height) = (self.size.0 >> index, self.size.1 >> index);
+        let stride = (width + 7) >> 3 << 1;
+        Octave {
+            index,
+            width,
+            height,
+            first_column,
+            start,
+            stride,
+            rows,
+            inverse,
+        }
     }
 
     /// Whether `octave` is the frame itself, whose windows are read from there and need no ring.
@@ -123,52 +167,54 @@ impl Pass {
 
     /// The words that [`shrink`](Self::shrink) needs.
     pub fn scratch_words(&self) -> usize {
-        3 * (usize::from(self.region.width) / 4 + 1)
+        3 * self.row_words()
     }
 
-    /// Makes row `y` of the first octave, by bilinear interpolation between pixel centres.
+    fn row_words(&self) -> usize {
+        usize::from(self.region.width) / 4 + 1
+    }
+
+    /// Makes row `y` of the `first` octave, by bilinear interpolation between pixel centres.
     #[inline(never)]
-    pub fn shrink(&self, frame: &Frame<'_>, y: usize, rings: &mut [u32], scratch: &mut [u32]) {
-        let Some(scratch) = scratch.get_mut(..self.scratch_words()) else {
-            return broken();
-        };
-        let (upper, lower) = scratch.split_at_mut_checked(scratch.len() / 3).proved();
-        let first = (self.step - 256) / 2;
-        let at = first + y * self.step;
+    pub fn shrink(
+        &self,
+        frame: &Frame<'_>,
+        (first, y): (&Octave, usize),
+        rings: &mut [u32],
+        scratch: &mut [u32],
+    ) -> Option<()> {
+        let words = self.row_words();
+        let (blended, rest) = scratch.split_at_mut_checked(words)?;
+        let (upper, lower) = rest.get_mut(..2 * words)?.split_at_mut_checked(words)?;
+        let centre = (self.step - 256) / 2;
+        let at = centre + y * self.step;
         let (x, top) = (self.region.x, self.region.y + (at >> 8) as u16);
-        let octave = self.octave(0);
-        let row = rings.get_mut(octave.words(y)).proved();
+        let row = rings
+            .get_mut(first.words(y).start..)?
+            .get_mut(..(first.width + 3) >> 2)?;
+        let upper = frame
+            .row(x, top, bytemuck::cast_slice_mut(upper))
+            .as_chunks()
+            .0;
         if self.step == 256 {
-            let from = frame
-                .row(x, top, bytemuck::cast_slice_mut(upper))
-                .as_chunks()
-                .0;
-            debug_assert!(4 * from.len().min(row.len()) >= octave.width);
-            for (to, &word) in row.iter_mut().zip(from) {
-                *to = signed(u32::from_ne_bytes(word));
-            }
-            return;
+            kernel::sign(upper.get(..row.len())?, row);
+            return Some(());
         }
-        let (lower, blended) = lower.split_at_mut_checked(upper.len()).proved();
-        let upper = frame.row(x, top, bytemuck::cast_slice_mut(upper));
-        let lower = frame.row(x, top + 1, bytemuck::cast_slice_mut(lower));
-        blend(
-            upper.as_chunks().0,
-            lower.as_chunks().0,
-            at as u32 & 255,
-            blended,
-        );
-        let to = bytemuck::cast_slice_mut(row)
-            .get_mut(..octave.width)
-            .proved();
-        interpolate(bytemuck::cast_slice(blended), first, self.step, to);
-        row.iter_mut().for_each(|word| *word = signed(*word));
+        let lower = frame
+            .row(x, top + 1, bytemuck::cast_slice_mut(lower))
+            .as_chunks()
+            .0;
+        kernel::blend(upper, lower, at as u32 & 255, blended);
+        // The samples that pad the last word may come from past the blended row.
+        kernel::interpolate(bytemuck::cast_slice(scratch), centre, self.step, row);
+        Some(())
     }
 
     /// Makes the first `rows` rows of the first octave, and all that they give of the others.
     pub fn fill(&self, frame: &Frame<'_>, rows: usize, rings: &mut [u32], scratch: &mut [u32]) {
         for y in 0..rows {
-            self.shrink(frame, y, rings, scratch);
+            self.shrink(frame, (&self.octave(0), y), rings, scratch)
+                .proved();
             for at in 0..(y.trailing_ones() as usize).min(self.scanned.end) {
                 halve(&self.octave(at), &self.octave(at + 1), y >> (at + 1), rings);
             }
@@ -186,13 +232,28 @@ impl Pass {
         to: &mut [u32],
     ) {
         if !self.is_frame(octave.index) {
-            return copy_window(rings, octave.rows_from(y), x, size, to);
+            return copy_window(
+                bytemuck::cast_slice(rings),
+                octave.rows_from(y),
+                x,
+                size,
+                to,
+            );
         }
-        let rows = bytemuck::cast_slice_mut(to)
-            .chunks_mut(size.0.max(1))
-            .take(size.1);
-        for (y, row) in (self.region.y + y as u16..).zip(rows) {
-            frame.read_row(self.region.x + x as u16, y, row);
+        let (x, y) = (self.region.x + x as u16, self.region.y + y as u16);
+        if let Some((pixels, at, stride)) = frame.in_place(x, y) {
+            let rows = Rows {
+                at,
+                stride,
+                start: 0,
+                end: usize::MAX,
+            };
+            copy_window(pixels, rows, 0, size, to);
+        } else {
+            let rows = bytemuck::cast_slice_mut(to).chunks_mut(size.0.max(1));
+            for (y, row) in (y..).zip(rows.take(size.1)) {
+                frame.read_row(x, y, row);
+            }
         }
         to.iter_mut().for_each(|word| *word = signed(*word));
         let padding = bytemuck::cast_slice_mut::<_, u8>(to)
@@ -202,83 +263,47 @@ impl Pass {
     }
 }
 
-/// Goes `part` 256ths of the way from `upper` to `lower`, rounding to nearest.
-#[inline(never)]
-fn blend(upper: &[[u8; 4]], lower: &[[u8; 4]], part: u32, to: &mut [u32]) {
-    let mix = |a: u32, b: u32| (a & LANES) * (256 - part) + (b & LANES) * part + 0x0080_0080;
-    for ((to, &upper), &lower) in paired(paired(to, upper), lower) {
-        let (upper, lower) = (u32::from_ne_bytes(upper), u32::from_ne_bytes(lower));
-        *to = mix(upper, lower) >> 8 & LANES | mix(upper >> 8, lower >> 8) & !LANES;
-    }
-}
-
-/// Samples `from` every `step` 256ths of a pixel, starting `at` one of them.
-#[inline(never)]
-fn interpolate(from: &[u8], mut at: usize, step: usize, to: &mut [u8]) {
-    let Some((_, next)) = from.split_first() else {
-        return broken();
-    };
-    for to in to {
-        let Some(&right) = next.get(at >> 8) else {
-            return broken();
-        };
-        let (left, right) = (i32::from(from[at >> 8]), i32::from(right));
-        *to = (left + (((right - left) * (at as i32 & 255) + 128) >> 8)) as u8;
-        at += step;
-    }
-}
-
 /// Makes row `y` of `half`, each pixel the rounded mean of four of `whole`.
 #[inline(never)]
 pub(crate) fn halve(whole: &Octave, half: &Octave, y: usize, rings: &mut [u32]) {
-    let target = half.words(y);
-    let Some((before, row)) = rings.split_at_mut_checked(target.start) else {
+    let Some((before, row)) = rings.split_at_mut_checked(half.words(y).start) else {
         return broken();
     };
-    // The padding of a whole row can make a word more than a half row holds.
-    let row = row.get_mut(..half.stride).proved();
-    let pairs = |y| before.get(whole.words(y)).proved().as_chunks::<2>().0;
-    let two = |upper: u32, lower: u32| {
-        let (upper, lower) = (u32::from_le(upper) ^ SIGNS, u32::from_le(lower) ^ SIGNS);
-        let sums = (upper & LANES) + (upper >> 8 & LANES) + (lower & LANES) + (lower >> 8 & LANES);
-        let means = (sums + 0x0002_0002) >> 2 & LANES;
-        (means | means >> 8) & 0xFFFF
-    };
-    debug_assert!(4 * row.len().min(whole.stride / 2) >= half.width);
-    for (to, (upper, lower)) in row.iter_mut().zip(paired(pairs(2 * y), pairs(2 * y + 1))) {
-        *to = ((two(upper[0], lower[0]) | two(upper[1], lower[1]) << 16) ^ SIGNS).to_le();
+    // A ring that is halved has an even number of rows, so the two lie together.
+    let words = (half.width + 3) >> 2;
+    let upper = before
+        .get(whole.words(2 * y).start..)
+        .proved()
+        .as_chunks()
+        .0;
+    let lower = upper.get(whole.stride / 2..).proved();
+    match (upper.get(..words), lower.get(..words), row.get_mut(..words)) {
+        (Some(upper), Some(lower), Some(row)) => kernel::halve(upper, lower, row),
+        _ => broken(),
     }
 }
 
 /// Copies the window of `size` whose rows are `rows` and whose left edge is `x`.
 #[inline(never)]
-pub(crate) fn copy_window(
-    rings: &[u32],
-    rows: Rows,
-    x: usize,
-    size: (usize, usize),
-    to: &mut [u32],
-) {
-    #[inline(always)]
-    fn copy(from: &[u8], mut rows: Rows, width: usize, height: usize, to: &mut [u8]) {
-        let to = to.get_mut(..width * height).proved();
-        let Some(last) = from.len().checked_sub(width) else {
+fn copy_window(from: &[u8], mut rows: Rows, x: usize, size: (usize, usize), to: &mut [u32]) {
+    let (width, height) = size;
+    let to: &mut [u8] = bytemuck::cast_slice_mut(to);
+    for to in to.chunks_exact_mut(width.max(1)).take(height) {
+        let Some(row) = from
+            .get(x + rows.take()..)
+            .and_then(|row| row.get(..to.len()))
+        else {
             return broken();
         };
-        for to in to.chunks_exact_mut(width) {
-            let at = rows.take();
-            match from.get(at..at.wrapping_add(width)).filter(|_| at <= last) {
-                Some(row) if row.len() == width => to.copy_from_slice(row),
-                _ => broken(),
-            }
+        // Where words load from anywhere, two pieces that may overlap are quicker than a call.
+        if cfg!(any(kernel = "dsp", kernel = "helium"))
+            && width <= 16
+            && let (Some(first), Some(last)) = (row.first_chunk::<8>(), row.last_chunk::<8>())
+        {
+            to.first_chunk_mut().map(|to| *to = *first).proved();
+            to.last_chunk_mut().map(|to| *to = *last).proved();
+        } else {
+            to.copy_from_slice(row);
         }
-    }
-    let from = bytemuck::cast_slice(rings).get(x..).proved();
-    let to = bytemuck::cast_slice_mut(to);
-    // A known width becomes a few loads and stores instead of a call.
-    match size {
-        (8, height) => copy(from, rows, 8, height, to),
-        (15, height) => copy(from, rows, 15, height, to),
-        (width, height) => copy(from, rows, width.max(1), height, to),
     }
 }

@@ -4,6 +4,7 @@
 
 use micromath::F32;
 use tinyvote_format::Score;
+use tinyvote_format::layout::networks::{Neuron, neuron};
 
 /// Turns a score into a probability, from 0 to 1.
 ///
@@ -13,6 +14,13 @@ use tinyvote_format::Score;
 pub fn probability(score: Score) -> f32 {
     let z = score.to_num::<f32>().clamp(-30.0, 30.0);
     1.0 / (1.0 + F32(-z).exp().0)
+}
+
+/// A neuron's sum as the bits of a score, rounded down. Its magnitude is under 2^30 + 2^29.
+#[inline(always)]
+pub(crate) fn scaled(shift: u8, of: &Neuron, dot: i32) -> i32 {
+    let (scale, bias) = neuron(of);
+    ((dot * i32::from(scale)) >> shift) + bias
 }
 
 /// `254 sigmoid(z) - 127`, for `z` rounded to a 32nd and clamped to -8..8.

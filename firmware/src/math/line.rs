@@ -2,6 +2,11 @@
 
 use tinyvote_format::layout::columns::{INFINITE, Knot, MISSING, knot};
 
+/// The tuned kernels give a hidden bit even to a number that has none. From this scale up it is
+/// shifted out, and they leave smaller scales to [`number`].
+#[cfg(any(kernel = "dsp", kernel = "helium", kernel = "thumb1"))]
+pub const LEAST_SCALE: u32 = 25;
+
 /// Follows the broken line through `knots` to the code of the `f32` with these `bits`. The line is
 /// level past either end.
 #[inline(never)]

@@ -209,13 +209,14 @@ fn summarise(frame: &Frame<'_>, blocks: &mut [u8; GRID.0 * GRID.1]) -> u32 {
         (width / GRID.0).clamp(1, SAMPLES),
         (height / GRID.1).clamp(1, SAMPLES / 2),
     );
-    let mut hash = 0u32;
+    let rows: [u16; GRID.1 * SAMPLES / 2] =
+        core::array::from_fn(|row| (row * height / (GRID.1 * down).max(1)) as u16);
+    let (mut hash, mut piece) = (0u32, [0; SAMPLES]);
     for (index, block) in blocks.iter_mut().enumerate() {
         let x = ((2 * (index % GRID.0) + 1) * width / GRID.0).saturating_sub(across) / 2;
-        let (mut sum, mut piece) = (0, [0; SAMPLES]);
-        for row in 0..down {
-            let y = (index / GRID.0 * down + row) * height / (GRID.1 * down);
-            frame.read_row(x as u16, y as u16, &mut piece[..across]);
+        let mut sum = 0;
+        for &y in rows.iter().skip(index / GRID.0 * down).take(down) {
+            let piece = frame.row(x as u16, y, &mut piece[..across]);
             sum += piece.iter().map(|&grey| u32::from(grey)).sum::<u32>();
         }
         hash = hash.wrapping_mul(0x0100_0193) ^ sum;

@@ -52,6 +52,9 @@ struct TrainingArgs {
     /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more
     #[arg(long, value_name = "MILLIONS", default_value_t = Options::default().budget)]
     budget: f32,
+    /// Scan every second window, and the others only beside promising ones; firmware of release 0.1 refuses this
+    #[arg(long)]
+    sparse: bool,
     /// Multiplies the number of training views, and so the time taken
     #[arg(long, value_name = "X", default_value_t = Options::default().effort)]
     effort: f32,
@@ -73,6 +76,7 @@ impl TrainDetector {
             name,
             verifier,
             budget,
+            sparse,
             effort,
             no_mirror,
             seed,
@@ -83,6 +87,7 @@ impl TrainDetector {
             name,
             verifier,
             budget,
+            sparse,
             effort,
             no_mirror,
             seed,

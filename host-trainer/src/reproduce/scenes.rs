@@ -114,6 +114,7 @@ fn pass_all() -> Result<Trained> {
             box_offset: 0,
             threshold: 0,
         },
+        shortcuts: Default::default(),
         steps: STEPS.into(),
         stages: Vec::new(),
     };

@@ -56,6 +56,20 @@ impl Settings {
     }
 }
 
+/// What a scan may leave out. The default leaves out nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shortcuts {
+    /// If not 0, only every second window is tried at first, as on a chessboard. One that passes
+    /// this many stages has those to its left and right and below it tried too.
+    pub follow: u8,
+    /// If not 0, a hit that joins a box of this weight has no neighbours tried. It counts
+    /// [`LONE_HIT`] times instead.
+    pub enough: u16,
+}
+
+/// About how many hits a hit and its neighbours come to, on an object that is plain to see.
+pub const LONE_HIT: u16 = 4;
+
 /// What a stage reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Source {

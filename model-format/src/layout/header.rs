@@ -40,6 +40,8 @@ pub mod tag {
     pub const SELF_TEST: u8 = 6;
     /// The layers whose outputs are the columns.
     pub const TRUNK: u8 = crate::error::TRUNK;
+    /// What a detector's scan leaves out.
+    pub const SHORTCUTS: u8 = 16;
     /// A reader skips an unknown section from this tag up, and refuses one below it.
     pub const FIRST_OPTIONAL: u8 = 128;
     /// Where the model came from.

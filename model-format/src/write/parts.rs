@@ -1,6 +1,6 @@
 //! The file, and each section that every reader needs.
 
-use crate::layout::cascade::{Cascade, Settings, Stage};
+use crate::layout::cascade::{Cascade, Settings, Shortcuts, Stage};
 use crate::layout::columns::NOMINAL;
 use crate::layout::header::{self, CHECKSUM, FORMAT_VERSION, LENGTH, MAGIC, VERSION};
 use crate::layout::names::NameLists;
@@ -83,6 +83,12 @@ pub fn cascade<'a>(
         steps,
         stages: &stages.collect::<Vec<_>>(),
     })
+}
+
+/// The section of a detector's shortcuts.
+pub fn shortcuts(shortcuts: Shortcuts) -> Vec<u8> {
+    let [low, high] = shortcuts.enough.to_le_bytes();
+    alloc::vec![shortcuts.follow, low, high]
 }
 
 /// The self-test section.

@@ -6,8 +6,11 @@ use image::GrayImage;
 use tinyvote::Trained;
 use tinyvote::deliver::{self, Device};
 use tinyvote_firmware::scan::{Detector, Options};
+use tinyvote_tests::root;
 
 const DEVICES: [&str; 5] = ["sim", "qemu:m0", "qemu:m4", "qemu:rv32", "qemu:m55"];
+/// The limits of skipping a still frame on each.
+const STILL: [u32; 5] = [0, 145_000, 90_000, 80_000, 90_000];
 
 fn open(name: &str, ram: Option<u32>) -> Device {
     let mut options = deliver::Options::default();
@@ -35,7 +38,7 @@ fn compare(
 fn odd_cascades_give_the_same_boxes_on_every_core() {
     for (name, mut device) in crate::checked::devices() {
         let mut boxes = 0;
-        for (model, picture, options) in (0..30).map(odd_cascades::case) {
+        for (model, picture, options) in (0..45).map(odd_cascades::case) {
             device.flash(&model.model()).unwrap();
             boxes += compare(&mut device, &model, &picture, &options).0;
         }
@@ -44,41 +47,43 @@ fn odd_cascades_give_the_same_boxes_on_every_core() {
 }
 
 /// The limits guard against a slower scanner; `docs/face-model.md` has the benchmark's figures.
-#[test]
-fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
-    let (face, backgrounds) = (face(), pictures::backgrounds());
+fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
+    let backgrounds = pictures::backgrounds();
     let frames = [
         &astronaut(200, (160, 120)),
         &backgrounds[0],
         &backgrounds[20],
         &backgrounds[40],
     ];
-    for (name, limit) in DEVICES
-        .into_iter()
-        .zip([0, 19_800_000, 7_250_000, 20_500_000, 7_250_000])
-    {
+    for ((name, limit), still_limit) in DEVICES.into_iter().zip(limits).zip(STILL) {
         let mut device = open(name, None);
         device.flash(&face.model()).unwrap();
         let mean = frames
-            .map(|picture| compare(&mut device, &face, picture, &all()).1)
+            .map(|picture| compare(&mut device, face, picture, &all()).1)
             .iter()
             .sum::<u32>()
             / 4;
         eprintln!("{name}: {mean} instructions a frame");
         assert!(mean <= limit, "{name}: {mean}");
-        assert_eq!(
-            compare(&mut device, &face, &pictures::crowd(), &all()).0,
-            12
-        );
-        if name == "qemu:m4" {
-            assert!(
-                device
-                    .bench_still(&face.model(), frames[0], layout(frames[0]))
-                    .unwrap()
-                    < 150_000
-            );
+        assert_eq!(compare(&mut device, face, &pictures::crowd(), &all()).0, 12);
+        if name != "sim" {
+            let still = device.bench_still(&face.model(), frames[0], layout(frames[0]));
+            let still = still.unwrap();
+            eprintln!("{name}: {still} instructions a still frame");
+            assert!(still <= still_limit, "{name}: {still}");
         }
     }
+}
+
+#[test]
+fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
+    same_boxes_within(&face(), [0, 16_700_000, 6_650_000, 15_600_000, 2_900_000]);
+}
+
+#[test]
+fn the_sparse_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
+    let sparse = Trained::load(root().join("host-trainer/models/face-sparse.tvm")).unwrap();
+    same_boxes_within(&sparse, [0, 11_600_000, 4_720_000, 11_000_000, 2_080_000]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use tinyvote::Trained;
 use tinyvote::testing::{Random, Sections};
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Options, Rect};
-use tinyvote_format::layout::cascade::{Settings, Source, Stage};
+use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source, Stage};
 use tinyvote_format::layout::networks::Activation;
 use tinyvote_format::layout::{header::tag, rules::Test, vote::Shape};
 use tinyvote_format::write::{self, Layer, Neuron, Rule, Vote};
@@ -107,7 +107,16 @@ pub fn case(seed: usize) -> (Trained, GrayImage, Options) {
     };
     let stages: Vec<_> = (0..count).map(stage).collect();
     let steps = one_of(random, [&[0][..], &[0, 106], &[1, 255], &[67]]);
-    let model = sections(settings, steps, &stages).finish().unwrap();
+    let mut model = sections(settings, steps, &stages);
+    if seed % 3 == 2 {
+        let random = &mut Random::new(1, "shortcuts", seed);
+        let shortcuts = Shortcuts {
+            follow: random.below(count + 2) as u8,
+            enough: one_of(random, [0, 1, 40, 512]),
+        };
+        model = model.with(tag::SHORTCUTS, write::shortcuts(shortcuts));
+    }
+    let model = model.finish().unwrap();
 
     let size = match random.below(5) {
         0 => (128 + random.below(9) as u32, 20 + random.below(25) as u32),

@@ -169,8 +169,12 @@ impl<'a> Judge<'a> {
     }
 }
 
+/// A hit, and the place of each neighbour with its hit, if it is one. A place starts with its level.
+type Hit = (Cluster, Vec<([usize; 4], Option<Cluster>)>);
+
 /// Every hit, in the order in which they are merged.
-fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Cluster> {
+fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
+    let follow = usize::from(model.model().shortcuts().follow);
     let cascade = model.model().cascade().unwrap();
     let settings = cascade.settings;
     let stages: Vec<_> = cascade
@@ -195,7 +199,8 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Cluster>
     );
 
     let mut all = Vec::new();
-    for step in cascade.steps.iter().map(|&step| 256 + usize::from(step)) {
+    let steps = cascade.steps.iter().map(|&step| 256 + usize::from(step));
+    for (number, step) in steps.enumerate() {
         let (mut level, mut found, mut first) = (shrink(&frame, step), Vec::new(), None);
         let rows = level.len();
         for octave in 0..12 {
@@ -203,8 +208,17 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Cluster>
             let size = (settings.window().0 * step) << octave >> 8;
             let wanted = (least - least / 8..=most + most / 8).contains(&size);
             let later_pass = wanted && width < 128 && *first.get_or_insert(octave) != octave;
-            let mut tried = Vec::new();
-            for (y, x) in (0..half.len()).flat_map(|y| (0..half[y].len()).map(move |x| (y, x))) {
+            let mut places: Vec<_> = (0..half.len())
+                .flat_map(|y| (0..half[y].len()).map(move |x| (y, x)))
+                .collect();
+            let is_left_out = |(y, x): (usize, usize)| follow > 0 && (x + y) % 2 == 1;
+            places.sort_by_key(|&place| (place.0, is_left_out(place)));
+            let mut followed = Vec::new();
+            for (y, x) in places {
+                let around = [(y, x.wrapping_sub(1)), (y, x + 1), (y.wrapping_sub(1), x)];
+                if is_left_out((y, x)) && !around.iter().any(|at| followed.contains(at)) {
+                    continue;
+                }
                 let Some(small) = cut(&half, (x, y), settings.half()).filter(|_| wanted) else {
                     continue;
                 };
@@ -216,13 +230,13 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Cluster>
                 } else {
                     rows + octave
                 };
-                let mut judge = |at: (usize, usize), mut scores: Vec<i64>| {
+                let judge = |at: (usize, usize), scores: &mut Vec<i64>| {
                     let window = cut(&level, at, settings.window())?;
                     for (stage, judge) in &stages[scores.len()..] {
                         let input = match stage.source {
                             Source::Half => &small,
                             Source::Window => &window,
-                            Source::Scores => &scores,
+                            Source::Scores => &*scores,
                         };
                         let score = judge.score(stage.source, input, settings.flat);
                         scores.push(
@@ -233,29 +247,36 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Cluster>
                     let (width, height) = settings.window();
                     let margin = scores.last()? - i64::from(stages.last()?.0.threshold);
                     let centre = (eighths(2 * at.0 + width), eighths(2 * at.1 + height));
-                    let hit = [
+                    Some([
                         8 * i64::from(left) + centre.0,
                         8 * i64::from(top) + centre.1,
                         eighths(2 * width),
                         1 + (margin / 256).min(255),
-                    ];
-                    found.push(((later_pass, time), hit));
-                    Some(scores)
+                    ])
                 };
-                let revisit = usize::from(settings.revisit);
-                if spread >= floor
-                    && let Some(scores) = judge((2 * x, 2 * y), Vec::new())
-                    && revisit < stages.len()
-                {
-                    for (across, down) in [(0, -1), (-1, 0), (1, 0), (0, 1)] {
-                        let at = (2 * x)
-                            .checked_add_signed(across)
-                            .zip((2 * y).checked_add_signed(down));
-                        if let Some(at) = at.filter(|at| !tried.contains(at)) {
-                            tried.push(at);
-                            judge(at, scores[..revisit].to_vec());
-                        }
-                    }
+                if spread < floor {
+                    continue;
+                }
+                let (revisit, mut scores) = (usize::from(settings.revisit), Vec::new());
+                let hit = judge((2 * x, 2 * y), &mut scores);
+                if scores.len() >= follow {
+                    followed.push((y, x));
+                }
+                let neighbour = |(across, down)| {
+                    let at = (
+                        (2 * x).checked_add_signed(across)?,
+                        (2 * y).checked_add_signed(down)?,
+                    );
+                    let hit = (revisit < stages.len())
+                        .then(|| judge(at, &mut scores[..revisit].to_vec()));
+                    Some(([number, octave, at.0, at.1], hit?))
+                };
+                if let Some(hit) = hit {
+                    let around = [(0, -1), (-1, 0), (1, 0), (0, 1)].into_iter();
+                    found.push((
+                        (later_pass, time),
+                        (hit, around.filter_map(neighbour).collect()),
+                    ));
                 }
             }
             level = half;
@@ -270,12 +291,12 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Cluster>
 pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> (Vec<Found>, bool) {
     let settings = model.model().cascade().unwrap().settings;
     let (mut clusters, mut lost) = (Vec::<Cluster>::new(), 0);
-    for hit in hits(model, picture, options) {
-        let near = |old: &&mut Cluster| {
-            let apart = |i: usize| (old[i] - hit[i]).abs();
-            6 * apart(0).max(apart(1)) <= old[2] + hit[2] && 7 * apart(2) <= 2 * (old[2] + hit[2])
-        };
-        if let Some(old) = clusters.iter_mut().find(near) {
+    let near = |old: &Cluster, hit: &Cluster| {
+        let apart = |i: usize| (old[i] - hit[i]).abs();
+        6 * apart(0).max(apart(1)) <= old[2] + hit[2] && 7 * apart(2) <= 2 * (old[2] + hit[2])
+    };
+    let mut merge = |clusters: &mut Vec<Cluster>, hit: Cluster| {
+        if let Some(old) = clusters.iter_mut().find(|old| near(old, &hit)) {
             old[3] = (old[3] + hit[3]).min(65_535);
             (0..3).for_each(|i| old[i] += (hit[i] - old[i]) * hit[3] / old[3]);
         } else if clusters.len() < usize::from(options.max_boxes) * 3 / 2 + 4 {
@@ -284,6 +305,21 @@ pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> (Vec<F
             let lightest = clusters.iter_mut().min_by_key(|old| old[3]).unwrap();
             lost = lost.max(lightest[3].min(hit[3]));
             *lightest = if lightest[3] < hit[3] { hit } else { *lightest };
+        }
+    };
+    let (enough, mut tried) = (i64::from(model.model().shortcuts().enough), Vec::new());
+    for (mut hit, mut neighbours) in hits(model, picture, options) {
+        let joined = clusters.iter().find(|old| near(old, &hit));
+        if enough > 0 && joined.is_some_and(|old| old[3] >= enough) {
+            hit[3] *= 4;
+            neighbours.clear();
+        }
+        merge(&mut clusters, hit);
+        for (place, hit) in neighbours {
+            if !tried.contains(&place) {
+                tried.push(place);
+                hit.into_iter().for_each(|hit| merge(&mut clusters, hit));
+            }
         }
     }
     let score = |weight: i64| {

@@ -42,11 +42,11 @@ fn compare(model: &Trained, picture: &GrayImage, options: &Options, case: usize)
 
 #[test]
 fn odd_cascades_give_the_boxes_of_the_reference() {
-    let with_boxes = (0..150).filter(|&seed| {
+    let with_boxes = (0..225).filter(|&seed| {
         let (model, picture, options) = odd_cascades::case(seed);
         compare(&model, &picture, &options, seed) > 0
     });
-    assert!(with_boxes.count() > 60);
+    assert!(with_boxes.count() > 90);
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn any_object_is_learnt_from_crops_with_the_same_bytes_on_any_threads() {
             .save(shell.path(&format!("letters/{index}.png")))
             .unwrap();
     }
-    let line = "train-detector --crops letters --backgrounds backgrounds --window 10x10 --name T --effort 0.04";
+    let line = "train-detector --crops letters --backgrounds backgrounds --window 10x10 --name T --sparse --effort 0.04";
     shell.ok(&format!("{line} --threads 1 -o one.tvm"));
     shell.ok(&format!("{line} --threads 3 -o three.tvm"));
     assert!(shell.read("one.tvm") == shell.read("three.tvm"));

@@ -14,7 +14,10 @@ mod shapes;
 mod portable;
 
 #[cfg(any(kernel = "dsp", kernel = "helium", kernel = "thumb1"))]
-mod tally;
+mod rule_entry;
+#[cfg(not(kernel = "portable"))]
+#[allow(unused_macros, unused_imports)]
+mod scan_entry;
 
 #[cfg(any(kernel = "dsp", kernel = "helium"))]
 #[cfg_attr(kernel = "helium", allow(dead_code, unused_imports))]

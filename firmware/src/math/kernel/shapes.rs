@@ -3,6 +3,7 @@
 use core::mem::take;
 use tinyvote_format::layout::columns::Columns;
 use tinyvote_format::layout::index::{BLOCK_RULES, MASK_WORDS};
+use tinyvote_format::layout::networks::Neuron;
 
 /// What a block of an index is walked in: a weight byte for each rule, which is zeroed when the
 /// rule is struck out, and then the mask of the rules that every column has let through.
@@ -26,14 +27,28 @@ impl Unfilled<'_> {
     /// Passes over what has been filled in.
     #[inline(always)]
     pub fn advance(&mut self, features: usize, operands: usize) {
-        self.features = take(&mut self.features)
-            .get_mut(features..)
-            .unwrap_or_default();
-        self.operands = take(&mut self.operands)
-            .get_mut(operands..)
-            .unwrap_or_default();
+        fn past<T>(form: &mut [T], count: usize) -> &mut [T] {
+            debug_assert!(form.is_empty() || count <= form.len());
+            form.get_mut(count..).unwrap_or(&mut [])
+        }
+        self.features = past(take(&mut self.features), features);
+        self.operands = past(take(&mut self.operands), operands);
     }
 }
 
 /// One word of each of four windows of a convolution, in the form that the core multiplies best.
 pub type Packed = [u32; 8];
+
+/// The pixels from a [`Tap`]'s offset that four windows, two pixels apart, have under it.
+pub const TAP_PIXELS: usize = 14;
+
+/// A hidden layer of rectifiers, and the output's weight for each.
+#[derive(Clone, Copy)]
+pub struct Rectifiers<'a> {
+    /// Each one's scale and bias.
+    pub neurons: &'a [Neuron],
+    /// The layer's shift.
+    pub shift: u8,
+    /// The output's stored weights.
+    pub weights: &'a [u8],
+}

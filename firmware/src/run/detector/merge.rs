@@ -122,14 +122,24 @@ impl<'s> Clusters<'s> {
         (self.count, self.lost) = (0, 0);
     }
 
-    /// Adds `hit` to the first cluster of about its place and size, or starts one with it.
-    pub fn add(&mut self, hit: Cluster) {
-        let near = |cluster: &&mut Cluster| {
+    /// The first cluster of about the place and size of `hit`.
+    #[inline(never)]
+    fn near(&mut self, hit: &Cluster) -> Option<&mut Cluster> {
+        self.all.iter_mut().take(self.count).find(|cluster| {
             let apart = |i: usize| u32::from(cluster[i].abs_diff(hit[i]));
             let widths = u32::from(cluster[2]) + u32::from(hit[2]);
             6 * apart(0).max(apart(1)) <= widths && 7 * apart(2) <= 2 * widths
-        };
-        if let Some(cluster) = self.all.iter_mut().take(self.count).find(near) {
+        })
+    }
+
+    /// The weight of the cluster that `hit` would join, or else zero.
+    pub fn weight_near(&mut self, hit: &Cluster) -> u16 {
+        self.near(hit).map_or(0, |cluster| cluster[WEIGHT])
+    }
+
+    /// Adds `hit` to the first cluster of about its place and size, or starts one with it.
+    pub fn add(&mut self, hit: Cluster) {
+        if let Some(cluster) = self.near(&hit) {
             let total = cluster[WEIGHT].saturating_add(hit[WEIGHT]);
             for (mean, value) in cluster.iter_mut().zip(hit) {
                 let pull = (i32::from(value) - i32::from(*mean)) * i32::from(hit[WEIGHT]);

@@ -2,9 +2,8 @@
 
 use super::options::Options;
 use crate::error::Error;
-use crate::infer::gate::GROUP;
 use crate::input::frame::Rect;
-use crate::input::pyramid::{Octave, Pass};
+use crate::input::pyramid::Pass;
 use tinyvote_format::layout::cascade::{Cascade, Settings};
 use tinyvote_format::limits::FRAME_SIDE;
 
@@ -60,11 +59,7 @@ impl<'a> Plan<'a> {
             .filter(|pass| !pass.scanned.is_empty());
         passes.fold((0, 0, 0), |most, pass| {
             let (rings, columns) = pass.needs();
-            (
-                rings.max(most.0),
-                (columns + GROUP).max(most.1),
-                pass.scratch_words(),
-            )
+            (rings.max(most.0), columns.max(most.1), pass.scratch_words())
         })
     }
 
@@ -72,13 +67,9 @@ impl<'a> Plan<'a> {
     #[inline(never)]
     pub fn pass(&self, index: usize) -> Option<Pass> {
         let (half_width, half_height) = self.settings.half();
-        let mut pass = Pass {
-            region: self.region,
-            step: 256 + usize::from(*self.steps.get(index / 2)?),
-            scanned: 0..0,
-            half_height,
-        };
-        let Octave { width, height, .. } = pass.octave(0);
+        let step = 256 + usize::from(*self.steps.get(index / 2)?);
+        let mut pass = Pass::new(self.region, step, 0..0, half_height);
+        let (width, height) = pass.size;
         let size = |octave: usize| ((usize::from(self.settings.width) * pass.step) << octave) >> 8;
         let (least, most) = (usize::from(self.widths.0), usize::from(self.widths.1));
         let (mut first, mut end) = (0, 0);

@@ -4,14 +4,15 @@ use super::merge::{self, Cluster, Clusters, Detections};
 use super::options::Options;
 use super::plan::Plan;
 use crate::error::Error;
-use crate::infer::gate::{Columns, GROUP, Gate, Seed};
+use crate::infer::columns::{self, Column};
+use crate::infer::gate::{Gate, Seeds, Windows};
 use crate::infer::stages::Stages;
 use crate::input::frame::{Frame, Rect};
 use crate::input::pyramid::{self, Octave, Pass};
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
-use tinyvote_format::layout::cascade::{Cascade, Source};
-use tinyvote_format::proved::{Proved, broken};
+use tinyvote_format::layout::cascade::{LONE_HIT, Shortcuts, Source};
+use tinyvote_format::proved::Proved;
 use tinyvote_format::{Model, Score};
 
 /// A window that the gate let through.
@@ -34,6 +35,7 @@ struct Band {
     /// The windows' top edge and the next one's left edge, in the half-size octave.
     y: usize,
     x: usize,
+    windows: Windows,
 }
 
 /// Finds objects in frames of one size, in the caller's scratch.
@@ -42,15 +44,14 @@ pub struct Detector<'a> {
     size: (u16, u16),
     threshold: Score,
     max_boxes: u16,
+    shortcuts: Shortcuts,
     gate: Gate<'a>,
     /// The first stage that the gate has not run.
     first_stage: usize,
     stages: Stages<'a>,
     contrast: Contrast,
     rings: &'a mut [u32],
-    columns: Columns<'a>,
-    /// For each column, one more than the last row in which its window was a hit.
-    hit_rows: &'a mut [u16],
+    columns: &'a mut [Column],
     scratch: &'a mut [u32],
     clusters: Clusters<'a>,
     pass: usize,
@@ -70,12 +71,7 @@ impl<'a> Detector<'a> {
         options: &Options,
     ) -> Result<usize, Error> {
         let mut arena = Arena::new(&mut []);
-        Detector::blank().prepare(
-            &model.cascade().ok_or(Error::WrongModel)?,
-            size,
-            options,
-            &mut arena,
-        )?;
+        Detector::blank().prepare(model, size, options, &mut arena)?;
         Ok(arena.needed())
     }
 
@@ -88,12 +84,7 @@ impl<'a> Detector<'a> {
         scratch: &'a mut [u8],
     ) -> Result<Self, Error> {
         let (mut detector, mut arena) = (Self::blank(), Arena::new(scratch));
-        detector.prepare(
-            &model.cascade().ok_or(Error::WrongModel)?,
-            size,
-            options,
-            &mut arena,
-        )?;
+        detector.prepare(model, size, options, &mut arena)?;
         arena.check()?;
         Ok(detector)
     }
@@ -105,13 +96,13 @@ impl<'a> Detector<'a> {
             size: (0, 0),
             threshold: Score::ZERO,
             max_boxes: 0,
+            shortcuts: Shortcuts::default(),
             gate: Gate::default(),
             first_stage: 0,
             stages: Stages::default(),
             contrast: Contrast::default(),
             rings: &mut [],
-            columns: Columns::default(),
-            hit_rows: &mut [],
+            columns: &mut [],
             scratch: &mut [],
             clusters: Clusters::new(&mut []),
             pass: 0,
@@ -124,12 +115,14 @@ impl<'a> Detector<'a> {
     #[inline(never)]
     fn prepare(
         &mut self,
-        cascade: &Cascade<'a>,
+        model: &Model<'a>,
         size: (u16, u16),
         options: &Options,
         arena: &mut Arena<'a>,
     ) -> Result<(), Error> {
+        let cascade = &model.cascade().ok_or(Error::WrongModel)?;
         let settings = cascade.settings;
+        self.shortcuts = model.shortcuts();
         self.plan = Plan::new(cascade, size, options)?;
         (self.size, self.max_boxes) = (size, options.max_boxes);
         self.threshold = options
@@ -146,9 +139,7 @@ impl<'a> Detector<'a> {
         self.gate = Gate::new(&settings, gate, arena);
         let (rings, columns, scratch) = self.plan.needs();
         self.rings = arena.take(rings);
-        self.columns.sums = arena.take(columns);
-        self.columns.squares = arena.take(columns);
-        self.hit_rows = arena.take(columns);
+        self.columns = arena.take(columns);
         self.scratch = arena.take(scratch.max(self.stages.scratch_words));
         self.clusters = Clusters::new(arena.take(Clusters::room(options.max_boxes)));
         Ok(())
@@ -210,7 +201,7 @@ impl<'a> Detector<'a> {
         }
         self.budget = effort.max(1);
         while let Some(pass) = self.plan.pass(self.pass) {
-            let height = pass.octave(0).height;
+            let height = pass.size.1;
             while !pass.scanned.is_empty()
                 && (self.band.is_some() || self.row < height + pass.scanned.end)
             {
@@ -238,23 +229,23 @@ impl<'a> Detector<'a> {
         let (mut y, mut octave) = (self.row, 0);
         self.row += 1;
         if y == 0 {
-            self.columns.sums.fill(0);
-            self.columns.squares.fill(0);
-            self.hit_rows.fill(0);
+            self.columns.fill([0; 2]);
         }
         if y < height {
             self.spend(16 * usize::from(pass.region.width));
-            pass.shrink(frame, y, self.rings, self.scratch);
+            let mut whole = pass.octave(0);
+            pass.shrink(frame, (&whole, y), self.rings, self.scratch)
+                .proved();
             while y % 2 == 1 && octave < pass.scanned.end {
-                let half = pass.octave(octave + 1);
+                let half = pass.after(&whole);
                 y /= 2;
-                pyramid::halve(&pass.octave(octave), &half, y, self.rings);
+                pyramid::halve(&whole, &half, y, self.rings);
                 if octave >= pass.scanned.start {
                     let row = |y| half.row(self.rings, y).get(..half.width).proved();
                     let leaving = y.checked_sub(pass.half_height).map(row);
-                    self.columns.slide(half.first_column, row(y), leaving);
+                    columns::slide(columns_of(self.columns, &half), row(y), leaving);
                 }
-                octave += 1;
+                (whole, octave) = (half, octave + 1);
             }
         } else {
             // The last band of an octave of even height has no row below it to wait for.
@@ -262,10 +253,15 @@ impl<'a> Detector<'a> {
             y = height >> octave;
         }
         let top = (y / 2).checked_sub(pass.half_height)?;
+        let (windows, x) = match self.shortcuts.follow {
+            0 => (Windows::All, 0),
+            _ => (Windows::EverySecond, top % 2),
+        };
         (y % 2 == 0 && pass.scanned.contains(&octave)).then_some(Band {
             octave,
             y: top,
-            x: 0,
+            x,
+            windows,
         })
     }
 
@@ -278,89 +274,100 @@ impl<'a> Detector<'a> {
         mut band: Band,
         observer: &mut Observer<'_>,
     ) -> Option<Band> {
-        let half = pass.octave(band.octave + 1);
+        let whole = pass.octave(band.octave);
         let level = Level {
-            whole: pass.octave(band.octave),
+            half: pass.after(&whole),
+            whole,
             pass,
             frame,
             scale: pass.step << band.octave,
         };
-        let half_rows = half.rows_from(band.y);
-        self.gate.aim(half_rows);
-        let columns = half.first_column..half.first_column + half.width + GROUP - 1;
-        let mut seeds = [Seed::default(); 2 * GROUP];
-        while band.x + self.plan.settings.half().0 <= half.width {
+        self.gate.aim(level.half.rows_from(band.y));
+        let (mut seeds, size) = (Seeds::default(), self.plan.settings.half());
+        loop {
+            if band.x + size.0 > level.half.width {
+                (band.windows == Windows::EverySecond).then_some(())?;
+                (band.windows, band.x) = (Windows::Wanted, 1 - band.y % 2);
+            }
             if self.budget == 0 {
                 return Some(band);
             }
-            let sums = (
-                self.columns.sums.get(columns.clone()).proved(),
-                self.columns.squares.get(columns.clone()).proved(),
+            let (from, columns) = (band.x, columns_of(self.columns, &level.half));
+            self.gate.sweep(
+                (self.rings, columns),
+                (band.windows, &mut band.x),
+                &mut seeds,
             );
-            let from = band.x;
-            let count = self.gate.sweep(self.rings, sums, &mut band.x, &mut seeds);
-            self.spend((band.x - from) * self.stages.half.count);
-            for seed in seeds.iter().take(count) {
-                (self.stages.half.sum, self.stages.half.gain) = (seed.sum, seed.gain);
-                self.stages.scores[0] = seed.score;
-                let size = self.plan.settings.half();
-                pyramid::copy_window(self.rings, half_rows, seed.x, size, self.stages.half.words);
+            if band.windows != Windows::Wanted {
+                self.spend((band.x - from) * self.stages.half.count);
+            }
+            for seed in seeds.list() {
+                let half = &mut self.stages.half;
+                (half.sum, half.gain, self.stages.scores[0]) = (seed.sum, seed.gain, seed.score);
+                if !self.gate.copy(self.rings, seed.x, half.words) {
+                    let place = (seed.x, band.y);
+                    pass.window((frame, self.rings), &level.half, place, size, half.words);
+                }
                 let place = (2 * seed.x, 2 * band.y);
-                if self.examine(&level, place, self.first_stage, observer) {
-                    self.neighbours(&level, half.first_column + seed.x, place, observer);
+                let passed = self.examine(&level, place, self.first_stage);
+                if passed >= usize::from(self.shortcuts.follow)
+                    && band.windows == Windows::EverySecond
+                {
+                    // Its own column stands for the window below it.
+                    let columns = columns_of(self.columns, &level.half);
+                    let near = columns.get_mut(seed.x.saturating_sub(1)..seed.x + 2);
+                    near.proved().iter_mut().for_each(columns::want);
+                }
+                if (passed == self.stages.list.len() || observer.is_some())
+                    && self.report(&level, place, (passed, self.shortcuts.enough), observer)
+                {
+                    self.neighbours(&level, place, observer);
                 }
             }
         }
-        None
     }
 
     /// Examines the four windows a pixel away from a hit, but none that an earlier hit has.
     #[inline(never)]
-    fn neighbours(
-        &mut self,
-        level: &Level,
-        column: usize,
-        (x, y): (usize, usize),
-        observer: &mut Observer<'_>,
-    ) {
-        let (first, row) = (usize::from(self.plan.settings.revisit), (y / 2) as u16);
+    fn neighbours(&mut self, level: &Level, (x, y): (usize, usize), observer: &mut Observer<'_>) {
+        let first = usize::from(self.plan.settings.revisit);
         if first >= self.stages.list.len() {
             return;
         }
         let (width, height) = self.plan.settings.window();
-        let left = x > 0 && self.hit_rows.get(column - 1) != Some(&(row + 1));
-        let Some(hit_row) = self.hit_rows.get_mut(column) else {
-            return broken();
-        };
-        let above = core::mem::replace(hit_row, row + 1) != row && y > 0;
-        for (wanted, x, y) in [
-            (above, x, y.wrapping_sub(1)),
-            (left, x.wrapping_sub(1), y),
-            (x + width < level.whole.width, x + 1, y),
+        let (all, column, row) = (columns_of(self.columns, &level.half), x / 2, y / 2);
+        let is_new =
+            |column: usize, row| !all.get(column).is_some_and(|at| columns::was_hit(at, row));
+        let places = [
+            (y > 0 && is_new(column, row - 1), x, y.wrapping_sub(1)),
+            (x > 0 && is_new(column - 1, row), x.wrapping_sub(1), y),
+            (
+                x + width < level.whole.width && is_new(column + 1, row),
+                x + 1,
+                y,
+            ),
             (y + height < level.whole.height, x, y + 1),
-        ] {
+        ];
+        all.get_mut(column).map(|at| columns::hit(at, row)).proved();
+        for (wanted, x, y) in places {
             if wanted {
-                self.examine(level, (x, y), first, observer);
+                let passed = self.examine(level, (x, y), first);
+                self.report(level, (x, y), (passed, 0), observer);
             }
         }
     }
 
-    /// Runs the stages from `first` on. A window that passes them all is a hit, and is merged.
+    /// Runs the stages from `first` on, and returns the number of the one that the window fails.
     #[inline(never)]
-    fn examine(
-        &mut self,
-        level: &Level,
-        (x, y): (usize, usize),
-        first: usize,
-        observer: &mut Observer<'_>,
-    ) -> bool {
+    fn examine(&mut self, level: &Level, (x, y): (usize, usize), first: usize) -> usize {
         let settings = &self.plan.settings;
         let stages = &mut self.stages;
         let (mut passed, mut copied) = (first, false);
         while let Some(stage) = stages.list.get(passed) {
-            if stage.source == Source::Window && !core::mem::replace(&mut copied, true) {
+            if !copied && stage.source == Source::Window {
                 level.window(self.rings, (x, y), settings.window(), stages.window.words);
                 stages.window.measure(&self.contrast);
+                copied = true;
             }
             self.budget = self.budget.saturating_sub(stage.effort());
             let score = stages.score(stage, passed, settings, self.scratch);
@@ -370,22 +377,19 @@ impl<'a> Detector<'a> {
             }
             passed += 1;
         }
-        let hit = passed == stages.list.len();
-        if hit || observer.is_some() {
-            self.report(level, (x, y), passed, observer);
-        }
-        hit
+        passed
     }
 
-    /// Merges a window if it `passed` all stages, and shows it to the observer.
+    /// Merges a window if it `passed` all stages, and shows it to the observer. Returns whether it
+    /// was a hit whose box did not have `enough` weight already.
     #[inline(never)]
     fn report(
         &mut self,
         level: &Level,
         (x, y): (usize, usize),
-        passed: usize,
+        (passed, enough): (usize, u16),
         observer: &mut Observer<'_>,
-    ) {
+    ) -> bool {
         let (settings, region) = (&self.plan.settings, self.plan.region);
         let (width, height) = settings.window();
         let eighths = |start: u16, halves: usize| 8 * start + ((halves * level.scale) >> 6) as u16;
@@ -401,8 +405,10 @@ impl<'a> Detector<'a> {
             .get(..stages.list.len().min(passed + 1))
             .proved();
         let hit = passed == stages.list.len();
+        let lone = hit && (1..=self.clusters.weight_near(&cluster)).contains(&enough);
         if let (true, Some(score), Some(stage)) = (hit, scores.last(), stages.list.last()) {
-            cluster[3] = merge::weight(score.saturating_sub(stage.threshold));
+            let times = if lone { LONE_HIT } else { 1 };
+            cluster[3] = times * merge::weight(score.saturating_sub(stage.threshold));
             self.clusters.add(cluster);
         }
         if let Some(observer) = observer {
@@ -415,7 +421,16 @@ impl<'a> Detector<'a> {
                 pixels: hit.then(|| (stages.window.values(), stages.half.values())),
             });
         }
+        hit && !lone
     }
+}
+
+/// Those of all `columns` that belong to the octave `half`.
+#[inline(always)]
+fn columns_of<'c>(columns: &'c mut [Column], half: &Octave) -> &'c mut [Column] {
+    columns
+        .get_mut(half.first_column..half.first_column + half.width)
+        .proved()
 }
 
 /// Where a band's pixels lie.
@@ -423,6 +438,7 @@ struct Level<'l> {
     pass: &'l Pass,
     frame: &'l Frame<'l>,
     whole: Octave,
+    half: Octave,
     /// The frame's pixels to one of its own, in 256ths.
     scale: usize,
 }

@@ -3,7 +3,8 @@
 //! It runs at boot, under the store's calls, so it does without a `Detector` and its stack.
 
 use crate::error::Error;
-use crate::infer::gate::{Columns, GROUP, Gate, Seed};
+use crate::infer::columns::{self, Column};
+use crate::infer::gate::{GROUP, Gate, Seed, Seeds, Windows};
 use crate::infer::stages::Stages;
 use crate::input::draws::Draws;
 use crate::input::frame::{Frame, Layout, PixelFormat, Rect};
@@ -22,7 +23,6 @@ struct Trial<'a> {
     stages: Stages<'a>,
     gate: Gate<'a>,
     first_stage: usize,
-    columns: Columns<'a>,
     pixels: &'a mut [u8],
     rings: &'a mut [u32],
     scratch: &'a mut [u32],
@@ -37,17 +37,13 @@ impl<'a> Trial<'a> {
         let (half_width, half_height) = self.settings.half();
         let [width, height] = [half_width + GROUP - 1, half_height]
             .map(|side| (2 * side * step).div_ceil(256) as u16);
-        self.pass = Pass {
-            region: Rect {
-                x: 0,
-                y: 0,
-                width,
-                height,
-            },
-            step,
-            scanned: 0..1,
-            half_height,
+        let region = Rect {
+            x: 0,
+            y: 0,
+            width,
+            height,
         };
+        self.pass = Pass::new(region, step, 0..1, half_height);
         self.stages.prepare(&cascade, arena);
         let gate = self
             .stages
@@ -58,19 +54,19 @@ impl<'a> Trial<'a> {
         self.gate = Gate::new(&self.settings, gate, arena);
         self.gate.threshold = i32::MIN;
         let (rings, columns) = self.pass.needs();
-        self.columns.sums = arena.take(columns + GROUP - 1);
-        self.columns.squares = arena.take(columns + GROUP - 1);
         self.pixels = arena.take(usize::from(width) * usize::from(height));
         self.rings = arena.take(rings);
-        self.scratch = arena.take(self.pass.scratch_words().max(self.stages.scratch_words));
+        // The pyramid, the columns' sums and the stages have the scratch in turn.
+        let words = self.pass.scratch_words().max(2 * columns);
+        self.scratch = arena.take(words.max(self.stages.scratch_words));
         Ok(())
     }
 
     #[inline(never)]
     fn run(&mut self) -> Result<(u16, i32), Error> {
-        let mut seeds = [Seed::default(); 2 * GROUP];
-        let (count, mut hash) = (self.sweep(&mut seeds)?, 0i32);
-        for seed in seeds.iter().take(count) {
+        let (mut seeds, mut hash) = (Seeds::default(), 0i32);
+        self.sweep(&mut seeds)?;
+        for seed in seeds.list() {
             self.load(seed)?;
             for &score in self
                 .stages
@@ -79,11 +75,11 @@ impl<'a> Trial<'a> {
                 hash = hash.wrapping_mul(31).wrapping_add(score);
             }
         }
-        Ok((count as u16, hash))
+        Ok((seeds.list().len() as u16, hash))
     }
 
     #[inline(never)]
-    fn sweep(&mut self, seeds: &mut [Seed; 2 * GROUP]) -> Result<usize, Error> {
+    fn sweep(&mut self, seeds: &mut Seeds) -> Result<(), Error> {
         let (pass, half) = (&self.pass, self.pass.octave(1));
         pass.fill(
             &frame(self.pixels, pass)?,
@@ -91,19 +87,24 @@ impl<'a> Trial<'a> {
             self.rings,
             self.scratch,
         );
-        self.columns.sums.fill(0);
-        self.columns.squares.fill(0);
+        let sums: &mut [Column] = self
+            .scratch
+            .as_chunks_mut()
+            .0
+            .get_mut(..half.width)
+            .proved();
+        sums.fill([0; 2]);
         for y in 0..pass.half_height {
-            let row = half.row(self.rings, y).get(..half.width).proved();
-            self.columns.slide(0, row, None);
+            columns::slide(
+                sums,
+                half.row(self.rings, y).get(..half.width).proved(),
+                None,
+            );
         }
         self.gate.aim(half.rows_from(0));
-        Ok(self.gate.sweep(
-            self.rings,
-            (self.columns.sums, self.columns.squares),
-            &mut 0,
-            seeds,
-        ))
+        self.gate
+            .sweep((self.rings, sums), (Windows::All, &mut 0), seeds);
+        Ok(())
     }
 
     #[inline(never)]

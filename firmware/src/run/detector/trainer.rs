@@ -30,17 +30,18 @@ pub fn first_window(
     mut take: impl FnMut(&[i8]),
 ) {
     let (width, height) = frame.size();
-    let pass = Pass {
-        region: Rect {
-            x: 0,
-            y: 0,
-            width,
-            height,
-        },
-        step: 256 + usize::from(step),
-        scanned: octave..octave + 1,
-        half_height: settings.half().1,
+    let region = Rect {
+        x: 0,
+        y: 0,
+        width,
+        height,
     };
+    let pass = Pass::new(
+        region,
+        256 + usize::from(step),
+        octave..octave + 1,
+        settings.half().1,
+    );
     let (scratch, rings) = scratch.split_at_mut(pass.scratch_words());
     pass.fill(frame, pass.half_height << (octave + 1), rings, scratch);
     let (rings, window) = rings.split_at_mut(pass.needs().0);

@@ -8,9 +8,10 @@ use tinyvote_format::layout::cascade::Source;
 /// Each move stops this share of the windows that get through a stage.
 const MOVE: f64 = 0.06;
 
-/// About the Cortex-M4 instructions that a 160x120 frame takes outside its stages: half for the
-/// pyramid, and half for handing windows on.
-pub(crate) const OVERHEAD: f64 = 1.9e6;
+/// About the Cortex-M4 instructions that a 160x120 frame takes outside its stages, for the pyramid.
+pub(crate) const OVERHEAD: f64 = 0.7e6;
+/// About the share of the windows that a sparse scan shows the gate.
+const SPARSE_SHARE: f64 = 0.55;
 
 /// The windows that the gate is shown in a 160x120 frame.
 pub(crate) fn windows_a_frame(draft: &Draft) -> f64 {
@@ -21,11 +22,14 @@ pub(crate) fn windows_a_frame(draft: &Draft) -> f64 {
         };
         (across(160, width) * across(120, height)) as f64
     };
-    draft
-        .steps
-        .iter()
-        .flat_map(|&step| (1..8).map(move |octave| level(step, octave)))
-        .sum()
+    let levels =
+        (draft.steps.iter()).flat_map(|&step| (1..8).map(move |octave| level(step, octave)));
+    levels.sum::<f64>()
+        * if draft.shortcuts.follow > 0 {
+            SPARSE_SHARE
+        } else {
+            1.0
+        }
 }
 
 /// About the Cortex-M4 instructions that each stage takes for a window that reaches it.

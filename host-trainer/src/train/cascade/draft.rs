@@ -9,7 +9,7 @@ use crate::model::sections::Sections;
 use rayon::prelude::*;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::trainer::Scorer;
-use tinyvote_format::layout::cascade::{self, Settings, Source};
+use tinyvote_format::layout::cascade::{self, Settings, Shortcuts, Source};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::networks::Activation;
 use tinyvote_format::write;
@@ -27,6 +27,7 @@ pub(crate) struct Draft {
     /// The sections other than the cascade.
     pub sections: Sections,
     pub settings: Settings,
+    pub shortcuts: Shortcuts,
     pub steps: Vec<u8>,
     pub stages: Vec<Stage>,
 }
@@ -49,7 +50,11 @@ impl Draft {
             vote: &stage.vote,
         });
         let cascade = write::cascade(self.settings, &self.steps, stages);
-        self.sections.clone().with(tag::CASCADE, cascade).finish()
+        let mut sections = self.sections.clone().with(tag::CASCADE, cascade);
+        if self.shortcuts != Shortcuts::default() {
+            sections = sections.with(tag::SHORTCUTS, write::shortcuts(self.shortcuts));
+        }
+        sections.finish()
     }
 
     /// Appends `vote` as a stage, with a threshold of even odds.

@@ -14,7 +14,7 @@ use crate::data::Note;
 use crate::measure::Warning;
 use crate::model::Trained;
 use crate::model::sections::Sections;
-use tinyvote_format::layout::cascade::{Settings, Source};
+use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::{Provenance, write};
 
@@ -22,6 +22,10 @@ use tinyvote_format::{Provenance, write};
 const STEPS: [u8; 3] = [0, 67, 150];
 /// The deviation, in grey levels, under which a window is not worth a look.
 const FLAT: u8 = 3;
+/// In a sparse scan, a window that passes the gate and the first network has others tried by it.
+const FOLLOW: u8 = 2;
+/// And a box of this weight, about twice what the default threshold asks, needs no closer look.
+const ENOUGH: u16 = 512;
 /// The views of each object at an effort of one, and the bytes that they may fill together.
 const VIEWS_AN_OBJECT: f32 = 50.0;
 const VIEW_BYTES: f32 = 4e8;
@@ -78,6 +82,7 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
         draft: Draft {
             sections: sections(material, options, training.objects.len()),
             settings,
+            shortcuts: Shortcuts::default(),
             steps: STEPS.into(),
             stages: Vec::new(),
         },
@@ -94,8 +99,11 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
         if [verifier, Verifier::Auto].contains(&options.verifier) {
             let mut draft = verifier::add(grower.clone(), verifier)?;
             progress.begin("setting thresholds on the validation scenes", 1);
+            draft.shortcuts.follow = if options.sparse { FOLLOW } else { 0 };
             let trial = scenes.try_out(&draft)?;
             budget::tighten(&mut draft, &trial, options.budget);
+            // Only now, since tightening weighs an object by all its windows.
+            draft.shortcuts.enough = if options.sparse { ENOUGH } else { 0 };
             let trial = scenes.calibrate(&mut draft)?;
             let summary = Summary::new(&draft, &trial);
             if best

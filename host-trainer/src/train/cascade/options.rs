@@ -44,6 +44,8 @@ pub struct Options {
     pub verifier: Verifier,
     /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more
     pub budget: f32,
+    /// Scan every second window, and the others only beside promising ones; firmware of release 0.1 refuses this
+    pub sparse: bool,
     /// Multiplies the number of training views, and so the time taken
     pub effort: f32,
     /// The object's mirror image is not the object, as with a letter or an arrow
@@ -61,6 +63,7 @@ impl Default for Options {
             name: "object".into(),
             verifier: Verifier::default(),
             budget: 7.0,
+            sparse: false,
             effort: 1.0,
             no_mirror: false,
             seed: 1,
@@ -90,9 +93,9 @@ impl Options {
             "from 0.01 to 100",
         )?;
         OptionFault::check(
-            self.budget >= 4.0,
+            self.budget >= 2.5,
             "budget",
-            "at least 4: the pyramid and the gate take most of that",
+            "at least 2.5: the pyramid and the gate take most of that",
         )
     }
 }

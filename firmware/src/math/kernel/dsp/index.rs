@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::cpu::kernel;
-use crate::math::kernel::{shapes::Sieve, tally as entry};
+use crate::math::kernel::{rule_entry as entry, shapes::Sieve};
 use tinyvote_format::layout::index::{Block, Run};
 
 /// Fills `sieve`, and applies each of the `count` columns to it.

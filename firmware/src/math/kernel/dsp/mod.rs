@@ -6,6 +6,7 @@ pub(super) mod convolve;
 mod dense;
 mod index;
 mod number;
+mod pyramid;
 mod rules;
 mod scan;
 
@@ -13,5 +14,6 @@ pub use super::portable::*;
 pub use dense::{layer, sum};
 pub use index::sift;
 pub use number::{along, numbers};
+pub use pyramid::{blend, halve, interpolate};
 pub use rules::{nearest, tally};
-pub use scan::{correlate, pack, sums};
+pub use scan::{correlate, gather, pack, rectify, sums};

@@ -1,17 +1,13 @@
 //! From numbers to their codes.
-//!
-//! A number without a hidden bit is given one all the same. From a scale of [`LEAST_SCALE`] it is
-//! shifted out, and smaller scales are left to the caller.
 #![allow(unsafe_code)]
 
 use super::cpu::kernel;
 use crate::math::kernel::shapes::Unfilled;
-use crate::math::line::Line;
+use crate::math::line::{LEAST_SCALE, Line};
 use core::mem::MaybeUninit;
 use tinyvote_format::layout::columns::FEATURE;
 use tinyvote_format::proved::Proved;
 
-const LEAST_SCALE: u32 = 25;
 /// The most columns in a call.
 const MOST: usize = 64;
 

@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::cpu::kernel;
-use crate::math::kernel::tally as entry;
+use crate::math::kernel::rule_entry as entry;
 use tinyvote_format::layout::rules::FAILED_TEST;
 use tinyvote_format::layout::vote::Vote;
 

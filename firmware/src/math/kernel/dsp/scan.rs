@@ -2,18 +2,25 @@
 #![allow(unsafe_code)]
 
 use super::cpu::kernel;
-use crate::math::kernel::shapes::Tap;
+use crate::math::contrast::GAIN_BITS;
+use crate::math::kernel::scan_entry as entry;
+use crate::math::kernel::shapes::{Rectifiers, Tap};
 use core::arch::asm;
-use tinyvote_format::proved::broken;
+use tinyvote_format::layout::networks::Neuron;
 
 /// `SXTB16` widens every second byte, so each weight is paired with the one after next.
 pub fn pack([a, b, c, d, e, f, g, h]: [i16; 8]) -> [u32; 4] {
     bytemuck::cast([a, c, b, d, e, g, f, h])
 }
 
-/// The pair of pixels at `n` and `n + 2` serves the windows at `n`, `n - 1`, `n - 4` and `n - 5`.
+/// A word's even pixels, and then its odd ones, serve two windows that are four pixels apart.
 #[unsafe(naked)]
-unsafe extern "C" fn four(taps: *const Tap, pixels: *const i8, end: *const Tap, dots: *mut i32) {
+unsafe extern "C" fn four(
+    taps: *const Tap,
+    pixels: *const i8,
+    end: *const Tap,
+    dots: *mut [i32; 4],
+) {
     kernel!(
         "push {{r3-r11, lr}}",
         ".irp acc, r8, r9, r10, r11",
@@ -26,30 +33,34 @@ unsafe extern "C" fn four(taps: *const Tap, pixels: *const i8, end: *const Tap, 
         "smlad r8, lr, r4, r8",
         "sxtb16 lr, r12, ror #8",
         "smlad r8, lr, r5, r8",
-        "smlad r9, lr, r4, r9",
-        "ldr r12, [r3, #2]",
-        "sxtb16 lr, r12",
-        "smlad r9, lr, r5, r9",
-        "smlad r10, lr, r4, r10",
-        "sxtb16 lr, r12, ror #8",
-        "smlad r10, lr, r5, r10",
-        "smlad r11, lr, r4, r11",
         "ldr r12, [r3, #4]",
         "sxtb16 lr, r12",
-        "smlad r11, lr, r5, r11",
         "smlad r8, lr, r6, r8",
+        "smlad r10, lr, r4, r10",
         "sxtb16 lr, r12, ror #8",
         "smlad r8, lr, r7, r8",
-        "smlad r9, lr, r6, r9",
-        "ldr r12, [r3, #6]",
+        "smlad r10, lr, r5, r10",
+        "ldr r12, [r3, #8]",
         "sxtb16 lr, r12",
-        "smlad r9, lr, r7, r9",
         "smlad r10, lr, r6, r10",
         "sxtb16 lr, r12, ror #8",
         "smlad r10, lr, r7, r10",
-        "smlad r11, lr, r6, r11",
-        "ldr r12, [r3, #8]",
+        "ldr r12, [r3, #2]",
         "sxtb16 lr, r12",
+        "smlad r9, lr, r4, r9",
+        "sxtb16 lr, r12, ror #8",
+        "smlad r9, lr, r5, r9",
+        "ldr r12, [r3, #6]",
+        "sxtb16 lr, r12",
+        "smlad r9, lr, r6, r9",
+        "smlad r11, lr, r4, r11",
+        "sxtb16 lr, r12, ror #8",
+        "smlad r9, lr, r7, r9",
+        "smlad r11, lr, r5, r11",
+        "ldr r12, [r3, #10]",
+        "sxtb16 lr, r12",
+        "smlad r11, lr, r6, r11",
+        "sxtb16 lr, r12, ror #8",
         "smlad r11, lr, r7, r11",
         "cmp r0, r2",
         "bne 2b",
@@ -58,22 +69,62 @@ unsafe extern "C" fn four(taps: *const Tap, pixels: *const i8, end: *const Tap, 
         "pop {{r4-r11, pc}}",
     )
 }
+entry::correlate!(four);
 
-/// As the portable `correlate`.
-#[inline(always)]
-pub fn correlate(taps: &[Tap], pixels: &[i8], reach: usize) -> [i32; 4] {
-    let mut dots = [0; 4];
-    if pixels.len() < reach + 12 {
-        return broken();
-    }
-    if !taps.is_empty() {
-        let taps = taps.as_ptr_range();
-        // SAFETY: the kernel reads the taps and, at any alignment, 12 pixels from each one's
-        // offset, which `Gate::aim` keeps within `reach`. It writes four dots.
-        unsafe { four(taps.start, pixels.as_ptr(), taps.end, dots.as_mut_ptr()) }
-    }
-    dots
+#[unsafe(naked)]
+unsafe extern "C" fn rows(taps: *const Tap, pixels: *const i8, end: *const Tap, to: *mut [u32; 2]) {
+    kernel!(
+        "push {{r4, lr}}",
+        "2: ldr r4, [r0], #20",
+        "ldr r12, [r4, r1]",
+        "add r4, r1",
+        "ldr lr, [r4, #4]",
+        "stm r3!, {{r12, lr}}",
+        "cmp r0, r2",
+        "bne 2b",
+        "pop {{r4, pc}}",
+    )
 }
+entry::gather!(rows);
+
+/// Adding one with saturation clamps a value to 254, and the next step takes that one back.
+#[unsafe(naked)]
+unsafe extern "C" fn units(
+    neurons: *const Neuron,
+    dots: *const i32,
+    weights: *const u8,
+    count: usize,
+    gain: i32,
+    shift: u32,
+) -> i32 {
+    kernel!(
+        "push {{r4-r8, lr}}",
+        "ldrd r4, r5, [sp, #24]",
+        "mov r8, #1",
+        "mov lr, #0",
+        "2: ldr r6, [r1], #4",
+        "muls r6, r4",
+        "asrs r6, #{bits}",
+        "ldr r12, [r0, #1]",
+        "ldrb r7, [r0], #5",
+        "muls r6, r7",
+        "asrs r6, r5",
+        "add r6, r12",
+        "adds r6, #64",
+        "usat r6, #8, r6, asr #7",
+        "uqadd8 r6, r6, r8",
+        "subs r6, #128",
+        "ldrb r7, [r2], #1",
+        "subs r7, #64",
+        "mla lr, r6, r7, lr",
+        "subs r3, #1",
+        "bne 2b",
+        "mov r0, lr",
+        "pop {{r4-r8, pc}}",
+        bits = const GAIN_BITS,
+    )
+}
+entry::rectify!(units);
 
 /// As the portable `sums`.
 #[inline]

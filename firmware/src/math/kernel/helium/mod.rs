@@ -1,9 +1,14 @@
 //! Kernels for Helium, the vector extension of the Cortex-M55 and M85.
 //!
-//! They load and store vectors by the byte, so at any alignment, unless they say otherwise.
+//! They load a model's vectors, and a frame's, by the byte and so at any alignment.
 
 pub(super) mod convolve;
 mod dense;
+mod pyramid;
+mod scan;
 
 pub use super::dsp::*;
+pub use super::portable::pack;
 pub use dense::{layer, sum};
+pub use pyramid::{blend, halve, interpolate, sign};
+pub use scan::{correlate, rectify};

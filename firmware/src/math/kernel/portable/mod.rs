@@ -5,6 +5,7 @@ mod dense;
 mod index;
 mod number;
 pub(super) mod paired;
+mod pyramid;
 mod rules;
 mod scan;
 
@@ -12,6 +13,9 @@ pub use dense::{layer, sum};
 pub use index::sift;
 #[cfg(kernel = "thumb1")]
 pub(super) use index::{DE_BRUIJN, RULE_OF};
+#[cfg(kernel = "thumb1")]
+pub(super) use number::numbers_by;
 pub use number::{along, numbers};
+pub use pyramid::{blend, halve, interpolate, sign};
 pub use rules::{each_fired, nearest, tally};
-pub use scan::{correlate, pack, sums};
+pub use scan::{correlate, gather, pack, rectify, sums};

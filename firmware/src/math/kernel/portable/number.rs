@@ -2,7 +2,7 @@
 
 use crate::math::kernel::shapes::Unfilled;
 use crate::math::line::{Line, number, numeric};
-use tinyvote_format::layout::columns::{FEATURE, INFINITE};
+use tinyvote_format::layout::columns::{FEATURE, INFINITE, Knot};
 
 /// Encodes `words`, the bits of an `f32` for each of the next columns of `row`, and returns how
 /// many it did. It stops by a NaN, or a column with any flag but [`FEATURE`]. A tuned one may stop
@@ -11,6 +11,16 @@ use tinyvote_format::layout::columns::{FEATURE, INFINITE};
 /// `row` must have that many columns left.
 #[inline(never)]
 pub fn numbers(row: &mut Unfilled<'_>, words: &[u32]) -> usize {
+    numbers_by(row, words, number)
+}
+
+/// As [`numbers`], with `number` for the code of each that is not NaN.
+#[inline(always)]
+pub fn numbers_by(
+    row: &mut Unfilled<'_>,
+    words: &[u32],
+    number: impl Fn(&[Knot], u32) -> u8,
+) -> usize {
     let (mut done, mut features) = (0, 0);
     for &word in words {
         let mut rest = row.columns;

@@ -2,6 +2,8 @@
 
 pub(super) mod convolve;
 mod dense;
+mod scan;
 
 pub use super::portable::*;
 pub use dense::layer;
+pub use scan::{correlate, gather};

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::math::kernel::portable::{DE_BRUIJN, RULE_OF};
-use crate::math::kernel::{shapes::Sieve, tally as entry};
+use crate::math::kernel::{rule_entry as entry, shapes::Sieve};
 use core::arch::naked_asm;
 use tinyvote_format::layout::index::{Block, Run};
 

@@ -3,9 +3,15 @@
 pub(super) mod convolve;
 mod dense;
 mod index;
+mod number;
+mod pyramid;
 mod rules;
+mod scan;
 
 pub use super::portable::*;
 pub use dense::layer;
 pub use index::sift;
+pub use number::numbers;
+pub use pyramid::{blend, halve, interpolate};
 pub use rules::{nearest, tally};
+pub use scan::{correlate, gather, pack, rectify};

@@ -1,7 +1,7 @@
 //! The tests of rules, one by one. Loading has proved their lengths and indices.
 #![allow(unsafe_code)]
 
-use crate::math::kernel::tally as entry;
+use crate::math::kernel::rule_entry as entry;
 use core::arch::naked_asm;
 use tinyvote_format::layout::rules::FAILED_TEST;
 use tinyvote_format::layout::vote::Vote;

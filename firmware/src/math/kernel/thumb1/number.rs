@@ -1,0 +1,107 @@
+//! From numbers to their codes.
+#![allow(unsafe_code)]
+
+use crate::math::kernel::portable::numbers_by;
+use crate::math::kernel::shapes::Unfilled;
+use crate::math::line::{LEAST_SCALE, number};
+use core::arch::naked_asm;
+use tinyvote_format::layout::columns::{Knot, MISSING};
+
+/// Loads the knot at `r0` into `r3`, and compares it with the number.
+macro_rules! knot {
+    () => {
+        r"ldrb r3, [r0, #3]
+        .irp byte, 2, 1, 0
+        lsls r3, #8
+        ldrb r5, [r0, #\byte]
+        adds r3, r5
+        .endr
+        movs r5, r3
+        eors r5, r7
+        cmp r5, r6"
+    };
+}
+
+/// The code of `bits`, or [`MISSING`] if the knots around it are under [`LEAST_SCALE`].
+#[unsafe(naked)]
+unsafe extern "C" fn follow(first: *const Knot, bits: u32, end: *const Knot) -> u8 {
+    naked_asm!(
+        "push {{r4-r7, lr}}",
+        // With r7, floats of the number's sign order as integers do.
+        "asrs r7, r1, #31",
+        "lsrs r7, #1",
+        "movs r6, r1",
+        "eors r6, r7",
+        knot!(),
+        "bgt 7f",
+        "2: movs r4, r3",
+        "adds r0, #5",
+        "cmp r0, r2",
+        "beq 6f",
+        knot!(),
+        "ble 2b",
+        // r5 is the scale, in whose units the number and both knots are then counted.
+        "lsls r5, r4, #1; lsrs r5, #24",
+        "lsls r6, r3, #1; lsrs r6, #24",
+        "cmp r5, r6",
+        "bhs 3f",
+        "movs r5, r6",
+        "3: cmp r5, #{least}",
+        "blo 8f",
+        "movs r2, #1",
+        "lsls r2, #31",
+        ".irp bits, r1, r3, r4",
+        r"lsls r6, \bits, #1; lsrs r6, #24; subs r6, r5, r6",
+        r"asrs r7, \bits, #31",
+        r"lsls \bits, #8; orrs \bits, r2; lsrs \bits, #8; lsrs \bits, r6",
+        r"eors \bits, r7; subs \bits, r7",
+        ".endr",
+        "subs r3, r4",
+        "subs r1, r4",
+        "lsrs r5, r3, #23",
+        "beq 4f",
+        "lsrs r3, #2",
+        "lsrs r1, #2",
+        "4: ldrb r5, [r0, #4]",
+        "subs r0, #1",
+        "ldrb r0, [r0]",
+        "subs r5, r0",
+        "muls r1, r5",
+        "lsrs r5, r3, #1",
+        "adds r1, r5",
+        // Each step shifts a bit of the quotient in under the remainder.
+        "lsls r3, #7",
+        ".rept 8",
+        "cmp r1, r3",
+        "blo 5f",
+        "subs r1, r3",
+        "5: adcs r1, r1",
+        ".endr",
+        "uxtb r1, r1",
+        "adds r0, r1",
+        "pop {{r4-r7, pc}}",
+        "6: subs r0, #5",
+        "7: ldrb r0, [r0, #4]",
+        "pop {{r4-r7, pc}}",
+        "8: movs r0, #{missing}",
+        "pop {{r4-r7, pc}}",
+        least = const LEAST_SCALE,
+        missing = const MISSING,
+    )
+}
+
+/// As the portable `numbers`.
+#[inline(never)]
+pub fn numbers(row: &mut Unfilled<'_>, words: &[u32]) -> usize {
+    numbers_by(row, words, |knots, bits| {
+        if knots.is_empty() {
+            return MISSING;
+        }
+        let all = knots.as_ptr_range();
+        // SAFETY: the kernel reads only the knots, of which there is at least one.
+        match unsafe { follow(all.start, bits, all.end) } {
+            MISSING => number(knots, bits),
+            code => code,
+        }
+    })
+}
