@@ -13,6 +13,10 @@ use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::vote::{NoRule, UNIT_GAIN};
 use tinyvote_format::write;
 
+/// From this many columns, those that no rule tests lose their knots. With fewer there is little
+/// to gain, and the smallest size that a refusal names is exactly that of the file.
+const PRUNED_COLUMNS: usize = 32;
+
 impl Job<'_> {
     /// As [`finish`](Self::finish), with warnings on what should not be trusted.
     pub fn finish_and_judge(&self, members: Members, progress: &dyn Progress) -> Result<Outcome> {
@@ -109,7 +113,9 @@ impl Job<'_> {
 
     /// `model`, whose vote is `vote`, with what makes a device quicker to the same answers.
     fn hastened(&self, mut model: Trained, vote: &write::Vote) -> Result<Trained> {
-        if vote.layers.is_empty() && vote.rules.iter().all(|rule| !rule.tests.is_empty()) {
+        let is_wide = model.model().column_count() >= PRUNED_COLUMNS;
+        if is_wide && vote.layers.is_empty() && vote.rules.iter().all(|rule| !rule.tests.is_empty())
+        {
             let columns = encoding::only_tested(model.model().encoding().0, &vote.rules);
             model = self.sections(vote).with(tag::COLUMNS, columns).finish()?;
         }
