@@ -346,7 +346,7 @@ fn a_faulty_folds_file_is_named_with_its_cause() {
         ),
         ("0\n1\n".into(), "2 fold numbers for 320 rows"),
         ("4\n".repeat(320), "all rows are in one fold"),
-        ("0\nfirst\n".into(), "line 2"),
+        ("0\nfirst\n".into(), "row 2"),
     ] {
         shell.write("folds.txt", folds);
         shell.fails("cv t.csv --group person --folds folds.txt", message);

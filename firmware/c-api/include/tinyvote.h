@@ -171,7 +171,7 @@ enum tv_pixel_format
   // YUV 4:2:2 with brightness in the odd bytes.
   TV_UYVY = 5,
   // A byte each of red, green and blue.
-  TV_RGB888 = 6,
+  TV_RGB888 = 8,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

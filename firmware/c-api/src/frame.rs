@@ -18,7 +18,7 @@ pub enum tv_pixel_format {
     /// YUV 4:2:2 with brightness in the odd bytes.
     TV_UYVY = 5,
     /// A byte each of red, green and blue.
-    TV_RGB888 = 6,
+    TV_RGB888 = 8,
 }
 
 /// A camera's buffer, and how the picture lies in it. The last three members may be left zero.
@@ -45,8 +45,11 @@ pub struct tv_frame {
 pub(crate) unsafe fn frame<'a>(frame: *const tv_frame) -> Outcome<Frame<'a>> {
     use {PixelFormat::*, tv_status::TV_ERROR_FRAME_LAYOUT as INVALID};
     let frame = unsafe { input(frame)? };
-    let formats = [Grey, Rgb565Le, Rgb565Be, Yuyv, Uyvy, Rgb888];
-    let format = formats.get(usize::from(frame.format).wrapping_sub(1));
+    let formats = [Grey, Rgb565Le, Rgb565Be, Yuyv, Uyvy];
+    let format = match frame.format == tv_pixel_format::TV_RGB888 as u8 {
+        true => Some(&Rgb888),
+        false => formats.get(usize::from(frame.format).wrapping_sub(1)),
+    };
     let turns = [Turn::None, Turn::Quarter, Turn::Half, Turn::ThreeQuarters];
     let mut layout = Layout::new(frame.width, frame.height, *format.ok_or(INVALID)?);
     layout.turn = *turns.get(usize::from(frame.turns)).ok_or(INVALID)?;

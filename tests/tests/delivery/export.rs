@@ -76,14 +76,14 @@ fn objcopy_and_srecord_read_the_hex_file_as_the_bin_file() {
     let shell = with_model_and_firmware();
     let report = shell.json("export model.tvm --format bin --board pico -o model.bin");
     assert_eq!(report["start_address"], 0x1004_0000);
-    shell.ok("export model.tvm --format hex --address 0x10040000 -o model.hex");
+    shell.ok("export model.tvm --format hex --address 0x10040000 --slot-size 316K -o model.hex");
     let bin = shell.read("model.bin");
     tool(
         &shell,
-        "arm-none-eabi-objcopy -I ihex -O binary --gap-fill 0xFF --pad-to 0x10080000 model.hex copy.bin",
+        "arm-none-eabi-objcopy -I ihex -O binary --gap-fill 0xFF --pad-to 0x100DE000 model.hex copy.bin",
     );
     assert!(shell.read("copy.bin") == bin);
-    let srecord = "srec_cat model.hex -intel -offset -0x10040000 -fill 0xFF 0 0x40000 -o - -binary";
+    let srecord = "srec_cat model.hex -intel -offset -0x10040000 -fill 0xFF 0 0x9E000 -o - -binary";
     assert!(tool(&shell, srecord) == bin);
     let info = shell.json("device info --device sim:model.bin");
     assert_eq!(info["model_id"], report["model_id"]);
