@@ -5,7 +5,8 @@ use tinyvote_format::layout::vote::Vote;
 use tinyvote_format::proved::{Proved, broken};
 
 /// Adds the weight of each rule that fires to its class, and returns whether any did.
-#[inline(always)]
+// Apart, so that its loop has the registers to itself.
+#[inline(never)]
 pub fn tally(vote: &Vote<'_>, operands: &[u8], votes: &mut [u32]) -> bool {
     each_fired(vote, operands, votes, |_| {})
 }
