@@ -7,7 +7,7 @@ use super::scan::ScanArgs;
 use super::terminal::{Bar, crowded, notes, report, title, warn};
 use crate::base::error::{Error, OptionFault};
 use crate::base::file::{check_destination, replace_file};
-use crate::data::table::Labels;
+use crate::data::{pictures::boxes, table::Labels};
 use crate::measure::{self, Remarks, WakeOptions};
 use crate::model::{Runner, Trained};
 use crate::report::page;
@@ -58,7 +58,10 @@ impl Eval {
             check_destination(path, [&self.model, &self.table])?;
         }
         self.device.run(&self.model, |trained, runner| {
-            if trained.is_detector() && self.table.is_dir() {
+            if trained.is_detector()
+                && self.table.is_dir()
+                && (self.wake.fps.is_some() || !boxes::is_labelled(&self.table))
+            {
                 return self.recording(trained, runner);
             }
             let WakeArgs { fps, needed, of } = self.wake;

@@ -129,9 +129,12 @@ pub enum Note {
     /// Columns to ignore or to read as categories were given, though a model fixes the inputs.
     #[error("the earlier model fixes the inputs, so no column is ignored or made nominal")]
     RolesUnused,
-    /// A list of boxes has a column with these kinds of object, and all are taken for one.
-    #[error("the boxes are of several kinds ({}), and all are taken for one object; keep only the rows of the kind that you want", first_few(.0))]
+    /// The boxes are of these kinds of object, and all are taken for one.
+    #[error("the boxes are of several kinds ({}), and all are taken for one object", first_few(.0))]
     MixedBoxes(Vec<String>),
+    /// A folder of labels has these parts of a data set, and all are read.
+    #[error("the parts {} are all read; give the folder of one to keep them apart", first_few(.0))]
+    AllParts(Vec<String>),
     /// Rows that repeat a box are left out.
     #[error("left out {} repeating a box (first: row {first})", counted(*rows, "row"))]
     RepeatedBoxes {
@@ -185,6 +188,29 @@ pub enum FileNote {
         "what is transparent is read as white, which leaves nothing to see; save it on a background"
     )]
     Blank,
+    /// It is a photo without a file of labels, among photos that have one.
+    #[error("without a file of labels, so taken to show no object")]
+    NoObjects,
+    /// It is a photo in a folder where none has a file of labels.
+    #[error("passed over, as no picture in its folder has labels")]
+    NotLabelled,
+    /// It is a file of labels whose photo is not there.
+    #[error("passed over, as its picture is not here")]
+    NoPhoto,
+    /// It is a file of labels beside those of a format that is preferred.
+    #[error(
+        "passed over, as the folder also has labels in another format; keep one format, or convert these"
+    )]
+    OtherFormat,
+    /// It is a photo with the same box twice.
+    #[error("a box is given twice, and counts once")]
+    RepeatedBox,
+    /// It is a photo whose labels state another size of the same shape.
+    #[error("labelled at another size, so its boxes are scaled to fit")]
+    BoxesScaled,
+    /// It is a photo whose labels state its size before its EXIF turn.
+    #[error("labelled as it is stored, so its boxes are turned upright with it")]
+    BoxesTurned,
 }
 
 fn file_name(path: &Path) -> String {

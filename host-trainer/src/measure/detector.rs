@@ -86,14 +86,14 @@ pub fn on_photos(
 ) -> Result<PhotoFigures> {
     let mut survey = Survey::new(trained, options, runner)?;
     let photos;
-    (photos, survey.remarks.notes) = boxes::read(boxes, reading)?;
+    (photos, survey.remarks.notes) = boxes::read(boxes, reading, &[])?;
     progress.begin("scanning", photos.len());
     let mut outcomes = Outcomes::default();
     for photo in &photos {
         let picture = options.pictures.open(&photo.path)?;
         let (width, height) = picture.layout().size();
         photo.check_size(width.into(), height.into())?;
-        let objects = Vec::from_iter(photo.objects.iter().map(|(area, _)| *area));
+        let objects = Vec::from_iter(photo.objects.iter().map(|mark| mark.area));
         outcomes.add(&objects, &survey.boxes(&photo.path, &picture)?);
         progress.step();
     }

@@ -41,7 +41,7 @@ impl Scenes {
     pub fn read(csv: &Path) -> Result<Self> {
         let (file, mut scenes) = (pass_all()?, Self::default());
         let random = &mut Random::new(0, "scene windows", 0);
-        for photo in boxes::read(csv, &Default::default())?.0 {
+        for photo in boxes::read(csv, &Default::default(), &[])?.0 {
             scenes.add(&photo, &file, random)?;
         }
         if scenes.faces.is_empty() || scenes.others.is_empty() {
@@ -52,7 +52,7 @@ impl Scenes {
 
     fn add(&mut self, photo: &boxes::Marked, file: &Trained, random: &mut Random) -> Result<()> {
         // A box is two face sizes wide, and a twentieth of its height above the face's centre.
-        let window = |(area, _): &(Area, _)| {
+        let window = |boxes::Mark { area, .. }: &boxes::Mark| {
             let (x, y) = area.centre();
             framed((x, y + area.height / 20.0), FRAMING * area.width / 2.0)
         };

@@ -3,6 +3,7 @@
 //! The text of an error is a whole message, and names no command-line flag.
 
 mod all;
+mod boxes;
 mod device;
 mod export;
 mod import;
@@ -15,6 +16,7 @@ mod table;
 mod train;
 
 pub use all::{Error, Result, WriteFault};
+pub use boxes::{BoxFault, BoxPlace};
 pub use device::{DeviceFault, Silence};
 pub use export::{ExportFault, FirmwareFault};
 pub use import::ImportFault;

@@ -1,5 +1,6 @@
 //! Why an input cannot be read.
 
+use super::boxes::BoxFault;
 use super::picture::PictureFault;
 use super::table::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault};
 use crate::base::text::quoted;
@@ -54,6 +55,9 @@ pub enum ReadFault {
     /// The fault of a picture, or of a folder of them.
     #[error(transparent)]
     Picture(#[from] PictureFault),
+    /// The fault of a file or folder of boxes.
+    #[error(transparent)]
+    Boxes(#[from] BoxFault),
     /// The file is not a `.npy` array, and the model takes nothing else.
     #[error(
         "it is not a .npy array as numpy.save writes it, and this model takes tensors, not pictures or tables"

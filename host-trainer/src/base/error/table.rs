@@ -226,9 +226,6 @@ pub enum RowFault {
     /// In a list of boxes, its file is empty.
     #[error("names no file")]
     NoFile,
-    /// In a list of boxes, its numbers are not a box.
-    #[error("is not a box, which needs x, y, w and h in pixels, with w and h at least 1")]
-    NotABox,
 }
 
 /// What is wrong with one column.

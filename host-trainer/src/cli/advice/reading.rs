@@ -123,6 +123,7 @@ pub fn note(note: &Note) -> Option<String> {
         Note::LikelyMarker(_, value) => {
             format!("if it marks a missing value, pass --missing {value}")
         }
+        Note::MixedBoxes(_) => "--class picks among them".into(),
         Note::RolesUnused => "with --like, --ignore and --nominal have no effect".into(),
         _ => return None,
     })

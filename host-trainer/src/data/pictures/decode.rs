@@ -1,6 +1,6 @@
 //! The bytes of a picture file to upright pixels, with what was lost on the way.
 
-use crate::base::error::PictureFault;
+use crate::base::error::{PictureFault, ReadFault};
 use crate::data::note::FileNote;
 use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::metadata::Orientation;
@@ -8,7 +8,8 @@ use image::{
     AnimationDecoder, DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader,
     Limits, Rgba,
 };
-use std::io::{Cursor, ErrorKind};
+use std::io::{BufRead, BufReader, Cursor, ErrorKind};
+use std::{fs::File, path::Path};
 use tinyvote_firmware::scan::{Layout, PixelFormat};
 use tinyvote_format::limits::FRAME_SIDE;
 
@@ -21,16 +22,7 @@ pub(super) fn upright(
     file: &[u8],
     in_colour: bool,
 ) -> Result<(Vec<u8>, Layout, Vec<FileNote>), PictureFault> {
-    let format = image::guess_format(file)
-        .ok()
-        .filter(ImageFormat::reading_enabled);
-    let format = format.ok_or_else(|| match file.get(4..12) {
-        _ if file.is_empty() => PictureFault::CutShort,
-        Some(b"ftypheic" | b"ftypheix" | b"ftypmif1" | b"ftypmsf1" | b"ftypavif") => {
-            PictureFault::Heif
-        }
-        _ => PictureFault::UnknownFormat,
-    })?;
+    let format = format_of(file)?;
     let (mut image, orientation) = match format {
         ImageFormat::Jpeg => whole_jpeg(file)?,
         _ => pixels(file, format)?,
@@ -83,13 +75,42 @@ fn on_white(level: u32, alpha: u32) -> u8 {
     ((level * alpha + 255 * (255 - alpha) + 127) / 255) as u8
 }
 
-fn pixels(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation), PictureFault> {
-    let damaged = |error| match error {
+fn damaged(error: ImageError) -> PictureFault {
+    match error {
         ImageError::IoError(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
             PictureFault::CutShort
         }
         other => PictureFault::Damaged(other.to_string()),
-    };
+    }
+}
+
+/// The width and height that the picture at `path` is stored with, and how it is turned upright.
+pub(super) fn shape(path: &Path) -> Result<((u32, u32), Orientation), ReadFault> {
+    let mut file = BufReader::new(File::open(path)?);
+    let format = format_of(file.fill_buf()?)?;
+    let mut decoder = ImageReader::with_format(file, format)
+        .into_decoder()
+        .map_err(damaged)?;
+    Ok((
+        decoder.dimensions(),
+        decoder.orientation().map_err(damaged)?,
+    ))
+}
+
+fn format_of(file: &[u8]) -> Result<ImageFormat, PictureFault> {
+    let format = image::guess_format(file)
+        .ok()
+        .filter(ImageFormat::reading_enabled);
+    format.ok_or_else(|| match file.get(4..12) {
+        _ if file.is_empty() => PictureFault::CutShort,
+        Some(b"ftypheic" | b"ftypheix" | b"ftypmif1" | b"ftypmsf1" | b"ftypavif") => {
+            PictureFault::Heif
+        }
+        _ => PictureFault::UnknownFormat,
+    })
+}
+
+fn pixels(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation), PictureFault> {
     let mut reader = ImageReader::with_format(Cursor::new(file), format);
     reader.limits(Limits::default());
     let mut decoder = reader.into_decoder().map_err(damaged)?;

@@ -35,11 +35,36 @@ const LITTER: [&str; 14] = [
 /// `path` if it is a file, or else the pictures in and below that folder, by name, with notes on
 /// what was passed over. Where pictures are `raw`, any file is one.
 pub(super) fn list(path: &Path, raw: bool) -> Result<(Vec<PathBuf>, Vec<Note>)> {
+    let Files {
+        photos,
+        others,
+        hidden,
+    } = files(path, raw)?;
+    let others = others.iter().map(|file| FileNote::NotAPicture.on(file));
+    match (photos.is_empty(), raw) {
+        (true, true) => Err(Error::read(path, PictureFault::NoFiles)),
+        (true, false) => Err(Error::read(path, PictureFault::NoPictures)),
+        (false, _) => Ok((photos, Note::merged(others.chain(hidden)))),
+    }
+}
+
+/// All that is in and below a folder, by name.
+pub(super) struct Files {
+    pub photos: Vec<PathBuf>,
+    pub others: Vec<PathBuf>,
+    hidden: Vec<Note>,
+}
+
+pub(super) fn has_picture_ending(path: &Path) -> bool {
+    has_ending(path, &EXTENSIONS)
+}
+
+pub(super) fn files(path: &Path, raw: bool) -> Result<Files> {
     let walk = WalkDir::new(path)
         .follow_links(true)
         .sort_by_key(|entry| counting_order(entry.file_name()))
         .into_iter();
-    let (mut files, mut hidden, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut photos, mut hidden, mut others) = (Vec::new(), Vec::new(), Vec::new());
     let shown = walk.filter_entry(|entry| {
         let name = entry.file_name();
         if entry.depth() > 0 && is_hidden(name) && !is_litter(name) {
@@ -59,18 +84,18 @@ pub(super) fn list(path: &Path, raw: bool) -> Result<(Vec<PathBuf>, Vec<Note>)> 
         if entry.file_type().is_dir() {
             continue;
         }
-        let named = raw || entry.depth() == 0 || has_ending(entry.path(), &EXTENSIONS);
+        let named = raw || entry.depth() == 0 || has_picture_ending(entry.path());
         if named || (entry.file_type().is_file() && starts_as_picture(entry.path())) {
-            files.push(entry.into_path());
+            photos.push(entry.into_path());
         } else {
-            others.push(FileNote::NotAPicture.on(entry.path()));
+            others.push(entry.into_path());
         }
     }
-    match (files.is_empty(), raw) {
-        (true, true) => Err(Error::read(path, PictureFault::NoFiles)),
-        (true, false) => Err(Error::read(path, PictureFault::NoPictures)),
-        (false, _) => Ok((files, Note::merged(others.into_iter().chain(hidden)))),
-    }
+    Ok(Files {
+        photos,
+        others,
+        hidden,
+    })
 }
 
 /// Browsers save pictures as `.jfif`, or with no ending. Only marks that no text has are trusted,

@@ -114,12 +114,12 @@ impl Material {
     /// Adds the objects in a CSV of `file,x,y,w,h` and perhaps `group`, which is otherwise the
     /// photo. A photo that is listed without a box becomes a background.
     fn add_boxes(&mut self, csv: &Path, options: &table::Options) -> Result<()> {
-        let (photos, notes) = boxes::read(csv, options)?;
+        let (photos, notes) = boxes::read(csv, options, &[])?;
         self.notes.extend(notes);
         let cut = |material: &Self, photo: &boxes::Marked, picture: GrayImage| {
             let (width, height) = picture.dimensions();
             photo.check_size(width, height)?;
-            let cut = |(area, group): &(Area, Option<String>)| {
+            let cut = |boxes::Mark { area, group, .. }: &boxes::Mark| {
                 let group = group.as_ref().map_or(photo.path.clone(), PathBuf::from);
                 (material.cut(&picture, *area), group)
             };

@@ -1,0 +1,74 @@
+//! A box in a photo.
+
+use tinyvote_firmware::scan::Rect;
+
+/// A box in pixels, which may be fractional and may leave its photo.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Area {
+    pub x: f32,
+    pub y: f32,
+    pub width: f32,
+    pub height: f32,
+}
+
+impl Area {
+    pub fn around((x, y): (f32, f32), width: f32, height: f32) -> Self {
+        Self {
+            x: x - width / 2.0,
+            y: y - height / 2.0,
+            width,
+            height,
+        }
+    }
+
+    pub fn between((left, top): (f32, f32), (right, bottom): (f32, f32)) -> Self {
+        Self {
+            x: left,
+            y: top,
+            width: right - left,
+            height: bottom - top,
+        }
+    }
+
+    pub fn centre(&self) -> (f32, f32) {
+        (self.x + self.width / 2.0, self.y + self.height / 2.0)
+    }
+
+    /// The square pixels that they share.
+    pub fn shared(&self, other: &Self) -> f32 {
+        let shared = |a: f32, a_size: f32, b: f32, b_size: f32| {
+            ((a + a_size).min(b + b_size) - a.max(b)).max(0.0)
+        };
+        shared(self.x, self.width, other.x, other.width)
+            * shared(self.y, self.height, other.y, other.height)
+    }
+
+    /// The area that they share over the area that they cover.
+    pub fn overlap(&self, other: &Self) -> f32 {
+        let both = self.shared(other);
+        both / (self.width * self.height + other.width * other.height - both)
+    }
+
+    /// Whether its middle lies in a photo of this size.
+    pub(super) fn is_within(&self, width: u32, height: u32) -> bool {
+        let (x, y) = self.centre();
+        (0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y)
+    }
+
+    /// Whether `found` counts as this object. People draw boxes tighter or looser than a
+    /// detector's window, so this asks for less than the usual half.
+    pub fn is_found_by(&self, found: Rect) -> bool {
+        self.overlap(&found.into()) >= 0.3
+    }
+}
+
+impl From<Rect> for Area {
+    fn from(rect: Rect) -> Self {
+        Self {
+            x: rect.x.into(),
+            y: rect.y.into(),
+            width: rect.width.into(),
+            height: rect.height.into(),
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Boxes in any format, and the choice of classes among them.
+
+use super::folder::{self, Folder};
+use super::marked::{Mark, Marked};
+use super::sheet::{Sheet, Units};
+use super::{coco, list, voc, yolo, yolo_names::Names};
+use crate::base::error::{BoxFault, BoxPlace, Error, Result};
+use crate::base::file::has_ending;
+use crate::data::note::{FileNote, Note};
+use crate::data::table;
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, hash_map::Entry};
+use std::path::{Path, PathBuf};
+
+/// Reads a table, a COCO JSON file, or a folder that a labelling tool exported. Unless `classes`
+/// is empty, the boxes of other classes are dropped, and their photos stay.
+pub(crate) fn read(
+    path: &Path,
+    options: &table::Options,
+    classes: &[String],
+) -> Result<(Vec<Marked>, Vec<Note>)> {
+    Labelled::read(path, options)?.keep(classes)
+}
+
+/// Whether the folder at `path` holds labels.
+#[cfg(feature = "cli")]
+pub(crate) fn is_labelled(path: &Path) -> bool {
+    Folder::open(path).is_ok_and(|folder| Format::all_in(&folder).next().is_some())
+}
+
+/// The formats of a folder, in the order in which they are preferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Format {
+    Coco,
+    Voc,
+    Yolo,
+}
+
+impl Format {
+    /// Each format that `folder` holds, with its files.
+    fn all_in(folder: &Folder) -> impl Iterator<Item = (Self, Vec<&Path>)> {
+        let formats = [
+            (Self::Coco, "json", coco::is_meant as fn(&Path) -> bool),
+            (Self::Voc, "xml", voc::is_meant),
+            (Self::Yolo, "txt", yolo::is_meant),
+        ];
+        formats
+            .into_iter()
+            .filter_map(|(format, ending, is_meant)| {
+                // Beside sound labels, a file with a photo's name is read whatever it holds.
+                let belongs = |file: &&Path| {
+                    (format != Self::Coco && folder.has_namesake(file)) || is_meant(file)
+                };
+                (folder.ending_in(ending).any(is_meant))
+                    .then(|| (format, folder.ending_in(ending).filter(belongs).collect()))
+            })
+    }
+}
+
+/// All that some files say, before the boxes are checked.
+#[derive(Debug)]
+pub(crate) struct Labelled {
+    path: PathBuf,
+    sheets: Vec<Sheet>,
+    notes: Vec<Note>,
+}
+
+impl Labelled {
+    pub fn read(path: &Path, options: &table::Options) -> Result<Self> {
+        let mut labelled = Self {
+            path: path.into(),
+            sheets: Vec::new(),
+            notes: Vec::new(),
+        };
+        if path.is_dir() {
+            labelled.add_folder(path)?;
+        } else if has_ending(path, &["json"]) {
+            labelled.sheets = coco::read(path)?;
+        } else if has_ending(path, &["xml", "yaml", "yml"]) && path.exists() {
+            return Err(Error::read(path, BoxFault::PartOfAFolder));
+        } else {
+            (labelled.sheets, labelled.notes) =
+                list::read(path, options).map_err(|fault| Error::read(path, fault))?;
+            return Ok(labelled);
+        }
+        if labelled.sheets.is_empty() {
+            return Err(Error::read(path, BoxFault::NoPhotos));
+        }
+        for note in Vec::from_par_iter(labelled.sheets.par_iter_mut().map(Sheet::fit)) {
+            labelled.notes.extend(note?);
+        }
+        labelled.group_copies();
+        Ok(labelled)
+    }
+
+    fn add_folder(&mut self, path: &Path) -> Result<()> {
+        let folder = Folder::open(path)?;
+        let mut formats = Format::all_in(&folder);
+        let (format, files) = formats
+            .next()
+            .ok_or_else(|| Error::read(path, BoxFault::NoLabels))?;
+        let unread = formats.flat_map(|(_, files)| files);
+        self.notes
+            .extend(unread.map(|file| FileNote::OtherFormat.on(file)));
+        let mut names = HashMap::new();
+        for file in files {
+            let sheets = match format {
+                Format::Coco => coco::read(file)?,
+                Format::Voc => Vec::from_iter(voc::read(file, &folder)?),
+                Format::Yolo => {
+                    let names = match names.entry(file.parent().unwrap_or(path)) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => {
+                            let names = Names::near(new.key())?;
+                            new.insert(names)
+                        }
+                    };
+                    Vec::from_iter(yolo::read(file, &folder, names)?)
+                }
+            };
+            self.notes
+                .extend(sheets.is_empty().then(|| FileNote::NoPhoto.on(file)));
+            self.sheets.extend(sheets);
+        }
+        if format != Format::Coco {
+            self.add_unlabelled(&folder);
+        }
+        let parts = folder::parts(
+            self.sheets
+                .iter()
+                .map(|sheet| sheet.photo.strip_prefix(path).unwrap_or(&sheet.photo)),
+        );
+        self.notes
+            .extend((parts.len() > 1).then_some(Note::AllParts(parts)));
+        Ok(())
+    }
+
+    /// Tools write no file for a photo without objects. A folder without any has not been labelled.
+    fn add_unlabelled(&mut self, folder: &Folder) {
+        let labelled: HashSet<_> = self
+            .sheets
+            .iter()
+            .map(|sheet| sheet.photo.clone())
+            .collect();
+        let folders: HashSet<_> = labelled.iter().map(|photo| photo.parent()).collect();
+        for photo in folder
+            .photos
+            .iter()
+            .filter(|photo| !labelled.contains(*photo))
+        {
+            if folders.contains(&photo.parent()) {
+                self.notes.push(FileNote::NoObjects.on(photo));
+                self.sheets.push(Sheet::new(photo, photo, Units::Pixels));
+            } else {
+                self.notes.push(FileNote::NotLabelled.on(photo));
+            }
+        }
+    }
+
+    /// Roboflow calls its altered copies of a photo `NAME.rf.HASH`. No split may separate them.
+    fn group_copies(&mut self) {
+        for sheet in &mut self.sheets {
+            let name = sheet
+                .photo
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy();
+            let original = name.split_once(".rf.").map(|(original, _)| original);
+            for (_, mark) in &mut sheet.marks {
+                mark.group = original.map(String::from);
+            }
+        }
+    }
+
+    /// The classes that some box has, in order.
+    pub fn classes(&self) -> Vec<String> {
+        let marks = self.sheets.iter().flat_map(|sheet| &sheet.marks);
+        let classes = BTreeSet::from_iter(marks.filter_map(|(_, mark)| mark.class.as_ref()));
+        classes.into_iter().cloned().collect()
+    }
+
+    /// Each photo once, with its boxes of `classes`, or with all if that is empty.
+    pub fn keep(self, classes: &[String]) -> Result<(Vec<Marked>, Vec<Note>)> {
+        let known = self.classes();
+        if let Some(class) = classes.iter().find(|class| !known.contains(class)) {
+            return Err(Error::read(
+                &self.path,
+                BoxFault::NoSuchClass(class.clone(), known),
+            ));
+        }
+        let mut photos = BTreeMap::<PathBuf, Vec<Mark>>::new();
+        let (mut notes, mut first_spellings, mut repeats) = (self.notes, HashMap::new(), None);
+        for sheet in &self.sheets {
+            let real = sheet
+                .photo
+                .canonicalize()
+                .unwrap_or_else(|_| sheet.photo.clone());
+            let photo = first_spellings.entry(real).or_insert(&sheet.photo);
+            let objects = photos.entry(photo.to_path_buf()).or_default();
+            for (place, mark) in &sheet.marks {
+                let is_named = mark
+                    .class
+                    .as_ref()
+                    .is_some_and(|class| classes.contains(class));
+                // One box may be an object of each of two classes that are both asked for.
+                let repeats_it = |other: &Mark| {
+                    other.area == mark.area && (!is_named || other.class == mark.class)
+                };
+                match (objects.iter().any(repeats_it), place) {
+                    (true, BoxPlace::Row(row)) => repeats.get_or_insert((0, *row)).0 += 1,
+                    (true, _) => notes.push(FileNote::RepeatedBox.on(&sheet.photo)),
+                    (false, _) if is_named || classes.is_empty() => {
+                        sheet.check(*place, &mark.area)?;
+                        objects.push(mark.clone());
+                    }
+                    (false, _) => {}
+                }
+            }
+        }
+        notes.extend(repeats.map(|(rows, first)| Note::RepeatedBoxes { rows, first }));
+        notes.extend((classes.is_empty() && known.len() > 1).then_some(Note::MixedBoxes(known)));
+        let marked = |(path, objects)| Marked { path, objects };
+        Ok((
+            photos.into_iter().map(marked).collect(),
+            Note::merged(notes),
+        ))
+    }
+}

@@ -1,0 +1,22 @@
+//! Boxes that mark objects in photos: our table, COCO JSON, Pascal VOC and YOLO.
+//!
+//! Each format yields `Sheet`s, which say what one file says of one photo. `Labelled` then checks
+//! the boxes, and keeps those of the wanted classes.
+
+mod area;
+mod coco;
+mod folder;
+mod labelled;
+mod list;
+mod marked;
+mod sheet;
+mod source;
+mod voc;
+mod yolo;
+mod yolo_names;
+
+pub(crate) use area::Area;
+#[cfg(feature = "cli")]
+pub(crate) use labelled::is_labelled;
+pub(crate) use labelled::read;
+pub(crate) use marked::{Mark, Marked};
