@@ -60,6 +60,11 @@ pub enum Error {
         /// The input's height times its width times its channels.
         need: u32,
     },
+    /// A detector was asked to find objects that are rolled further than it was trained for.
+    Tilt {
+        /// The degrees that it was trained for.
+        most: u8,
+    },
 }
 
 impl fmt::Display for Error {
@@ -87,6 +92,12 @@ impl fmt::Display for Error {
             }
             Self::Tensor { have, need } => {
                 write!(f, "the tensor has {have} values, the model takes {need}")
+            }
+            Self::Tilt { most } => {
+                write!(
+                    f,
+                    "the model finds objects tilted by {most} degrees at most"
+                )
             }
             Self::Options => f.write_str(
                 "the region must lie in the frame, and sizes and counts must be in their ranges",

@@ -62,6 +62,7 @@ pub mod trainer {
     pub use crate::infer::stages::score_feature;
     pub use crate::input::columns::{code, features, operands};
     pub use crate::input::draws::Draws;
+    pub use crate::input::patch::{Patch, Pose, Scene};
     pub use crate::input::resize::row as resize_row;
     pub use crate::input::trunk::run as run_trunk;
     pub use crate::math::contrast::{Contrast, GAIN_BITS};

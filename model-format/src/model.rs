@@ -6,6 +6,7 @@ use crate::layout::columns::Columns;
 use crate::layout::front_end::{FrontEnd, Row};
 use crate::layout::header::{File, tag};
 use crate::layout::index::Index;
+use crate::layout::judge::Judge;
 use crate::layout::names::{ColumnInfo, NameLists, Names};
 use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
@@ -77,7 +78,7 @@ impl<'a> Model<'a> {
         let file = File::check(bytes)?;
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
         let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
-        let mut shortcuts = None;
+        let [mut shortcuts, mut judge, mut tilted] = [None; 3];
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -88,6 +89,9 @@ impl<'a> Model<'a> {
                 tag::SELF_TEST => self_test = payload,
                 tag::TRUNK if cfg!(feature = "conv") => trunk = Some(payload),
                 tag::SHORTCUTS => shortcuts = Some(payload),
+                tag::JUDGE if cascade.is_some() => judge = Some(payload),
+                tag::TILTED if judge.is_some() => tilted = Some(payload),
+                tag::JUDGE | tag::TILTED => return Err(Part::Cascade.into()),
                 tag::PROVENANCE => provenance = Some(payload),
                 tag::INDEX => index = Some(payload),
                 _ if tag >= tag::FIRST_OPTIONAL => {}
@@ -119,8 +123,8 @@ impl<'a> Model<'a> {
             },
             Body::Detector(cascade) => {
                 let alone = columns.is_empty() && image.is_none() && vote.is_empty();
-                Part::Cascade.require(alone && classes == 2)?;
-                Cascade::check(cascade)?;
+                Part::Cascade.require(alone)?;
+                check_detector((cascade, judge, tilted), classes)?;
                 no_vote(shape)
             }
         };
@@ -216,7 +220,8 @@ impl<'a> Model<'a> {
         Names(self.names.label).next().proved()
     }
 
-    /// The names of the classes, in [`ClassId`] order. A detector's second is its object.
+    /// The names of the classes, in [`ClassId`] order. A detector's first is the background,
+    /// and the others are its objects.
     pub fn classes(&self) -> Names<'a> {
         Names(self.names.classes)
     }
@@ -255,6 +260,22 @@ impl<'a> Model<'a> {
     }
 
     #[doc(hidden)]
+    pub fn judge(&self) -> Option<Judge<'a>> {
+        let section = self.file.section(tag::JUDGE)?;
+        record(section, Part::Cascade).ok().or_else(broken)
+    }
+
+    /// The cascade for rolled objects, after the degrees that it was trained for.
+    #[doc(hidden)]
+    pub fn tilted(&self) -> Option<(u8, Cascade<'a>)> {
+        let (&degrees, cascade) = self.file.section(tag::TILTED)?.split_first()?;
+        Some((
+            degrees,
+            record(cascade, Part::Cascade).ok().or_else(broken)?,
+        ))
+    }
+
+    #[doc(hidden)]
     pub fn shortcuts(&self) -> Shortcuts {
         self.shortcuts
     }
@@ -268,6 +289,27 @@ impl<'a> Model<'a> {
         match self.body {
             Body::Classifier(front_end) => front_end.row(),
             Body::Detector(_) => Row::default(),
+        }
+    }
+}
+
+/// Only a judge tells several objects apart, and it sees the boxes of both cascades.
+#[inline(never)]
+fn check_detector(
+    (cascade, judge, tilted): (&[u8], Option<&[u8]>, Option<&[u8]>),
+    classes: usize,
+) -> Result<(), Error> {
+    let window = Cascade::check(cascade)?.settings.window();
+    let Some(judge) = judge else {
+        return Part::Cascade.require(classes == 2);
+    };
+    Part::Cascade.require((2..=1 + crate::limits::OBJECTS).contains(&classes))?;
+    Judge::check(judge, classes)?;
+    match tilted {
+        None => Ok(()),
+        Some([]) => Err(Part::Cascade.into()),
+        Some([_, cascade @ ..]) => {
+            Part::Cascade.require(Cascade::check(cascade)?.settings.window() == window)
         }
     }
 }

@@ -168,7 +168,7 @@ impl From<Error> for tv_status {
             Error::Layout => TV_ERROR_FRAME_LAYOUT,
             Error::FrameLength { .. } => TV_ERROR_FRAME_LENGTH,
             Error::FrameSize { .. } => TV_ERROR_FRAME_SIZE,
-            Error::Options => TV_ERROR_OPTIONS,
+            Error::Options | Error::Tilt { .. } => TV_ERROR_OPTIONS,
             _ => TV_ERROR_OTHER,
         }
     }

@@ -3,7 +3,7 @@
 use crate::camera;
 use crate::device::Board;
 use crate::error::Error;
-use crate::run::{detector::merge::Detections, presence::PresenceState};
+use crate::run::{detector::boxes::Detections, presence::PresenceState};
 use tinyvote_format::Decision;
 
 /// What became of a frame.

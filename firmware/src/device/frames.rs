@@ -75,6 +75,7 @@ fn parse(input: &[u8]) -> Result<(Frame<'_>, Options), Error> {
         region: header.region,
         threshold: header.threshold.map(Score::from_bits),
         max_boxes: header.max_boxes,
+        tilt: 0,
     };
     Ok((Frame::new(pixels, layout)?, options))
 }

@@ -3,6 +3,7 @@
 pub mod columns;
 pub mod dense;
 pub mod gate;
+pub mod judge;
 pub mod rules;
 pub mod stages;
 pub mod trace;

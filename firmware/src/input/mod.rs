@@ -5,6 +5,7 @@ pub mod columns;
 pub mod draws;
 pub mod frame;
 pub mod front_end;
+pub mod patch;
 pub mod pyramid;
 pub mod resize;
 pub mod trunk;

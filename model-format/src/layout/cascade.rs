@@ -70,6 +70,9 @@ pub struct Shortcuts {
 /// About how many hits a hit and its neighbours come to, on an object that is plain to see.
 pub const LONE_HIT: u16 = 4;
 
+/// The degrees of roll that every detector is trained for.
+pub const UPRIGHT_TILT: u8 = 15;
+
 /// What a stage reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Source {

@@ -42,6 +42,10 @@ pub mod tag {
     pub const TRUNK: u8 = crate::error::TRUNK;
     /// What a detector's scan leaves out.
     pub const SHORTCUTS: u8 = 16;
+    /// The network that has the last word on a detector's boxes.
+    pub const JUDGE: u8 = 17;
+    /// A byte of degrees, and the cascade for objects that are rolled by up to that much.
+    pub const TILTED: u8 = 18;
     /// A reader skips an unknown section from this tag up, and refuses one below it.
     pub const FIRST_OPTIONAL: u8 = 128;
     /// Where the model came from.
@@ -98,6 +102,19 @@ impl<'a> File<'a> {
             checksum,
             body,
         })
+    }
+
+    /// The payload of the section with this tag, in a file whose sections have been checked.
+    #[inline(never)]
+    pub(crate) fn section(&self, wanted: u8) -> Option<&'a [u8]> {
+        let mut rest = self.body;
+        loop {
+            let ((tag, payload), after): ((u8, &[u8]), _) = postcard::take_from_bytes(rest).ok()?;
+            if tag == wanted {
+                return Some(payload);
+            }
+            rest = after;
+        }
     }
 
     /// Calls `visit` with the tag and payload of each section.

@@ -8,6 +8,7 @@ pub mod columns;
 pub mod front_end;
 pub mod header;
 pub mod index;
+pub mod judge;
 pub mod layer;
 pub mod names;
 pub mod networks;

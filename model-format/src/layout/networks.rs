@@ -80,6 +80,15 @@ pub struct Layer<'a> {
     pub weights: &'a [u8],
 }
 
+impl Layer<'_> {
+    /// Whether its shift, biases and weights are in their ranges.
+    pub(crate) fn is_sound(&self) -> bool {
+        (1..32).contains(&self.shift)
+            && (self.neurons.iter()).all(|n| (-MAX_BIAS..=MAX_BIAS).contains(&neuron(n).1))
+            && self.weights.iter().all(|&weight| weight < 2 * ZERO)
+    }
+}
+
 /// An iterator over the layers of all networks of a vote.
 #[derive(Clone, Debug)]
 pub struct Layers<'a> {
@@ -100,6 +109,11 @@ impl<'a> Layers<'a> {
         }
     }
 
+    /// The bytes of the layers that are still to come.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
     /// Checks every layer, for networks with `outputs` outputs. Returns the number of
     /// networks and the size of the widest hidden layer.
     pub(crate) fn check(mut self, outputs: usize) -> Result<(usize, usize), Error> {
@@ -113,15 +127,8 @@ impl<'a> Layers<'a> {
             } else {
                 widest = widest.max(size);
             }
-            Part::Networks.require(
-                (if ended { size == outputs } else { size > 0 })
-                    && (1..32).contains(&layer.shift)
-                    && layer
-                        .neurons
-                        .iter()
-                        .all(|n| (-MAX_BIAS..=MAX_BIAS).contains(&neuron(n).1))
-                    && layer.weights.iter().all(|&weight| weight < 2 * ZERO),
-            )?;
+            Part::Networks
+                .require((if ended { size == outputs } else { size > 0 }) && layer.is_sound())?;
         }
         Part::Networks.require(self.rest.is_empty() && ended && networks <= limits::NETWORKS)?;
         Ok((networks, widest))

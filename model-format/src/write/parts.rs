@@ -144,6 +144,13 @@ impl Layer {
     }
 }
 
+/// The bytes of `layers`, end to end.
+pub fn layers(layers: &[Layer]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    layers.iter().for_each(|layer| layer.append_to(&mut bytes));
+    bytes
+}
+
 /// A rule to be written.
 #[derive(Clone, Debug)]
 pub struct Rule {

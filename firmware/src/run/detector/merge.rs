@@ -2,14 +2,14 @@
 
 use crate::input::frame::Rect;
 use crate::math::curves::ln;
-use core::fmt;
+
 use tinyvote_format::Score;
 use tinyvote_format::layout::cascade::Settings;
 use tinyvote_format::proved::{Proved, broken};
 
 /// A box's centre across and down and its width, in eighths of a pixel, and then its weight.
 pub(crate) type Cluster = [u16; 4];
-const WEIGHT: usize = 3;
+pub(crate) const WEIGHT: usize = 3;
 
 /// The weight of a window that passed the last stage by `margin`: sixteenths, from 1 to 256.
 pub fn weight(margin: i32) -> u16 {
@@ -20,63 +20,6 @@ pub fn weight(margin: i32) -> u16 {
 pub fn box_score(settings: &Settings, weight: u16) -> Score {
     let scaled = (ln(weight.into()) * i32::from(settings.box_gain)) >> 8;
     Score::from_bits(scaled + settings.box_offset)
-}
-
-/// An object that was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Detection {
-    /// Where it is.
-    pub rect: Rect,
-    /// The log-odds that it is real, as fitted on the trainer's validation scenes.
-    pub score: Score,
-}
-
-impl Detection {
-    #[doc(hidden)]
-    pub fn new(rect: Rect, score: Score) -> Self {
-        Self { rect, score }
-    }
-}
-
-/// The boxes of one frame, best first.
-#[derive(Clone, Copy)]
-pub struct Detections<'a> {
-    clusters: &'a [Cluster],
-    settings: &'a Settings,
-    dropped: bool,
-}
-
-impl<'a> Detections<'a> {
-    /// The number of boxes.
-    pub fn len(&self) -> usize {
-        self.clusters.len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.clusters.is_empty()
-    }
-
-    /// The boxes, best first.
-    pub fn iter(&self) -> impl Iterator<Item = Detection> + use<'a> {
-        let settings = self.settings;
-        self.clusters.iter().map(move |cluster| Detection {
-            rect: rect(cluster, settings),
-            score: box_score(settings, cluster[WEIGHT]),
-        })
-    }
-
-    /// Whether the frame was too crowded for `max_boxes`, so that weaker boxes were dropped.
-    pub fn dropped(&self) -> bool {
-        self.dropped
-    }
-}
-
-impl fmt::Debug for Detections<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.iter()).finish()
-    }
 }
 
 /// The box of `cluster`, with its edges rounded to whole pixels.
@@ -93,6 +36,19 @@ pub(crate) fn rect(&[x, y, width, _]: &Cluster, settings: &Settings) -> Rect {
         y,
         width,
         height,
+    }
+}
+
+/// The least score of a cluster that counts.
+#[derive(Clone, Copy)]
+pub(crate) struct Passing<'a> {
+    pub settings: &'a Settings,
+    pub threshold: Score,
+}
+
+impl Passing<'_> {
+    fn weight(&self, weight: u16) -> bool {
+        weight > 0 && box_score(self.settings, weight) >= self.threshold
     }
 }
 
@@ -157,55 +113,50 @@ impl<'s> Clusters<'s> {
         }
     }
 
-    /// Takes the heaviest clusters in turn, but none that overlaps one already taken.
-    pub fn finish<'a>(
-        &'a mut self,
-        settings: &'a Settings,
-        threshold: Score,
-        max_boxes: u16,
-    ) -> Detections<'a> {
-        let passes = |weight| weight > 0 && box_score(settings, weight) >= threshold;
-        let all = self.all.get_mut(..self.count).proved();
-        let (mut kept, mut dropped) = (0, passes(self.lost));
-        for next in 0..all.len() {
-            let order = |&[x, y, width, weight]: &Cluster| (weight, width, y, x);
-            let mut heaviest = all[next];
-            for other in all.iter_mut().skip(next + 1) {
-                if order(other) > order(&heaviest) {
-                    core::mem::swap(other, &mut heaviest);
-                }
+    /// Moves the heaviest from place `next` on to that place, and returns it if it `passes`.
+    #[inline(never)]
+    pub fn heaviest(&mut self, next: usize, passes: Passing<'_>) -> Option<Cluster> {
+        let (first, rest) = self.all.get_mut(next..self.count)?.split_first_mut()?;
+        let order = |&[x, y, width, weight]: &Cluster| (weight, width, y, x);
+        for other in rest {
+            if order(other) > order(first) {
+                core::mem::swap(other, first);
             }
-            if !passes(heaviest[WEIGHT]) {
-                break;
-            }
-            let new = rect(&heaviest, settings);
-            if all
-                .iter()
-                .take(kept)
-                .any(|old| overlap(rect(old, settings), new))
-            {
+        }
+        passes.weight(first[WEIGHT]).then_some(*first)
+    }
+
+    /// Whether one that `passes` found no room.
+    pub fn lost(&self, passes: Passing<'_>) -> bool {
+        passes.weight(self.lost)
+    }
+
+    /// Takes the heaviest clusters in turn, but none that overlaps one already taken. Also returns
+    /// whether any were dropped.
+    pub fn finish(&mut self, passes: Passing<'_>, max_boxes: u16) -> (&[Cluster], bool) {
+        let (mut next, mut kept, mut dropped) = (0, 0, self.lost(passes));
+        while let Some(heaviest) = self.heaviest(next, passes) {
+            next += 1;
+            let new = rect(&heaviest, passes.settings);
+            if (self.all.iter().take(kept)).any(|old| overlap(rect(old, passes.settings), new)) {
                 continue;
             }
             if kept == usize::from(max_boxes) {
                 dropped = true;
                 break;
             }
-            match all.get_mut(kept) {
+            match self.all.get_mut(kept) {
                 Some(place) => *place = heaviest,
                 None => broken(),
             }
             kept += 1;
         }
-        Detections {
-            clusters: all.get(..kept).proved(),
-            settings,
-            dropped,
-        }
+        (self.all.get(..kept).proved(), dropped)
     }
 }
 
 /// Whether they share over a quarter of the smaller one.
-fn overlap(a: Rect, b: Rect) -> bool {
+pub(crate) fn overlap(a: Rect, b: Rect) -> bool {
     let shared = |a: u16, a_size: u16, b: u16, b_size: u16| {
         u32::from((a + a_size).min(b + b_size).saturating_sub(a.max(b)))
     };

@@ -8,7 +8,8 @@ use tinyvote_format::Score;
 #[non_exhaustive]
 pub struct Options {
     /// Sizes more than an eighth narrower than this are not scanned. Doubling it from the
-    /// window's width saves about three quarters of the effort.
+    /// window's width saves about three quarters of the effort. Unless this or `max_width` is
+    /// set, the model's own range of sizes applies, if it has one.
     pub min_width: u16,
     /// Sizes more than an eighth wider than this are not scanned.
     pub max_width: u16,
@@ -16,8 +17,11 @@ pub struct Options {
     pub region: Option<Rect>,
     /// The least score of a box; the model's own by default.
     pub threshold: Option<Score>,
-    /// The most boxes to report; at least one. Each takes 12 bytes of scratch.
+    /// The most boxes to report; at least one. Each takes up to 30 bytes of scratch.
     pub max_boxes: u16,
+    /// Also finds objects that are rolled by up to this many degrees, either way. Over 15 it
+    /// takes a model that was trained for it, and up to twice the effort.
+    pub tilt: u8,
 }
 
 impl Default for Options {
@@ -28,6 +32,7 @@ impl Default for Options {
             region: None,
             threshold: None,
             max_boxes: 12,
+            tilt: 0,
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::error::Error;
 use crate::input::frame::Rect;
 use crate::input::pyramid::Pass;
 use tinyvote_format::layout::cascade::{Cascade, Settings};
+use tinyvote_format::layout::judge::WHOLE_SIDE;
 use tinyvote_format::limits::FRAME_SIDE;
 
 /// A region narrower than this has its largest octave scanned in a pass of its own. That takes a
@@ -21,8 +22,9 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
+    /// `usual` is the model's own range of widths, which applies unless `options` give one.
     pub fn new(
-        cascade: &Cascade<'a>,
+        (cascade, usual): (&Cascade<'a>, [u16; 2]),
         (width, height): (u16, u16),
         options: &Options,
     ) -> Result<Self, Error> {
@@ -44,11 +46,24 @@ impl<'a> Plan<'a> {
         {
             return Err(Error::Options);
         }
+        let of_frame = |share: u16| {
+            (u32::from(width.max(height)) * u32::from(share.min(WHOLE_SIDE))
+                / u32::from(WHOLE_SIDE)) as u16
+        };
+        let widths = match ((options.min_width, options.max_width), usual) {
+            ((0, u16::MAX), [least, 0]) => (of_frame(least), u16::MAX),
+            // The window's own size is scanned in a frame of any size.
+            ((0, u16::MAX), [least, most]) => (
+                of_frame(least),
+                of_frame(most).max(cascade.settings.width.into()),
+            ),
+            (given, _) => given,
+        };
         Ok(Self {
             settings: cascade.settings,
             steps: cascade.steps,
             region,
-            widths: (options.min_width, options.max_width),
+            widths,
         })
     }
 

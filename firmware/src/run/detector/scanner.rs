@@ -1,8 +1,10 @@
 //! The scan: from a frame's pixels to merged boxes.
 
-use super::merge::{self, Cluster, Clusters, Detections};
+use super::boxes::Detections;
+use super::merge::{self, Cluster, Clusters, Passing};
 use super::options::Options;
 use super::plan::Plan;
+use super::review::{self, Review};
 use crate::error::Error;
 use crate::infer::columns::{self, Column};
 use crate::infer::gate::{Gate, Seeds, Windows};
@@ -11,7 +13,7 @@ use crate::input::frame::{Frame, Rect};
 use crate::input::pyramid::{self, Octave, Pass};
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
-use tinyvote_format::layout::cascade::{LONE_HIT, Shortcuts, Source};
+use tinyvote_format::layout::cascade::{LONE_HIT, Shortcuts, Source, UPRIGHT_TILT};
 use tinyvote_format::proved::Proved;
 use tinyvote_format::{Model, Score};
 
@@ -54,6 +56,7 @@ pub struct Detector<'a> {
     columns: &'a mut [Column],
     scratch: &'a mut [u32],
     clusters: Clusters<'a>,
+    review: Option<Review<'a>>,
     pass: usize,
     /// The next row of the pass's first octave; past its height, the next octave to finish.
     row: usize,
@@ -105,6 +108,7 @@ impl<'a> Detector<'a> {
             columns: &mut [],
             scratch: &mut [],
             clusters: Clusters::new(&mut []),
+            review: None,
             pass: 0,
             row: 0,
             band: None,
@@ -120,14 +124,25 @@ impl<'a> Detector<'a> {
         options: &Options,
         arena: &mut Arena<'a>,
     ) -> Result<(), Error> {
-        let cascade = &model.cascade().ok_or(Error::WrongModel)?;
-        let settings = cascade.settings;
+        let mut cascade = model.cascade().ok_or(Error::WrongModel)?;
+        let usual = Score::from_bits(cascade.settings.threshold);
+        self.threshold = options.threshold.unwrap_or(usual);
+        if options.tilt > UPRIGHT_TILT {
+            cascade = match model.tilted() {
+                Some((most, tilted)) if options.tilt <= most => tilted,
+                other => Err(Error::Tilt {
+                    most: other.map_or(UPRIGHT_TILT, |(most, _)| most),
+                })?,
+            };
+        }
+        let (cascade, settings) = (&cascade, cascade.settings);
+        self.review = model.judge().map(|judge| Review::new(judge, options.tilt));
+        let review = self.review.as_ref();
+        let widths = review.map_or([0; 2], |review| review.judge.widths);
+        let judging = review.map_or(0, |review| review.words(options.max_boxes));
         self.shortcuts = model.shortcuts();
-        self.plan = Plan::new(cascade, size, options)?;
+        self.plan = Plan::new((cascade, widths), size, options)?;
         (self.size, self.max_boxes) = (size, options.max_boxes);
-        self.threshold = options
-            .threshold
-            .unwrap_or(Score::from_bits(settings.threshold));
         self.stages.prepare(cascade, arena);
         self.contrast = Contrast::new(self.stages.window.count, settings.flat);
         let gate = self
@@ -138,7 +153,7 @@ impl<'a> Detector<'a> {
         self.first_stage = gate.is_some().into();
         self.gate = Gate::new(&settings, gate, arena);
         let (rings, columns, scratch) = self.plan.needs();
-        self.rings = arena.take(rings);
+        self.rings = arena.take(rings.max(judging));
         self.columns = arena.take(columns);
         self.scratch = arena.take(scratch.max(self.stages.scratch_words));
         self.clusters = Clusters::new(arena.take(Clusters::room(options.max_boxes)));
@@ -159,7 +174,7 @@ impl<'a> Detector<'a> {
     /// of [`detect`](Self::detect), and the next call starts a new scan.
     ///
     /// A slice ends once it has done `effort` multiplications or so. It overshoots by at most
-    /// one row of the pyramid, or eight windows and their neighbours.
+    /// one row of the pyramid, eight windows and their neighbours, or one look of the model's judge.
     pub fn advance(
         &mut self,
         frame: &Frame<'_>,
@@ -181,8 +196,24 @@ impl<'a> Detector<'a> {
     #[inline(never)]
     fn boxes(&mut self) -> Detections<'_> {
         self.restart();
-        self.clusters
-            .finish(&self.plan.settings, self.threshold, self.max_boxes)
+        let (settings, threshold) = (&self.plan.settings, self.threshold);
+        let mut boxes = Detections {
+            clusters: &[],
+            verdicts: &[],
+            settings,
+            dropped: false,
+        };
+        if let Some(review) = &self.review {
+            (boxes.verdicts, boxes.dropped) = review.finish(self.rings, threshold, self.max_boxes);
+            boxes.dropped |= self.clusters.lost(review::proposed(settings));
+        } else {
+            let passing = Passing {
+                settings,
+                threshold,
+            };
+            (boxes.clusters, boxes.dropped) = self.clusters.finish(passing, self.max_boxes);
+        }
+        boxes
     }
 
     /// Returns whether the scan is over.
@@ -198,6 +229,7 @@ impl<'a> Detector<'a> {
         }
         if (self.pass, self.row) == (0, 0) {
             self.clusters.clear();
+            self.review.iter_mut().for_each(Review::restart);
         }
         self.budget = effort.max(1);
         while let Some(pass) = self.plan.pass(self.pass) {
@@ -214,6 +246,16 @@ impl<'a> Detector<'a> {
                 };
             }
             (self.pass, self.row) = (self.pass + 1, 0);
+        }
+        while let Some(review) = &mut self.review {
+            if self.budget == 0 {
+                return Ok(false);
+            }
+            let clusters = (&mut self.clusters, self.max_boxes);
+            match review.advance((frame, &self.plan), clusters, self.rings) {
+                Some(effort) => self.spend(effort),
+                None => break,
+            }
         }
         Ok(true)
     }

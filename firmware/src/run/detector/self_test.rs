@@ -1,19 +1,27 @@
-//! A detector's self-test: the pyramid, the gate and every stage, on a row of windows of noise.
+//! A detector's self-test: the pyramid, the gate and every stage, on a row of windows of noise,
+//! and then a look of its judge.
 //!
 //! It runs at boot, under the store's calls, so it does without a `Detector` and its stack.
 
+use super::review::Look;
 use crate::error::Error;
 use crate::infer::columns::{self, Column};
 use crate::infer::gate::{GROUP, Gate, Seed, Seeds, Windows};
+use crate::infer::judge::Maps;
 use crate::infer::stages::Stages;
 use crate::input::draws::Draws;
 use crate::input::frame::{Frame, Layout, PixelFormat, Rect};
+use crate::input::patch::{Pose, Scene};
 use crate::input::pyramid::Pass;
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
 use tinyvote_format::Model;
-use tinyvote_format::layout::cascade::Settings;
+use tinyvote_format::layout::cascade::{Cascade, Settings};
+use tinyvote_format::layout::judge::Judge;
 use tinyvote_format::proved::Proved;
+
+/// The side of the frame that a judge looks at.
+const NOISE_SIDE: u16 = 16;
 
 /// The model's last step over a frame that holds one group of windows, and the memory for it.
 #[derive(Default)]
@@ -30,8 +38,7 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     #[inline(never)]
-    fn prepare(&mut self, model: &Model<'a>, arena: &mut Arena<'a>) -> Result<(), Error> {
-        let cascade = model.cascade().ok_or(Error::WrongModel)?;
+    fn prepare(&mut self, cascade: &Cascade<'a>, arena: &mut Arena<'a>) {
         self.settings = cascade.settings;
         let step = 256 + usize::from(cascade.steps.last().copied().proved());
         let (half_width, half_height) = self.settings.half();
@@ -44,7 +51,7 @@ impl<'a> Trial<'a> {
             height,
         };
         self.pass = Pass::new(region, step, 0..1, half_height);
-        self.stages.prepare(&cascade, arena);
+        self.stages.prepare(cascade, arena);
         let gate = self
             .stages
             .list
@@ -59,23 +66,21 @@ impl<'a> Trial<'a> {
         // The pyramid, the columns' sums and the stages have the scratch in turn.
         let words = self.pass.scratch_words().max(2 * columns);
         self.scratch = arena.take(words.max(self.stages.scratch_words));
-        Ok(())
     }
 
     #[inline(never)]
-    fn run(&mut self) -> Result<(u16, i32), Error> {
-        let (mut seeds, mut hash) = (Seeds::default(), 0i32);
+    fn run(&mut self, hash: &mut i32) -> Result<u16, Error> {
+        let mut seeds = Seeds::default();
         self.sweep(&mut seeds)?;
         for seed in seeds.list() {
             self.load(seed)?;
-            for &score in self
-                .stages
-                .score_all(self.first_stage, &self.settings, self.scratch)
-            {
-                hash = hash.wrapping_mul(31).wrapping_add(score);
-            }
+            mix(
+                hash,
+                self.stages
+                    .score_all(self.first_stage, &self.settings, self.scratch),
+            );
         }
-        Ok((seeds.list().len() as u16, hash))
+        Ok(seeds.list().len() as u16)
     }
 
     #[inline(never)]
@@ -140,23 +145,106 @@ fn frame<'p>(pixels: &'p [u8], pass: &Pass) -> Result<Frame<'p>, Error> {
     )
 }
 
+fn cascades<'a>(model: &Model<'a>) -> impl Iterator<Item = Cascade<'a>> {
+    [model.cascade(), model.tilted().map(|(_, cascade)| cascade)]
+        .into_iter()
+        .flatten()
+}
+
+fn judge_memory<'s>(judge: &Judge<'_>, arena: &mut Arena<'s>) -> (&'s mut [u8], Maps<'s>) {
+    (
+        arena.take(usize::from(NOISE_SIDE * NOISE_SIDE)),
+        Maps::new(judge, arena),
+    )
+}
+
 #[inline(never)]
 pub(crate) fn scratch_size(model: &Model<'_>) -> usize {
     let mut arena = Arena::new(&mut []);
-    Trial::default().prepare(model, &mut arena).ok().proved();
-    arena.needed()
+    if let Some(judge) = model.judge() {
+        judge_memory(&judge, &mut arena);
+    }
+    cascades(model).fold(arena.needed(), |most, cascade| {
+        let mut arena = Arena::new(&mut []);
+        Trial::default().prepare(&cascade, &mut arena);
+        most.max(arena.needed())
+    })
 }
 
-/// The number of windows in the next frame that `draws` gives, and a hash of their scores.
+/// The number of windows in the next frames that `draws` gives, and a hash of all the results.
 #[inline(never)]
 pub(crate) fn answer(
     model: &Model<'_>,
     scratch: &mut [u8],
     draws: &mut Draws,
 ) -> Result<(u16, i32), Error> {
-    let (mut trial, mut arena) = (Trial::default(), Arena::new(scratch));
-    trial.prepare(model, &mut arena)?;
-    arena.check()?;
+    let (have, need) = (scratch.len() as u32, scratch_size(model) as u32);
+    if have < need {
+        return Err(Error::Scratch { have, need });
+    }
+    let (mut windows, mut hash) = (0, 0);
+    for cascade in cascades(model) {
+        windows += sweep_noise(&cascade, scratch, draws, &mut hash)?;
+    }
+    if let Some(judge) = model.judge() {
+        look_at_noise(&judge, scratch, draws, &mut hash)?;
+    }
+    Ok((windows, hash))
+}
+
+fn mix(hash: &mut i32, values: &[i32]) {
+    *hash = (values.iter()).fold(*hash, |hash, &value| {
+        hash.wrapping_mul(31).wrapping_add(value)
+    });
+}
+
+#[inline(never)]
+fn sweep_noise(
+    cascade: &Cascade<'_>,
+    scratch: &mut [u8],
+    draws: &mut Draws,
+    hash: &mut i32,
+) -> Result<u16, Error> {
+    let mut trial = Trial::default();
+    trial.prepare(cascade, &mut Arena::new(scratch));
     trial.pixels.fill_with(|| (draws.draw() >> 24) as u8);
-    trial.run()
+    trial.run(hash)
+}
+
+#[inline(never)]
+fn look_at_noise(
+    judge: &Judge<'_>,
+    scratch: &mut [u8],
+    draws: &mut Draws,
+    hash: &mut i32,
+) -> Result<(), Error> {
+    let (pixels, mut maps) = judge_memory(judge, &mut Arena::new(scratch));
+    pixels.fill_with(|| (draws.draw() >> 24) as u8);
+    let (width, height) = (NOISE_SIDE, NOISE_SIDE);
+    let scene = Scene {
+        frame: &Frame::new(pixels, Layout::new(width, height, PixelFormat::Grey))?,
+        region: Rect {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        },
+    };
+    let pose = Pose {
+        centre: [4 * NOISE_SIDE; 2],
+        width: 4 * NOISE_SIDE,
+        roll: 1024,
+    };
+    let Look {
+        pose,
+        shape,
+        class,
+        output,
+    } = Look::at((judge, &mut maps), (scene, 1), pose, u8::MAX);
+    let [x, y, width] = [pose.centre[0], pose.centre[1], pose.width].map(i32::from);
+    mix(
+        hash,
+        &[x, y, width, pose.roll.into(), shape, class.into(), output],
+    );
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! What the trainer borrows, so that it learns from the very bytes that a scan sees.
 
-use super::merge::Detections;
+use super::boxes::Detections;
 use super::scanner::{Detector, Visit};
 use crate::error::Error;
 use crate::infer::stages::Stages;
