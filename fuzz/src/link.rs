@@ -177,6 +177,11 @@ pub fn seeds() -> Vec<Vec<u8>> {
             (Job::BenchRows, &row, Request::Info),
             (Job::ClassifyFrame, &frame, Request::Snapshot),
             (Job::Detect, &frame, Request::ReadWork { offset: 0 }),
+            (
+                Job::DetectTilted,
+                &[&[10], &frame[..]].concat(),
+                Request::Info,
+            ),
             (Job::BenchStill, &frame, Request::Rollback),
         ] {
             seeds.push(script(&[

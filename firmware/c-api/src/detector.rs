@@ -4,6 +4,7 @@ use crate::frame::{self, tv_frame};
 use crate::model::{Watched, tv_model};
 use crate::pointer::{Opaque, Output, cleared, initialise, object, object_mut};
 use crate::status::{Outcome, status, tv_status};
+use core::ptr::null_mut;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Detections, Detector, Options, Rect};
 
@@ -81,8 +82,9 @@ pub extern "C" fn tv_scan_defaults() -> tv_scan_options {
     }
 }
 
-unsafe fn scan_options(given: *const tv_scan_options) -> Options {
+unsafe fn scan_options(given: *const tv_scan_options, tilt: u8) -> Options {
     let mut options = Options::default();
+    options.tilt = tilt;
     if let Some(given) = unsafe { given.as_ref() } {
         let tv_rect {
             x,
@@ -116,8 +118,21 @@ pub unsafe extern "C" fn tv_detector_scratch_size(
     options: *const tv_scan_options,
     size: *mut usize,
 ) -> tv_status {
+    unsafe { tv_detector_scratch_size_tilted(model, width, height, options, 0, size) }
+}
+
+/// The bytes of scratch that `tv_detector_init_tilted` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_detector_scratch_size_tilted(
+    model: *const tv_model,
+    width: u16,
+    height: u16,
+    options: *const tv_scan_options,
+    tilt: u8,
+    size: *mut usize,
+) -> tv_status {
     status(|| unsafe {
-        let (model, options) = (object(model)?.get()?, scan_options(options));
+        let (model, options) = (object(model)?.get()?, scan_options(options, tilt));
         Output::new(size)?.set(Detector::scratch_size(model, (width, height), &options)?)
     })
 }
@@ -134,9 +149,25 @@ pub unsafe extern "C" fn tv_detector_init(
     scratch: *mut u8,
     size: usize,
 ) -> tv_status {
+    unsafe { tv_detector_init_tilted(detector, model, width, height, options, 0, scratch, size) }
+}
+
+/// As `tv_detector_init`, to also find objects that are rolled by up to `tilt` degrees, either way.
+/// More than the model was trained for is `TV_ERROR_OPTIONS`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_detector_init_tilted(
+    detector: *mut tv_detector,
+    model: *const tv_model,
+    width: u16,
+    height: u16,
+    options: *const tv_scan_options,
+    tilt: u8,
+    scratch: *mut u8,
+    size: usize,
+) -> tv_status {
     status(|| unsafe {
         initialise(detector, || {
-            let (model, options) = (object(model)?.get()?, scan_options(options));
+            let (model, options) = (object(model)?.get()?, scan_options(options, tilt));
             let detector =
                 Detector::new(model, (width, height), &options, cleared(scratch, size)?)?;
             Ok(Watched::new(model, detector))
@@ -153,10 +184,24 @@ pub unsafe extern "C" fn tv_detect(
     capacity: usize,
     found: *mut tv_found,
 ) -> tv_status {
+    unsafe { tv_detect_classes(detector, frame, boxes, null_mut(), capacity, found) }
+}
+
+/// As `tv_detect`, and gives the class of each box in `classes`, which also holds `capacity`, or is
+/// NULL. Classes count from 1, as `tv_model_class_name` takes them: 0 is the background.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_detect_classes(
+    detector: *mut tv_detector,
+    frame: *const tv_frame,
+    boxes: *mut tv_box,
+    classes: *mut u16,
+    capacity: usize,
+    found: *mut tv_found,
+) -> tv_status {
     status(|| unsafe {
         let (detector, results) = (
             object_mut(detector)?.get_mut()?,
-            Results::new(boxes, capacity, found)?,
+            Results::new(boxes, classes, capacity, found)?,
         );
         results.set(detector.detect(&frame::frame(frame)?)?)
     })
@@ -173,10 +218,24 @@ pub unsafe extern "C" fn tv_detect_slice(
     capacity: usize,
     found: *mut tv_found,
 ) -> tv_status {
+    unsafe { tv_detect_classes_slice(detector, frame, effort, boxes, null_mut(), capacity, found) }
+}
+
+/// As `tv_detect_slice`, and then gives what `tv_detect_classes` would.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_detect_classes_slice(
+    detector: *mut tv_detector,
+    frame: *const tv_frame,
+    effort: u32,
+    boxes: *mut tv_box,
+    classes: *mut u16,
+    capacity: usize,
+    found: *mut tv_found,
+) -> tv_status {
     status(|| unsafe {
         let (detector, results) = (
             object_mut(detector)?.get_mut()?,
-            Results::new(boxes, capacity, found)?,
+            Results::new(boxes, classes, capacity, found)?,
         );
         let detections = detector.advance(&frame::frame(frame)?, effort)?;
         results.set(detections.ok_or(tv_status::TV_PENDING)?)
@@ -196,15 +255,22 @@ pub unsafe extern "C" fn tv_detector_restart(detector: *mut tv_detector) -> tv_s
 /// Where a scan's outcome goes.
 struct Results {
     boxes: *mut tv_box,
+    classes: *mut u16,
     capacity: usize,
     found: Output<tv_found>,
 }
 
 impl Results {
-    unsafe fn new(boxes: *mut tv_box, capacity: usize, found: *mut tv_found) -> Outcome<Self> {
+    unsafe fn new(
+        boxes: *mut tv_box,
+        classes: *mut u16,
+        capacity: usize,
+        found: *mut tv_found,
+    ) -> Outcome<Self> {
         let (_, found) = unsafe { (Output::new(boxes)?, Output::new(found)?) };
         Ok(Self {
             boxes,
+            classes,
             capacity,
             found,
         })
@@ -229,6 +295,10 @@ impl Results {
             );
             // SAFETY: `new` was promised an array of `capacity` boxes.
             unsafe { self.boxes.add(index).write(tv_box { rect, score }) };
+            if !self.classes.is_null() {
+                // SAFETY: and one of as many classes, or NULL.
+                unsafe { self.classes.add(index).write(detection.class.0) };
+            }
         }
         self.found.set(tv_found {
             count: detections.len().min(self.capacity),

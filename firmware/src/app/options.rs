@@ -8,7 +8,7 @@ use tinyvote_format::ClassId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// What a detector looks for, and where.
+    /// What a detector looks for, and where, and at what tilt. A box of any class counts.
     pub scan: scan::Options,
     /// How frames become the wake signal. By default the first three are ignored, while the
     /// exposure settles.

@@ -1,4 +1,5 @@
 //! The jobs on a frame. Their input is a [`Header`] and then the frame's buffer.
+//! `Job::DetectTilted` has the tilt before both.
 
 use super::board::{Board, counted};
 use super::error::Error;
@@ -14,6 +15,8 @@ use tinyvote_format::{Decision, Kind, Model, Score};
 
 /// The most bytes of a job's first result, and of each box.
 const RESULT_SIZE: usize = 17;
+/// The most bytes of the class that follows a box.
+const CLASS_SIZE: usize = 3;
 
 /// A [`Layout`] and [`Options`] as the link has them: those may grow, and this may not.
 #[derive(Serialize, Deserialize)]
@@ -54,7 +57,8 @@ impl Header {
 pub type Classified = (Decision, Option<u32>);
 /// What `Job::Detect` puts out first: whether boxes were dropped, and the instructions.
 pub type Scanned = (bool, Option<u32>);
-/// What follows for each box: its place, and the bits of its score.
+/// What follows for each box: its place, and the bits of its score. `Job::DetectTilted` then
+/// puts out its class's number.
 pub type Found = (Rect, i32);
 
 #[inline(never)]
@@ -84,10 +88,10 @@ fn parse(input: &[u8]) -> Result<(Frame<'_>, Options), Error> {
 fn divide(
     work: &mut [u8],
     input: usize,
-    results: usize,
+    output: usize,
     scratch: usize,
 ) -> Result<(&mut [u8], &mut [u8]), Error> {
-    let front = input.max(results * RESULT_SIZE);
+    let front = input.max(output);
     split(work, front.saturating_add(scratch))?;
     split(work, front)
 }
@@ -105,7 +109,7 @@ pub(super) fn classify(
         Classifier::scratch_size(model),
     );
     let results = 1 + usize::from(has_trunk) * model.column_count().div_ceil(RESULT_SIZE);
-    let (front, scratch) = divide(work, input, results, scratch)?;
+    let (front, scratch) = divide(work, input, results * RESULT_SIZE, scratch)?;
     let bytes = front.get(..input).proved();
     let frame = (is_frame || !cfg!(feature = "conv"))
         .then(|| parse(bytes))
@@ -125,14 +129,19 @@ pub(super) fn classify(
 #[inline(never)]
 pub(super) fn detect(
     model: &Model,
-    input: usize,
+    (input, tilted): (usize, bool),
     work: &mut [u8],
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
-    let (frame, options) = parse(work.get(..input).proved())?;
+    let start = usize::from(tilted);
+    let (tilt, rest) =
+        (work.get(..input).proved().split_at_checked(start)).ok_or(Error::InputShape)?;
+    let (frame, mut options) = parse(rest)?;
+    options.tilt = tilt.first().copied().unwrap_or(0);
     let scratch = Detector::scratch_size(model, frame.size(), &options)?;
-    let (front, scratch) = divide(work, input, 1 + usize::from(options.max_boxes), scratch)?;
-    let (frame, _) = parse(front.get(..input).proved())?;
+    let output = (1 + usize::from(options.max_boxes)) * (RESULT_SIZE + start * CLASS_SIZE);
+    let (front, scratch) = divide(work, input, output, scratch)?;
+    let (frame, _) = parse(front.get(start..input).proved())?;
     // Borrowed where it lies: moving it out of the `Result` would put a second copy on the stack.
     let detector = &mut Detector::new(model, frame.size(), &options, scratch);
     let detector = detector.as_mut().map_err(|error| *error)?;
@@ -147,6 +156,9 @@ pub(super) fn detect(
     let mut length = output.push::<Scanned>(&(boxes.dropped(), count))?;
     for found in boxes.iter() {
         length = output.push::<Found>(&(found.rect, found.score.to_bits()))?;
+        if tilted {
+            length = output.push(&found.class.0)?;
+        }
     }
     Ok(length)
 }
@@ -154,7 +166,7 @@ pub(super) fn detect(
 /// Puts out the instructions that a frame takes when it is seen again, with skipping on.
 #[inline(never)]
 pub(super) fn still(input: usize, work: &mut [u8], board: &mut dyn Board) -> Result<usize, Error> {
-    let (front, _) = divide(work, input, 1, 0)?;
+    let (front, _) = divide(work, input, RESULT_SIZE, 0)?;
     let (frame, _) = parse(front.get(..input).proved())?;
     let mut presence = Presence::new(PresenceOptions {
         skip_still: 1,

@@ -40,7 +40,10 @@ pub(super) fn run(
         Job::ClassifyTensor if cfg!(feature = "conv") => {
             (0, frames::classify(model, (size, false), work, board)?)
         }
-        Job::Detect => (0, frames::detect(model, size, work, board)?),
+        Job::Detect | Job::DetectTilted => {
+            let input = (size, job == Job::DetectTilted);
+            (0, frames::detect(model, input, work, board)?)
+        }
         Job::BenchStill => (0, frames::still(size, work, board)?),
         _ => return Err(Error::UnknownRequest),
     };

@@ -2,7 +2,7 @@
 
 /// Hears of the steps of long work. `()` ignores them.
 pub trait Progress: Sync {
-    /// A stage of `steps` steps begins.
+    /// A stage of `steps` steps begins; 0 if their number is not known.
     fn begin(&self, _stage: &str, _steps: usize) {}
 
     /// One step of the stage is done.

@@ -72,6 +72,7 @@ enum Command {
     /// Find objects in pictures, printing CSV
     #[command(after_help = "Examples:
   tinyvote detect face photo.jpg --draw boxes
+  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | tinyvote detect face -
   tinyvote detect face frame.bin --raw rgb565be --size 160x120 --device sim")]
     Detect(detect::Detect),
     /// Store another default threshold in a detector

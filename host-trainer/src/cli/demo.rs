@@ -49,7 +49,7 @@ impl Face {
         let (trained, photo) = (Trained::load("face")?, Picture::decode(samples::PHOTO)?);
         let options = scan::Options::default();
         let boxes = flashed(&trained)?.scan(&trained, &photo, &options)?.boxes;
-        replace_file(&path, &drawing(&photo, &boxes))?;
+        replace_file(&path, &drawing(&trained, &photo, &boxes))?;
         Ok(Self {
             model_bytes: trained.bytes().len(),
             boxes: boxes.iter().map(|found| found.rect).collect(),

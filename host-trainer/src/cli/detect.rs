@@ -4,25 +4,25 @@ use super::device::DeviceArgs;
 use super::reading::PictureArgs;
 use super::scan::ScanArgs;
 use super::terminal::{crowded, notes};
-use crate::base::file::replace_file;
-use crate::model::{self, Runner, Trained};
-use crate::report;
+use crate::data::pictures::is_video;
+use crate::model::{self, Runner, Scanned, Trained};
+use crate::report::{BoxColumns, Drawings};
 use anyhow::Result;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::{mem, path::PathBuf, slice};
 use tinyvote_firmware::Score;
 
 #[derive(clap::Args)]
 pub struct Detect {
     /// A .tvm file, "face" for the built-in detector, or "held" for the device's own
     model: PathBuf,
-    /// Picture files, raw frames, or folders of them
+    /// Picture files, raw frames or folders of them; Y4M videos, or - for one on standard input
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
     /// Keep weak boxes too, for curves
     #[arg(long, conflicts_with = "threshold")]
     all: bool,
-    /// Write each picture, as the model saw it and with its boxes, to this folder
+    /// Write each picture, as the model saw it and with its boxes and scores, to this folder
     #[arg(long, value_name = "DIR")]
     draw: Option<PathBuf>,
     #[command(flatten)]
@@ -44,30 +44,53 @@ impl Detect {
         trained.threshold()?;
         let mut options = self.scan.options(self.pictures.options());
         options.threshold = self.all.then_some(Score::MIN).or(options.threshold);
-        let (paths, said) = options.pictures.list(&self.images)?;
+        let (mut inputs, mut said) = (Vec::new(), Vec::new());
+        for input in &self.images {
+            if input == "-" || (options.pictures.raw.is_none() && is_video(input)) {
+                inputs.push((input.clone(), true));
+            } else {
+                let (paths, more) = options.pictures.list(slice::from_ref(input))?;
+                inputs.extend(paths.into_iter().map(|path| (path, false)));
+                said.extend(more);
+            }
+        }
         notes(&said);
+        let paths = inputs.iter().map(|(path, _)| path.clone()).collect();
         let drawings = self
             .draw
             .as_ref()
-            .map(|folder| report::drawing_paths(folder, &paths))
+            .map(|folder| Drawings::new(folder, paths))
             .transpose()?;
+        let columns = BoxColumns::new(trained, inputs.iter().any(|&(_, video)| video));
         // The drawings are finished even if nobody reads the boxes any more.
-        let mut printed = io::stdout().write_all(report::BOXES_HEADER.as_bytes());
-        for (index, path) in paths.iter().enumerate() {
-            if printed.is_err() && drawings.is_none() {
-                break;
+        let mut unprinted = None;
+        let mut print = |lines: &[u8]| match io::stdout().write_all(lines) {
+            Err(error) if drawings.is_some() => {
+                unprinted.get_or_insert(error);
+                Ok(())
             }
-            let model::Scanned { picture, found } = model::detect(trained, path, &options, runner)?;
-            notes(picture.notes());
-            if found.dropped {
-                crowded(path);
-            }
-            printed =
-                printed.and_then(|()| io::stdout().write_all(&report::boxes(path, &found.boxes)));
-            if let Some(drawings) = &drawings {
-                replace_file(&drawings[index], &report::drawing(&picture, &found.boxes))?;
+            printed => printed,
+        };
+        print(&columns.header())?;
+        for (path, video) in &inputs {
+            let mut was_crowded = false;
+            let mut put_out = |scanned: &Scanned| -> Result<()> {
+                notes(scanned.picture.notes());
+                if scanned.found.dropped && !mem::replace(&mut was_crowded, true) {
+                    crowded(path);
+                }
+                print(&columns.lines(path, scanned))?;
+                Ok(drawings
+                    .as_ref()
+                    .map_or(Ok(()), |drawings| drawings.write(trained, path, scanned))?)
+            };
+            match video {
+                true => notes(&model::detect_in_video(
+                    trained, path, &options, runner, put_out,
+                )?),
+                false => put_out(&model::detect(trained, path, &options, runner)?)?,
             }
         }
-        Ok(printed?)
+        Ok(unprinted.map_or(Ok(()), Err)?)
     }
 }

@@ -6,27 +6,34 @@ use super::reading::InputArgs;
 use super::scan::ScanArgs;
 use super::terminal::{Bar, crowded, notes, report, title, warn};
 use crate::base::error::{Error, OptionFault};
-use crate::base::file::{check_destination, replace_file};
-use crate::data::{pictures::boxes, table::Labels};
-use crate::measure::{self, Remarks, WakeOptions};
-use crate::model::{Runner, Trained};
-use crate::report::page;
+use crate::base::file::{check_destination, make_folder, replace_file};
+use crate::data::{pictures::is_video, table::Labels};
+use crate::measure::{self, BoxOptions, Remarks, WakeOptions};
+use crate::model::{Runner, Scanned, Trained};
+use crate::report::{Drawings, page};
 use anyhow::Result;
-use std::{path::PathBuf, slice};
+use std::path::{Path, PathBuf};
+use std::slice;
 
 #[derive(clap::Args)]
 pub struct Eval {
     /// A .tvm file, "face", or "held" for the device's own
     model: PathBuf,
-    /// A CSV, ARFF or xlsx file with the label column, or - for standard input; a folder with a subfolder of pictures for each class; for a detector, a CSV of file,x,y,w,h or a folder of frames without the object
+    /// A CSV, ARFF or xlsx file with the label column, or - for standard input; a folder with a subfolder of pictures for each class; for a detector, a CSV of file,x,y,w,h, a COCO JSON file, a Pascal VOC or YOLO folder, or a recording without the object: a folder of frames or a Y4M video
     #[arg(value_name = "INPUT")]
     table: PathBuf,
-    /// Write an HTML report, with curves and margins
+    /// Write an HTML report, with curves and margins, or a detector's misses and false boxes
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// Print the figures, with the curves, as JSON
     #[arg(long)]
     json: bool,
+    /// For a detector, count only the boxes of this class (repeat for more) [default: the model's classes where the boxes have them, or else all]
+    #[arg(long, value_name = "NAME")]
+    class: Vec<String>,
+    /// For a detector, write each photo with its objects and boxes to this folder; of a recording, the frames with a box
+    #[arg(long, value_name = "DIR")]
+    draw: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -41,7 +48,7 @@ pub struct Eval {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sequence")]
 struct WakeArgs {
-    /// The frames a second of the recording
+    /// The frames a second of the recording [default: a video's own]
     #[arg(long, value_name = "RATE")]
     fps: Option<f64>,
     /// Wake when this many frames had a box... [default: 2]
@@ -58,19 +65,17 @@ impl Eval {
             check_destination(path, [&self.model, &self.table])?;
         }
         self.device.run(&self.model, |trained, runner| {
-            if trained.is_detector()
-                && self.table.is_dir()
-                && (self.wake.fps.is_some() || !boxes::is_labelled(&self.table))
-            {
-                return self.recording(trained, runner);
-            }
             let WakeArgs { fps, needed, of } = self.wake;
+            let wake = WakeOptions { fps, needed, of };
+            if trained.is_detector() && wake.is_recording(&self.table) {
+                return self.recording(trained, &wake, runner);
+            }
             let wake = [
                 ("fps", fps.is_some()),
                 ("needed", needed.is_some()),
                 ("of", of.is_some()),
             ];
-            OptionFault::refuse(wake, "a detector on a folder of frames")?;
+            OptionFault::refuse(wake, "a detector on a video or a folder of frames")?;
             match trained.is_detector() {
                 true => self.photos(trained, runner),
                 false => self.classifier(trained, runner),
@@ -80,6 +85,13 @@ impl Eval {
 
     fn classifier(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
         self.scan.refuse()?;
+        OptionFault::refuse(
+            [
+                ("class", !self.class.is_empty()),
+                ("draw", self.draw.is_some()),
+            ],
+            "detectors",
+        )?;
         let examples = read(
             trained,
             slice::from_ref(&self.table),
@@ -94,25 +106,54 @@ impl Eval {
 
     fn photos(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
         let input = self.input.options();
-        let (boxes, options) = (
-            (&*self.table, &input.table),
-            self.scan.options(input.pictures),
-        );
+        let reading = BoxOptions {
+            table: input.table,
+            classes: self.class.clone(),
+        };
+        let (boxes, options) = ((&*self.table, &reading), self.scan.options(input.pictures));
+        self.draw.as_deref().map(make_folder).transpose()?;
         let figures = measure::on_photos(trained, boxes, &options, runner, &Bar::new())?;
-        self.write_page(|title| Ok(page::of_photos(title, &figures)))?;
+        self.write_page(|title| page::of_photos(title, &figures))?;
+        if let Some(folder) = &self.draw {
+            Drawings::write_photos(folder, &figures)?;
+        }
         show(&figures.remarks);
         report(self.json, &figures, &figures)
     }
 
-    fn recording(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
+    fn recording(
+        &self,
+        trained: &Trained,
+        wake: &WakeOptions,
+        runner: &mut dyn Runner,
+    ) -> Result<()> {
         OptionFault::refuse(
-            [("report", self.report.is_some())],
-            "a CSV of photos with boxes, not a folder of frames",
+            [
+                ("report", self.report.is_some()),
+                ("class", !self.class.is_empty()),
+            ],
+            "photos with boxes, not a video or a folder of frames without labels",
         )?;
-        let WakeArgs { fps, needed, of } = self.wake;
-        let frames = (&*self.table, &WakeOptions { fps, needed, of });
         let options = self.scan.options(self.input.options().pictures);
-        let figures = measure::on_recording(trained, frames, &options, runner, &Bar::new())?;
+        let drawings = |folder: &PathBuf| match is_video(&self.table) {
+            true => Drawings::new(folder, vec![self.table.clone()]),
+            false => Drawings::new(
+                folder,
+                options.pictures.list(slice::from_ref(&self.table))?.0,
+            ),
+        };
+        let drawings = self.draw.as_ref().map(drawings).transpose()?;
+        let draw = |file: &Path, scanned: &Scanned| {
+            (drawings.as_ref()).map_or(Ok(()), |drawings| drawings.write(trained, file, scanned))
+        };
+        let figures = measure::on_recording(
+            trained,
+            (&self.table, wake),
+            &options,
+            runner,
+            &Bar::new(),
+            draw,
+        )?;
         show(&figures.remarks);
         report(self.json, &figures, &figures)
     }

@@ -44,6 +44,9 @@ pub struct ScanArgs {
     /// The most boxes in a picture [default: one for 1600 pixels, from 12 to 2000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     max_boxes: Option<u16>,
+    /// Also find objects that are rolled by up to this much, either way; it takes up to twice the work
+    #[arg(long, value_name = "DEGREES")]
+    tilt: Option<u8>,
 }
 
 impl ScanArgs {
@@ -55,6 +58,7 @@ impl ScanArgs {
             max_width: self.max_width,
             region: self.region,
             max_boxes: self.max_boxes,
+            tilt: self.tilt.unwrap_or(0),
         }
     }
 
@@ -66,6 +70,7 @@ impl ScanArgs {
             ("max_width", self.max_width.is_some()),
             ("region", self.region.is_some()),
             ("max_boxes", self.max_boxes.is_some()),
+            ("tilt", self.tilt.is_some()),
         ];
         OptionFault::refuse(options, "detectors")
     }

@@ -61,7 +61,11 @@ pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a Warning>) {
 pub fn crowded(path: &Path) {
     note(format_args!(
         "note: {} is crowded, and only its best boxes were kept; raise --max-boxes",
-        shown(path)
+        if path == "-" {
+            title(path)
+        } else {
+            shown(path)
+        }
     ));
 }
 
@@ -108,11 +112,12 @@ impl Bar {
             && last.elapsed() > Self::QUIET
         {
             *last = Instant::now();
+            let of = self.bar.length().map(|steps| format!("/{steps}"));
             note(format_args!(
-                "{}: {}/{}",
+                "{}: {}{}",
                 self.bar.message(),
                 self.bar.position(),
-                self.bar.length().unwrap_or(0)
+                of.unwrap_or_default()
             ));
         }
     }
@@ -121,7 +126,10 @@ impl Bar {
 impl Progress for Bar {
     fn begin(&self, stage: &str, steps: usize) {
         self.bar.set_message(stage.to_string());
-        self.bar.set_length(steps as u64);
+        match steps {
+            0 => self.bar.unset_length(),
+            _ => self.bar.set_length(steps as u64),
+        }
         self.bar.set_position(0);
         if !self.bar.is_hidden() {
             self.bar.enable_steady_tick(Duration::from_millis(200));

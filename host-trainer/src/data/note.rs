@@ -132,6 +132,18 @@ pub enum Note {
     /// The boxes are of these kinds of object, and all are taken for one.
     #[error("the boxes are of several kinds ({}), and all are taken for one object", first_few(.0))]
     MixedBoxes(Vec<String>),
+    /// Only some kinds of box are a model's classes, and the others do not count.
+    #[error(
+        "the boxes are of several kinds ({}), and only the model's own count: {}",
+        first_few(kinds),
+        first_few(own)
+    )]
+    OtherBoxes {
+        /// All of them.
+        kinds: Vec<String>,
+        /// Those that count.
+        own: Vec<String>,
+    },
     /// A folder of labels has these parts of a data set, and all are read.
     #[error("the parts {} are all read; give the folder of one to keep them apart", first_few(.0))]
     AllParts(Vec<String>),
@@ -211,11 +223,15 @@ pub enum FileNote {
     /// It is a photo whose labels state its size before its EXIF turn.
     #[error("labelled as it is stored, so its boxes are turned upright with it")]
     BoxesTurned,
+    /// It is a video that ends within a frame.
+    #[error("the last frame is cut short, and is left out")]
+    CutFrame,
 }
 
 fn file_name(path: &Path) -> String {
     match path.as_os_str().is_empty() {
         true => "the picture".into(),
+        false if path == "-" => "standard input".into(),
         false => shown(path),
     }
 }

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use tinyvote_firmware::device::frames::{Classified, Found, Header, Scanned};
 use tinyvote_firmware::scan::{Detection, Detector, Frame, Layout, Options};
 use tinyvote_firmware::scratch_size;
-use tinyvote_format::{Decision, Model, Score, link::Job};
+use tinyvote_format::{ClassId, Decision, Model, Score, link::Job};
 
 /// What a device found in a frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,14 +38,33 @@ impl Connection {
         layout: Layout,
         options: &Options,
     ) -> Result<Detected> {
-        let input = input(pixels, layout, options)?;
-        let scratch = Detector::scratch_size(model, layout.size(), options).unwrap_or(0);
-        let output = self.run(model, Job::Detect, &input, scratch)?;
+        let mut input = input(pixels, layout, options)?;
+        let scratch = match Detector::scratch_size(model, layout.size(), options) {
+            Err(error @ tinyvote_firmware::Error::Tilt { .. }) => return Err(error.into()),
+            scratch => scratch.unwrap_or(0),
+        };
+        // Older firmware refuses the later job, so it is sent only where the first would not do.
+        let job = if options.tilt > 0 || model.classes().count() > 2 {
+            input.insert(0, options.tilt);
+            Job::DetectTilted
+        } else {
+            Job::Detect
+        };
+        let output = self.run(model, job, &input, scratch)?;
         let ((dropped, instructions), rest): (Scanned, _) =
             postcard::take_from_bytes(&output).map_err(|_| unexpected())?;
         let detection = |(rect, score): Found| Detection::new(rect, Score::from_bits(score));
+        let with_class = |(found, class)| {
+            let mut detection = detection(found);
+            detection.class = ClassId(class);
+            detection
+        };
+        let boxes = match job {
+            Job::Detect => decode_all(rest)?.into_iter().map(detection).collect(),
+            _ => decode_all(rest)?.into_iter().map(with_class).collect(),
+        };
         Ok(Detected {
-            boxes: decode_all(rest)?.into_iter().map(detection).collect(),
+            boxes,
             dropped,
             instructions,
         })

@@ -1,5 +1,6 @@
 //! Objects found against false boxes, as the threshold falls.
 
+use super::matching::{Verdict, verdicts};
 use crate::data::pictures::boxes::Area;
 use serde::Serialize;
 use tinyvote_firmware::Score;
@@ -33,17 +34,38 @@ pub(crate) struct Outcomes {
 impl Outcomes {
     /// Adds a photo's boxes, best first. A second box on one object is false.
     pub fn add(&mut self, objects: &[Area], boxes: &[Detection]) {
-        let mut unfound = objects.to_vec();
-        self.objects += objects.len();
-        for found in boxes {
-            let overlap = |object: usize| unfound[object].overlap(&found.rect.into());
-            let nearest = (0..unfound.len()).max_by(|&a, &b| overlap(a).total_cmp(&overlap(b)));
-            let object = nearest.filter(|&object| unfound[object].is_found_by(found.rect));
-            self.boxes.push((
-                found.score,
-                object.map(|object| unfound.swap_remove(object)).is_some(),
-            ));
+        self.add_judged(
+            objects.len(),
+            boxes,
+            &verdicts(objects, &[], boxes, Area::FOUND),
+        );
+    }
+
+    /// Adds a photo with so many `objects`, whose `boxes` had these `verdicts`.
+    pub fn add_judged(&mut self, objects: usize, boxes: &[Detection], verdicts: &[Verdict]) {
+        self.objects += objects;
+        let counted = boxes
+            .iter()
+            .zip(verdicts)
+            .filter(|(_, verdict)| **verdict != Verdict::Ignored);
+        (self.boxes)
+            .extend(counted.map(|(found, verdict)| (found.score, *verdict != Verdict::False)));
+    }
+
+    /// The area under precision against recall, where each precision is the best from that recall
+    /// on (Pascal VOC since 2010). Boxes of one score come in together. It needs some objects.
+    pub fn average_precision(&self) -> Option<f64> {
+        let mut boxes = self.boxes.clone();
+        boxes.sort_unstable();
+        let right = |boxes: &[(Score, bool)]| boxes.iter().filter(|found| found.1).count();
+        let (mut found, mut given) = (right(&boxes), boxes.len());
+        let (mut best, mut area) = (0.0_f64, 0.0);
+        for tied in boxes.chunk_by(|a, b| a.0 == b.0) {
+            best = best.max(found as f64 / given as f64);
+            area += best * right(tied) as f64;
+            (found, given) = (found - right(tied), given - tied.len());
         }
+        (self.objects > 0).then(|| area / self.objects as f64)
     }
 
     /// What `threshold` gives.
@@ -80,5 +102,39 @@ impl Outcomes {
         wrong
             .get(limit)
             .map_or_else(lowest, |&score| score + Score::DELTA)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn precision(objects: usize, boxes: &[(i32, bool)]) -> Option<f64> {
+        let boxes = boxes
+            .iter()
+            .map(|&(score, right)| (Score::from_num(score), right));
+        Outcomes {
+            objects,
+            boxes: boxes.collect(),
+        }
+        .average_precision()
+    }
+
+    #[test]
+    fn each_precision_is_the_best_from_its_recall_on() {
+        // The precisions are 1, 2/4 and 3/5, and the third lifts the second.
+        let boxes = [
+            (5, true),
+            (4, false),
+            (3, false),
+            (2, true),
+            (1, true),
+            (0, false),
+        ];
+        assert_eq!(precision(4, &boxes), Some((1.0 + 0.6 + 0.6) / 4.0));
+        assert_eq!(precision(1, &[(1, true), (1, false)]), Some(0.5));
+        assert_eq!(precision(1, &[(1, false), (1, true)]), Some(0.5));
+        assert_eq!(precision(3, &[]), Some(0.0));
+        assert_eq!(precision(0, &[(1, false)]), None);
     }
 }

@@ -1,9 +1,10 @@
-//! Runs a detector on picture files, and changes its threshold.
+//! Runs a detector on picture files and videos, and changes its threshold.
 
 use super::runner::{Found, Runner};
 use super::trained::Trained;
 use crate::base::error::{Error, ModelFault, OptionFault, Result};
-use crate::data::pictures::{self, Picture};
+use crate::data::Note;
+use crate::data::pictures::{self, Picture, Video};
 use std::{collections::BTreeMap, path::Path};
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Options, Rect};
@@ -26,6 +27,8 @@ pub struct ScanOptions {
     pub region: Option<Rect>,
     /// The most boxes in a picture; by default one for 1,600 pixels, from 12 to 2,000.
     pub max_boxes: Option<u16>,
+    /// Also finds objects that are rolled by up to this many degrees, either way.
+    pub tilt: u8,
 }
 
 impl ScanOptions {
@@ -39,6 +42,7 @@ impl ScanOptions {
         options.max_width = self.max_width.unwrap_or(options.max_width);
         options.max_boxes = self.max_boxes.unwrap_or(options.max_boxes.max(room));
         options.region = self.region;
+        options.tilt = self.tilt;
         if options.min_width > options.max_width {
             Err(OptionFault::Above("min_width", "max_width"))?;
         }
@@ -53,10 +57,14 @@ impl ScanOptions {
         runner: &mut dyn Runner,
     ) -> Result<Found> {
         let found = runner.scan(trained, picture, &self.for_picture(picture)?);
-        found.map_err(|error| Error::Scan {
-            path: path.into(),
-            size: picture.layout().size(),
-            error: error.into(),
+        found.map_err(|error| match error {
+            // No picture is to blame for this.
+            Error::Model(ModelFault::Run(tinyvote_firmware::Error::Tilt { .. })) => error,
+            _ => Error::Scan {
+                path: path.into(),
+                size: picture.layout().size(),
+                error: error.into(),
+            },
         })
     }
 }
@@ -69,6 +77,8 @@ pub struct Scanned {
     pub picture: Picture,
     /// Its boxes.
     pub found: Found,
+    /// Its number in a video, from 0.
+    pub frame: Option<usize>,
 }
 
 /// Finds the object of `trained` in the picture at `path`.
@@ -90,13 +100,45 @@ pub fn detect(
     trained.threshold()?;
     let picture = options.pictures.open(path)?;
     let found = options.scan(trained, (path, &picture), runner)?;
-    Ok(Scanned { picture, found })
+    Ok(Scanned {
+        picture,
+        found,
+        frame: None,
+    })
+}
+
+/// Finds the object of `trained` in the Y4M video at `path`, or on standard input for `-`, and gives
+/// `each` every frame as it comes. Returns what the user should know about the reading.
+pub fn detect_in_video<E: From<Error>>(
+    trained: &Trained,
+    path: &Path,
+    options: &ScanOptions,
+    runner: &mut dyn Runner,
+    mut each: impl FnMut(&Scanned) -> Result<(), E>,
+) -> Result<Vec<Note>, E> {
+    trained.threshold()?;
+    let mut video = Video::open(path, &options.pictures)?;
+    for (frame, picture) in video.by_ref().enumerate() {
+        let (frame, picture) = (Some(frame), picture?);
+        let found = options.scan(trained, (path, &picture), runner)?;
+        each(&Scanned {
+            picture,
+            found,
+            frame,
+        })?;
+    }
+    Ok(video.notes)
 }
 
 impl Trained {
     /// Whether this model finds objects, rather than classifying its input.
     pub fn is_detector(&self) -> bool {
         self.model().cascade().is_some()
+    }
+
+    /// The names of what this detector finds. The first is that of class 1.
+    pub(crate) fn objects(&self) -> Vec<String> {
+        self.model().classes().skip(1).map(String::from).collect()
     }
 
     /// The least score of a box that this detector reports by default.

@@ -12,7 +12,7 @@ mod tflite;
 mod trained;
 pub(crate) mod trunk;
 
-pub use detect::{ScanOptions, Scanned, detect};
+pub use detect::{ScanOptions, Scanned, detect, detect_in_video};
 pub use runner::{Found, Pc, Runner};
 pub use tflite::{ImportOptions, import, import_bytes, import_trunk};
 pub use trained::Trained;

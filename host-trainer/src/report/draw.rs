@@ -1,56 +1,146 @@
 //! Pictures with their boxes drawn in.
 
+use super::canvas::Canvas;
 use crate::base::error::{Error, Result, WriteFault};
-use crate::base::file::{check_writable, make_folder};
+use crate::base::file::{check_writable, make_folder, replace_file};
 use crate::data::pictures::Picture;
-use image::{DynamicImage, ImageFormat, Rgb};
+use crate::measure::matching::Verdict;
+use crate::measure::photos::{PhotoFigures, Review, Reviews};
+use crate::model::{Scanned, Trained};
+use image::{ImageFormat, Rgb};
 use std::collections::BTreeMap;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::scan::Detection;
 
 const GREEN: Rgb<u8> = Rgb([0, 230, 118]);
+const RED: Rgb<u8> = Rgb([255, 82, 82]);
+const BLUE: Rgb<u8> = Rgb([64, 170, 255]);
+const YELLOW: Rgb<u8> = Rgb([255, 214, 0]);
+const VIOLET: Rgb<u8> = Rgb([200, 160, 255]);
+/// The most letters of a class's name in a label.
+const LETTERS: usize = 16;
 
-/// A PNG of the grey picture that the model saw, with `boxes` in green.
-pub fn drawing(picture: &Picture, boxes: &[Detection]) -> Vec<u8> {
-    let mut canvas = DynamicImage::from(picture.grey()).into_rgb8();
-    let thickness = 1 + canvas.width().max(canvas.height()) / 250;
-    for Detection { rect, .. } in boxes {
-        let [left, top, width, height] = [rect.x, rect.y, rect.width, rect.height].map(u32::from);
-        for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-            let depth = x.min(y).min(width - 1 - x).min(height - 1 - y);
-            if let (true, Some(pixel)) = (
-                depth < thickness,
-                canvas.get_pixel_mut_checked(left + x, top + y),
-            ) {
-                *pixel = GREEN;
-            }
-        }
+/// What the colours of [`reviewed`] mean.
+#[cfg(feature = "plots")]
+pub(super) const LEGEND: &str = "Green boxes are right and red ones false, each with its score. Blue marks an object that was found, yellow one that was missed, and violet what does not count.";
+
+/// `text`, after the name of its class if the model has several.
+fn label(names: &[String], name: Option<&String>, text: &str) -> String {
+    match name.filter(|_| names.len() > 1) {
+        Some(name) => format!("{name:.LETTERS$} {text}"),
+        None => text.into(),
     }
-    let mut png = Cursor::new(Vec::new());
-    canvas
-        .write_to(&mut png, ImageFormat::Png)
-        .expect("any picture with pixels is a PNG, and memory takes it");
-    png.into_inner()
 }
 
-/// Makes `folder`, and names the drawing of each of `pictures` in it. None may replace a picture or
-/// another drawing.
-pub fn drawing_paths(folder: &Path, pictures: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    make_folder(folder)?;
-    let mut taken = BTreeMap::new();
-    let name = |picture: &PathBuf| {
-        let path = folder
-            .join(picture.file_name().unwrap_or_default())
-            .with_extension("png");
-        check_writable(&path, [picture])?;
-        match taken.insert(path.clone(), picture.clone()) {
-            Some(other) if other != *picture => Err(Error::Write {
-                path,
-                fault: WriteFault::DrawnTwice(other, picture.clone()),
-            }),
-            _ => Ok(path),
+/// `boxes` are best first, and the best are drawn last. `names` are those of the model's objects.
+fn draw_boxes(
+    canvas: &mut Canvas,
+    boxes: impl DoubleEndedIterator<Item = (Detection, Rgb<u8>)>,
+    names: &[String],
+) {
+    for (found, colour) in boxes.rev() {
+        let name = names.get(usize::from(found.class.0).wrapping_sub(1));
+        let score = format!("{:.1}", found.score.to_num::<f32>());
+        canvas.label(found.rect.into(), &label(names, name, &score), colour);
+        canvas.outline(found.rect.into(), colour);
+    }
+}
+
+/// A PNG of the grey picture that `trained` saw, with `boxes` and their scores in green.
+pub fn drawing(trained: &Trained, picture: &Picture, boxes: &[Detection]) -> Vec<u8> {
+    let mut canvas = Canvas::new(picture, u32::MAX);
+    draw_boxes(
+        &mut canvas,
+        boxes.iter().map(|&found| (found, GREEN)),
+        &trained.objects(),
+    );
+    canvas.file(ImageFormat::Png)
+}
+
+/// The photo of `review` with its objects and boxes, at no more than `side` pixels a side.
+pub(super) fn reviewed(all: &Reviews, review: &Review, side: u32) -> Result<Canvas> {
+    let mut canvas = Canvas::new(&all.pictures.open(&review.path)?, side);
+    for (areas, colour) in [(&review.ignored, VIOLET), (&review.found, BLUE)] {
+        areas.iter().for_each(|&area| canvas.outline(area, colour));
+    }
+    for mark in &review.missed {
+        canvas.label(
+            mark.area,
+            &label(&all.names, mark.class.as_ref(), "missed"),
+            YELLOW,
+        );
+        canvas.outline(mark.area, YELLOW);
+    }
+    let coloured = review.boxes.iter().map(|&(found, verdict)| match verdict {
+        Verdict::Right(_) => (found, GREEN),
+        Verdict::False => (found, RED),
+        Verdict::Ignored => (found, VIOLET),
+    });
+    draw_boxes(&mut canvas, coloured, &all.names);
+    Ok(canvas)
+}
+
+/// A folder that takes a PNG for each picture, or for each frame of a video.
+#[derive(Clone, Debug)]
+pub struct Drawings {
+    folder: PathBuf,
+    inputs: Vec<PathBuf>,
+}
+
+impl Drawings {
+    /// Makes `folder`, for the files `inputs`. No drawing may replace one of them, or another drawing.
+    pub fn new(folder: &Path, inputs: Vec<PathBuf>) -> Result<Self> {
+        make_folder(folder)?;
+        let (drawings, mut taken) = (
+            Self {
+                folder: folder.into(),
+                inputs,
+            },
+            BTreeMap::new(),
+        );
+        for input in &drawings.inputs {
+            let path = drawings.path(input, None);
+            check_writable(&path, [input])?;
+            if let Some(other) = taken
+                .insert(path.clone(), input)
+                .filter(|&other| other != input)
+            {
+                let fault = WriteFault::DrawnTwice(other.clone(), input.clone());
+                return Err(Error::Write { path, fault });
+            }
         }
-    };
-    pictures.iter().map(name).collect()
+        Ok(drawings)
+    }
+
+    /// Draws what `trained` found in the file `input`.
+    pub fn write(&self, trained: &Trained, input: &Path, scanned: &Scanned) -> Result<()> {
+        let path = self.path(input, scanned.frame);
+        if scanned.frame.is_some() && path.exists() {
+            check_writable(&path, &self.inputs)?;
+        }
+        replace_file(
+            &path,
+            &drawing(trained, &scanned.picture, &scanned.found.boxes),
+        )
+    }
+
+    /// Draws every photo of `figures` in `folder`, with its objects and its right and false boxes.
+    pub fn write_photos(folder: &Path, figures: &PhotoFigures) -> Result<()> {
+        let photos = &figures.reviews.photos;
+        let drawings = Self::new(
+            folder,
+            photos.iter().map(|photo| photo.path.clone()).collect(),
+        )?;
+        photos.iter().try_for_each(|photo| {
+            let png = reviewed(&figures.reviews, photo, u32::MAX)?.file(ImageFormat::Png);
+            replace_file(&drawings.path(&photo.path, None), &png)
+        })
+    }
+
+    fn path(&self, input: &Path, frame: Option<usize>) -> PathBuf {
+        let stem = input.file_stem().filter(|_| input != "-");
+        let mut name = stem.unwrap_or("frame".as_ref()).to_owned();
+        name.push(frame.map_or(".png".into(), |frame| format!("-{frame:06}.png")));
+        self.folder.join(name)
+    }
 }

@@ -2,6 +2,7 @@
 
 use crate::base::text::{counted, printable};
 use crate::measure::evaluation::CLASSES_SHOWN;
+use crate::measure::photos::TIGHT;
 use crate::measure::{Comparison, Cost, Evaluation, PhotoFigures, Point, WakeFigures};
 use crate::train::Validated;
 use crate::train::cascade::{Summary, summary::StageFigures};
@@ -150,9 +151,41 @@ impl fmt::Display for PhotoFigures {
         } = self.chosen;
         writeln!(
             f,
-            "at the threshold {threshold:.3}: {found} of {} objects found ({:.1}%), {false_boxes} false boxes in {} photos\n",
+            "at the threshold {threshold:.3}: {found} of {} objects found ({:.1}%), {false_boxes} false boxes in {} photos",
             self.objects, self.found_pct, self.photos
         )?;
+        if self.ignored > 0 {
+            writeln!(
+                f,
+                "marked as difficult or as crowds, and not counted: {}",
+                self.ignored
+            )?;
+        }
+        let precision = shown(self.average_precision, 3);
+        let of = match &self.classes[..] {
+            [] => String::new(),
+            [class] => format!(" for {}", printable(&class.name)),
+            _ => ", the mean of the classes".into(),
+        };
+        writeln!(
+            f,
+            "average precision at an overlap of {TIGHT}: {precision}{of}\n"
+        )?;
+        if self.classes.len() > 1 {
+            writeln!(f, "objects   found   false   average precision   class")?;
+            for class in &self.classes {
+                writeln!(
+                    f,
+                    "{:>7} {:>7} {:>7} {:>19}   {}",
+                    class.objects,
+                    class.found,
+                    class.false_boxes,
+                    shown(class.average_precision, 3),
+                    printable(&class.name)
+                )?;
+            }
+            writeln!(f)?;
+        }
         writeln!(f, "threshold   found   false")?;
         for point in &self.curve {
             // Four decimals read back as the same score.

@@ -11,6 +11,7 @@ th,td{padding:.25rem .7rem;border-bottom:1px solid #ddd;text-align:right}\
 th:first-child{text-align:left}th:first-child div{max-width:min(24rem,50vw);width:max-content;overflow-wrap:anywhere}\
 .matrix{font-size:.9rem}.matrix td,.matrix thead th+th{padding:.25rem .4rem;min-width:1.2rem;text-align:center}\
 .matrix thead th{vertical-align:bottom}.matrix thead th+th div{margin:auto}.none{color:#aaa}.wrong{color:#b34700}.names td{overflow-wrap:anywhere}img{display:block;width:6rem;height:6rem;object-fit:contain;image-rendering:pixelated}.bar{height:.7rem;background:#0072b2;print-color-adjust:exact}\
+.photos{display:flex;flex-wrap:wrap;gap:1rem}.photos figure{margin:0;max-width:380px;overflow-wrap:anywhere}.photos img{width:auto;height:auto;max-width:100%}\
 .turned thead th+th div{writing-mode:vertical-rl;rotate:180deg;max-inline-size:18rem;white-space:nowrap;overflow:hidden;text-overflow:ellipsis}";
 
 /// A whole page that needs nothing else. `body` is markup.

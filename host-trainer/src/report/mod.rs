@@ -2,9 +2,12 @@
 //!
 //! The types of [`measure`](crate::measure) and [`train`](crate::train) display as the command prints them.
 
+mod canvas;
 mod cascade;
 mod draw;
 mod figures;
+#[cfg(feature = "plots")]
+mod gallery;
 #[cfg(feature = "plots")]
 mod html;
 mod inspection;
@@ -19,6 +22,6 @@ mod streams;
 mod warnings;
 mod wording;
 
-pub use draw::{drawing, drawing_paths};
+pub use draw::{Drawings, drawing};
 pub use inspection::{Inspection, describe};
-pub use streams::{BOXES_HEADER, Extras, boxes, outputs, predictions};
+pub use streams::{BoxColumns, Extras, outputs, predictions};

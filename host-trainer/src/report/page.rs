@@ -4,7 +4,7 @@ use super::figures::shown;
 use super::html::{document, prose, text};
 use super::inspection::Inspection;
 use super::plot::{Plot, Series};
-use super::sections;
+use super::{gallery, sections};
 use crate::base::error::Result;
 use crate::data::Examples;
 use crate::measure::evaluation::CLASSES_SHOWN;
@@ -70,8 +70,8 @@ pub fn of_evaluation(
     Ok(page.html(title))
 }
 
-/// The page of a detector's `figures`, with its curve.
-pub fn of_photos(title: &str, figures: &PhotoFigures) -> String {
+/// The page of a detector's `figures`, with its curve and the photos in which it went wrong.
+pub fn of_photos(title: &str, figures: &PhotoFigures) -> Result<String> {
     let point = |point: &Point| (point.false_boxes as f64, point.found_pct(figures.objects));
     let plot = Plot {
         title: "Found against false".into(),
@@ -83,7 +83,12 @@ pub fn of_photos(title: &str, figures: &PhotoFigures) -> String {
         }],
         ..Plot::default()
     };
-    document(title, &format!("{}<pre>{figures}</pre>", plot.svg()))
+    let lines = Vec::from_iter(figures.to_string().lines().map(text)).join("\n");
+    let mistakes = gallery::mistakes(&figures.reviews)?;
+    Ok(document(
+        title,
+        &format!("{}<pre>{lines}</pre>{mistakes}", plot.svg()),
+    ))
 }
 
 fn sizes(trained: &Trained) -> Vec<(&'static str, String)> {

@@ -3,13 +3,10 @@
 use super::wording;
 use crate::base::{error::Result, text::spreadsheet_cell};
 use crate::data::{Dataset, Examples, Raw};
-use crate::model::Trained;
+use crate::model::{Scanned, Trained};
 use std::path::Path;
 use tinyvote_firmware::{Input, Step, probability, scan::Detection};
 use tinyvote_format::Decision;
-
-/// The line that goes above [`boxes`].
-pub const BOXES_HEADER: &str = "file,x,y,w,h,score\n";
 
 /// Further columns of [`predictions`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,13 +31,70 @@ fn csv<'a>(rows: impl Iterator<Item: IntoIterator<Item = &'a String>>) -> Vec<u8
     csv.into_inner().expect("memory takes any bytes")
 }
 
-/// A line for each box that was `found` in the picture at `path`.
-pub fn boxes(path: &Path, found: &[Detection]) -> Vec<u8> {
-    let rows = Vec::from_iter(found.iter().map(|Detection { rect, score, .. }| {
-        let [x, y, w, h] = [rect.x, rect.y, rect.width, rect.height].map(|at| at.to_string());
-        [path.to_string_lossy().into(), x, y, w, h, score.to_string()]
-    }));
-    csv(rows.iter())
+/// The columns of a detector's boxes: `file,x,y,w,h,score`, then `frame` if there are videos, and
+/// `class` if the model has several.
+#[derive(Clone, Copy, Debug)]
+pub struct BoxColumns<'a> {
+    trained: &'a Trained,
+    frame: bool,
+    class: bool,
+}
+
+impl<'a> BoxColumns<'a> {
+    /// For the boxes that `trained` finds, in inputs of which some may be `videos`.
+    pub fn new(trained: &'a Trained, videos: bool) -> Self {
+        Self {
+            trained,
+            frame: videos,
+            class: trained.objects().len() > 1,
+        }
+    }
+
+    /// The line of their names.
+    pub fn header(&self) -> Vec<u8> {
+        csv([
+            &self.chosen(["file", "x", "y", "w", "h", "score", "frame", "class"].map(String::from))
+        ]
+        .into_iter())
+    }
+
+    /// A line for each box of a picture or frame from the file at `path`.
+    pub fn lines(&self, path: &Path, scanned: &Scanned) -> Vec<u8> {
+        let line = |&Detection {
+                        rect, score, class, ..
+                    }: &Detection| {
+            let [x, y, w, h] = [rect.x, rect.y, rect.width, rect.height].map(|at| at.to_string());
+            let frame = scanned
+                .frame
+                .map(|frame| frame.to_string())
+                .unwrap_or_default();
+            let class = self
+                .trained
+                .model()
+                .class_name(class)
+                .unwrap_or_default()
+                .into();
+            self.chosen([
+                path.to_string_lossy().into(),
+                x,
+                y,
+                w,
+                h,
+                score.to_string(),
+                frame,
+                class,
+            ])
+        };
+        csv(Vec::from_iter(scanned.found.boxes.iter().map(line)).iter())
+    }
+
+    fn chosen(&self, [always @ .., frame, class]: [String; 8]) -> Vec<String> {
+        let more = [self.frame.then_some(frame), self.class.then_some(class)];
+        always
+            .into_iter()
+            .chain(more.into_iter().flatten())
+            .collect()
+    }
 }
 
 /// A header, and a line for each of the `decisions` that `trained` made on `examples`.

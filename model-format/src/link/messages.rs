@@ -89,6 +89,8 @@ pub enum Job {
     BenchBytes,
     /// A trunk's input tensor in; out, the same as for a frame.
     ClassifyTensor,
+    /// A byte of tilt in degrees and then a frame in; its boxes out, each with its class.
+    DetectTilted,
 }
 
 /// A device's answer. On the wire it is the `Ok` of a `Result` whose `Err` says why it refused.

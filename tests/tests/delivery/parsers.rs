@@ -104,7 +104,7 @@ proptest! {
     ) {
         let mut device = Simulator::new(boot(two_models()), work, TestBoard::default());
         let (model_id, input) = (small(1).model().id(), Span::of(&bytes));
-        for job in [Job::ClassifyRows, Job::BenchRows, Job::ClassifyFrame, Job::Detect, Job::BenchStill, Job::BenchBytes] {
+        for job in [Job::ClassifyRows, Job::BenchRows, Job::ClassifyFrame, Job::Detect, Job::BenchStill, Job::BenchBytes, Job::DetectTilted] {
             device.write_all(&packet(1, &Request::Load { offset: 0, bytes: &bytes })).unwrap();
             device.write_all(&packet(2, &Request::Run { model_id, input, job })).unwrap();
             prop_assert_eq!(replies(drain(&mut device)), [1, 2]);

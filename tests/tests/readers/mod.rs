@@ -1,5 +1,6 @@
 //! Tables, pictures and lists of boxes as users have them: what is read, and what is said.
 
+mod boxes;
 mod pictures;
 mod tables;
 

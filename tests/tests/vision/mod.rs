@@ -2,6 +2,7 @@
 
 mod commands;
 mod devices;
+mod evaluation;
 mod frames;
 mod odd_cascades;
 mod pictures;
@@ -9,3 +10,4 @@ mod presence;
 mod reference;
 mod scan;
 mod training;
+mod video;

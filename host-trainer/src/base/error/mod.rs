@@ -14,6 +14,7 @@ mod read;
 mod released;
 mod table;
 mod train;
+mod video;
 
 pub use all::{Error, Result, WriteFault};
 pub use boxes::{BoxFault, BoxPlace};
@@ -27,3 +28,4 @@ pub use read::ReadFault;
 pub(crate) use released::untyped;
 pub use table::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault, Unfit};
 pub use train::{ShardFault, TrainFault};
+pub use video::VideoFault;

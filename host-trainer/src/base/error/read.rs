@@ -3,6 +3,7 @@
 use super::boxes::BoxFault;
 use super::picture::PictureFault;
 use super::table::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault};
+use super::video::VideoFault;
 use crate::base::text::quoted;
 use std::io;
 
@@ -58,6 +59,9 @@ pub enum ReadFault {
     /// The fault of a file or folder of boxes.
     #[error(transparent)]
     Boxes(#[from] BoxFault),
+    /// The fault of a video.
+    #[error(transparent)]
+    Video(#[from] VideoFault),
     /// The file is not a `.npy` array, and the model takes nothing else.
     #[error(
         "it is not a .npy array as numpy.save writes it, and this model takes tensors, not pictures or tables"

@@ -8,7 +8,9 @@ use crate::base::error::{
 use crate::deliver::export::Caution;
 use crate::measure::Warning;
 use clap::ValueEnum;
-use tinyvote_firmware::{device, store};
+use tinyvote_firmware::{Error::Tilt, device, store};
+
+const TILT: &str = "lower --tilt, or train a model with `train-detector --tilt`";
 
 /// The message of `error`, in the command's terms.
 pub fn explained(error: &Error) -> String {
@@ -25,7 +27,7 @@ pub fn explained(error: &Error) -> String {
 
 fn advice(error: &Error) -> Option<String> {
     match error {
-        Error::Read { fault, .. } => reading::fault(fault),
+        Error::Read { path, fault } => reading::fault(path, fault),
         Error::Load { fault, .. } | Error::Model(fault) => model(fault).map(String::from),
         Error::Import { fault, .. } => import(fault).map(String::from),
         Error::Train(fault) => training(fault),
@@ -40,6 +42,7 @@ fn model(fault: &ModelFault) -> Option<&'static str> {
     Some(match fault {
         ModelFault::Detector => "use `tinyvote detect`",
         ModelFault::Classifier => "`predict` runs it, and `train --recall` sets its threshold",
+        ModelFault::Run(Tilt { .. }) => TILT,
         ModelFault::Stranger(Stranger::Shard) => "`tinyvote merge` makes a model of all the shards",
         ModelFault::Stranger(Stranger::Store) => "to use its model, give `held --device sim:FILE`",
         ModelFault::Stranger(Stranger::Tflite) => "`tinyvote import` makes a model of it",
@@ -96,6 +99,10 @@ fn device(fault: &DeviceFault) -> Option<String> {
             store::Error::Fingerprint { .. } => "train with `--like OLD.tvm`",
             _ => return None,
         },
+        DeviceFault::Refused {
+            reason: device::Error::Input(Tilt { .. }),
+            ..
+        } => TILT,
         DeviceFault::OtherModel { .. } => "flash it first, or name the model `held`",
         DeviceFault::CannotCount
         | DeviceFault::Refused {

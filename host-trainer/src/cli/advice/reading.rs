@@ -1,17 +1,24 @@
 //! Advice on reading tables and pictures.
 
 use crate::base::error::{
-    CellFault, ColumnFault, PictureFault, ReadFault, RowFault, TableFault, Unfit,
+    CellFault, ColumnFault, PictureFault, ReadFault, RowFault, TableFault, Unfit, VideoFault,
 };
+use crate::base::file::has_ending;
 use crate::data::Note;
+use std::path::Path;
 
 const OTHER_LABEL: &str = "choose another column with --label";
 const KEEP_COLUMN: &str = "--nominal keeps it";
 const MARKER: &str = "pass it to --missing if it marks a missing value";
+const PIPE: &str = "a detector reads any video from `ffmpeg -i VIDEO -pix_fmt gray -f yuv4mpegpipe - |`, with - as its input";
+const VIDEOS: [&str; 7] = ["mp4", "m4v", "mov", "mkv", "webm", "avi", "h264"];
 
-/// What to add to the message of `fault`.
-pub fn fault(fault: &ReadFault) -> Option<String> {
+/// What to add to the message of `fault`, in the file at `path`.
+pub fn fault(path: &Path, fault: &ReadFault) -> Option<String> {
     match fault {
+        ReadFault::Io(_) => None,
+        ReadFault::Video(VideoFault::NotY4m | VideoFault::Pixels(_)) => Some(PIPE.into()),
+        _ if has_ending(path, &VIDEOS) => Some(PIPE.into()),
         ReadFault::Table(fault) => table(fault),
         ReadFault::Row { row: number, fault } => row(*number, fault),
         ReadFault::Column { column: at, fault } => column(at.number, fault),
@@ -123,7 +130,7 @@ pub fn note(note: &Note) -> Option<String> {
         Note::LikelyMarker(_, value) => {
             format!("if it marks a missing value, pass --missing {value}")
         }
-        Note::MixedBoxes(_) => "--class picks among them".into(),
+        Note::MixedBoxes(_) | Note::OtherBoxes { .. } => "--class picks among them".into(),
         Note::RolesUnused => "with --like, --ignore and --nominal have no effect".into(),
         _ => return None,
     })

@@ -1,4 +1,4 @@
-//! Reads picture files, cameras' raw frames, folders of them, and lists of boxes.
+//! Reads picture files, cameras' raw frames, folders of them, videos, and boxes.
 
 pub(crate) mod boxes;
 mod decode;
@@ -6,6 +6,9 @@ pub(crate) mod folders;
 mod listing;
 mod options;
 pub(crate) mod picture;
+mod video;
 
 pub use options::Options;
 pub use picture::Picture;
+pub(crate) use video::Video;
+pub use video::is_video;

@@ -12,6 +12,10 @@ pub(crate) struct Area {
 }
 
 impl Area {
+    /// The overlap from which a box finds an object. People draw boxes tighter or looser than a
+    /// detector's window, so this is less than the usual half.
+    pub const FOUND: f32 = 0.3;
+
     pub fn around((x, y): (f32, f32), width: f32, height: f32) -> Self {
         Self {
             x: x - width / 2.0,
@@ -55,10 +59,9 @@ impl Area {
         (0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y)
     }
 
-    /// Whether `found` counts as this object. People draw boxes tighter or looser than a
-    /// detector's window, so this asks for less than the usual half.
+    /// Whether `found` counts as this object.
     pub fn is_found_by(&self, found: Rect) -> bool {
-        self.overlap(&found.into()) >= 0.3
+        self.overlap(&found.into()) >= Self::FOUND
     }
 }
 

@@ -23,7 +23,6 @@ pub(crate) fn read(
 }
 
 /// Whether the folder at `path` holds labels.
-#[cfg(feature = "cli")]
 pub(crate) fn is_labelled(path: &Path) -> bool {
     Folder::open(path).is_ok_and(|folder| Format::all_in(&folder).next().is_some())
 }
@@ -170,6 +169,11 @@ impl Labelled {
                 mark.group = original.map(String::from);
             }
         }
+    }
+
+    /// Whether the boxes were fitted to the photos as their files show them.
+    pub fn is_fitted(&self) -> bool {
+        self.sheets.iter().any(|sheet| sheet.size.is_some())
     }
 
     /// The classes that some box has, in order.

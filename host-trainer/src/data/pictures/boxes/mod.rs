@@ -16,7 +16,5 @@ mod yolo;
 mod yolo_names;
 
 pub(crate) use area::Area;
-#[cfg(feature = "cli")]
-pub(crate) use labelled::is_labelled;
-pub(crate) use labelled::read;
+pub(crate) use labelled::{Labelled, is_labelled, read};
 pub(crate) use marked::{Mark, Marked};
