@@ -5,16 +5,22 @@ usage: benchmark_faces.py DATA [MODEL]
 
 DATA holds scenes/cmu_a and scenes/bioid, each with a boxes.csv of landmarks, and frames/.
 MODEL is `face` by default. `tinyvote` must be on PATH; TINYVOTE names another program.
+It needs pillow.
 """
 
+import cmath
 import csv
 import io
 import json
+import math
 import os
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from pathlib import Path
+
+from PIL import Image
 
 FALSE_COUNTS = (3, 10, 30)
 CORES = ("qemu:m4", "qemu:m0", "qemu:rv32", "qemu:m55")
@@ -55,8 +61,29 @@ def judge(folder: Path, boxes: str) -> tuple[int, list[tuple[float, bool]]]:
     return count, judged
 
 
-def accuracy(model: str, folder: Path, threshold: float) -> str:
-    count, judged = judge(folder, tinyvote("detect", model, folder, "--all"))
+def rolled(folder: Path, degrees: int, out: Path) -> Path:
+    """A copy of some photos and their landmarks, turned clockwise on a larger black ground."""
+    out.mkdir()
+    rows = list(csv.DictReader(io.StringIO((folder / "boxes.csv").read_text())))
+    for row in rows:
+        photo = Image.open(folder / row["file"]).convert("L")
+        turned = photo.rotate(-degrees, Image.Resampling.BILINEAR, expand=True)
+        row["file"] += ".pgm"
+        turned.save(out / row["file"])
+        for part in ("eye_l", "eye_r", "mouth"):
+            at = complex(float(row[f"{part}_x"]), float(row[f"{part}_y"]))
+            at = (at - complex(*photo.size) / 2) * cmath.rect(1, math.radians(degrees))
+            at += complex(*turned.size) / 2
+            row[f"{part}_x"], row[f"{part}_y"] = str(at.real), str(at.imag)
+    with (out / "boxes.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0].keys())
+        writer.writeheader()
+        writer.writerows(rows)
+    return out
+
+
+def accuracy(model: str, folder: Path, threshold: float, *options: str) -> str:
+    count, judged = judge(folder, tinyvote("detect", model, folder, "--all", *options))
     false = sorted((score for score, right in judged if not right), reverse=True)
     figures = []
     for limit in FALSE_COUNTS:
@@ -77,10 +104,14 @@ def main(data: Path, model: str = "face") -> None:
     print(f"model: {about['model_bytes']} bytes")
     for scratch in about["detector"]["scratch"]:
         print("scratch at {width}x{height}: {bytes} bytes".format(**scratch))
+    threshold, tilt = about["detector"]["threshold"], about["detector"]["most_tilt"]
     for name in ("cmu_a", "bioid"):
-        print(
-            f"{name}: {accuracy(model, data / 'scenes' / name, about['detector']['threshold'])}"
-        )
+        print(f"{name}: {accuracy(model, data / 'scenes' / name, threshold)}")
+    with tempfile.TemporaryDirectory() as out:
+        for degrees in (0, 30, -30):
+            photos = rolled(data / "scenes/cmu_a", degrees, Path(out) / str(degrees))
+            figures = accuracy(model, photos, threshold, f"--tilt={tilt}")
+            print(f"cmu_a turned by {degrees}, with --tilt {tilt}: {figures}")
     frames = data / "frames"
     host = tinyvote("detect", model, frames, "--all")
     for device in ("sim", *CORES):
@@ -94,6 +125,9 @@ def main(data: Path, model: str = "face") -> None:
             f"{kind} {cost[f'{kind}_instructions'] / 1e6:.2f} M" for kind in kinds
         )
         print(f"{core}, instructions a frame: {', '.join(counts)}")
+        options = ("--device", core, "--json", f"--tilt={tilt}")
+        mean = json.loads(tinyvote("bench", model, frames, *options))["mean_instructions"]
+        print(f"{core}, with --tilt {tilt}: mean {mean / 1e6:.2f} M")
 
 
 if __name__ == "__main__":

@@ -1,76 +1,95 @@
 #!/usr/bin/env python3
-"""Unpack the face crops that the built-in detector is trained on, and mark their windows.
+"""Make the pictures that the built-in detectors are trained on.
 
-usage: prepare_faces.py DATA OUT
+usage: prepare_faces.py FREE OUT
 
-DATA holds crops/caltech_web_36x36.tar.gz, its .csv of landmarks, and crops/lfwcrop_40x40.tar.gz.
-OUT gets the crops and faces.csv, for `tinyvote train-detector --boxes`.
+FREE holds fairface, congress, faker and backgrounds as .tar.gz files, and the faces' landmarks as
+.csv files. OUT gets the crops, views of each head turned aside, drawn backgrounds, and faces.csv
+for `tinyvote train-detector --boxes`. A tenth of the faces is left out, for benchmark_faces.py.
+It needs numpy and pillow.
 """
 
 import csv
-import math
+import string
 import sys
 import tarfile
-from collections.abc import Iterator
 from pathlib import Path
 
-Face = tuple[str, float, float, float, str]
-"""A file, the point halfway between eyes and mouth, the face's size, and its group.
+import numpy as np
+from heads import WINDOW_HEIGHT, Face, Pixels, grey, read_faces, turned
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-The size is the mean of the distance between the eyes and that from the eyes to the mouth.
-"""
-
-WINDOW_HEIGHT = 2.1
-# The Mona Lisa, who is also in CMU set A.
-IN_A_TEST_SET = ("01700", "03731", "08733", "08790", "08791", "09181")
+DRAWN = 40
+# The ranges of degrees from which faces get a turned view: all the first, and half the second.
+TURNS = ((10, 55), (40, 80))
 
 
-def caltech(landmarks: Path) -> Iterator[Face]:
-    with landmarks.open(newline="") as file:
-        for row in csv.DictReader(file):
-            left, right, mouth = (
-                complex(float(row[f"{part}_x"]), float(row[f"{part}_y"]))
-                for part in ("eye_l", "eye_r", "mouth")
-            )
-            eyes, across = (left + right) / 2, right - left
-            upright = abs(math.atan2(across.imag, across.real)) < math.radians(25)
-            frontal = abs(across) > 0.55 * abs(mouth - eyes)
-            if (
-                upright
-                and frontal
-                and not Path(row["file"]).stem.endswith(IN_A_TEST_SET)
-            ):
-                centre, size = (eyes + mouth) / 2, (abs(across) + abs(mouth - eyes)) / 2
-                yield (
-                    row["file"],
-                    centre.real,
-                    centre.imag,
-                    size,
-                    f"caltech {row['group']}",
-                )
+def surroundings(backgrounds: list[Pixels], random: np.random.Generator) -> Pixels:
+    """What is behind a head: a plain wall, which is often bright, or a piece of a photo."""
+    if random.random() < 0.35:
+        return np.full((72, 72), 255 * random.random() ** 0.5, np.float32)
+    photo = backgrounds[random.integers(len(backgrounds))]
+    top, left = (random.integers(side - 72) for side in photo.shape)
+    return photo[top : top + 72, left : left + 72]
 
 
-def lfw(folder: Path) -> Iterator[Face]:
-    """These crops are aligned already. A few people have hundreds, of which twenty are taken."""
-    for path in sorted(folder.glob("*.pgm")):
-        person, number = path.stem.rsplit("_", 1)
-        if int(number) <= 20:
-            yield f"{folder.name}/{path.name}", 20, 20.2, 20.6, person
+def drawn(random: np.random.Generator) -> Image.Image:
+    """Print, blots and strokes, of which the photos have few."""
+    paper = int(random.integers(256))
+    picture = Image.new("L", (480, 360), paper)
+    pen = ImageDraw.Draw(picture)
+    for _ in range(random.integers(20, 250)):
+        x, y = random.integers(-20, 480), random.integers(-20, 360)
+        width, height = random.lognormal(3, 0.8, 2)
+        box, ink = (x, y, x + width, y + height), int(random.integers(256))
+        thickness = int(random.integers(1, 5))
+        match random.integers(5):
+            case 0:
+                pen.ellipse(box, fill=ink)
+            case 1:
+                pen.rectangle(box, outline=ink, width=thickness)
+            case 2:
+                start = random.uniform(0, 360)
+                pen.arc(box, start, start + random.uniform(60, 360), ink, thickness)
+            case _:
+                letters = list(string.ascii_letters + string.digits + " " * 12)
+                lines = random.choice(letters, (random.integers(1, 5), 14))
+                font = ImageFont.load_default(float(np.clip(height, 8, 60)))
+                text = "\n".join("".join(line) for line in lines)
+                pen.text((x, y), text, 0 if paper > 110 else 255, font)
+    return picture.filter(ImageFilter.GaussianBlur(random.uniform(0.3, 1.2)))
 
 
-def main(data: Path, out: Path) -> None:
-    for name in ("caltech_web_36x36", "lfwcrop_40x40"):
-        with tarfile.open(data / "crops" / f"{name}.tar.gz") as archive:
+def row(face: Face) -> list[str]:
+    height = WINDOW_HEIGHT * face.size
+    width = 0.75 * height
+    box = (face.centre.real - width / 2, face.centre.imag - height / 2, width, height)
+    return [face.file, *(f"{value:.2f}" for value in box), face.group]
+
+
+def main(free: Path, out: Path) -> None:
+    for name in ("fairface", "congress", "faker", "backgrounds"):
+        with tarfile.open(free / f"{name}.tar.gz") as archive:
             archive.extractall(out, filter="data")
-    faces = [*caltech(data / "crops" / "caltech_web_36x36.csv"), *lfw(out / "lfwcrop")]
+    random = np.random.default_rng(1)
+    backgrounds = [grey(path) for path in sorted((out / "backgrounds").iterdir())]
+    backgrounds = [photo for photo in backgrounds if min(photo.shape) > 72]
+    for index in range(DRAWN):
+        drawn(random).save(out / "backgrounds" / f"drawn_{index}.png")
+    (out / "turned").mkdir(exist_ok=True)
+    rows = [["file", "x", "y", "w", "h", "group"]]
+    for index, face in enumerate(read_faces(free, held_out=False)):
+        rows.append(row(face))
+        pixels = grey(out / face.file)
+        for least, most in TURNS[: 1 + index % 2]:
+            angles = random.uniform(least, most), random.normal(0, 12)
+            behind = surroundings(backgrounds, random)
+            view, moved = turned(face, pixels, angles, behind, random)
+            moved.file = f"turned/{index}_{least}.png"
+            Image.fromarray(view.clip(0, 255).astype(np.uint8)).save(out / moved.file)
+            rows.append(row(moved))
     with (out / "faces.csv").open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["file", "x", "y", "w", "h", "group"])
-        for name, x, y, size, group in faces:
-            height = WINDOW_HEIGHT * size
-            width = 0.75 * height
-            box = (x - width / 2, y - height / 2, width, height)
-            writer.writerow([name, *(f"{value:.2f}" for value in box), group])
+        csv.writer(file).writerows(rows)
 
 
 if __name__ == "__main__":

@@ -46,9 +46,10 @@ choices!(Weights {
 });
 
 choices!(Verifier {
+    Cnn = "cnn": "A convolutional judge, which also fits the boxes and tells classes apart",
     Mlp = "mlp": "One wide network",
     Globoost = "globoost": "A GloBoost vote over the scores of several narrow networks",
-    Auto = "auto": "Train both, and keep the one that finds more in the validation scenes",
+    Auto = "auto": "Train all three, and keep the one that finds more in the validation scenes",
 });
 
 choices!(Decimal {

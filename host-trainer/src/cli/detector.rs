@@ -14,7 +14,7 @@ use std::time::Instant;
 use tinyvote_firmware::Score;
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("objects").args(["crops", "boxes"]).required(true).multiple(true)))]
+#[command(group(clap::ArgGroup::new("objects").args(["crops", "boxes", "from"]).required(true).multiple(true)))]
 pub struct TrainDetector {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
@@ -22,15 +22,22 @@ pub struct TrainDetector {
     /// A folder of pictures that the object fills; each subfolder is one person or specimen
     #[arg(long, value_name = "DIR")]
     crops: Vec<PathBuf>,
-    /// A CSV of file,x,y,w,h and perhaps group, with a row for each object in some photos
-    #[arg(long, value_name = "CSV")]
+    /// Photos with every object marked: a CSV of file,x,y,w,h, a COCO JSON file, or a Pascal VOC or YOLO folder
+    #[arg(long, value_name = "PATH")]
     boxes: Vec<PathBuf>,
+    /// The label to learn; repeat it for a model of several classes [default: all]
+    #[arg(long, value_name = "NAME", requires = "boxes")]
+    class: Vec<String>,
+    /// Harden this detector against the backgrounds, instead of training a new one
+    #[arg(long, value_name = "MODEL", requires = "backgrounds")]
+    #[arg(conflicts_with_all = ["crops", "boxes", "window", "TrainingArgs"])]
+    from: Option<PathBuf>,
     /// A folder of photos without the object
     #[arg(long, value_name = "DIR")]
     backgrounds: Vec<PathBuf>,
-    /// The smallest box, in pixels, and the shape of all boxes
-    #[arg(long, value_name = "WxH", default_value = "15x20", value_parser = sides::<u8>)]
-    window: (u8, u8),
+    /// The smallest box, in pixels [default: picked from the boxes]
+    #[arg(long, value_name = "WxH", value_parser = sides::<u8>)]
+    window: Option<(u8, u8)>,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -43,9 +50,9 @@ pub struct TrainDetector {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Training")]
 struct TrainingArgs {
-    /// What the object is called
-    #[arg(long, default_value = "object")]
-    name: String,
+    /// What the object is called; it makes all labels one class [default: the labels, or "object"]
+    #[arg(long)]
+    name: Option<String>,
     /// What has the last word on a window
     #[arg(long, value_enum, default_value_t)]
     verifier: Verifier,
@@ -61,6 +68,15 @@ struct TrainingArgs {
     /// The object's mirror image is not the object, as with a letter or an arrow
     #[arg(long)]
     no_mirror: bool,
+    /// The object's mirror image is the object [default: the examples decide]
+    #[arg(long, conflicts_with = "no_mirror")]
+    mirror: bool,
+    /// Also learn objects rolled by up to this much, for `detect --tilt`; at most 45
+    #[arg(long, value_name = "DEGREES", default_value_t = 0)]
+    tilt: u8,
+    /// The weight of the variance in the pre-filter's VMSE cost; 0 is plain MSE
+    #[arg(long, value_name = "X", default_value_t = Options::default().nu)]
+    nu: f32,
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
@@ -72,6 +88,9 @@ struct TrainingArgs {
 impl TrainDetector {
     pub fn run(self) -> Result<()> {
         check_destination(&self.output, &self.boxes)?;
+        if let Some(model) = &self.from {
+            return self.harden(&Trained::load(model)?);
+        }
         let TrainingArgs {
             name,
             verifier,
@@ -79,6 +98,9 @@ impl TrainDetector {
             sparse,
             effort,
             no_mirror,
+            mirror,
+            tilt,
+            nu,
             seed,
             terms,
         } = self.training;
@@ -89,13 +111,16 @@ impl TrainDetector {
             budget,
             sparse,
             effort,
-            no_mirror,
+            mirror: (mirror || no_mirror).then_some(mirror),
+            tilt,
+            nu,
             seed,
             terms,
         };
         let sources = Sources {
             crops: self.crops,
             boxes: self.boxes,
+            classes: self.class,
             reading: self.reading.options(),
             backgrounds: self.backgrounds,
         };
@@ -110,6 +135,18 @@ impl TrainDetector {
             self.json,
             &json,
             format_args!("{summary}\nwrote {}: {bytes} bytes", self.output.display()),
+        )
+    }
+
+    fn harden(&self, trained: &Trained) -> Result<()> {
+        let hardened = cascade::harden(trained, &self.backgrounds, &Bar::new())?;
+        hardened.model.write(&self.output)?;
+        notes(&hardened.notes);
+        let bytes = hardened.model.bytes().len();
+        report(
+            self.json,
+            &json!({ "model_bytes": bytes, "site": hardened }),
+            format_args!("{hardened}\nwrote {}: {bytes} bytes", self.output.display()),
         )
     }
 }

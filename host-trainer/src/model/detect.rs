@@ -35,7 +35,12 @@ impl ScanOptions {
     /// The firmware's options for `picture`.
     pub(crate) fn for_picture(&self, picture: &Picture) -> Result<Options> {
         let (width, height) = picture.layout().size();
-        let room = (u32::from(width) * u32::from(height) / 1600).min(2000) as u16;
+        self.for_size((width.into(), height.into()))
+    }
+
+    /// Those for a picture of this width and height.
+    pub(crate) fn for_size(&self, (width, height): (u32, u32)) -> Result<Options> {
+        let room = (width * height / 1600).min(2000) as u16;
         let mut options = Options::default();
         options.threshold = self.threshold;
         options.min_width = self.min_width.unwrap_or(options.min_width);

@@ -5,12 +5,12 @@ use crate::base::error::{Result, TrainFault};
 use std::collections::BTreeMap;
 use tinyvote_firmware::scratch_size;
 use tinyvote_firmware::trainer::{Draws, self_test_answer};
-use tinyvote_format::layout::header::tag;
+use tinyvote_format::layout::header::{File, tag};
 use tinyvote_format::{Model, Provenance, limits, write};
 
 const SELF_TEST_SEED: u32 = 0x9E37_79B9;
 const SELF_TEST_VECTORS: usize = 8;
-/// A trunk is slow to run, and its one answer is a hash of every value that it makes.
+/// Convolutions are slow to run, and their one answer is a hash of all that they put out.
 const TRUNK_VECTORS: usize = 1;
 
 /// The sections of a model, by tag.
@@ -18,6 +18,16 @@ const TRUNK_VECTORS: usize = 1;
 pub struct Sections(BTreeMap<u8, Vec<u8>>);
 
 impl Sections {
+    /// Those of a finished model.
+    pub fn of(trained: &Trained) -> Result<Self> {
+        let mut sections = BTreeMap::new();
+        File::check(trained.bytes())?.sections(|tag, payload| {
+            sections.insert(tag, payload.to_vec());
+            Ok(())
+        })?;
+        Ok(Self(sections))
+    }
+
     /// Adds or replaces a section.
     pub fn with(mut self, tag: u8, payload: Vec<u8>) -> Self {
         self.0.insert(tag, payload);
@@ -51,7 +61,7 @@ impl Sections {
     }
 
     fn vectors(&self) -> usize {
-        match self.0.contains_key(&tag::TRUNK) {
+        match self.0.contains_key(&tag::TRUNK) || self.0.contains_key(&tag::JUDGE) {
             true => TRUNK_VECTORS,
             false => SELF_TEST_VECTORS,
         }

@@ -26,13 +26,18 @@ impl Trained {
         Ok(Self(bytes))
     }
 
-    /// Reads and checks a model file. `face` is the built-in face detector; a file of that name
-    /// is `./face`.
+    /// Reads and checks a model file. `face` and `face-fast` are the built-in face detectors; a
+    /// file of such a name is `./face`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let read = || {
-            if path.as_os_str() == "face" {
-                return Self::from_bytes(include_bytes!("../../models/face.tvm").into());
+            let built_in: Option<&[u8]> = match path.to_str() {
+                Some("face") => Some(include_bytes!("../../models/face.tvm")),
+                Some("face-fast") => Some(include_bytes!("../../models/face-fast.tvm")),
+                _ => None,
+            };
+            if let Some(bytes) = built_in {
+                return Self::from_bytes(bytes.into());
             }
             let mut bytes = Vec::new();
             File::open(path)?

@@ -5,12 +5,23 @@ use serde::Serialize;
 use std::fmt;
 use tinyvote_firmware::scan::{Detector, Options};
 use tinyvote_firmware::{Model, Score};
+use tinyvote_format::layout::{cascade::UPRIGHT_TILT, judge::WHOLE_SIDE};
 
 #[derive(Clone, Debug, Serialize)]
 struct Scratch {
     width: u16,
     height: u16,
     bytes: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct JudgeSummary {
+    /// Those of each layer's outputs.
+    channels: Vec<usize>,
+    bytes: usize,
+    multiplications: usize,
+    /// The least and greatest width that is scanned by default, over the frame's longer side.
+    widths: Option<[f64; 2]>,
 }
 
 /// What `inspect` says of a detector.
@@ -21,6 +32,9 @@ pub struct CascadeSummary {
     levels_an_octave: usize,
     threshold: f64,
     stages: Vec<StageSummary>,
+    /// The degrees of roll that a scan may ask for.
+    most_tilt: u8,
+    judge: Option<JudgeSummary>,
     scratch: Vec<Scratch>,
 }
 
@@ -45,6 +59,17 @@ impl CascadeSummary {
             stages: stages
                 .filter_map(|(index, stage)| StageSummary::new(&settings, index, &stage))
                 .collect(),
+            most_tilt: model.tilted().map_or(UPRIGHT_TILT, |(degrees, _)| degrees),
+            judge: model.judge().map(|judge| JudgeSummary {
+                channels: judge.blocks().map(|block| block.output.channels).collect(),
+                bytes: judge.layers.len(),
+                multiplications: judge.blocks().map(|block| block.multiplications()).sum(),
+                widths: (judge.widths != [0; 2]).then(|| {
+                    judge
+                        .widths
+                        .map(|width| f64::from(width) / f64::from(WHOLE_SIDE))
+                }),
+            }),
             scratch: [(96, 96), (160, 120), (320, 240)]
                 .into_iter()
                 .filter_map(scratch)
@@ -78,6 +103,23 @@ impl fmt::Display for CascadeSummary {
                 "{number:>4}  {stage}, passing from {:.3}",
                 stage.threshold
             )
-        })
+        })?;
+        if let Some(judge) = &self.judge {
+            let channels = Vec::from_iter(judge.channels.iter().map(usize::to_string)).join("-");
+            writeln!(
+                f,
+                "judge: layers of {channels}, {} bytes, {} multiplications a look",
+                judge.bytes, judge.multiplications
+            )?;
+            if let Some([least, most]) =
+                judge.widths.map(|widths| widths.map(|width| 100.0 * width))
+            {
+                writeln!(
+                    f,
+                    "sizes: from {least:.1}% to {most:.0}% of the frame's longer side, unless a scan sets its own"
+                )?;
+            }
+        }
+        writeln!(f, "tilt:  up to {} degrees", self.most_tilt)
     }
 }

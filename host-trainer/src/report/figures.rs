@@ -5,7 +5,7 @@ use crate::measure::evaluation::CLASSES_SHOWN;
 use crate::measure::photos::TIGHT;
 use crate::measure::{Comparison, Cost, Evaluation, PhotoFigures, Point, WakeFigures};
 use crate::train::Validated;
-use crate::train::cascade::{Summary, summary::StageFigures};
+use crate::train::cascade::{Hardened, Summary, summary::StageFigures};
 use std::fmt;
 
 /// A figure that may be undefined, to `digits` places.
@@ -227,6 +227,13 @@ impl fmt::Display for WakeFigures {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (width, height) = self.geometry.window;
+        let mirror = if self.geometry.mirror {
+            "with"
+        } else {
+            "without"
+        };
+        writeln!(f, "a {width}x{height} window, {mirror} mirror images")?;
         writeln!(
             f,
             "{:<48} {:>7} {:>7} {:>13}",
@@ -245,15 +252,48 @@ impl fmt::Display for Summary {
                 stage.to_string()
             )?;
         }
+        if let Some(boxes) = self.judged_boxes {
+            writeln!(
+                f,
+                "the judge looks at {boxes:.1} boxes in a frame without the object"
+            )?;
+        }
         writeln!(
             f,
             "about {:.1} M Cortex-M4 instructions for a 160x120 frame, with the pyramid",
             self.instructions / 1e6
         )?;
-        write!(
+        writeln!(
             f,
             "on held-out data: the object is found in {:.1}% of {} scenes; {} false boxes in those and {} empty scenes",
             self.found_pct, self.objects, self.false_boxes, self.empty_scenes
+        )?;
+        let rate = match self.false_boxes_a_photo {
+            rate if rate > 0.5 => format!("{rate:.1} false boxes a photo"),
+            rate => format!("1 false box in {:.0} photos", 1.0 / rate),
+        };
+        write!(
+            f,
+            "expect up to {rate} like yours, going by {} held out",
+            self.photos
         )
+    }
+}
+
+impl fmt::Display for Hardened {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "false boxes in the site's {} pictures: {} before, {} now; {} windows remembered, and a threshold of {:.3}",
+            self.pictures,
+            self.false_boxes_before,
+            self.false_boxes,
+            self.look_alikes,
+            self.threshold
+        )?;
+        if self.false_boxes > 0 {
+            f.write_str("\nthose that are left look very like the object: see that the pictures do not show it")?;
+        }
+        Ok(())
     }
 }

@@ -146,8 +146,18 @@ impl Network {
             }
             above.extend(back.repeat(pixels));
         }
+        self.backward(&passes, above, teacher)
+    }
+
+    /// All the slopes, from those `above` the last block and those of the `teacher`.
+    pub fn backward(
+        &self,
+        passes: &[Pass],
+        mut above: Vec<f32>,
+        teacher: Vec<f32>,
+    ) -> Vec<Vec<f32>> {
         let mut all = vec![teacher];
-        for (index, (block, pass)) in self.blocks.iter().zip(&passes).enumerate().rev() {
+        for (index, (block, pass)) in self.blocks.iter().zip(passes).enumerate().rev() {
             let (weights, shifts, below) = block.backward(pass, above, index > 0);
             all.extend([shifts, weights]);
             above = below;
@@ -253,6 +263,16 @@ impl Block {
             weights,
             level.iter().map(|mean| mean * count).collect(),
             below,
+        )
+    }
+
+    /// The filter of a `channel` and its bias, with the normalisation worked into them.
+    pub fn filter(&self, channel: usize) -> (impl Iterator<Item = f32> + Clone, f32) {
+        let (mean, gain) = (self.norms.as_ref()).map_or((0.0, 1.0), |norms| norms[channel]);
+        let weights = self.weights[channel..].iter().step_by(self.output.channels);
+        (
+            weights.map(move |weight| weight * gain),
+            self.shifts[channel] - mean * gain,
         )
     }
 

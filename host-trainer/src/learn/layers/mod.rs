@@ -2,6 +2,7 @@
 
 pub mod augment;
 pub mod convolutions;
+pub mod locator;
 pub mod muon;
 mod product;
 pub mod relu;

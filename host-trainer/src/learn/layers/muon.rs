@@ -36,9 +36,7 @@ impl Course<'_> {
     pub fn learn(&self, step: impl Fn()) -> Network {
         let random = &mut Random::new(self.seed, "convolutions", 0);
         let mut network = Network::new(self.album.size, self.stages, self.album.classes, random);
-        let zeros = |values: &mut Vec<f32>| (vec![0.0; values.len()], vec![0.0; values.len()]);
-        let (mut moments, mut queue) =
-            (Vec::from_iter(network.values_mut().map(zeros)), Vec::new());
+        let (mut descent, mut queue) = (Descent::new(&mut network, self.batches), Vec::new());
         for batch in 0..self.batches {
             while queue.len() < BATCH {
                 let mut epoch = self.rows.to_vec();
@@ -48,23 +46,7 @@ impl Course<'_> {
             let rows = queue.split_off(queue.len() - BATCH);
             let part = |(index, rows)| self.slopes(&network, rows, batch * PARTS + index);
             let parts: Vec<_> = rows.par_chunks(PART).enumerate().map(part).collect();
-            let done = batch as f32 / self.batches as f32;
-            let pace = (1.0 - done).min((batch + 1) as f32 / 20.0);
-            let lists = Vec::from_iter(network.values_mut().zip(&mut moments).enumerate());
-            lists
-                .into_par_iter()
-                .for_each(|(list, (values, (means, squares)))| {
-                    let slope = |at: usize| parts.iter().map(|part| part[list][at]).sum::<f32>();
-                    let slopes = Vec::from_iter((0..values.len()).map(slope));
-                    (means.iter_mut().zip(&slopes))
-                        .for_each(|(mean, slope)| *mean += (1.0 - MOMENTUM) * (slope - *mean));
-                    match self.stages.get(list / 2).filter(|_| list % 2 == 0) {
-                        Some(&(channels, _)) => {
-                            muon(values, (&slopes, means), channels, MUON_RATE * pace)
-                        }
-                        None => adam(values, (&slopes, means, squares), batch, ADAM_RATE * pace),
-                    }
-                });
+            descent.step(&mut network, &parts);
             step();
         }
         self.settle(&mut network, random);
@@ -84,7 +66,7 @@ impl Course<'_> {
         )
     }
 
-    /// Fixes each block's normalisation at its mean over batches like those of training.
+    /// Settles the normalisation on pictures like those of training.
     fn settle(&self, network: &mut Network, random: &mut Random) {
         let mut pictures = Vec::new();
         for _ in 0..SETTLING.min(BATCH * self.batches) {
@@ -92,21 +74,63 @@ impl Course<'_> {
             let view = View::random(self.album.size, self.augmentation, random);
             view.render(&self.album.pixels[row], self.album.size, &mut pictures);
         }
-        let norms =
-            |batch| Vec::from_iter(network.forward(batch).into_iter().map(|pass| pass.norms));
-        let all: Vec<Vec<Vec<Norm>>> = pictures
-            .par_chunks(BATCH * self.album.size.values())
-            .map(norms)
-            .collect();
-        for (index, block) in network.blocks.iter_mut().enumerate() {
-            let mean = |channel: usize| {
-                let each = all.iter().map(|batch| batch[index][channel]);
-                let (means, gains) =
-                    each.fold((0.0, 0.0), |sum, norm| (sum.0 + norm.0, sum.1 + norm.1));
-                (means / all.len() as f32, gains / all.len() as f32)
-            };
-            block.norms = Some((0..block.output.channels).map(mean).collect());
+        settle(network, &pictures);
+    }
+}
+
+/// The moments of a network's values, as it learns.
+pub struct Descent {
+    moments: Vec<(Vec<f32>, Vec<f32>)>,
+    done: usize,
+    batches: usize,
+}
+
+impl Descent {
+    /// For a rate that falls to zero over so many `batches`.
+    pub fn new(network: &mut Network, batches: usize) -> Self {
+        let zeros = |values: &mut Vec<f32>| (vec![0.0; values.len()], vec![0.0; values.len()]);
+        Self {
+            moments: network.values_mut().map(zeros).collect(),
+            done: 0,
+            batches,
         }
+    }
+
+    /// Follows the slopes of the `parts` of a batch.
+    pub fn step(&mut self, network: &mut Network, parts: &[Vec<Vec<f32>>]) {
+        let batch = self.done;
+        self.done += 1;
+        let pace = (1.0 - batch as f32 / self.batches as f32).min((batch + 1) as f32 / 20.0);
+        let channels = Vec::from_iter(network.blocks.iter().map(|block| block.output.channels));
+        let lists = Vec::from_iter(network.values_mut().zip(&mut self.moments).enumerate());
+        lists
+            .into_par_iter()
+            .for_each(|(list, (values, (means, squares)))| {
+                let slope = |at: usize| parts.iter().map(|part| part[list][at]).sum::<f32>();
+                let slopes = Vec::from_iter((0..values.len()).map(slope));
+                (means.iter_mut().zip(&slopes))
+                    .for_each(|(mean, slope)| *mean += (1.0 - MOMENTUM) * (slope - *mean));
+                match channels.get(list / 2).filter(|_| list % 2 == 0) {
+                    Some(&channels) => muon(values, (&slopes, means), channels, MUON_RATE * pace),
+                    None => adam(values, (&slopes, means, squares), batch, ADAM_RATE * pace),
+                }
+            });
+    }
+}
+
+/// Fixes each block's normalisation at its mean over batches of `pictures`.
+pub fn settle(network: &mut Network, pictures: &[f32]) {
+    let norms = |batch| Vec::from_iter(network.forward(batch).into_iter().map(|pass| pass.norms));
+    let size = BATCH * network.blocks[0].input.values();
+    let all: Vec<Vec<Vec<Norm>>> = pictures.par_chunks(size).map(norms).collect();
+    for (index, block) in network.blocks.iter_mut().enumerate() {
+        let mean = |channel: usize| {
+            let each = all.iter().map(|batch| batch[index][channel]);
+            let (means, gains) =
+                each.fold((0.0, 0.0), |sum, norm| (sum.0 + norm.0, sum.1 + norm.1));
+            (means / all.len() as f32, gains / all.len() as f32)
+        };
+        block.norms = Some((0..block.output.channels).map(mean).collect());
     }
 }
 

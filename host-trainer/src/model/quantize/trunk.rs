@@ -101,14 +101,7 @@ impl FloatTrunk {
 fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> Tensor {
     let channels = block.output.channels;
     let filter = |channel: usize| {
-        let (mean, gain) = block
-            .norms
-            .as_ref()
-            .map_or((0.0, 1.0), |norms| norms[channel]);
-        let weights = block.weights[channel..]
-            .iter()
-            .step_by(channels)
-            .map(|weight| weight * gain);
+        let (weights, bias) = block.filter(channel);
         let step = weights
             .clone()
             .fold(1e-3, |most: f32, weight| most.max(weight.abs()))
@@ -118,7 +111,7 @@ fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> T
             weights: weights
                 .map(|weight| (weight / step).round() as i8)
                 .collect(),
-            bias: (f64::from(block.shifts[channel] - mean * gain) / unit).round() as i32,
+            bias: (f64::from(bias) / unit).round() as i32,
             rescale: rescale(unit / f64::from(scale.step)),
         }
     };

@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::scenes::Trial;
+use tinyvote_firmware::Score;
 use tinyvote_firmware::trainer::{box_score, hit_weight};
 use tinyvote_format::layout::cascade::Source;
 
@@ -74,12 +75,13 @@ fn cost(trial: &Trial, costs: &[f64], thresholds: &[i32]) -> f64 {
 }
 
 /// Tightens `draft`, which gave `trial`, until a frame takes at most `millions` of instructions.
-pub(crate) fn tighten(draft: &mut Draft, trial: &Trial, millions: f32) {
+/// A box counts from the score `least`.
+pub(crate) fn tighten(draft: &mut Draft, trial: &Trial, (millions, least): (f32, Score)) {
     let costs = stage_costs(draft);
     let budget = f64::from(millions) * 1e6 - OVERHEAD - costs[0] * windows_a_frame(draft);
     let mut thresholds = draft.thresholds();
     let last = thresholds.len() - 1;
-    let least = trial.default_threshold();
+
     let needed = f64::from(
         (1..u16::MAX)
             .find(|&weight| box_score(&draft.settings, weight) >= least)

@@ -9,7 +9,7 @@ use crate::model::sections::Sections;
 use rayon::prelude::*;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::trainer::Scorer;
-use tinyvote_format::layout::cascade::{self, Settings, Shortcuts, Source};
+use tinyvote_format::layout::cascade::{self, Cascade, Settings, Shortcuts, Source};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::networks::Activation;
 use tinyvote_format::write;
@@ -43,14 +43,42 @@ impl Draft {
         self.stages.iter().map(|stage| stage.threshold).collect()
     }
 
-    pub fn finish(&self) -> Result<Trained> {
+    /// The cascade of a finished model, with the other `sections` that it is to have.
+    pub fn of(cascade: &Cascade<'_>, sections: Sections) -> Self {
+        let stage = |stage: cascade::Stage<'_>| Stage {
+            source: stage.source,
+            threshold: stage.threshold,
+            vote: stage.vote.into(),
+        };
+        Self {
+            sections,
+            settings: cascade.settings,
+            shortcuts: Shortcuts::default(),
+            steps: cascade.steps.into(),
+            stages: cascade.stages().map(stage).collect(),
+        }
+    }
+
+    /// The cascade's section.
+    pub fn section(&self) -> Vec<u8> {
         let stages = self.stages.iter().map(|stage| cascade::Stage {
             source: stage.source,
             threshold: stage.threshold,
             vote: &stage.vote,
         });
-        let cascade = write::cascade(self.settings, &self.steps, stages);
-        let mut sections = self.sections.clone().with(tag::CASCADE, cascade);
+        write::cascade(self.settings, &self.steps, stages)
+    }
+
+    /// This with the cascade of `tilted` for scans of up to so many `degrees`.
+    pub fn with_tilted(mut self, degrees: u8, tilted: &Self) -> Self {
+        self.sections = self
+            .sections
+            .with(tag::TILTED, [vec![degrees], tilted.section()].concat());
+        self
+    }
+
+    pub fn finish(&self) -> Result<Trained> {
+        let mut sections = self.sections.clone().with(tag::CASCADE, self.section());
         if self.shortcuts != Shortcuts::default() {
             sections = sections.with(tag::SHORTCUTS, write::shortcuts(self.shortcuts));
         }

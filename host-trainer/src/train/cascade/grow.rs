@@ -12,7 +12,7 @@ use std::sync::Arc;
 use tinyvote_format::layout::cascade::Source;
 
 /// The share of validation windows that a filter keeps, until the budget tightens it.
-const FILTER_RECALL: f32 = 0.96;
+const FILTER_RECALL: f32 = 0.97;
 
 /// A stage of rectifiers, and how it is trained.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +105,7 @@ impl Grower<'_> {
     }
 
     /// Trains the paper's pre-filter, eight sigmoids on the VMSE cost, and appends it.
-    pub fn add_prefilter(&mut self) -> Result<()> {
+    pub fn add_prefilter(&mut self, nu: f32) -> Result<()> {
         self.progress.begin("training the pre-filter", 1);
         let alarms = &self.alarms[self.alarms.len() - 1];
         let examples = Pairs([alarms, self.objects]);
@@ -118,6 +118,7 @@ impl Grower<'_> {
                 momentum: 0.9,
                 decay: 0.0,
             },
+            nu: vec![nu],
             patience: 1,
             slowdowns: 3,
             max_epochs: 14,

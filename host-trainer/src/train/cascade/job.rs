@@ -1,27 +1,32 @@
 //! One run of training a detector.
 
 use super::draft::Draft;
+use super::geometry::Geometry;
 use super::grow::{Grower, Recipe};
+use super::judge::{self, Lessons};
 use super::material::Material;
 use super::options::{Options, Sources, Verifier};
-use super::scenes::Scenes;
+use super::photos::{FalseBoxes, Photo};
+use super::scenes::{Scenes, Trial};
 use super::summary::Summary;
 use super::views::Views;
 use super::{budget, verifier};
-use crate::base::error::Result;
+use crate::base::error::{OptionFault, Result};
 use crate::base::progress::Progress;
 use crate::data::Note;
 use crate::measure::Warning;
 use crate::model::Trained;
 use crate::model::sections::Sections;
-use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source};
+use tinyvote_firmware::Score;
+use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source, UPRIGHT_TILT};
 use tinyvote_format::layout::header::tag;
-use tinyvote_format::{Provenance, write};
+use tinyvote_format::layout::vote::UNIT_GAIN;
+use tinyvote_format::{Provenance, limits, write};
 
 /// Three levels to an octave.
 const STEPS: [u8; 3] = [0, 67, 150];
 /// The deviation, in grey levels, under which a window is not worth a look.
-const FLAT: u8 = 3;
+const FLAT: u8 = 2;
 /// In a sparse scan, a window that passes the gate and the first network has others tried by it.
 const FOLLOW: u8 = 2;
 /// And a box of this weight, about twice what the default threshold asks, needs no closer look.
@@ -29,6 +34,10 @@ const ENOUGH: u16 = 512;
 /// The views of each object at an effort of one, and the bytes that they may fill together.
 const VIEWS_AN_OBJECT: f32 = 50.0;
 const VIEW_BYTES: f32 = 4e8;
+/// The share of the budget that goes to a judge.
+const JUDGE_SHARE: f32 = 0.35;
+/// A scan for tilted objects may take this many times the budget.
+const TILTED_BUDGET: f32 = 1.8;
 
 /// A trained detector, and what was measured on the way.
 #[derive(Debug)]
@@ -44,18 +53,42 @@ pub struct Outcome {
     pub warnings: Vec<Warning>,
 }
 
+/// What all parts of a run share.
+struct Job<'a> {
+    options: &'a Options,
+    progress: &'a dyn Progress,
+    classes: &'a [String],
+    geometry: Geometry,
+    /// A draft without stages.
+    blank: Draft,
+    training: Views<'a>,
+    held_out: Views<'a>,
+    photos: &'a [Photo],
+    /// The windows on objects to learn from.
+    count: usize,
+}
+
 /// Trains a detector. The same sources and options give the same bytes on any machine.
 pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Result<Outcome> {
     options.check()?;
-    let material = &Material::read(sources, options.window)?;
-    let (training, validation) = material.split(options.seed)?;
-    let (width, height) = material.window;
+    let material = &Material::read(sources, options.name.as_deref())?;
+    let classes = &material.classes;
+    options.needs_judge("class", classes.len() > 1)?;
+    let (most, bytes) = (limits::OBJECTS, limits::NAME_BYTES);
+    OptionFault::check(
+        classes.len() <= most && classes.iter().all(|class| class.len() <= bytes),
+        "class",
+        format_args!("given, to pick at most {most} labels of at most {bytes} bytes"),
+    )?;
+    let (training, validation, photos) = material.split(options.seed)?;
+    let geometry = Geometry::pick(material, options);
+    let (width, height) = geometry.window;
     let settings = Settings {
         width,
         height,
         flat: FLAT,
         revisit: u8::MAX,
-        box_gain: 0,
+        box_gain: UNIT_GAIN,
         box_offset: 0,
         threshold: 0,
     };
@@ -63,84 +96,227 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
         part: &training,
         settings,
         steps: &STEPS,
-        mirror: !options.no_mirror,
+        mirror: geometry.mirror,
+        tilt: 0,
         seed: options.seed,
     };
-    let held_out = Views {
-        part: &validation,
-        seed: !options.seed,
-        ..views
-    };
-
     // A few objects are worth many views each.
     let wanted = training.objects.len().max(2000) as f32 * VIEWS_AN_OBJECT * options.effort;
-    let count = wanted.min(VIEW_BYTES / (1.25 * f32::from(width) * f32::from(height))) as usize;
-    progress.begin("making views of the objects", 1);
-    let objects = views.objects(count);
-    let scenes = Scenes::new(&held_out, (count / 50).clamp(90, 4500));
-    let mut grower = Grower {
-        draft: Draft {
+    let job = Job {
+        options,
+        progress,
+        classes,
+        geometry,
+        blank: Draft {
             sections: sections(material, options, training.objects.len()),
             settings,
             shortcuts: Shortcuts::default(),
             steps: STEPS.into(),
             stages: Vec::new(),
         },
-        views,
-        progress,
-        objects: &objects,
-        held_out: held_out.objects((count / 10).clamp(500, 20_000)),
-        alarms: Vec::new(),
+        training: views,
+        held_out: Views {
+            part: &validation,
+            seed: !options.seed,
+            ..views
+        },
+        photos: &photos,
+        count: wanted.min(VIEW_BYTES / (1.25 * f32::from(width) * f32::from(height))) as usize,
     };
-    add_filters(&mut grower)?;
-
-    let mut best: Option<(Draft, Summary)> = None;
-    for verifier in [Verifier::Mlp, Verifier::Globoost] {
-        if [verifier, Verifier::Auto].contains(&options.verifier) {
-            let mut draft = verifier::add(grower.clone(), verifier)?;
-            progress.begin("setting thresholds on the validation scenes", 1);
-            draft.shortcuts.follow = if options.sparse { FOLLOW } else { 0 };
-            let trial = scenes.try_out(&draft)?;
-            budget::tighten(&mut draft, &trial, options.budget);
-            // Only now, since tightening weighs an object by all its windows.
-            draft.shortcuts.enough = if options.sparse { ENOUGH } else { 0 };
-            let trial = scenes.calibrate(&mut draft)?;
-            let summary = Summary::new(&draft, &trial);
-            if best
-                .as_ref()
-                .is_none_or(|(_, best)| summary.found_pct > best.found_pct)
-            {
-                best = Some((draft, summary));
-            }
-        }
-    }
-    let (draft, summary) = best.expect("every choice trains a verifier");
+    let (model, summary) = job.best()?;
     Ok(Outcome {
-        model: draft.finish()?,
+        model,
         notes: material.notes.clone(),
         warnings: Vec::from_iter((summary.found_pct < 50.0).then_some(Warning::DetectorMisses)),
         validation: summary,
     })
 }
 
-/// The cheap stages: a linear gate, two small networks on the half-size window, and the pre-filter.
-fn add_filters(grower: &mut Grower<'_>) -> Result<()> {
-    for (hidden, epochs) in [(&[][..], 1.0), (&[8], 6.0), (&[32], 6.0)] {
-        grower.mine(0.3, 0.01)?;
-        grower.add_filter(
-            Recipe {
-                source: Source::Half,
-                hidden,
-                epochs,
-                caution: 2.0,
-            },
-            &[0],
-        )?;
+impl Job<'_> {
+    fn best(&self) -> Result<(Trained, Summary)> {
+        let verifiers = match self.options.verifier {
+            Verifier::Auto if self.classes.len() > 1 || self.options.tilt > UPRIGHT_TILT => {
+                vec![Verifier::Cnn]
+            }
+            Verifier::Auto => vec![Verifier::Cnn, Verifier::Mlp, Verifier::Globoost],
+            verifier => vec![verifier],
+        };
+        let scenes = self.scenes(0);
+        let tried = self.with_filters(0, |grower| {
+            let each = verifiers.iter().map(|&verifier| match verifier {
+                Verifier::Cnn => self.judged(grower.draft.clone(), &scenes),
+                _ => self.verified(verifier::add(grower.clone(), verifier)?, &scenes),
+            });
+            each.collect::<Result<Vec<_>>>()
+        })?;
+        let best = tried
+            .into_iter()
+            .rev()
+            .max_by(|a, b| a.1.found_pct.total_cmp(&b.1.found_pct));
+        Ok(best.expect("every choice trains a verifier"))
     }
-    grower.mine(0.3, 0.01)?;
-    grower.add_prefilter()
+
+    fn scenes(&self, tilt: u8) -> Scenes {
+        Scenes::new(
+            &Views {
+                tilt,
+                ..self.held_out
+            },
+            (self.count / 50).clamp(90, 4500),
+        )
+    }
+
+    /// What `then` makes of the cheap stages for objects of this `tilt`: a linear gate, two small
+    /// networks, the pre-filter and a narrow network.
+    fn with_filters<T>(&self, tilt: u8, then: impl FnOnce(Grower<'_>) -> Result<T>) -> Result<T> {
+        self.progress.begin("making views of the objects", 1);
+        let views = Views {
+            tilt,
+            ..self.training
+        };
+        let mut grower = Grower {
+            draft: self.blank.clone(),
+            views,
+            progress: self.progress,
+            objects: &views.objects(self.count),
+            held_out: Views {
+                tilt,
+                ..self.held_out
+            }
+            .objects((self.count / 10).clamp(500, 20_000)),
+            alarms: Vec::new(),
+        };
+        // Half of a small window shows too little for a third look.
+        let third = match grower.objects.inputs(Source::Half) {
+            ..48 => (Source::Window, &[16][..], 6.0),
+            _ => (Source::Half, &[32][..], 6.0),
+        };
+        for (source, hidden, epochs) in [
+            (Source::Half, &[][..], 1.0),
+            (Source::Half, &[8], 6.0),
+            third,
+        ] {
+            grower.mine(0.3, 0.01)?;
+            let caution = 2.0;
+            grower.add_filter(
+                Recipe {
+                    source,
+                    hidden,
+                    epochs,
+                    caution,
+                },
+                &[0],
+            )?;
+        }
+        grower.mine(0.3, 0.01)?;
+        grower.add_prefilter(self.options.nu)?;
+        verifier::add_narrow(&mut grower)?;
+        then(grower)
+    }
+
+    /// Tightens `draft` to a budget of `millions`, for boxes from the score that `least` picks.
+    fn tighten(
+        &self,
+        draft: &mut Draft,
+        scenes: &Scenes,
+        millions: f32,
+        least: &dyn Fn(&Trial) -> Score,
+    ) -> Result<()> {
+        self.progress
+            .begin("setting thresholds on the validation scenes", 1);
+        draft.shortcuts.follow = if self.options.sparse { FOLLOW } else { 0 };
+        let trial = scenes.try_out(draft)?;
+        budget::tighten(draft, &trial, (millions, least(&trial)));
+        // Only now, since tightening weighs an object by all its windows.
+        draft.shortcuts.enough = if self.options.sparse { ENOUGH } else { 0 };
+        Ok(())
+    }
+
+    /// Finishes a cascade whose last stage has the last word.
+    fn verified(&self, mut draft: Draft, scenes: &Scenes) -> Result<(Trained, Summary)> {
+        self.tighten(
+            &mut draft,
+            scenes,
+            self.options.budget,
+            &Trial::default_threshold,
+        )?;
+        draft.sections = draft.sections.with(tag::NAMES, names(self.classes));
+        let trial = scenes.calibrate(&mut draft)?;
+        self.finish(draft, &trial, None)
+    }
+
+    /// Makes `draft` propose as many boxes as a judge can look at within `millions` for both.
+    /// Also returns their number.
+    fn proposing(&self, mut draft: Draft, scenes: &Scenes, millions: f32) -> Result<(Draft, f64)> {
+        let boxes = f64::from(millions * JUDGE_SHARE) * 1e6 / judge::COST;
+        let least = |trial: &Trial| trial.threshold_leaving(boxes);
+        draft.settings.revisit = draft.stages.len() as u8 - 1;
+        self.tighten(&mut draft, scenes, millions * (1.0 - JUDGE_SHARE), &least)?;
+        let trial = scenes.try_out(&draft)?;
+        draft.settings.box_offset = -least(&trial).to_bits();
+        Ok((draft, trial.strays(least(&trial))))
+    }
+
+    /// Finishes a cascade with a judge, and with another for tilted objects if that is wanted.
+    fn judged(&self, draft: Draft, scenes: &Scenes) -> Result<(Trained, Summary)> {
+        let (budget, names) = (self.options.budget, names(self.classes));
+        let tilt = if self.options.tilt > UPRIGHT_TILT {
+            self.options.tilt
+        } else {
+            0
+        };
+        let (upright, boxes) = self.proposing(draft, scenes, budget)?;
+        let mut cascades = vec![upright];
+        if tilt > 0 {
+            let draft = self.with_filters(tilt, |grower| Ok(grower.draft))?;
+            cascades.push(
+                self.proposing(draft, &self.scenes(tilt), TILTED_BUDGET * budget)?
+                    .0,
+            );
+        }
+        let lessons = Lessons::new(
+            Views {
+                tilt,
+                ..self.training
+            },
+            self.geometry,
+            self.classes.len(),
+        );
+        let mut bench = lessons.teach((&cascades, &names), self.count, self.progress)?;
+        self.progress.begin("setting the threshold", 1);
+        (bench.settings.gain, bench.settings.offset) =
+            scenes.calibration(&bench.after(&cascades[0], &names))?;
+        let trial = scenes.try_out(&bench.after(&cascades[0], &names))?;
+        // Only now, since the scenes are cut close to their objects.
+        bench.settings.widths = self.geometry.widths;
+        let mut draft = bench.after(&cascades[0], &names);
+        if let Some(tilted) = cascades.get(1) {
+            draft = draft.with_tilted(tilt, tilted);
+        }
+        self.finish(draft, &trial, Some(boxes))
+    }
+
+    /// Sets the default threshold: one that both the scenes and the whole photos allow.
+    fn finish(
+        &self,
+        mut draft: Draft,
+        trial: &Trial,
+        judged: Option<f64>,
+    ) -> Result<(Trained, Summary)> {
+        let false_boxes = FalseBoxes::find(&draft.finish()?, self.photos)?;
+        let threshold = trial.default_threshold().max(false_boxes.threshold());
+        draft.settings.threshold = threshold.max(Score::ZERO).to_bits();
+        let summary = Summary::new(&draft, (trial, &false_boxes), self.geometry, judged);
+        Ok((draft.finish()?, summary))
+    }
 }
 
+fn names(classes: &[String]) -> Vec<u8> {
+    let objects = classes.iter().map(String::as_str);
+    write::names("object", ["background"].into_iter().chain(objects), [])
+}
+
+/// Until it is finished, a cascade has one class.
 fn sections(material: &Material, options: &Options, examples: usize) -> Sections {
     let mut provenance = Provenance::default();
     provenance.method = "cascade";
@@ -148,8 +324,7 @@ fn sections(material: &Material, options: &Options, examples: usize) -> Sections
     provenance.examples = examples as u32;
     provenance.data_hash = material.hash();
     provenance.terms = options.terms.as_deref().unwrap_or_default();
-    let names = write::names("object", ["background", &options.name], []);
     Sections::default()
-        .with(tag::NAMES, names)
+        .with(tag::NAMES, names(&["object".into()]))
         .with_provenance(provenance)
 }

@@ -1,260 +1,316 @@
-//! What a detector is trained from: objects cut out of pictures, and pictures without any.
+//! What a detector is trained from: objects cut out of pictures, and the photos around them.
 
 use super::options::Sources;
+use super::photos::{Photo, resized};
 use crate::base::error::{Result, TrainFault};
-use crate::data::pictures::boxes::{self, Area};
+use crate::data::Note;
+use crate::data::pictures::boxes::{self, Area, Mark};
 use crate::data::pictures::{self, Picture};
-use crate::data::{Note, table};
 use crate::learn::{random::Random, split};
 use image::{GrayImage, imageops};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-/// One part in this many of the groups and of the backgrounds is held out.
-const FOLDS: usize = 8;
-/// A cut-out is shrunk until its object is at most this many windows wide.
-const DETAIL: f32 = 2.5;
-/// A background is shrunk until no side is longer.
-const BACKGROUND_SIDE: u32 = 800;
+/// One part in this many of the groups and of the photos is held out.
+const FOLDS: usize = 6;
+/// The fewest objects that are trained on.
+const LEAST_OBJECTS: usize = 16;
+/// A cut-out is shrunk until its object's box has at most this many pixels.
+const DETAIL: f32 = 2000.0;
+/// Photos that follow each other are often alike, so up to this many are held out together.
+const RUN: usize = 10;
 
 /// An object with some of its surroundings.
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
     pub picture: GrayImage,
     pub area: Area,
+    /// The index of its class among the objects' classes.
+    pub kind: usize,
 }
 
-/// Objects and backgrounds.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Part {
-    pub objects: Vec<Object>,
-    pub backgrounds: Vec<GrayImage>,
-}
-
-/// Everything that a detector is trained and validated on.
-#[derive(Clone, Debug)]
-pub(crate) struct Material {
-    pub window: (u8, u8),
-    pub notes: Vec<Note>,
-    all: Part,
-    groups: Vec<u32>,
-    group_numbers: BTreeMap<PathBuf, u32>,
-}
-
-impl Material {
-    /// Reads `sources`, for a `window` of this width and height.
-    pub fn read(sources: &Sources, window: (u8, u8)) -> Result<Self> {
-        let mut material = Self {
-            window,
-            notes: Vec::new(),
-            all: Part::default(),
-            groups: Vec::new(),
-            group_numbers: BTreeMap::new(),
-        };
-        for folder in &sources.crops {
-            material.add_crops(folder)?;
-        }
-        for table in &sources.boxes {
-            material.add_boxes(table, &sources.reading)?;
-        }
-        for folder in &sources.backgrounds {
-            material.add_backgrounds(folder)?;
-        }
-        Ok(material)
-    }
-
-    /// What `take` makes of each of `items` and its picture, in order.
-    fn each_picture<I: Sync, T: Send>(
-        &mut self,
-        items: &[I],
-        path: impl Fn(&I) -> &Path + Sync,
-        take: impl Fn(&Self, &I, GrayImage) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        let read = |item: &I| {
-            let picture = Picture::open(path(item))?;
-            Ok((take(self, item, picture.grey())?, picture.notes().to_vec()))
-        };
-        let mut all = Vec::new();
-        for taken in items.par_iter().map(read).collect::<Vec<Result<_>>>() {
-            let (taken, notes) = taken?;
-            all.push(taken);
-            self.notes.extend(notes);
-        }
-        Ok(all)
-    }
-
-    fn list(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let (paths, notes) = pictures::Options::default().list(&[folder.into()])?;
-        self.notes.extend(notes);
-        Ok(paths)
-    }
-
-    /// Adds pictures that are each filled by one object. The pictures of a subfolder are a group,
-    /// such as one person's, which is never split between training and validation.
-    fn add_crops(&mut self, folder: &Path) -> Result<()> {
-        let cut = |material: &Self, path: &PathBuf, picture: GrayImage| {
-            let (width, height) = (picture.width() as f32, picture.height() as f32);
-            let area = Area {
-                x: 0.0,
-                y: 0.0,
-                width,
-                height,
-            };
-            let group = path.iter().take(folder.iter().count() + 1).collect();
-            Ok((material.cut(&picture, area), group))
-        };
-        let paths = self.list(folder)?;
-        for (object, group) in self.each_picture(&paths, PathBuf::as_path, cut)? {
-            self.add(object, group);
-        }
-        Ok(())
-    }
-
-    /// Adds the objects in a CSV of `file,x,y,w,h` and perhaps `group`, which is otherwise the
-    /// photo. A photo that is listed without a box becomes a background.
-    fn add_boxes(&mut self, csv: &Path, options: &table::Options) -> Result<()> {
-        let (photos, notes) = boxes::read(csv, options, &[])?;
-        self.notes.extend(notes);
-        let cut = |material: &Self, photo: &boxes::Marked, picture: GrayImage| {
-            let (width, height) = picture.dimensions();
-            photo.check_size(width, height)?;
-            let cut = |boxes::Mark { area, group, .. }: &boxes::Mark| {
-                let group = group.as_ref().map_or(photo.path.clone(), PathBuf::from);
-                (material.cut(&picture, *area), group)
-            };
-            let objects: Vec<_> = photo.objects.iter().map(cut).collect();
-            Ok((objects.is_empty().then(|| shrunk(picture)), objects))
-        };
-        for (background, objects) in self.each_picture(&photos, |photo| &photo.path, cut)? {
-            self.all.backgrounds.extend(background);
-            objects
-                .into_iter()
-                .for_each(|(object, group)| self.add(object, group));
-        }
-        Ok(())
-    }
-
-    /// Adds the photos in `folder`, none of which may show the object.
-    fn add_backgrounds(&mut self, folder: &Path) -> Result<()> {
-        let paths = self.list(folder)?;
-        let backgrounds = self.each_picture(&paths, PathBuf::as_path, |_, _, picture| {
-            Ok(shrunk(picture))
-        })?;
-        self.all.backgrounds.extend(backgrounds);
-        Ok(())
-    }
-
-    fn add(&mut self, object: Object, group: PathBuf) {
-        let next = self.group_numbers.len() as u32;
-        self.groups
-            .push(*self.group_numbers.entry(group).or_insert(next));
-        self.all.objects.push(object);
-    }
-
-    /// The object in `area`, whose box is given the window's shape and keeps its size.
-    fn cut(&self, picture: &GrayImage, area: Area) -> Object {
-        let aspect = f32::from(self.window.0) / f32::from(self.window.1);
-        let width = (area.width * area.height * aspect).sqrt();
-        let ((x, y), height) = (area.centre(), width / aspect);
-        let (left, top) = ((x - width) as u32, (y - height) as u32);
-        let (right, bottom) = ((x + width) as u32 + 1, (y + height) as u32 + 1);
+impl Object {
+    /// The object in `area` of `picture`, out to `reach` times its longer side from its centre.
+    pub fn cut(picture: &GrayImage, area: Area, reach: f32) -> Self {
+        let ((x, y), reach) = (area.centre(), reach * area.width.max(area.height));
+        let (left, top) = ((x - reach) as u32, (y - reach) as u32);
+        let (right, bottom) = ((x + reach) as u32 + 1, (y + reach) as u32 + 1);
         let mut picture =
             imageops::crop_imm(picture, left, top, right - left, bottom - top).to_image();
         let (mut across, mut down) = (1.0, 1.0);
-        let scale = DETAIL * f32::from(self.window.0) / width;
-        if scale < 1.0 {
+        let scale = (DETAIL / (area.width * area.height)).sqrt();
+        if scale < 0.9 {
             let before = picture.dimensions();
             picture = resized(&picture, scale);
             across = picture.width() as f32 / before.0 as f32;
             down = picture.height() as f32 / before.1 as f32;
         }
         let centre = ((x - left as f32) * across, (y - top as f32) * down);
-        Object {
+        Self {
             picture,
-            area: Area::around(centre, width * across, height * down),
+            area: Area::around(centre, area.width * across, area.height * down),
+            kind: 0,
         }
     }
 
-    /// The parts to train and to validate on, which share no group and no background.
-    pub(crate) fn split(&self, seed: u64) -> Result<(Part, Part)> {
+    /// The width of the window of this `aspect`, width over height, that has its box's area.
+    pub fn window_width(&self, aspect: f32) -> f32 {
+        (self.area.width * self.area.height * aspect).sqrt()
+    }
+}
+
+/// Objects and backgrounds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Part {
+    pub objects: Vec<Object>,
+    /// The photos with their objects painted out.
+    pub backgrounds: Vec<GrayImage>,
+}
+
+/// What is known of an object apart from its pixels.
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    pub group: u32,
+    /// The pixels of its box, before it was shrunk.
+    pub pixels: f32,
+    /// The longer side of its photo, unless that is a crop.
+    pub photo_side: Option<u32>,
+    label: Option<String>,
+}
+
+/// Everything that a detector is trained and validated on.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Material {
+    pub notes: Vec<Note>,
+    /// The objects' classes.
+    pub classes: Vec<String>,
+    pub objects: Vec<Object>,
+    pub origins: Vec<Origin>,
+    photos: Vec<Photo>,
+    group_numbers: BTreeMap<PathBuf, u32>,
+}
+
+/// What `take` makes of each of `items` and its picture, in order.
+pub(crate) fn each_picture<I: Sync, T: Send>(
+    (items, path): (&[I], impl Fn(&I) -> &Path + Sync),
+    notes: &mut Vec<Note>,
+    take: impl Fn(&I, GrayImage) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let read = |item: &I| {
+        let picture = Picture::open(path(item))?;
+        Ok((take(item, picture.grey())?, picture.notes().to_vec()))
+    };
+    let mut all = Vec::new();
+    for taken in items.par_iter().map(read).collect::<Vec<Result<_>>>() {
+        let (taken, said) = taken?;
+        all.push(taken);
+        notes.extend(said);
+    }
+    Ok(all)
+}
+
+/// The pictures in `folders`.
+pub(crate) fn list(folders: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<PathBuf>> {
+    let mut all = Vec::new();
+    for folder in folders.chunks(1) {
+        let (paths, said) = pictures::Options::default().list(folder)?;
+        all.extend(paths);
+        notes.extend(said);
+    }
+    Ok(all)
+}
+
+impl Material {
+    /// Reads `sources`. With a `name`, all objects are of that one class.
+    pub fn read(sources: &Sources, name: Option<&str>) -> Result<Self> {
+        let mut material = Self::default();
+        for folder in &sources.crops {
+            material.add_crops(folder)?;
+        }
+        for path in &sources.boxes {
+            material.add_boxes(path, sources)?;
+        }
+        let paths = list(&sources.backgrounds, &mut material.notes)?;
+        let photo = |_: &_, picture| Ok(Photo::new(picture, Vec::new()));
+        let photos = each_picture((&paths, PathBuf::as_path), &mut material.notes, photo)?;
+        material.photos.extend(photos.into_iter().flatten());
+        material.name_classes(name);
+        Ok(material)
+    }
+
+    /// Adds pictures that are each filled by one object. The pictures of a subfolder are a group,
+    /// such as one person's, which is never split between training and validation.
+    fn add_crops(&mut self, folder: &Path) -> Result<()> {
+        let cut = |path: &PathBuf, picture: GrayImage| {
+            let (width, height) = (picture.width() as f32, picture.height() as f32);
+            let area = Area::around((width / 2.0, height / 2.0), width, height);
+            let group = path.iter().take(folder.iter().count() + 1).collect();
+            Ok((Object::cut(&picture, area, 1.0), group, width * height))
+        };
+        let paths = list(&[folder.into()], &mut self.notes)?;
+        for (object, group, pixels) in
+            each_picture((&paths, PathBuf::as_path), &mut self.notes, cut)?
+        {
+            self.add(object, group, (pixels, None), None);
+        }
+        Ok(())
+    }
+
+    /// Adds marked photos. An object's group is its photo, unless the marks name another.
+    fn add_boxes(&mut self, path: &Path, sources: &Sources) -> Result<()> {
+        let (photos, notes) = boxes::read(path, &sources.reading, &sources.classes)?;
+        self.notes.extend(notes);
+        // A table's boxes are all one object, unless some classes are asked for.
+        let is_table = path.is_file() && path.extension().is_none_or(|ending| ending != "json");
+        let labelled = !is_table || !sources.classes.is_empty();
+        let learnt = |mark: &&Mark| !mark.ignored;
+        let cut = |marked: &boxes::Marked, picture: GrayImage| {
+            let (width, height) = picture.dimensions();
+            marked.check_size(width, height)?;
+            let marks = marked.objects.iter().filter(learnt);
+            let objects = Vec::from_iter(marks.map(|mark| Object::cut(&picture, mark.area, 1.2)));
+            let areas = marked.objects.iter().map(|mark| mark.area).collect();
+            Ok((objects, Photo::new(picture, areas), width.max(height)))
+        };
+        let read = each_picture((&photos, |marked| &marked.path), &mut self.notes, cut)?;
+        for (marked, (objects, photo, side)) in photos.iter().zip(read) {
+            for (mark, object) in marked.objects.iter().filter(learnt).zip(objects) {
+                let group = mark
+                    .group
+                    .as_ref()
+                    .map_or(marked.path.clone(), PathBuf::from);
+                let size = (
+                    mark.area.width * mark.area.height,
+                    photo.as_ref().map(|_| side),
+                );
+                self.add(object, group, size, mark.class.clone().filter(|_| labelled));
+            }
+            self.photos.extend(photo);
+        }
+        Ok(())
+    }
+
+    fn add(
+        &mut self,
+        object: Object,
+        group: PathBuf,
+        (pixels, photo_side): (f32, Option<u32>),
+        label: Option<String>,
+    ) {
+        let next = self.group_numbers.len() as u32;
+        self.origins.push(Origin {
+            group: *self.group_numbers.entry(group).or_insert(next),
+            pixels,
+            photo_side,
+            label,
+        });
+        self.objects.push(object);
+    }
+
+    /// Objects without a label join the only class, or else make one of their own.
+    fn name_classes(&mut self, name: Option<&str>) {
+        let mut labels = Vec::from_iter(
+            self.origins
+                .iter()
+                .filter_map(|origin| origin.label.as_deref()),
+        );
+        labels.sort_unstable();
+        labels.dedup();
+        let unlabelled = match labels[..] {
+            [only] => only,
+            _ => "object",
+        };
+        let names = (self.origins.iter())
+            .map(|origin| name.or(origin.label.as_deref()).unwrap_or(unlabelled));
+        self.classes = Vec::from_iter(
+            BTreeSet::from_iter(names.clone())
+                .into_iter()
+                .map(String::from),
+        );
+        for (object, name) in self.objects.iter_mut().zip(names) {
+            object.kind = self.classes.partition_point(|class| class.as_str() < name);
+        }
+    }
+
+    /// The parts to train and to validate on, which share no group and no photo, and the second's photos.
+    pub(crate) fn split(&self, seed: u64) -> Result<(Part, Part, Vec<Photo>)> {
         fn apart<T: Clone>(
             items: &[T],
-            groups: Option<&[u32]>,
+            (kinds, groups): (&[u16], &[u32]),
             random: &mut Random,
-        ) -> (Vec<T>, Vec<T>) {
-            let folds = split::stratified(&vec![0; items.len()], groups, FOLDS, random);
+        ) -> [Vec<T>; 2] {
+            let folds = split::stratified(kinds, Some(groups), FOLDS, random);
             // The largest group goes to the first fold, so the second is held out.
-            let (training, held) = split::apart(&folds, |fold| fold == 1);
-            let take = |rows: Vec<usize>| rows.into_iter().map(|row| items[row].clone()).collect();
-            (take(training), take(held))
+            let rows: [_; 2] = split::apart(&folds, |fold| fold == 1).into();
+            rows.map(|rows| rows.into_iter().map(|row| items[row].clone()).collect())
         }
         let (objects, groups, backgrounds) = (
-            self.groups.len(),
+            self.objects.len(),
             self.group_numbers.len(),
-            self.all.backgrounds.len(),
+            self.photos.len(),
         );
-        let least = 2 * FOLDS;
-        if objects < least || groups < 2 || backgrounds < 2 {
+        if objects < LEAST_OBJECTS || groups < 2 || backgrounds < 2 {
             Err(TrainFault::TooLittleMaterial {
-                least,
+                least: LEAST_OBJECTS,
                 objects,
                 groups,
                 backgrounds,
             })?;
         }
         let random = &mut Random::new(seed, "detector split", 0);
-        let objects = apart(&self.all.objects, Some(&self.groups), random);
-        let backgrounds = apart(&self.all.backgrounds, None, random);
-        // Close-ups of the objects give false alarms too, so mining would not notice.
-        let has_detail = |picture: &GrayImage| picture.iter().min() < picture.iter().max();
-        if !backgrounds.0.iter().any(has_detail) || !backgrounds.1.iter().any(has_detail) {
-            Err(TrainFault::BlankBackgrounds)?;
-        }
-        let part = |objects, backgrounds| Part {
-            objects,
-            backgrounds,
+        let kinds = Vec::from_iter(self.objects.iter().map(|object| object.kind as u16));
+        let groups = Vec::from_iter(self.origins.iter().map(|origin| origin.group));
+        let objects = apart(&self.objects, (&kinds, &groups), random);
+        let run = (backgrounds / (6 * FOLDS)).clamp(1, RUN);
+        let runs = Vec::from_iter((0..backgrounds).map(|index| (index / run) as u32));
+        let [learnt, tried] = apart(&self.photos, (&vec![0; backgrounds], &runs), random);
+        let part = |objects, photos: &[Photo]| {
+            let backgrounds: Vec<_> = photos.par_iter().map(Photo::background).collect();
+            // Close-ups of the objects give false alarms too, so mining would not notice.
+            match backgrounds
+                .iter()
+                .any(|picture| picture.iter().min() < picture.iter().max())
+            {
+                true => Ok(Part {
+                    objects,
+                    backgrounds,
+                }),
+                false => Err(TrainFault::BlankBackgrounds),
+            }
         };
-        Ok((
-            part(objects.0, backgrounds.0),
-            part(objects.1, backgrounds.1),
-        ))
+        let [training, held_out] = objects;
+        Ok((part(training, &learnt)?, part(held_out, &tried)?, tried))
     }
 
-    /// A CRC-64 of the pixels, boxes and groups.
+    /// A CRC-64 of the pixels, boxes, classes and groups.
     pub(crate) fn hash(&self) -> u64 {
         let crc = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
         let mut digest = crc.digest();
-        for (Object { picture, area }, group) in self.all.objects.iter().zip(&self.groups) {
+        for (
+            Object {
+                picture,
+                area,
+                kind,
+            },
+            origin,
+        ) in self.objects.iter().zip(&self.origins)
+        {
             digest.update(picture);
             digest.update(
                 [area.x, area.y, area.width]
                     .map(f32::to_le_bytes)
                     .as_flattened(),
             );
-            digest.update(&group.to_le_bytes());
+            digest.update(
+                [*kind as u32, origin.group]
+                    .map(u32::to_le_bytes)
+                    .as_flattened(),
+            );
         }
-        self.all
-            .backgrounds
+        self.photos
             .iter()
-            .for_each(|picture| digest.update(picture));
+            .for_each(|photo| digest.update(&photo.picture));
         digest.finalize()
     }
-}
-
-fn shrunk(picture: GrayImage) -> GrayImage {
-    match picture.width().max(picture.height()) {
-        ..=BACKGROUND_SIDE => picture,
-        side => resized(&picture, BACKGROUND_SIDE as f32 / side as f32),
-    }
-}
-
-fn resized(picture: &GrayImage, scale: f32) -> GrayImage {
-    let side = |side: u32| ((side as f32 * scale).round() as u32).max(1);
-    imageops::resize(
-        picture,
-        side(picture.width()),
-        side(picture.height()),
-        imageops::Triangle,
-    )
 }

@@ -1,11 +1,16 @@
-//! Trains a detector: a cascade whose every stage learns from the false alarms of those before it.
+//! Trains a detector: a cascade whose every stage learns from the false alarms of those before it,
+//! and a judge that learns from the false boxes of the whole.
 
 mod budget;
 pub(crate) mod draft;
+mod geometry;
 mod grow;
+mod harden;
 mod job;
+mod judge;
 mod material;
 mod options;
+mod photos;
 mod render;
 mod scenes;
 pub(crate) mod summary;
@@ -13,6 +18,7 @@ mod verifier;
 pub(crate) mod views;
 mod windows;
 
+pub use harden::{Hardened, harden};
 pub use job::{Outcome, fit};
 pub use options::{Options, Sources, Verifier};
 pub use summary::Summary;

@@ -3,6 +3,7 @@
 use crate::base::error::OptionFault;
 use crate::data::table;
 use std::path::PathBuf;
+use tinyvote_format::layout::cascade::UPRIGHT_TILT;
 use tinyvote_format::limits;
 
 /// The files that a detector is learnt from.
@@ -11,8 +12,10 @@ use tinyvote_format::limits;
 pub struct Sources {
     /// Folders of pictures that the object fills. Each subfolder is one person or specimen.
     pub crops: Vec<PathBuf>,
-    /// Tables of `file,x,y,w,h` and perhaps `group`, with a row for each object in some photos.
+    /// Photos with every object marked: tables of `file,x,y,w,h`, COCO files, or VOC or YOLO folders.
     pub boxes: Vec<PathBuf>,
+    /// The labels of the boxes to learn; all by default. Boxes of other labels are background.
+    pub classes: Vec<String>,
     /// How those tables are parsed.
     pub reading: table::Options,
     /// Folders of photos without the object.
@@ -23,12 +26,14 @@ pub struct Sources {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verifier {
-    /// One wide network
+    /// A convolutional judge, which also fits the boxes and tells classes apart
     #[default]
+    Cnn,
+    /// One wide network
     Mlp,
     /// A GloBoost vote over the scores of several narrow networks
     Globoost,
-    /// Train both, and keep the one that finds more in the validation scenes
+    /// Train all three, and keep the one that finds more in the validation scenes
     Auto,
 }
 
@@ -36,10 +41,10 @@ pub enum Verifier {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The width and height of the smallest box, in pixels, which is the shape of all boxes
-    pub window: (u8, u8),
-    /// What the object is called
-    pub name: String,
+    /// The width and height of the smallest box, in pixels; by default it is picked from the boxes
+    pub window: Option<(u8, u8)>,
+    /// What the object is called, which makes all labels one class; by default the labels' own names
+    pub name: Option<String>,
     /// What has the last word on a window
     pub verifier: Verifier,
     /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more
@@ -48,8 +53,12 @@ pub struct Options {
     pub sparse: bool,
     /// Multiplies the number of training views, and so the time taken
     pub effort: f32,
-    /// The object's mirror image is not the object, as with a letter or an arrow
-    pub no_mirror: bool,
+    /// Whether the object's mirror image is the object, unlike a letter's; by default the examples decide
+    pub mirror: Option<bool>,
+    /// Also learn objects that are rolled by up to this many degrees, for scans that ask for it
+    pub tilt: u8,
+    /// The weight of the variance in the pre-filter's VMSE cost; zero is plain MSE
+    pub nu: f32,
     /// The seed of every random choice
     pub seed: u64,
     /// The terms of the training data, to be stored in the model
@@ -59,13 +68,15 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            window: (15, 20),
-            name: "object".into(),
+            window: None,
+            name: None,
             verifier: Verifier::default(),
             budget: 7.0,
             sparse: false,
             effort: 1.0,
-            no_mirror: false,
+            mirror: None,
+            tilt: 0,
+            nu: 1.0,
             seed: 1,
             terms: None,
         }
@@ -73,17 +84,33 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Fails if `option` is `given` and no judge will be trained.
+    pub(super) fn needs_judge(&self, option: &'static str, given: bool) -> Result<(), OptionFault> {
+        match self.verifier {
+            Verifier::Mlp | Verifier::Globoost if given => Err(OptionFault::Needs {
+                option,
+                with: "",
+                needs: &["verifier"],
+                value: "cnn",
+            }),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), OptionFault> {
         let (sides, pixels) = (limits::WINDOW_SIDE, limits::WINDOW_PIXELS);
-        let (width, height) = (usize::from(self.window.0), usize::from(self.window.1));
+
         let (least, most) = (sides.start(), sides.end());
         OptionFault::check(
-            sides.contains(&width) && sides.contains(&height) && width * height <= pixels,
+            self.window.is_none_or(|(width, height)| {
+                let (width, height) = (usize::from(width), usize::from(height));
+                sides.contains(&width) && sides.contains(&height) && width * height <= pixels
+            }),
             "window",
             format_args!("from {least} to {most} a side, with at most {pixels} pixels"),
         )?;
         OptionFault::check(
-            (1..=limits::NAME_BYTES).contains(&self.name.len()),
+            (self.name.iter()).all(|name| (1..=limits::NAME_BYTES).contains(&name.len())),
             "name",
             format_args!("from 1 to {} bytes long", limits::NAME_BYTES),
         )?;
@@ -92,6 +119,9 @@ impl Options {
             "effort",
             "from 0.01 to 100",
         )?;
+        OptionFault::check(self.tilt <= 45, "tilt", "from 0 to 45")?;
+        self.needs_judge("tilt", self.tilt > UPRIGHT_TILT)?;
+        OptionFault::check((0.0..=100.0).contains(&self.nu), "nu", "from 0 to 100")?;
         OptionFault::check(
             self.budget >= 2.5,
             "budget",

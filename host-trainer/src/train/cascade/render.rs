@@ -13,7 +13,7 @@ pub(crate) struct Canvas {
 
 /// Bilinear interpolation at `x`, `y`, where whole numbers are pixel centres. Edges repeat.
 #[inline(always)]
-fn sample(picture: &GrayImage, x: f32, y: f32) -> f32 {
+pub(crate) fn sample(picture: &GrayImage, x: f32, y: f32) -> f32 {
     let (width, height) = (picture.width() as i32, picture.height() as i32);
     let split = |at: f32, side: i32| {
         let at = ((at * 256.0) as i32).clamp(0, (side - 1) * 256);
@@ -26,12 +26,37 @@ fn sample(picture: &GrayImage, x: f32, y: f32) -> f32 {
 }
 
 /// From `-reach` to `reach`, and most often near zero.
-fn peaked(random: &mut Random, reach: f32) -> f32 {
+pub(crate) fn peaked(random: &mut Random, reach: f32) -> f32 {
     (random.between(-reach, reach) + random.between(-reach, reach)) / 2.0
 }
 
-fn chance(random: &mut Random, share: f32) -> bool {
+pub(crate) fn chance(random: &mut Random, share: f32) -> bool {
     random.between(0.0, 1.0) < share
+}
+
+/// How an object stands in a view.
+#[derive(Clone, Copy)]
+pub(crate) struct Stance {
+    /// Clockwise, in radians.
+    pub roll: f32,
+    /// How much narrower, and taller, it is made.
+    pub stretch: f32,
+    mirrored: bool,
+}
+
+impl Stance {
+    /// One that is a little off, or rolled by anything up to `tilt` degrees.
+    pub fn random(mirror: bool, tilt: u8, random: &mut Random) -> Self {
+        let most = f32::from(tilt).to_radians();
+        Self {
+            roll: match tilt {
+                0 => peaked(random, 0.35),
+                _ => random.between(-most, most) + peaked(random, 0.12),
+            },
+            stretch: 1.0 + peaked(random, 0.12),
+            mirrored: mirror && chance(random, 0.5),
+        }
+    }
 }
 
 impl Canvas {
@@ -55,32 +80,22 @@ impl Canvas {
         }
     }
 
-    /// `object` filling `area`, a little tilted, stretched and turned aside.
+    /// `object` in the window `area`, a little sheared and turned aside.
     pub fn of_object(
         size: (usize, usize),
         object: &Object,
         area: Area,
-        mirror: bool,
+        stance: Stance,
         random: &mut Random,
     ) -> Self {
-        let (sin, cos) = libm::sincosf(peaked(random, 0.3));
-        let (stretch, shear, turn) = (
-            1.0 + peaked(random, 0.12),
-            peaked(random, 0.1),
-            peaked(random, 0.12),
-        );
-        let side = if mirror && chance(random, 0.5) {
-            -1.0
-        } else {
-            1.0
-        };
+        let (sin, cos) = libm::sincosf(-stance.roll);
+        let (shear, turn) = (peaked(random, 0.1), peaked(random, 0.12));
         let (from, to) = (object.area.centre(), area.centre());
-        let (across, down) = (
-            side * stretch * object.area.width,
-            object.area.width / stretch,
-        );
+        let width = object.window_width(area.width / area.height);
+        let side = if stance.mirrored { -1.0 } else { 1.0 };
+        let (across, down) = (side * stance.stretch * width, width / stance.stretch);
         let unit = 1.0 / area.width;
-        Self::from_fn(size, |x, y| {
+        let at = |x: f32, y: f32| {
             let (x, y) = ((x - to.0) * unit, (y - to.1) * unit);
             let (x, y) = (cos * x - sin * y + shear * y, sin * x + cos * y);
             // The middle of a round thing moves farther than its edges when it turns.
@@ -90,6 +105,21 @@ impl Canvas {
                 from.0 - 0.5 + x * across,
                 from.1 - 0.5 + y * down,
             )
+        };
+        Self::averaged(size, width * unit, at)
+    }
+
+    /// Takes four samples for each pixel if it is to cover `zoom` of the source's, and that is many.
+    fn averaged(size: (usize, usize), zoom: f32, at: impl Fn(f32, f32) -> f32) -> Self {
+        if zoom < 1.8 {
+            return Self::from_fn(size, at);
+        }
+        Self::from_fn(size, |x, y| {
+            (at(x - 0.25, y - 0.25)
+                + at(x + 0.25, y - 0.25)
+                + at(x - 0.25, y + 0.25)
+                + at(x + 0.25, y + 0.25))
+                / 4.0
         })
     }
 
@@ -123,16 +153,18 @@ impl Canvas {
             let (x, y) = (centre.0 + cos * x - sin * y, centre.1 + sin * x + cos * y);
             sample(picture, reflect(x, width), reflect(y, height))
         };
-        if zoom < 1.8 {
-            return Self::from_fn(size, at);
-        }
-        Self::from_fn(size, |x, y| {
-            (at(x - 0.25, y - 0.25)
-                + at(x + 0.25, y - 0.25)
-                + at(x - 0.25, y + 0.25)
-                + at(x + 0.25, y + 0.25))
-                / 4.0
-        })
+        Self::averaged(size, zoom, at)
+    }
+
+    /// `picture` as the same camera might see it on another day.
+    pub fn nudged(picture: &GrayImage, random: &mut Random) -> GrayImage {
+        let (zoom, shift) = (
+            1.0 + peaked(random, 0.08),
+            [(); 2].map(|()| peaked(random, 4.0)),
+        );
+        let size = (picture.width() as usize, picture.height() as usize);
+        let at = |x: f32, y: f32| sample(picture, x * zoom + shift[0], y * zoom + shift[1]);
+        Self::from_fn(size, at).photograph(random)
     }
 
     /// Fades into `behind` from a little outside `area`.
@@ -145,9 +177,18 @@ impl Canvas {
         });
     }
 
-    /// Sometimes shades one side of `area`, or hides a corner of it.
+    /// Sometimes lights `area` from behind, shades one side of it, or hides a corner.
     pub fn shade(&mut self, area: Area, random: &mut Random) {
         let (centre_x, centre_y) = area.centre();
+        if chance(random, 0.12) {
+            let (dim, edge) = (random.between(0.25, 0.7), random.between(0.3, 0.55));
+            let glare = random.between(0.0, 0.8);
+            self.change(|x, y, pixel| {
+                let (x, y) = ((x - centre_x) / area.width, (y - centre_y) / area.height);
+                let out = ((x * x + 0.7 * y * y - edge) * 8.0).clamp(0.0, 1.0);
+                dim * pixel + out * ((1.0 - dim) * pixel + glare * (1.0 - pixel))
+            });
+        }
         if chance(random, 0.5) {
             let (sin, cos) =
                 libm::sincosf(peaked(random, 2.0) + random.below(2) as f32 * std::f32::consts::PI);

@@ -1,7 +1,7 @@
 //! Validation scenes, made of held-out objects and backgrounds, and the thresholds set on them.
 
 use super::draft::Draft;
-use super::render::Canvas;
+
 use super::views::{Views, scan};
 use crate::base::error::Result;
 use crate::data::pictures::boxes::Area;
@@ -37,6 +37,8 @@ pub(crate) struct Trial {
     pub frames: f64,
     /// All the scenes without an object.
     pub empty: usize,
+    /// The scores of their boxes, best first, and their area in frames of 160x120.
+    strays: (Vec<Score>, f64),
 }
 
 impl Scenes {
@@ -54,7 +56,7 @@ impl Scenes {
             );
             let area = Area::around(centre, width, height);
             let object = &views.part.objects[index % views.part.objects.len()];
-            let mut canvas = Canvas::of_object(size, object, area, views.mirror, random);
+            let mut canvas = views.object(size, object, area, random);
             canvas.surround(area, &views.background(size, random));
             canvas.shade(area, random);
             (canvas.photograph(random), area)
@@ -78,7 +80,7 @@ impl Scenes {
     pub fn try_out(&self, draft: &Draft) -> Result<Trial> {
         let file = draft.finish()?;
         let (model, mut options) = (file.model(), Options::default());
-        options.threshold = Some(Score::MIN);
+        (options.threshold, options.max_boxes) = (Some(Score::MIN), 24);
         let run = |picture: &GrayImage, wanted: &dyn Fn(Area) -> bool| {
             let mut windows = Vec::new();
             let found = scan(&model, picture, &options, &mut |visit| {
@@ -108,6 +110,13 @@ impl Scenes {
                 .map(|scene| scene.len() as f64 / 19_200.0)
                 .sum(),
             empty: self.without.len(),
+            strays: (
+                Vec::new(),
+                self.without
+                    .iter()
+                    .map(|scene| scene.len() as f64 / 19_200.0)
+                    .sum(),
+            ),
         };
         for ((boxes, windows), (_, area)) in with
             .collect::<Result<Vec<_>>>()?
@@ -119,26 +128,44 @@ impl Scenes {
         }
         for (boxes, windows) in without.collect::<Result<Vec<_>>>()? {
             trial.outcomes.add(&[], &boxes);
+            trial.strays.0.extend(boxes.iter().map(|found| found.score));
             trial.elsewhere.extend(windows);
         }
+        trial.strays.0.sort_unstable_by(|a, b| b.cmp(a));
         Ok(trial)
     }
 
-    /// Fits the boxes' scores to the log-odds of being right, and sets the default threshold.
+    /// The gain and offset that turn the scores of `draft` into the log-odds of being right.
+    pub fn calibration(&self, draft: &Draft) -> Result<(u16, i32)> {
+        let (gain, offset) = logistic_fit(&self.try_out(draft)?.outcomes.boxes);
+        Ok((
+            (gain * f32::from(UNIT_GAIN)) as u16,
+            Score::from_num(offset).to_bits(),
+        ))
+    }
+
+    /// Calibrates a cascade that has no judge.
     pub fn calibrate(&self, draft: &mut Draft) -> Result<Trial> {
         (draft.settings.box_gain, draft.settings.box_offset) = (UNIT_GAIN, 0);
-        let (gain, offset) = logistic_fit(&self.try_out(draft)?.outcomes.boxes);
-        draft.settings.box_gain = (gain * f32::from(UNIT_GAIN)) as u16;
-        draft.settings.box_offset = Score::from_num(offset).to_bits();
-        let trial = self.try_out(draft)?;
-        draft.settings.threshold = trial.default_threshold().to_bits();
-        Ok(trial)
+        (draft.settings.box_gain, draft.settings.box_offset) = self.calibration(draft)?;
+        self.try_out(draft)
     }
 }
 
 impl Trial {
     pub fn default_threshold(&self) -> Score {
         self.outcomes.threshold_for(self.empty / SCENES_A_FALSE_BOX)
+    }
+
+    /// The threshold that leaves so many `boxes` in a frame without the object.
+    pub fn threshold_leaving(&self, boxes: f64) -> Score {
+        let first_refused = self.strays.0.get((boxes * self.strays.1) as usize);
+        first_refused.map_or(Score::ZERO, |&score| score + Score::DELTA)
+    }
+
+    /// The boxes from `threshold` up in a frame without the object.
+    pub fn strays(&self, threshold: Score) -> f64 {
+        self.strays.0.partition_point(|&score| score >= threshold) as f64 / self.strays.1
     }
 }
 

@@ -2,9 +2,13 @@
 
 use super::budget;
 use super::draft::Draft;
+use super::geometry::Geometry;
+use super::judge;
+use super::photos::FalseBoxes;
 use super::scenes::Trial;
 use crate::model::summary::StageSummary;
 use serde::Serialize;
+use tinyvote_firmware::Score;
 use tinyvote_format::layout::cascade::Stage;
 
 #[derive(Clone, Debug, Serialize)]
@@ -23,7 +27,11 @@ pub(crate) struct StageFigures {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
+    #[serde(flatten)]
+    pub(crate) geometry: Geometry,
     pub(crate) stages: Vec<StageFigures>,
+    /// The boxes that its judge looks at in such a frame, if it has one.
+    pub judged_boxes: Option<f64>,
     /// The scenes with an object.
     pub objects: usize,
     /// The objects that the default threshold finds.
@@ -32,12 +40,21 @@ pub struct Summary {
     pub empty_scenes: usize,
     /// The false boxes in all scenes.
     pub false_boxes: usize,
+    /// The whole photos that were held out.
+    pub photos: usize,
+    /// The false boxes to expect, at most, in a new photo of their kind.
+    pub false_boxes_a_photo: f64,
     /// The cost of a whole scan.
     pub instructions: f64,
 }
 
 impl Summary {
-    pub(crate) fn new(draft: &Draft, trial: &Trial) -> Self {
+    pub(crate) fn new(
+        draft: &Draft,
+        (trial, in_photos): (&Trial, &FalseBoxes),
+        geometry: Geometry,
+        judged_boxes: Option<f64>,
+    ) -> Self {
         let thresholds = draft.thresholds();
         let costs = budget::stage_costs(draft);
         let percent = |part: f64, whole: f64| {
@@ -72,9 +89,15 @@ impl Summary {
             );
             reaching = passing;
         }
-        let point = trial.outcomes.at(trial.default_threshold());
+        let threshold = Score::from_bits(draft.settings.threshold);
+        let point = trial.outcomes.at(threshold);
         Self {
+            geometry,
+            judged_boxes,
+            photos: in_photos.photos,
+            false_boxes_a_photo: in_photos.rate(threshold),
             instructions: budget::OVERHEAD
+                + (judged_boxes.unwrap_or(0.0) * judge::COST).round()
                 + stages.iter().map(|stage| stage.instructions).sum::<f64>(),
             stages,
             objects,

@@ -1,4 +1,4 @@
-//! The stages after the pre-filter, which have the last word.
+//! The stages after the pre-filter.
 
 use super::draft::Draft;
 use super::grow::{Grower, Recipe};
@@ -25,24 +25,32 @@ const RULE_WINDOWS: usize = 3000;
 const RULE_ROUNDS: usize = 600;
 const RULE_BYTES: usize = 2500;
 
-/// The finished cascade: the stages of `grower`, a narrow network, and `verifier`.
-pub(crate) fn add(mut grower: Grower<'_>, verifier: Verifier) -> Result<Draft> {
-    // A larger window gets fewer neurons, so that the model still fits a 64 KiB slot.
+/// A larger window gets fewer neurons, so that the model still fits a 64 KiB slot.
+fn width(grower: &Grower<'_>, neurons: usize) -> usize {
     let pixels = grower.objects.inputs(Source::Window).max(300);
-    let width = |neurons: usize| (neurons * 300 / pixels / 8 * 8).max(8);
-    let recipe = |hidden, epochs, caution| Recipe {
+    (neurons * 300 / pixels / 8 * 8).max(8)
+}
+
+fn recipe(hidden: &[usize], epochs: f32, caution: f32) -> Recipe<'_> {
+    Recipe {
         source: Source::Window,
         hidden,
         epochs,
         caution,
-    };
-    let (narrow, medium, wide) = ([width(24)], [width(48)], [width(96), 32]);
+    }
+}
 
-    let revisit = grower.draft.stages.len() as u8;
+/// Appends the narrow network that every verifier follows.
+pub(crate) fn add_narrow(grower: &mut Grower<'_>) -> Result<()> {
     grower.mine(0.4, 0.012)?;
-    grower.add_filter(recipe(&narrow, 8.0, 2.0), &[0, 0, 0, 1])?;
+    grower.add_filter(recipe(&[width(grower, 24)], 8.0, 2.0), &[0, 0, 0, 1])
+}
+
+/// The finished cascade: the stages of `grower`, and a wide network or else a rule vote.
+pub(crate) fn add(mut grower: Grower<'_>, verifier: Verifier) -> Result<Draft> {
+    let (medium, wide) = ([width(&grower, 48)], [width(&grower, 96), 32]);
     grower.mine(0.7, 0.03)?;
-    grower.draft.settings.revisit = revisit;
+    grower.draft.settings.revisit = grower.draft.stages.len() as u8 - 1;
     if verifier == Verifier::Globoost {
         while grower.draft.stages.len() < STAGES - 1 {
             add_mined(&mut grower, recipe(&medium, 8.0, 0.5), 1)?;

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::material::{Object, Part};
-use super::render::Canvas;
+use super::render::{Canvas, Stance};
 use super::windows::Windows;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
@@ -29,6 +29,8 @@ pub(crate) struct Views<'a> {
     pub settings: Settings,
     pub steps: &'a [u8],
     pub mirror: bool,
+    /// The degrees by which objects are rolled, or zero for upright ones.
+    pub tilt: u8,
     pub seed: u64,
 }
 
@@ -82,21 +84,27 @@ impl Views<'_> {
         let reach = 0.5 / self.steps.len() as f32;
         let size = libm::exp2f(random.between(-reach - 0.03, reach));
         let area = Area::around(centre.into(), window_width * size, window_height * size);
-        let mut canvas = Canvas::of_object(
-            (side(width), side(height)),
-            object,
-            area,
-            self.mirror,
-            random,
-        );
+        let mut canvas = self.object((side(width), side(height)), object, area, random);
         canvas.shade(area, random);
         canvas.photograph(random)
     }
 
-    /// The size of a view of a background: 160x120 for a window of 15x20.
+    /// A view of `object` in the window `area`.
+    pub fn object(
+        &self,
+        size: (usize, usize),
+        object: &Object,
+        area: Area,
+        random: &mut Random,
+    ) -> Canvas {
+        let stance = Stance::random(self.mirror, self.tilt, random);
+        Canvas::of_object(size, object, area, stance, random)
+    }
+
+    /// The size of a view of a background: 160x120, or more for a window over 15x20.
     pub fn background_size(&self) -> (usize, usize) {
         let (width, height) = self.settings.window();
-        (width * 32 / 3, height * 6)
+        (width.max(15) * 32 / 3, height.max(20) * 6)
     }
 
     /// A view of a background.
@@ -107,7 +115,7 @@ impl Views<'_> {
 
     /// A view without the object, and the widest window to try in it. Some are close-ups of
     /// objects, whose parts must not be taken for wholes.
-    fn without_object(&self, random: &mut Random) -> (GrayImage, u16) {
+    pub fn without_object(&self, random: &mut Random) -> (GrayImage, u16) {
         let (width, height) = self.settings.window();
         if random.below(2) == 0 {
             let object = &self.part.objects[random.below(self.part.objects.len())];
@@ -116,13 +124,7 @@ impl Views<'_> {
             let [width, height] = [width, height].map(|side| side as f32 * zoom);
             let size = (width * margin, height * (margin - 0.2).max(1.0));
             let area = Area::around((size.0 / 2.0, size.1 / 2.0), width, height);
-            let canvas = Canvas::of_object(
-                (size.0 as usize, size.1 as usize),
-                object,
-                area,
-                self.mirror,
-                random,
-            );
+            let canvas = self.object((size.0 as usize, size.1 as usize), object, area, random);
             return (canvas.photograph(random), (width * 0.47) as u16);
         }
         let mut canvas = self.background(self.background_size(), random);

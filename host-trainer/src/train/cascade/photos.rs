@@ -1,0 +1,144 @@
+//! Whole photos, as backgrounds to learn from and as a test of the threshold.
+
+use super::views::scan;
+use crate::base::error::Result;
+use crate::data::pictures::boxes::Area;
+use crate::model::{ScanOptions, Trained};
+use image::{GrayImage, imageops};
+use rayon::prelude::*;
+use tinyvote_firmware::Score;
+
+/// A photo is shrunk until no side is longer.
+const LONGEST_SIDE: u32 = 800;
+/// A marked photo with fewer pixels outside its boxes is a crop, and no background.
+const LEAST_OUTSIDE: f32 = 12_000.0;
+/// The most held-out photos that are scanned, and the sizes at which each is.
+const MOST_TRIED: usize = 400;
+const SIZES: [f32; 3] = [1.0, 0.91, 0.83];
+/// The default threshold gives one false box in this many photos.
+const PHOTOS_A_FALSE_BOX: usize = 50;
+
+/// A photo with all of its objects, if it has any.
+#[derive(Clone, Debug)]
+pub(crate) struct Photo {
+    pub picture: GrayImage,
+    pub objects: Vec<Area>,
+}
+
+/// `picture` at `scale` times its size.
+pub(crate) fn resized(picture: &GrayImage, scale: f32) -> GrayImage {
+    let side = |side: u32| ((side as f32 * scale).round() as u32).max(1);
+    imageops::resize(
+        picture,
+        side(picture.width()),
+        side(picture.height()),
+        imageops::Triangle,
+    )
+}
+
+impl Photo {
+    /// Unless the `objects` leave little of `picture`.
+    pub fn new(picture: GrayImage, objects: Vec<Area>) -> Option<Self> {
+        let covered: f32 = objects.iter().map(|area| area.width * area.height).sum();
+        let whole = objects.is_empty() || picture.len() as f32 - covered >= LEAST_OUTSIDE;
+        let scale = LONGEST_SIDE as f32 / picture.width().max(picture.height()) as f32;
+        whole.then(|| Self { picture, objects }.shrunk(scale))
+    }
+
+    fn shrunk(self, scale: f32) -> Self {
+        if scale >= 1.0 {
+            return self;
+        }
+        let scaled = |area: &Area| Area {
+            x: area.x * scale,
+            y: area.y * scale,
+            width: area.width * scale,
+            height: area.height * scale,
+        };
+        Self {
+            picture: resized(&self.picture, scale),
+            objects: self.objects.iter().map(scaled).collect(),
+        }
+    }
+
+    /// The picture with each object painted out, in a blend of the pixels around its box.
+    pub fn background(&self) -> GrayImage {
+        let mut picture = self.picture.clone();
+        for area in &self.objects {
+            let span = |start: f32, size: f32, side: u32| {
+                let edge = |at: f32| (at.max(0.0) as u32).min(side - 1);
+                (edge(start - 1.0), edge(start + size + 1.0))
+            };
+            let (left, right) = span(area.x, area.width, picture.width());
+            let (top, bottom) = span(area.y, area.height, picture.height());
+            for y in top + 1..bottom {
+                for x in left + 1..right {
+                    let around = [(left, y), (right, y), (x, top), (x, bottom)];
+                    let (mut sum, mut weights) = (0.0, 0.0);
+                    for (from_x, from_y) in around {
+                        let weight = 1.0 / (from_x.abs_diff(x) + from_y.abs_diff(y)) as f32;
+                        sum += weight * f32::from(picture[(from_x, from_y)].0[0]);
+                        weights += weight;
+                    }
+                    picture[(x, y)].0[0] = (sum / weights) as u8;
+                }
+            }
+        }
+        picture
+    }
+}
+
+/// The scores of a detector's false boxes in some photos, best first.
+pub(crate) struct FalseBoxes {
+    scores: Vec<Score>,
+    pub photos: usize,
+}
+
+impl FalseBoxes {
+    /// Scans `photos` as `detect` would, and a little smaller too.
+    pub fn find(trained: &Trained, photos: &[Photo]) -> Result<Self> {
+        let photos = Vec::from_iter(
+            photos
+                .iter()
+                .step_by(photos.len().div_ceil(MOST_TRIED).max(1)),
+        );
+        let (model, mut all) = (trained.model(), ScanOptions::default());
+        all.threshold = Some(Score::MIN);
+        let view = |index: usize| {
+            let photo = photos[index / SIZES.len()]
+                .clone()
+                .shrunk(SIZES[index % SIZES.len()]);
+            let options = all.for_size(photo.picture.dimensions())?;
+            let mut boxes = scan(&model, &photo.picture, &options, &mut |_| {})?.boxes;
+            boxes.retain(|found| {
+                !photo
+                    .objects
+                    .iter()
+                    .any(|area| area.is_found_by(found.rect))
+            });
+            Ok(Vec::from_iter(boxes.iter().map(|found| found.score)))
+        };
+        let views = (0..photos.len() * SIZES.len()).into_par_iter().map(view);
+        let mut scores = views.collect::<Result<Vec<_>>>()?.concat();
+        scores.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(Self {
+            scores,
+            photos: photos.len(),
+        })
+    }
+
+    /// The least threshold that the photos allow.
+    pub fn threshold(&self) -> Score {
+        let first_refused = self
+            .scores
+            .get(self.photos * SIZES.len() / PHOTOS_A_FALSE_BOX);
+        first_refused.map_or(Score::MIN, |&score| score + Score::DELTA)
+    }
+
+    /// The false boxes to expect in a new photo. A threshold that was fitted to these photos
+    /// flatters them, and so few cannot vouch for a low rate, so two more are counted.
+    pub fn rate(&self, threshold: Score) -> f64 {
+        let seen = self.scores.partition_point(|&score| score >= threshold);
+        (seen as f64 / SIZES.len() as f64 + 2.0) / self.photos as f64
+    }
+}
