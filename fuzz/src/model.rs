@@ -76,6 +76,7 @@ fn classify(model: &Model, scratch: &mut [u8], frame: &Frame, mut noise: impl It
 fn scan(model: &Model, frame: &Frame) {
     let mut options = Options::default();
     options.threshold = Some(Score::MIN);
+    options.tilt = model.tilted().map_or(0, |(degrees, _)| degrees);
     let size = frame.size();
     let mut scratch = vec![0xA5; 1 + Detector::scratch_size(model, size, &options).unwrap()];
     let mut detector = Detector::new(model, size, &options, &mut scratch[1..]).unwrap();

@@ -5,6 +5,7 @@ use tinyvote_firmware::scratch_size;
 use tinyvote_firmware::trainer::{Draws, self_test_answer};
 use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source, Stage};
 use tinyvote_format::layout::columns::{FEATURE, MISSING_FEATURE};
+use tinyvote_format::layout::judge::{CORRECTIONS, Judge};
 use tinyvote_format::layout::vote::{NoRule, Shape};
 use tinyvote_format::layout::{header::tag, networks::Activation, rules::Test};
 use tinyvote_format::write::{self, Layer, Neuron, Rule, Vote};
@@ -30,6 +31,7 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         detector(&[(Half, &[4], 0), (Window, &[2], 0), (Scores, &[], 2)]),
         detector(&[(Window, &[1], 2), (Half, &[1, 1], 0)]),
         sparse,
+        judged(),
     ];
     let many_rules = finish(table(3, &[], 40));
     let indexed = write::with_index(&Model::load(&many_rules).unwrap(), &[], usize::MAX);
@@ -39,21 +41,17 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         .collect()
 });
 
+fn layer(inputs: usize, count: usize, activation: Activation) -> Layer {
+    let neuron = |neuron: usize| Neuron {
+        weights: (0..inputs).map(|at| ((at * 37 + neuron * 11) % 128) as i8 - 64).collect(),
+        scale: 1,
+        bias: 100,
+    };
+    Layer { activation, shift: 3, neurons: (0..count).map(neuron).collect() }
+}
+
 /// A network for each count in `hidden`, where 0 is no hidden layer, and `rules` rules.
 fn vote(shape: Shape, hidden: &[usize], rules: usize) -> Vec<u8> {
-    let layer = |inputs, count, activation| Layer {
-        activation,
-        shift: 3,
-        neurons: (0..count)
-            .map(|neuron: usize| Neuron {
-                weights: (0..inputs)
-                    .map(|at: usize| ((at * 37 + neuron * 11) % 128) as i8 - 64)
-                    .collect(),
-                scale: 1,
-                bias: 100,
-            })
-            .collect(),
-    };
     let mut vote = Vote::default();
     for &count in hidden {
         let mut inputs = shape.features;
@@ -138,6 +136,18 @@ fn detector(stages: &[(Source, &[usize], usize)]) -> Sections {
         (tag::NAMES, write::names("y", ["p", "q"], [])),
         (tag::CASCADE, write::cascade(settings, &[0, 100], stages)),
     ])
+}
+
+/// A detector of two objects, with a judge and a cascade for tilted ones.
+fn judged() -> Sections {
+    let mut sections = detector(&[(Source::Half, &[0], 0)]);
+    let mut layers = vec![layer(36, 4, Activation::Relu); 4];
+    layers.push(layer(4, CORRECTIONS + 2, Activation::Output));
+    let judge = write::record(&Judge { span: 340, gain: 256, pools: 15, layers: &write::layers(&layers), ..Judge::default() });
+    let tilted = [&[45], &sections[&tag::CASCADE][..]].concat();
+    let names = write::names("y", ["p", "q", "r"], []);
+    sections.extend([(tag::NAMES, names), (tag::JUDGE, judge), (tag::TILTED, tilted)]);
+    sections
 }
 
 /// The file, with a self-test of one vector.

@@ -181,6 +181,18 @@ static void check_detecting(const tv_model *face, const tv_model *table, const t
     CHECK(count_with(face, frame, options) == 0);
     options.max_width = 100;
     GIVES(TV_ERROR_OPTIONS, tv_detector_scratch_size(face, 160, 120, &options, &size));
+
+#ifndef RELEASED_HEADER
+    uint16_t *class = NEW(uint16_t);
+    GIVES(TV_ERROR_OPTIONS, tv_detector_scratch_size_tilted(face, 160, 120, NULL, 46, &size));
+    OK(tv_detector_scratch_size_tilted(face, 160, 120, NULL, 45, &size));
+    OK(tv_detector_init_tilted(detector, face, 160, 120, NULL, 45, allocate(size).bytes, size));
+    OK(tv_detect_classes(detector, frame, best, class, 1, found));
+    CHECK(found->count == 1 && *class == 1);
+    *class = 0;
+    while (tv_detect_classes_slice(detector, frame, 9000, boxes, class, 1, found) == TV_PENDING) {}
+    CHECK(*class == 1 && memcmp(best, boxes, sizeof *best) == 0);
+#endif
 }
 
 static void check_presence(const tv_frame *frame) {

@@ -8,6 +8,7 @@ mod odd_cascades;
 mod pictures;
 mod presence;
 mod reference;
+mod reference_judge;
 mod scan;
 mod training;
 mod video;

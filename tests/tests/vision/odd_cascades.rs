@@ -7,6 +7,7 @@ use tinyvote::testing::{Random, Sections};
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Options, Rect};
 use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source, Stage};
+use tinyvote_format::layout::judge::Judge;
 use tinyvote_format::layout::networks::Activation;
 use tinyvote_format::layout::{header::tag, rules::Test, vote::Shape};
 use tinyvote_format::write::{self, Layer, Neuron, Rule, Vote};
@@ -15,29 +16,12 @@ fn one_of<T: Copy, const N: usize>(random: &mut Random, choices: [T; N]) -> T {
     choices[random.below(N)]
 }
 
-/// Networks of up to two hidden layers, one or two of them, and sometimes rules.
-fn vote(shape: Shape, random: &mut Random) -> Vec<u8> {
-    let mut vote = Vote::default();
-    for _ in 0..one_of(random, [1, 1, 1, 1, 2, 0]) {
-        let mut inputs = shape.features;
-        for left in (0..=one_of(random, [0, 0, 1, 1, 2])).rev() {
-            let count = if left == 0 { 1 } else { 1 + random.below(14) };
-            let neuron = |_| Neuron {
-                weights: (0..inputs)
-                    .map(|_| random.between(-64.5, 63.9) as i8)
-                    .collect(),
-                scale: 100 + random.below(156) as u8,
-                bias: random.below(4000) as i32 - 2000,
-            };
-            vote.layers.push(Layer {
-                neurons: (0..count).map(neuron).collect(),
-                activation: if left == 0 {
-                    Activation::Output
-                } else {
-                    one_of(random, [Activation::Relu, Activation::Sigmoid])
-                },
-                shift: 7 + inputs.ilog2() as u8 / 2,
-            });
+fn layer(inputs: usize, count: usize, random: &mut Random) -> Layer {
+    let mut layer = layer(inputs, count, random);
+            if left > 0 {
+                layer.activation = one_of(random, [Activation::Relu, Activation::Sigmoid]);
+            }
+            vote.layers.push(layer);
             inputs = count;
         }
     }
@@ -116,6 +100,20 @@ pub fn case(seed: usize) -> (Trained, GrayImage, Options) {
         };
         model = model.with(tag::SHORTCUTS, write::shortcuts(shortcuts));
     }
+    let mut tilt = 0;
+    if seed % 4 == 1 {
+        let random = &mut Random::new(1, "judge", seed);
+        let names = &["background", "a", "b", "c", "d"][..one_of(random, [2, 3, 5])];
+        model = model.with(tag::NAMES, write::names("object", names.iter().copied(), []));
+        model = model.with(tag::JUDGE, judge(names.len() - 1, random));
+        tilt = one_of(random, [0, 15, 16, 40]);
+        if tilt > 0 {
+            let (source, threshold) = (Source::Half, -500);
+            let vote = &vote(settings.shape(source, 0), random);
+            let other = write::cascade(settings, &[30], [Stage { source, threshold, vote }]);
+            model = model.with(tag::TILTED, [vec![40], other].concat());
+        }
+    }
     let model = model.finish().unwrap();
 
     let size = match random.below(5) {
@@ -128,6 +126,7 @@ pub fn case(seed: usize) -> (Trained, GrayImage, Options) {
         pictures::astronaut(140, size)
     };
     let mut options = Options::default();
+    options.tilt = tilt;
     options.max_boxes = one_of(random, [1, 12, 200]);
     options.threshold = one_of(random, [None, Some(Score::MIN)]);
     (options.min_width, options.max_width) =

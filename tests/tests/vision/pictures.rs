@@ -11,6 +11,10 @@ pub fn face() -> Trained {
     Trained::open("face").unwrap()
 }
 
+pub fn face_fast() -> Trained {
+    Trained::open("face-fast").unwrap()
+}
+
 pub fn layout(picture: &GrayImage) -> Layout {
     Layout::new(
         picture.width() as u16,
@@ -32,6 +36,23 @@ pub fn all() -> Options {
     let mut options = Options::default();
     options.threshold = Some(Score::MIN);
     options
+}
+
+/// The same, for rolled objects too.
+pub fn tilted() -> Options {
+    let mut options = all();
+    options.tilt = 45;
+    options
+}
+
+/// A frame of 96x96 with a face in its middle, rolled clockwise.
+pub fn rolled(degrees: f32) -> GrayImage {
+    let (photo, (sine, cosine)) = (astronaut(200, (200, 200)), degrees.to_radians().sin_cos());
+    GrayImage::from_fn(96, 96, |x, y| {
+        let (x, y) = (x as f32 - 48.0, y as f32 - 48.0);
+        let [x, y] = [88.0 + cosine * x + sine * y, 46.0 - sine * x + cosine * y];
+        imageops::interpolate_bilinear(&photo, x, y.max(0.0)).unwrap()
+    })
 }
 
 /// The top left of the astronaut's photo, once that is `side` pixels square. Her face is

@@ -3,21 +3,22 @@
 //! It borrows the file's parser. A stage that is not direct is, by definition, a table model over
 //! its normalised inputs, so that is how it is run here; table models have their own reference.
 
+use super::reference_judge::Review;
 use image::GrayImage;
 use tinyvote::Trained;
 use tinyvote::testing::Sections;
 use tinyvote_firmware::scan::Options;
 use tinyvote_firmware::{Classifier, Reading};
-use tinyvote_format::layout::cascade::{Settings, Source, Stage};
+use tinyvote_format::layout::cascade::{Cascade, Settings, Source, Stage};
 use tinyvote_format::layout::columns::FEATURE;
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::networks::{Activation, Layer, neuron};
 use tinyvote_format::write;
 
-/// Left, top, width, height and score bits.
-pub type Found = [i64; 5];
+/// Left, top, width, height, score bits and class.
+pub type Found = [i64; 6];
 /// Centre across and down, width and weight.
-type Cluster = [i64; 4];
+pub type Cluster = [i64; 4];
 type Level = Vec<Vec<i64>>;
 
 const LARGEST: i64 = 1 << 19;
@@ -69,7 +70,7 @@ fn spreads(pixels: &[i64], flat: u8) -> (i64, i64) {
     )
 }
 
-fn gain(pixels: &[i64], flat: u8) -> i64 {
+pub fn gain(pixels: &[i64], flat: u8) -> i64 {
     let (spread, floor) = spreads(pixels, flat);
     let total = (spread + floor).min(u32::MAX.into()) | 1;
     let doublings = (0..)
@@ -79,7 +80,7 @@ fn gain(pixels: &[i64], flat: u8) -> i64 {
     (pixels.len() as i64 * (262_144.0 / (top as f64 + 0.5).sqrt()) as i64) >> (17 - doublings)
 }
 
-fn run_layer(layer: &Layer<'_>, input: &[i64], gain: Option<i64>) -> Vec<i64> {
+pub fn run_layer(layer: &Layer<'_>, input: &[i64], gain: Option<i64>) -> Vec<i64> {
     let count = layer.neurons.len();
     let value = |unit: usize| {
         let (first, block) = match (count / 8 * 8, count / 4 * 4) {
@@ -108,12 +109,12 @@ fn run_layer(layer: &Layer<'_>, input: &[i64], gain: Option<i64>) -> Vec<i64> {
     (0..count).map(value).collect()
 }
 
-enum Judge<'a> {
+enum Scorer<'a> {
     Direct(Vec<Layer<'a>>),
     Table(Trained),
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Scorer<'a> {
     fn new(settings: &Settings, index: usize, stage: &Stage<'a>) -> Self {
         let vote = stage.vote(settings.shape(stage.source, index)).unwrap();
         if stage.is_direct(&vote) {
@@ -172,20 +173,55 @@ impl<'a> Judge<'a> {
 /// A hit, and the place of each neighbour with its hit, if it is one. A place starts with its level.
 type Hit = (Cluster, Vec<([usize; 4], Option<Cluster>)>);
 
+fn cascade<'a>(model: &'a Trained, options: &Options) -> Cascade<'a> {
+    match options.tilt {
+        ..=15 => model.model().cascade().unwrap(),
+        _ => model.model().tilted().unwrap().1,
+    }
+}
+
+fn region(picture: &GrayImage, options: &Options) -> [u32; 4] {
+    let whole = [0, 0, picture.width(), picture.height()];
+    (options.region).map_or(whole, |r| [r.x, r.y, r.width, r.height].map(u32::from))
+}
+
+fn widths(model: &Trained, picture: &GrayImage, options: &Options) -> (usize, usize) {
+    let given = (options.min_width.into(), options.max_width.into());
+    let Some(judge) = model.model().judge().filter(|_| given == (0, 65_535)) else {
+        return given;
+    };
+    let side = picture.width().max(picture.height()) as usize;
+    let [least, most] = judge.widths.map(|share| side * usize::from(share.min(4096)) / 4096);
+    match judge.widths[1] {
+        0 => (least, given.1),
+        _ => (least, most.max(cascade(model, options).settings.window().0)),
+    }
+}
+
+/// The box of a cluster, still without a score.
+pub fn rect(settings: &Settings, [x, y, width, _]: Cluster) -> Found {
+    let height = width * i64::from(settings.height) / i64::from(settings.width);
+    let edges = |centre: i64, size: i64| [-size, size].map(|side| (2 * centre + side + 8).max(0) / 16);
+    let ([left, right], [top, bottom]) = (edges(x, width), edges(y, height));
+    [left, top, right - left, bottom - top, 0, 1]
+}
+
+pub fn overlaps(old: &Found, new: &Found) -> bool {
+    let shared = |i: usize| ((old[i] + old[i + 2]).min(new[i] + new[i + 2]) - old[i].max(new[i])).max(0);
+    4 * shared(0) * shared(1) > (old[2] * old[3]).min(new[2] * new[3])
+}
+
 /// Every hit, in the order in which they are merged.
 fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
     let follow = usize::from(model.model().shortcuts().follow);
-    let cascade = model.model().cascade().unwrap();
+    let cascade = cascade(model, options);
     let settings = cascade.settings;
     let stages: Vec<_> = cascade
         .stages()
         .enumerate()
-        .map(|(index, stage)| (stage, Judge::new(&settings, index, &stage)))
+        .map(|(index, stage)| (stage, Scorer::new(&settings, index, &stage)))
         .collect();
-    let whole = [0, 0, picture.width(), picture.height()];
-    let [left, top, width, height] = options
-        .region
-        .map_or(whole, |r| [r.x, r.y, r.width, r.height].map(u32::from));
+    let [left, top, width, height] = region(picture, options);
     let frame: Level = (top..top + height)
         .map(|y| {
             (left..left + width)
@@ -193,10 +229,7 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
                 .collect()
         })
         .collect();
-    let (least, most) = (
-        usize::from(options.min_width),
-        usize::from(options.max_width),
-    );
+    let (least, most) = widths(model, picture, options);
 
     let mut all = Vec::new();
     let steps = cascade.steps.iter().map(|&step| 256 + usize::from(step));
@@ -230,15 +263,15 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
                 } else {
                     rows + octave
                 };
-                let judge = |at: (usize, usize), scores: &mut Vec<i64>| {
+                let pass = |at: (usize, usize), scores: &mut Vec<i64>| {
                     let window = cut(&level, at, settings.window())?;
-                    for (stage, judge) in &stages[scores.len()..] {
+                    for (stage, scorer) in &stages[scores.len()..] {
                         let input = match stage.source {
                             Source::Half => &small,
                             Source::Window => &window,
                             Source::Scores => &*scores,
                         };
-                        let score = judge.score(stage.source, input, settings.flat);
+                        let score = scorer.score(stage.source, input, settings.flat);
                         scores.push(
                             Some(score).filter(|&score| score >= i64::from(stage.threshold))?,
                         );
@@ -258,7 +291,7 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
                     continue;
                 }
                 let (revisit, mut scores) = (usize::from(settings.revisit), Vec::new());
-                let hit = judge((2 * x, 2 * y), &mut scores);
+                let hit = pass((2 * x, 2 * y), &mut scores);
                 if scores.len() >= follow {
                     followed.push((y, x));
                 }
@@ -268,7 +301,7 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
                         (2 * y).checked_add_signed(down)?,
                     );
                     let hit = (revisit < stages.len())
-                        .then(|| judge(at, &mut scores[..revisit].to_vec()));
+                        .then(|| pass(at, &mut scores[..revisit].to_vec()));
                     Some(([number, octave, at.0, at.1], hit?))
                 };
                 if let Some(hit) = hit {
@@ -289,7 +322,7 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
 
 /// The boxes in `picture`, and whether any were dropped.
 pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> (Vec<Found>, bool) {
-    let settings = model.model().cascade().unwrap().settings;
+    let settings = cascade(model, options).settings;
     let (mut clusters, mut lost) = (Vec::<Cluster>::new(), 0);
     let near = |old: &Cluster, hit: &Cluster| {
         let apart = |i: usize| (old[i] - hit[i]).abs();
@@ -325,34 +358,27 @@ pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> (Vec<F
     let score = |weight: i64| {
         i64::from(tinyvote_firmware::trainer::box_score(&settings, weight as u16).to_bits())
     };
-    let threshold = i64::from(
-        options
-            .threshold
-            .map_or(settings.threshold, |score| score.to_bits()),
-    );
+    let usual = model.model().cascade().unwrap().settings.threshold;
+    let threshold = i64::from(options.threshold.map_or(usual, |score| score.to_bits()));
+    let judge = model.model().judge();
+    let least = if judge.is_some() { 0 } else { threshold };
     clusters.sort_by_key(|&[x, y, width, weight]| [-weight, -width, -y, -x]);
+    clusters.retain(|cluster| score(cluster[3]) >= least);
     let mut boxes = Vec::<Found>::new();
-    for &[x, y, width, weight] in clusters
-        .iter()
-        .filter(|cluster| score(cluster[3]) >= threshold)
-    {
-        let height = width * i64::from(settings.height) / i64::from(settings.width);
-        let edges =
-            |centre: i64, size: i64| [-size, size].map(|side| (2 * centre + side + 8).max(0) / 16);
-        let ([left, right], [top, bottom]) = (edges(x, width), edges(y, height));
-        let new = [left, top, right - left, bottom - top, score(weight)];
-        let overlaps = |old: &Found| {
-            let shared = |i: usize| {
-                ((old[i] + old[i + 2]).min(new[i] + new[i + 2]) - old[i].max(new[i])).max(0)
-            };
-            4 * shared(0) * shared(1) > (old[2] * old[3]).min(new[2] * new[3])
-        };
-        if !boxes.iter().any(overlaps) {
-            boxes.push(new);
+    if let Some(judge) = judge {
+        let review = Review { judge, settings, picture, region: region(picture, options).map(i64::from), tilt: options.tilt.into() };
+        boxes = review.of(&clusters);
+        boxes.retain(|found| found[4] >= threshold);
+    } else {
+        for cluster in clusters {
+            let mut new = rect(&settings, cluster);
+            new[4] = score(cluster[3]);
+            if !boxes.iter().any(|old| overlaps(old, &new)) {
+                boxes.push(new);
+            }
         }
     }
-    let dropped =
-        boxes.len() > usize::from(options.max_boxes) || lost > 0 && score(lost) >= threshold;
+    let dropped = boxes.len() > usize::from(options.max_boxes) || lost > 0 && score(lost) >= least;
     boxes.truncate(options.max_boxes.into());
     (boxes, dropped)
 }

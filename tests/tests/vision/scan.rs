@@ -1,6 +1,6 @@
 //! The scanner on the PC.
 
-use super::pictures::{self, all, astronaut, detect, face, frame};
+use super::pictures::{self, all, astronaut, detect, face, face_fast, frame, tilted};
 use super::{odd_cascades, reference};
 use image::{GrayImage, Luma};
 use tinyvote::Trained;
@@ -30,6 +30,7 @@ fn compare(model: &Trained, picture: &GrayImage, options: &Options, case: usize)
             width.into(),
             height.into(),
             found.score.to_bits().into(),
+found.class.0.into(),
         ]
     });
     assert_eq!(
@@ -42,15 +43,17 @@ fn compare(model: &Trained, picture: &GrayImage, options: &Options, case: usize)
 
 #[test]
 fn odd_cascades_give_the_boxes_of_the_reference() {
-    let with_boxes = (0..225).filter(|&seed| {
+    let [mut plain, mut judged] = [0, 0];
+    for seed in 0..300 {
         let (model, picture, options) = odd_cascades::case(seed);
-        compare(&model, &picture, &options, seed) > 0
-    });
-    assert!(with_boxes.count() > 90);
+        let count = if model.model().judge().is_some() { &mut judged } else { &mut plain };
+        *count += usize::from(compare(&model, &picture, &options, seed) > 0);
+    }
+    assert!(plain > 90 && judged > 25, "{plain} and {judged}");
 }
 
 #[test]
-fn the_face_model_gives_the_boxes_of_the_reference() {
+fn the_face_models_give_the_boxes_of_the_reference() {
     let pictures = [
         astronaut(200, (160, 120)),
         astronaut(150, (96, 96)),
@@ -58,7 +61,27 @@ fn the_face_model_gives_the_boxes_of_the_reference() {
     ];
     for (case, picture) in pictures.iter().enumerate() {
         assert!(compare(&face(), picture, &all(), case) > 0);
+        assert!(compare(&face_fast(), picture, &all(), case) > 0);
     }
+    assert!(compare(&face(), &pictures::rolled(35.0), &tilted(), 3) > 0);
+}
+
+#[test]
+fn a_rolled_head_is_found_if_the_scan_asks_for_it() {
+    let mut options = Options::default();
+    options.tilt = 45;
+    for degrees in [-40.0, -25.0, 0.0, 25.0, 35.0] {
+        let found = detect(&face(), &pictures::rolled(degrees), &options);
+        let [found] = found.boxes[..] else {
+            panic!("{degrees}: {found:?}");
+        };
+        let Rect { x, y, width, height } = found.rect;
+        assert!((x + width / 2).abs_diff(48) < 6 && (y + height / 2).abs_diff(48) < 6, "{degrees}");
+    }
+    let size = |model: Trained, options| Detector::scratch_size(&model.model(), (96, 96), &options);
+    assert_eq!(size(face_fast(), options), Err(Error::Tilt { most: 15 }));
+    options.tilt = 46;
+    assert_eq!(size(face(), options), Err(Error::Tilt { most: 45 }));
 }
 
 #[test]
@@ -101,11 +124,9 @@ fn black_white_noise_and_gradients_give_no_box() {
     pictures
         .extend((0..20).map(|seed| pictures::noise(160, 120, &mut Random::new(1, "noise", seed))));
     for (index, picture) in pictures.iter().enumerate() {
-        assert_eq!(
-            detect(&face(), picture, &Options::default()),
-            Found::default(),
-            "picture {index}"
-        );
+        for model in [face(), face_fast()] {
+            assert_eq!(detect(&model, picture, &Options::default()), Found::default(), "picture {index}");
+        }
     }
 }
 
@@ -351,7 +372,9 @@ fn a_changed_cascade_is_refused_or_runs_without_a_panic() {
         let random = &mut Random::new(1, "change", seed);
         for _ in 0..25 {
             let mut bytes = trained.bytes().to_vec();
-            let at = 16 + random.below(80.min(bytes.len() - 16));
+            let judge = trained.model().judge().filter(|_| random.below(2) == 0);
+            let start = judge.map_or(16, |judge| judge.layers.as_ptr().addr() - trained.bytes().as_ptr().addr() - 12);
+            let at = start + random.below(80.min(bytes.len() - start));
             bytes[at] = random.bits() as u8;
             write::seal(&mut bytes);
             if let Ok(changed) = Trained::new(bytes) {
@@ -369,11 +392,13 @@ fn a_changed_cascade_is_refused_or_runs_without_a_panic() {
     );
 }
 
-/// The default threshold allows rare false boxes, and the model card names this one.
 #[test]
-fn at_most_one_real_empty_scene_gives_a_box() {
-    let boxes = |picture| detect(&face(), picture, &Options::default()).boxes.len();
+fn no_real_empty_scene_gives_a_box() {
     let backgrounds = pictures::backgrounds();
     assert!(backgrounds.len() >= 40);
-    assert!(backgrounds.iter().map(boxes).sum::<usize>() <= 1);
+    for model in [face(), face_fast()] {
+        for (index, picture) in backgrounds.iter().enumerate() {
+            assert_eq!(detect(&model, picture, &Options::default()), Found::default(), "picture {index}");
+        }
+    }
 }

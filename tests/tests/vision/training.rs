@@ -1,7 +1,7 @@
 //! `train-detector`, on the built-in samples.
 
-use super::pictures::astronaut;
-use image::{GrayImage, Luma};
+use super::pictures::{self, astronaut};
+use image::{GrayImage, Luma, imageops};
 use std::{fmt::Write, fs};
 use tinyvote_tests::{Shell, sample, shell};
 
@@ -36,7 +36,7 @@ fn with_samples() -> Shell {
 #[test]
 fn a_detector_with_a_rule_vote_learns_faces_and_runs_on_the_smallest_core() {
     let shell = with_samples();
-    let summary = shell.json("train-detector --boxes faces.csv --backgrounds backgrounds --verifier globoost --effort 0.1 -o rules.tvm");
+    let summary = shell.json("train-detector --boxes faces.csv --backgrounds backgrounds --verifier globoost --window 15x20 --effort 0.1 -o rules.tvm");
     let stages = summary["validation"]["stages"].as_array().unwrap();
     assert_eq!(
         stages[3]["vote"]["networks"][0],
@@ -83,11 +83,86 @@ fn any_object_is_learnt_from_crops_with_the_same_bytes_on_any_threads() {
     assert!(shell.read("one.tvm") == shell.read("three.tvm"));
 
     let mut photo = astronaut(200, (160, 120));
-    image::imageops::replace(&mut photo, &letter(30, 200), 15, 70);
+    imageops::replace(&mut photo, &letter(30, 200), 15, 70);
     photo.save(shell.path("photo.png")).unwrap();
     shell.write("truth.csv", "file,x,y,w,h\nphoto.png,15,70,30,30\n");
     let best = &shell.json("eval one.tvm truth.csv")["curve"][0];
     assert_eq!([&best["found"], &best["false_boxes"]], [1, 0]);
+}
+
+/// A dark ring, `side` pixels square.
+fn ring(side: u32, paper: u8) -> GrayImage {
+    GrayImage::from_fn(side, side, |x, y| {
+        let [x, y] = [x, y].map(|at| (at as f32 + 0.5) / side as f32 - 0.5);
+        Luma([if (0.25..0.45).contains(&x.hypot(y)) { 20 } else { paper }])
+    })
+}
+
+/// Writes photos of these backgrounds as a YOLO folder. Each has a T, a ring, and a T on its head,
+/// which is not marked.
+fn write_photos(shell: &Shell, folder: &str, backgrounds: &[GrayImage]) {
+    fs::create_dir(shell.path(folder)).unwrap();
+    shell.write(&format!("{folder}/classes.txt"), "T\nring\n");
+    for (index, background) in (0..).zip(backgrounds) {
+        let (mut photo, mut labels) = (background.clone(), String::new());
+        let (side, paper) = (18 + index * 7 % 20, 140 + (index * 13 % 100) as u8);
+        let things = [letter(side, paper), ring(side, paper), imageops::rotate180(&letter(side, paper))];
+        for (class, thing) in (0..).zip(things) {
+            let (x, y) = (8 + (class + index) % 3 * 50, 5 + (index * 11 + class * 29) % 70);
+            imageops::replace(&mut photo, &thing, x.into(), y.into());
+            let [x, y, side] = [x, y, side].map(|at| at as f32);
+            let (x, y) = ((x + side / 2.0) / 160.0, (y + side / 2.0) / 120.0);
+            if class < 2 {
+                writeln!(labels, "{class} {x} {y} {} {}", side / 160.0, side / 120.0).unwrap();
+            }
+        }
+        photo.save(shell.path(&format!("{folder}/{index}.png"))).unwrap();
+        shell.write(&format!("{folder}/{index}.txt"), labels);
+    }
+}
+
+#[test]
+fn two_classes_are_learnt_from_whole_photos_and_the_stated_rate_holds() {
+    let (shell, backgrounds) = (shell!(), pictures::backgrounds());
+    write_photos(&shell, "seen", &backgrounds[..33]);
+    write_photos(&shell, "new", &backgrounds[33..]);
+    let summary = &shell.json("train-detector --boxes seen --effort 0.05 -o m.tvm")["validation"];
+    assert_eq!(summary["window"], serde_json::json!([17, 17]));
+    assert_eq!(summary["mirror"], true);
+
+    let figures = shell.json("eval m.tvm new");
+    let number = |value: &serde_json::Value| value.as_f64().unwrap();
+    let promised = number(&summary["false_boxes_a_photo"]) * number(&figures["photos"]);
+    assert!(number(&figures["false_boxes"]) <= promised, "{figures}");
+    assert!(number(&figures["found_pct"]) > 80.0, "{figures}");
+    for (class, name) in ["T", "ring"].into_iter().enumerate() {
+        let class = &figures["classes"][class];
+        assert_eq!(class["name"], name);
+        assert!(number(&class["average_precision"]) > 0.85, "{figures}");
+    }
+    let boxes = shell.ok("detect m.tvm new/0.png");
+    assert!(boxes.starts_with("file,x,y,w,h,score,class\n") && boxes.contains(",ring\n"));
+    assert_eq!(shell.ok("detect m.tvm new/0.png --device qemu:m0"), boxes);
+    shell.fails("train-detector --boxes seen --verifier mlp -o m.tvm", "--verifier cnn");
+}
+
+#[test]
+fn hardening_silences_a_sites_look_alike_and_keeps_the_faces() {
+    let shell = shell!();
+    fs::create_dir(shell.path("site")).unwrap();
+    // At this threshold, some of the backgrounds give boxes.
+    shell.ok("threshold face -4 -o eager.tvm");
+    for (index, picture) in pictures::backgrounds().iter().enumerate() {
+        picture.save(shell.path(&format!("site/{index}.png"))).unwrap();
+    }
+    astronaut(200, (160, 120)).save(shell.path("photo.png")).unwrap();
+    let count = |line: &str| shell.ok(&format!("detect {line}")).lines().count() - 1;
+    let site = &shell.json("train-detector --from eager.tvm --backgrounds site -o hard.tvm")["site"];
+    assert!(count("eager.tvm site") > 2);
+    assert_eq!(site["false_boxes_before"], count("eager.tvm site"));
+    assert_eq!((count("hard.tvm site"), count("hard.tvm photo.png")), (0, 1));
+    assert!(count("hard.tvm site --threshold -4") < count("eager.tvm site"));
+    shell.fails("train-detector --from face --backgrounds site --effort 2 -o a.tvm", "--effort");
 }
 
 #[test]
