@@ -22,6 +22,8 @@ const RX_FULL: u32 = 2;
 pub fn start_uart() {
     UART_BAUD_DIVIDER.set(25_000_000 / 115_200);
     UART_CONTROL.set(3);
+    // QEMU listens to a port that is already open only once the data register has been read.
+    UART_DATA.get();
 }
 
 pub fn uart_ready() -> bool {
