@@ -4,9 +4,9 @@
 usage: prepare_faces.py FREE OUT
 
 FREE holds fairface, congress, faker and backgrounds as .tar.gz files, and the faces' landmarks as
-.csv files. OUT gets the crops, views of each head turned aside, drawn backgrounds, and faces.csv
-for `tinyvote train-detector --boxes`. A tenth of the faces is left out, for benchmark_faces.py.
-It needs numpy and pillow.
+.csv files. OUT gets the crops, views of each head turned aside, drawn backgrounds, and two lists
+for `tinyvote train-detector --boxes`: faces.csv, and unturned.csv without those views. A tenth of the
+faces is left out, for benchmark_people.py. It needs numpy and pillow.
 """
 
 import csv
@@ -88,8 +88,10 @@ def main(free: Path, out: Path) -> None:
             moved.file = f"turned/{index}_{least}.png"
             Image.fromarray(view.clip(0, 255).astype(np.uint8)).save(out / moved.file)
             rows.append(row(moved))
-    with (out / "faces.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(rows)
+    plain = [row for row in rows if not row[0].startswith("turned/")]
+    for name, chosen in (("faces.csv", rows), ("unturned.csv", plain)):
+        with (out / name).open("w", newline="") as file:
+            csv.writer(file).writerows(chosen)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,19 @@
 #!/bin/sh
-# Makes the built-in face detector again. Further arguments go to train-detector.
-# usage: train_face_model.sh DATA [OPTION...]; OUTPUT names another file, TINYVOTE another program,
-# and BUDGET other millions of instructions.
+# Makes the built-in face detectors again, in host-trainer/models.
+# usage: train_face_model.sh FREE, which is as prepare_faces.py takes it. TINYVOTE names another program.
 set -eu
-data=${1:?give the folder that holds crops/ and negatives/}
-shift
+free=${1:?give the folder that holds the archives of faces and backgrounds}
 tools=$(dirname "$0")
 crops=$(mktemp -d)
 trap 'rm -rf "$crops"' EXIT
 
-"$tools/prepare_faces.py" "$data" "$crops"
-"${TINYVOTE:-tinyvote}" train-detector --name face --budget "${BUDGET:-5.6}" \
-  --boxes "$crops/faces.csv" --backgrounds "$data/negatives" \
-  --terms "Trained on Caltech 10,000 Web Faces, LFWcrop and web photographs, which are for research only. For a product, retrain on data that you may use." \
-  -o "${OUTPUT:-$tools/../host-trainer/models/face.tvm}" "$@"
+train() {
+  "${TINYVOTE:-tinyvote}" train-detector --name face --window 15x20 --mirror --sparse \
+    --backgrounds "$crops/backgrounds" \
+    --terms "Trained on FairFace (K. Karkkainen and J. Joo, CC BY 4.0) and on CC BY 2.0, CC0 and public-domain pictures, whose stated terms allow commercial use with credit. See tinyvote's docs/face-model.md." \
+    "$@"
+}
+
+"$tools/prepare_faces.py" "$free" "$crops"
+train --boxes "$crops/faces.csv" --budget 15 --tilt 45 --effort 0.6 -o "$tools/../host-trainer/models/face.tvm"
+train --boxes "$crops/unturned.csv" --budget 3.3 --verifier mlp -o "$tools/../host-trainer/models/face-fast.tvm"

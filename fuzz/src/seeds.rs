@@ -43,11 +43,17 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 
 fn layer(inputs: usize, count: usize, activation: Activation) -> Layer {
     let neuron = |neuron: usize| Neuron {
-        weights: (0..inputs).map(|at| ((at * 37 + neuron * 11) % 128) as i8 - 64).collect(),
+        weights: (0..inputs)
+            .map(|at| ((at * 37 + neuron * 11) % 128) as i8 - 64)
+            .collect(),
         scale: 1,
         bias: 100,
     };
-    Layer { activation, shift: 3, neurons: (0..count).map(neuron).collect() }
+    Layer {
+        activation,
+        shift: 3,
+        neurons: (0..count).map(neuron).collect(),
+    }
 }
 
 /// A network for each count in `hidden`, where 0 is no hidden layer, and `rules` rules.
@@ -143,10 +149,20 @@ fn judged() -> Sections {
     let mut sections = detector(&[(Source::Half, &[0], 0)]);
     let mut layers = vec![layer(36, 4, Activation::Relu); 4];
     layers.push(layer(4, CORRECTIONS + 2, Activation::Output));
-    let judge = write::record(&Judge { span: 340, gain: 256, pools: 15, layers: &write::layers(&layers), ..Judge::default() });
+    let judge = write::record(&Judge {
+        span: 340,
+        gain: 256,
+        pools: 15,
+        layers: &write::layers(&layers),
+        ..Judge::default()
+    });
     let tilted = [&[45], &sections[&tag::CASCADE][..]].concat();
     let names = write::names("y", ["p", "q", "r"], []);
-    sections.extend([(tag::NAMES, names), (tag::JUDGE, judge), (tag::TILTED, tilted)]);
+    sections.extend([
+        (tag::NAMES, names),
+        (tag::JUDGE, judge),
+        (tag::TILTED, tilted),
+    ]);
     sections
 }
 

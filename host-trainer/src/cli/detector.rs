@@ -56,9 +56,9 @@ struct TrainingArgs {
     /// What has the last word on a window
     #[arg(long, value_enum, default_value_t)]
     verifier: Verifier,
-    /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more
-    #[arg(long, value_name = "MILLIONS", default_value_t = Options::default().budget)]
-    budget: f32,
+    /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more [default: 20 for cnn, or else 7]
+    #[arg(long, value_name = "MILLIONS")]
+    budget: Option<f32>,
     /// Scan every second window, and the others only beside promising ones; firmware of release 0.1 refuses this
     #[arg(long)]
     sparse: bool,

@@ -1,12 +1,11 @@
 //! Detectors on the simulator and the emulated cores.
 
 use super::odd_cascades;
-use super::pictures::{self, all, astronaut, detect, face, layout};
+use super::pictures::{self, all, astronaut, detect, face, face_fast, layout, rolled, tilted};
 use image::GrayImage;
 use tinyvote::Trained;
 use tinyvote::deliver::{self, Device};
 use tinyvote_firmware::scan::{Detector, Options};
-use tinyvote_tests::root;
 
 const DEVICES: [&str; 5] = ["sim", "qemu:m0", "qemu:m4", "qemu:rv32", "qemu:m55"];
 /// The limits of skipping a still frame on each.
@@ -81,9 +80,11 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
 }
 
 #[test]
-fn the_sparse_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
-    let sparse = Trained::load(root().join("host-trainer/models/face-sparse.tvm")).unwrap();
-    same_boxes_within(&sparse, [0, 11_600_000, 4_720_000, 11_000_000, 2_080_000]);
+fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
+    same_boxes_within(
+        &face_fast(),
+        [0, 11_600_000, 4_720_000, 11_000_000, 2_080_000],
+    );
 }
 
 #[test]
@@ -94,6 +95,7 @@ fn the_face_model_breaks_no_invariant_on_any_core() {
             compare(&mut device, &face(), &pictures::crowd(), &all()).0,
             12
         );
+        assert!(compare(&mut device, &face(), &rolled(30.0), &tilted()).0 > 0);
     }
 }
 
@@ -114,10 +116,10 @@ fn a_96x96_frame_is_scanned_within_the_microbits_16_kib() {
 }
 
 #[test]
-fn the_face_model_fits_its_flash_and_scratch() {
-    assert!(face().bytes().len() <= 48_000);
-    assert!(
-        Detector::scratch_size(&face().model(), (160, 120), &Options::default()).unwrap()
-            <= 12 << 10
-    );
+fn the_face_models_fit_their_flash_and_scratch() {
+    for (face, bytes) in [(face(), 64 << 10), (face_fast(), 48_000)] {
+        assert!(face.bytes().len() <= bytes);
+        let scratch = Detector::scratch_size(&face.model(), (160, 120), &Options::default());
+        assert!(scratch.unwrap() <= 12 << 10);
+    }
 }

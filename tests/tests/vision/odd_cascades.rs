@@ -17,7 +17,53 @@ fn one_of<T: Copy, const N: usize>(random: &mut Random, choices: [T; N]) -> T {
 }
 
 fn layer(inputs: usize, count: usize, random: &mut Random) -> Layer {
-    let mut layer = layer(inputs, count, random);
+    let neuron = |_| Neuron {
+        weights: (0..inputs)
+            .map(|_| random.between(-64.5, 63.9) as i8)
+            .collect(),
+        scale: 100 + random.below(156) as u8,
+        bias: random.below(4000) as i32 - 2000,
+    };
+    Layer {
+        neurons: (0..count).map(neuron).collect(),
+        activation: Activation::Output,
+        shift: 7 + inputs.ilog2() as u8 / 2,
+    }
+}
+
+/// The section of a judge for so many kinds of object, with up to three small layers.
+pub fn judge(kinds: usize, random: &mut Random) -> Vec<u8> {
+    let pools = one_of(random, [7, 3, 5]);
+    let (mut layers, mut side, mut channels) = (Vec::new(), 16, 4);
+    for index in 0..random.below(4) {
+        let count = one_of(random, [4, 4, 8, 12]);
+        layers.push(Layer {
+            activation: Activation::Relu,
+            ..layer(9 * channels, count, random)
+        });
+        (side, channels) = (side >> (pools >> index & 1), count);
+    }
+    let mut outputs = layer(side * side * channels, 5 + kinds, random);
+    outputs.shift += one_of(random, [0, 0, 2]);
+    layers.push(outputs);
+    write::record(&Judge {
+        span: one_of(random, [100, 340, 340, 1000, 8192]),
+        gain: one_of(random, [256, 900]),
+        offset: 2000,
+        widths: one_of(random, [[0, 0], [0, 0], [900, 0], [0, 1500], [300, 9000]]),
+        pools,
+        layers: &write::layers(&layers),
+    })
+}
+
+/// Networks of up to two hidden layers, one or two of them, and sometimes rules.
+fn vote(shape: Shape, random: &mut Random) -> Vec<u8> {
+    let mut vote = Vote::default();
+    for _ in 0..one_of(random, [1, 1, 1, 1, 2, 0]) {
+        let mut inputs = shape.features;
+        for left in (0..=one_of(random, [0, 0, 1, 1, 2])).rev() {
+            let count = if left == 0 { 1 } else { 1 + random.below(14) };
+            let mut layer = layer(inputs, count, random);
             if left > 0 {
                 layer.activation = one_of(random, [Activation::Relu, Activation::Sigmoid]);
             }
@@ -104,13 +150,24 @@ pub fn case(seed: usize) -> (Trained, GrayImage, Options) {
     if seed % 4 == 1 {
         let random = &mut Random::new(1, "judge", seed);
         let names = &["background", "a", "b", "c", "d"][..one_of(random, [2, 3, 5])];
-        model = model.with(tag::NAMES, write::names("object", names.iter().copied(), []));
+        model = model.with(
+            tag::NAMES,
+            write::names("object", names.iter().copied(), []),
+        );
         model = model.with(tag::JUDGE, judge(names.len() - 1, random));
         tilt = one_of(random, [0, 15, 16, 40]);
         if tilt > 0 {
             let (source, threshold) = (Source::Half, -500);
             let vote = &vote(settings.shape(source, 0), random);
-            let other = write::cascade(settings, &[30], [Stage { source, threshold, vote }]);
+            let other = write::cascade(
+                settings,
+                &[30],
+                [Stage {
+                    source,
+                    threshold,
+                    vote,
+                }],
+            );
             model = model.with(tag::TILTED, [vec![40], other].concat());
         }
     }

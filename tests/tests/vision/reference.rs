@@ -191,7 +191,9 @@ fn widths(model: &Trained, picture: &GrayImage, options: &Options) -> (usize, us
         return given;
     };
     let side = picture.width().max(picture.height()) as usize;
-    let [least, most] = judge.widths.map(|share| side * usize::from(share.min(4096)) / 4096);
+    let [least, most] = judge
+        .widths
+        .map(|share| side * usize::from(share.min(4096)) / 4096);
     match judge.widths[1] {
         0 => (least, given.1),
         _ => (least, most.max(cascade(model, options).settings.window().0)),
@@ -201,13 +203,15 @@ fn widths(model: &Trained, picture: &GrayImage, options: &Options) -> (usize, us
 /// The box of a cluster, still without a score.
 pub fn rect(settings: &Settings, [x, y, width, _]: Cluster) -> Found {
     let height = width * i64::from(settings.height) / i64::from(settings.width);
-    let edges = |centre: i64, size: i64| [-size, size].map(|side| (2 * centre + side + 8).max(0) / 16);
+    let edges =
+        |centre: i64, size: i64| [-size, size].map(|side| (2 * centre + side + 8).max(0) / 16);
     let ([left, right], [top, bottom]) = (edges(x, width), edges(y, height));
     [left, top, right - left, bottom - top, 0, 1]
 }
 
 pub fn overlaps(old: &Found, new: &Found) -> bool {
-    let shared = |i: usize| ((old[i] + old[i + 2]).min(new[i] + new[i + 2]) - old[i].max(new[i])).max(0);
+    let shared =
+        |i: usize| ((old[i] + old[i + 2]).min(new[i] + new[i + 2]) - old[i].max(new[i])).max(0);
     4 * shared(0) * shared(1) > (old[2] * old[3]).min(new[2] * new[3])
 }
 
@@ -300,8 +304,8 @@ fn hits(model: &Trained, picture: &GrayImage, options: &Options) -> Vec<Hit> {
                         (2 * x).checked_add_signed(across)?,
                         (2 * y).checked_add_signed(down)?,
                     );
-                    let hit = (revisit < stages.len())
-                        .then(|| pass(at, &mut scores[..revisit].to_vec()));
+                    let hit =
+                        (revisit < stages.len()).then(|| pass(at, &mut scores[..revisit].to_vec()));
                     Some(([number, octave, at.0, at.1], hit?))
                 };
                 if let Some(hit) = hit {
@@ -366,7 +370,13 @@ pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> (Vec<F
     clusters.retain(|cluster| score(cluster[3]) >= least);
     let mut boxes = Vec::<Found>::new();
     if let Some(judge) = judge {
-        let review = Review { judge, settings, picture, region: region(picture, options).map(i64::from), tilt: options.tilt.into() };
+        let review = Review {
+            judge,
+            settings,
+            picture,
+            region: region(picture, options).map(i64::from),
+            tilt: options.tilt.into(),
+        };
         boxes = review.of(&clusters);
         boxes.retain(|found| found[4] >= threshold);
     } else {

@@ -23,7 +23,10 @@ pub struct Review<'a> {
 fn cosine_and_sine(roll: i64) -> (i64, i64) {
     let square = (roll * roll) >> 12;
     let fourth = (square * square) >> 12;
-    (4096 - square / 2 + fourth / 24, (roll * (4096 - square / 6 + fourth / 120)) >> 12)
+    (
+        4096 - square / 2 + fourth / 24,
+        (roll * (4096 - square / 6 + fourth / 120)) >> 12,
+    )
 }
 
 fn grown(value: i64, power: i64) -> i64 {
@@ -33,7 +36,9 @@ fn grown(value: i64, power: i64) -> i64 {
 }
 
 fn square<T>(side: usize, value: impl Fn(usize, usize) -> T) -> Vec<Vec<T>> {
-    (0..side).map(|y| (0..side).map(|x| value(x, y)).collect()).collect()
+    (0..side)
+        .map(|y| (0..side).map(|x| value(x, y)).collect())
+        .collect()
 }
 
 /// The 2x2 pixels from twice `x`, `y`.
@@ -61,7 +66,8 @@ impl Review<'_> {
         let greys = square(32, |column, row| {
             let (column, row) = (column as i64 * count, row as i64 * count);
             if count > 1 {
-                let places = (0..count * count).map(|at| place(column + at % count, row + at / count));
+                let places =
+                    (0..count * count).map(|at| place(column + at % count, row + at / count));
                 let sum: i64 = places.map(|(x, y)| self.grey(x, y)).sum();
                 return (sum + count * count / 2) / (count * count) - 128;
             }
@@ -73,8 +79,13 @@ impl Review<'_> {
             ((between(y, &|y| between(x, &|x| self.grey(x, y))) + 32_768) >> 16) - 128
         });
         let middle = Vec::from_iter(greys[8..24].iter().flat_map(|row| row[8..24].to_vec()));
-        let (mean, gain) = (middle.iter().sum::<i64>() >> 4, gain(&middle, self.settings.flat));
-        let values = square(32, |x, y| (((16 * greys[y][x] - mean) * gain) >> 13).clamp(-127, 127));
+        let (mean, gain) = (
+            middle.iter().sum::<i64>() >> 4,
+            gain(&middle, self.settings.flat),
+        );
+        let values = square(32, |x, y| {
+            (((16 * greys[y][x] - mean) * gain) >> 13).clamp(-127, 127)
+        });
         square(16, |x, y| block(&values, x, y))
     }
 
@@ -88,13 +99,17 @@ impl Review<'_> {
             map = square(map.len(), |x, y| {
                 let pixel = |at: usize| {
                     let row = map.get((y + at / 3).wrapping_sub(1));
-                    row.and_then(|row| row.get((x + at % 3).wrapping_sub(1))).unwrap_or(&border).clone()
+                    row.and_then(|row| row.get((x + at % 3).wrapping_sub(1)))
+                        .unwrap_or(&border)
+                        .clone()
                 };
                 run_layer(&layer, &Vec::from_iter((0..9).flat_map(pixel)), None)
             });
             if self.judge.pools >> index & 1 == 1 {
                 map = square(map.len() / 2, |x, y| {
-                    let greater = |a: Vec<i64>, b| Vec::from_iter(a.into_iter().zip(b).map(|(a, b)| a.max(b)));
+                    let greater = |a: Vec<i64>, b| {
+                        Vec::from_iter(a.into_iter().zip(b).map(|(a, b)| a.max(b)))
+                    };
                     block(&map, x, y).into_iter().reduce(greater).unwrap()
                 });
             }
@@ -136,7 +151,14 @@ impl Review<'_> {
             let first = first.clamp(start, end - 1);
             (first, (last.min(end) - first).max(1))
         });
-        [left, top, width, height, self.score(output).clamp(-1 << 23, (1 << 23) - 1), class]
+        [
+            left,
+            top,
+            width,
+            height,
+            self.score(output).clamp(-1 << 23, (1 << 23) - 1),
+            class,
+        ]
     }
 
     /// The boxes that stand once it has seen `clusters` in order, best first.
@@ -144,7 +166,9 @@ impl Review<'_> {
         let mut standing = Vec::<Found>::new();
         for &cluster in clusters {
             let is_beaten = |new: &Found, least: i64| {
-                standing.iter().any(|old| old[4] >= least && overlaps(old, new))
+                standing
+                    .iter()
+                    .any(|old| old[4] >= least && overlaps(old, new))
             };
             if is_beaten(&rect(&self.settings, cluster), self.score(3 * 4096)) {
                 continue;

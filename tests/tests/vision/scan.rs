@@ -30,7 +30,7 @@ fn compare(model: &Trained, picture: &GrayImage, options: &Options, case: usize)
             width.into(),
             height.into(),
             found.score.to_bits().into(),
-found.class.0.into(),
+            found.class.0.into(),
         ]
     });
     assert_eq!(
@@ -46,7 +46,11 @@ fn odd_cascades_give_the_boxes_of_the_reference() {
     let [mut plain, mut judged] = [0, 0];
     for seed in 0..300 {
         let (model, picture, options) = odd_cascades::case(seed);
-        let count = if model.model().judge().is_some() { &mut judged } else { &mut plain };
+        let count = if model.model().judge().is_some() {
+            &mut judged
+        } else {
+            &mut plain
+        };
         *count += usize::from(compare(&model, &picture, &options, seed) > 0);
     }
     assert!(plain > 90 && judged > 25, "{plain} and {judged}");
@@ -75,8 +79,16 @@ fn a_rolled_head_is_found_if_the_scan_asks_for_it() {
         let [found] = found.boxes[..] else {
             panic!("{degrees}: {found:?}");
         };
-        let Rect { x, y, width, height } = found.rect;
-        assert!((x + width / 2).abs_diff(48) < 6 && (y + height / 2).abs_diff(48) < 6, "{degrees}");
+        let Rect {
+            x,
+            y,
+            width,
+            height,
+        } = found.rect;
+        assert!(
+            (x + width / 2).abs_diff(48) < 6 && (y + height / 2).abs_diff(48) < 6,
+            "{degrees}"
+        );
     }
     let size = |model: Trained, options| Detector::scratch_size(&model.model(), (96, 96), &options);
     assert_eq!(size(face_fast(), options), Err(Error::Tilt { most: 15 }));
@@ -125,7 +137,11 @@ fn black_white_noise_and_gradients_give_no_box() {
         .extend((0..20).map(|seed| pictures::noise(160, 120, &mut Random::new(1, "noise", seed))));
     for (index, picture) in pictures.iter().enumerate() {
         for model in [face(), face_fast()] {
-            assert_eq!(detect(&model, picture, &Options::default()), Found::default(), "picture {index}");
+            assert_eq!(
+                detect(&model, picture, &Options::default()),
+                Found::default(),
+                "picture {index}"
+            );
         }
     }
 }
@@ -373,7 +389,9 @@ fn a_changed_cascade_is_refused_or_runs_without_a_panic() {
         for _ in 0..25 {
             let mut bytes = trained.bytes().to_vec();
             let judge = trained.model().judge().filter(|_| random.below(2) == 0);
-            let start = judge.map_or(16, |judge| judge.layers.as_ptr().addr() - trained.bytes().as_ptr().addr() - 12);
+            let start = judge.map_or(16, |judge| {
+                judge.layers.as_ptr().addr() - trained.bytes().as_ptr().addr() - 12
+            });
             let at = start + random.below(80.min(bytes.len() - start));
             bytes[at] = random.bits() as u8;
             write::seal(&mut bytes);
@@ -398,7 +416,11 @@ fn no_real_empty_scene_gives_a_box() {
     assert!(backgrounds.len() >= 40);
     for model in [face(), face_fast()] {
         for (index, picture) in backgrounds.iter().enumerate() {
-            assert_eq!(detect(&model, picture, &Options::default()), Found::default(), "picture {index}");
+            assert_eq!(
+                detect(&model, picture, &Options::default()),
+                Found::default(),
+                "picture {index}"
+            );
         }
     }
 }

@@ -94,7 +94,11 @@ fn any_object_is_learnt_from_crops_with_the_same_bytes_on_any_threads() {
 fn ring(side: u32, paper: u8) -> GrayImage {
     GrayImage::from_fn(side, side, |x, y| {
         let [x, y] = [x, y].map(|at| (at as f32 + 0.5) / side as f32 - 0.5);
-        Luma([if (0.25..0.45).contains(&x.hypot(y)) { 20 } else { paper }])
+        Luma([if (0.25..0.45).contains(&x.hypot(y)) {
+            20
+        } else {
+            paper
+        }])
     })
 }
 
@@ -106,9 +110,16 @@ fn write_photos(shell: &Shell, folder: &str, backgrounds: &[GrayImage]) {
     for (index, background) in (0..).zip(backgrounds) {
         let (mut photo, mut labels) = (background.clone(), String::new());
         let (side, paper) = (18 + index * 7 % 20, 140 + (index * 13 % 100) as u8);
-        let things = [letter(side, paper), ring(side, paper), imageops::rotate180(&letter(side, paper))];
+        let things = [
+            letter(side, paper),
+            ring(side, paper),
+            imageops::rotate180(&letter(side, paper)),
+        ];
         for (class, thing) in (0..).zip(things) {
-            let (x, y) = (8 + (class + index) % 3 * 50, 5 + (index * 11 + class * 29) % 70);
+            let (x, y) = (
+                8 + (class + index) % 3 * 50,
+                5 + (index * 11 + class * 29) % 70,
+            );
             imageops::replace(&mut photo, &thing, x.into(), y.into());
             let [x, y, side] = [x, y, side].map(|at| at as f32);
             let (x, y) = ((x + side / 2.0) / 160.0, (y + side / 2.0) / 120.0);
@@ -116,7 +127,9 @@ fn write_photos(shell: &Shell, folder: &str, backgrounds: &[GrayImage]) {
                 writeln!(labels, "{class} {x} {y} {} {}", side / 160.0, side / 120.0).unwrap();
             }
         }
-        photo.save(shell.path(&format!("{folder}/{index}.png"))).unwrap();
+        photo
+            .save(shell.path(&format!("{folder}/{index}.png")))
+            .unwrap();
         shell.write(&format!("{folder}/{index}.txt"), labels);
     }
 }
@@ -143,7 +156,10 @@ fn two_classes_are_learnt_from_whole_photos_and_the_stated_rate_holds() {
     let boxes = shell.ok("detect m.tvm new/0.png");
     assert!(boxes.starts_with("file,x,y,w,h,score,class\n") && boxes.contains(",ring\n"));
     assert_eq!(shell.ok("detect m.tvm new/0.png --device qemu:m0"), boxes);
-    shell.fails("train-detector --boxes seen --verifier mlp -o m.tvm", "--verifier cnn");
+    shell.fails(
+        "train-detector --boxes seen --verifier mlp -o m.tvm",
+        "--verifier cnn",
+    );
 }
 
 #[test]
@@ -153,16 +169,27 @@ fn hardening_silences_a_sites_look_alike_and_keeps_the_faces() {
     // At this threshold, some of the backgrounds give boxes.
     shell.ok("threshold face -4 -o eager.tvm");
     for (index, picture) in pictures::backgrounds().iter().enumerate() {
-        picture.save(shell.path(&format!("site/{index}.png"))).unwrap();
+        picture
+            .save(shell.path(&format!("site/{index}.png")))
+            .unwrap();
     }
-    astronaut(200, (160, 120)).save(shell.path("photo.png")).unwrap();
+    astronaut(200, (160, 120))
+        .save(shell.path("photo.png"))
+        .unwrap();
     let count = |line: &str| shell.ok(&format!("detect {line}")).lines().count() - 1;
-    let site = &shell.json("train-detector --from eager.tvm --backgrounds site -o hard.tvm")["site"];
+    let site =
+        &shell.json("train-detector --from eager.tvm --backgrounds site -o hard.tvm")["site"];
     assert!(count("eager.tvm site") > 2);
     assert_eq!(site["false_boxes_before"], count("eager.tvm site"));
-    assert_eq!((count("hard.tvm site"), count("hard.tvm photo.png")), (0, 1));
+    assert_eq!(
+        (count("hard.tvm site"), count("hard.tvm photo.png")),
+        (0, 1)
+    );
     assert!(count("hard.tvm site --threshold -4") < count("eager.tvm site"));
-    shell.fails("train-detector --from face --backgrounds site --effort 2 -o a.tvm", "--effort");
+    shell.fails(
+        "train-detector --from face --backgrounds site --effort 2 -o a.tvm",
+        "--effort",
+    );
 }
 
 #[test]

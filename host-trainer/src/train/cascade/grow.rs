@@ -14,6 +14,9 @@ use tinyvote_format::layout::cascade::Source;
 /// The share of validation windows that a filter keeps, until the budget tightens it.
 const FILTER_RECALL: f32 = 0.97;
 
+/// And the least share that it keeps, however many false alarms come with them.
+const LEAST_RECALL: f32 = 0.6;
+
 /// A stage of rectifiers, and how it is trained.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Recipe<'a> {
@@ -23,6 +26,32 @@ pub(crate) struct Recipe<'a> {
     pub epochs: f32,
     /// How much more a missed object costs than a false alarm.
     pub caution: f32,
+    /// The first learning rate.
+    pub rate: f32,
+}
+
+impl<'a> Recipe<'a> {
+    /// For a stage that is to pass nearly all objects on.
+    pub fn filter(source: Source, hidden: &'a [usize], epochs: f32) -> Self {
+        Self {
+            source,
+            hidden,
+            epochs,
+            caution: 2.0,
+            rate: 0.012,
+        }
+    }
+
+    /// For one that has the last word.
+    pub fn verifier(hidden: &'a [usize], epochs: f32) -> Self {
+        Self {
+            source: Source::Window,
+            hidden,
+            epochs,
+            caution: 0.5,
+            rate: 0.003,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -30,7 +59,10 @@ pub(crate) struct Grower<'a> {
     pub draft: Draft,
     pub views: Views<'a>,
     pub progress: &'a dyn Progress,
-    pub objects: &'a Windows,
+    /// The windows on objects that there were at first, which sets the amount of work.
+    pub count: usize,
+    /// Those that pass every stage so far.
+    pub objects: Arc<Windows>,
     /// The validation windows on objects that pass every stage so far.
     pub held_out: Windows,
     /// Windows without the object, each set harder than the one before.
@@ -40,7 +72,7 @@ pub(crate) struct Grower<'a> {
 impl Grower<'_> {
     /// Adds a set of false alarms of the stages so far. Both counts are shares of the object windows.
     pub fn mine(&mut self, count: f32, views: f32) -> Result<()> {
-        let share = |share: f32| (self.objects.len() as f32 * share).ceil() as usize;
+        let share = |share: f32| (self.count as f32 * share).ceil() as usize;
         let mut draft = self.draft.clone();
         if draft.stages.is_empty() {
             draft.push_open_gate();
@@ -75,7 +107,7 @@ impl Grower<'_> {
         let mirror = self.views.mirror && recipe.source == Source::Window;
         let mut draw = |place: usize, input: &mut [f32]| {
             let (windows, answer) = if place.is_multiple_of(3) {
-                (self.objects, (1.0, 2.0 * recipe.caution))
+                (&*self.objects, (1.0, 2.0 * recipe.caution))
             } else {
                 let back = mix[random.below(mix.len())];
                 (
@@ -90,25 +122,25 @@ impl Grower<'_> {
             answer
         };
         let schedule = Schedule {
-            steps: ((self.objects.len() as f32 * recipe.epochs) as usize / BATCH).max(200),
-            rate: 0.003,
+            steps: ((self.count as f32 * recipe.epochs) as usize / BATCH).max(200),
+            rate: recipe.rate,
             decay: 0.03,
         };
         network.train(schedule, &mut draw, self.progress);
         self.draft.push_network(recipe.source, network.layers());
     }
 
-    /// Trains a network that is to pass nearly all objects on, and appends it.
-    pub fn add_filter(&mut self, recipe: Recipe<'_>, mix: &[usize]) -> Result<()> {
+    /// Trains a network that leaves at most the share `passing` of the false alarms, and appends it.
+    pub fn add_filter(&mut self, recipe: Recipe<'_>, mix: &[usize], passing: f32) -> Result<()> {
         self.add_network(&mut self.new_network(recipe), recipe, mix);
-        self.keep(FILTER_RECALL)
+        self.keep(FILTER_RECALL, passing)
     }
 
     /// Trains the paper's pre-filter, eight sigmoids on the VMSE cost, and appends it.
-    pub fn add_prefilter(&mut self, nu: f32) -> Result<()> {
+    pub fn add_prefilter(&mut self, nu: f32, passing: f32) -> Result<()> {
         self.progress.begin("training the pre-filter", 1);
         let alarms = &self.alarms[self.alarms.len() - 1];
-        let examples = Pairs([alarms, self.objects]);
+        let examples = Pairs([alarms, &self.objects]);
         let count = alarms.len().min(self.objects.len());
         let rows = Vec::from_iter(0..2 * count);
         let (validation, training) = rows.split_at(rows.len() / 10);
@@ -129,29 +161,38 @@ impl Grower<'_> {
         self.draft
             .push_network(Source::Window, network.layers().into());
         self.progress.step();
-        self.keep(FILTER_RECALL)
+        self.keep(FILTER_RECALL, passing)
     }
 
-    /// Sets the newest stage's threshold to keep `recall` of the validation windows that reach it.
-    pub fn keep(&mut self, recall: f32) -> Result<()> {
+    /// Sets the newest stage's threshold to keep `recall` of the validation windows that reach it,
+    /// unless that leaves more than the share `passing` of its false alarms. The budget would
+    /// raise it anyway, and the later stages should learn from what they will meet.
+    pub fn keep(&mut self, recall: f32, passing: f32) -> Result<()> {
         let last = self.draft.stages.len() - 1;
         let first = if self.draft.stages[last].source == Source::Scores {
             0
         } else {
             last
         };
-        let scores: Vec<i32> = self
-            .draft
-            .scores(&self.held_out, first)?
-            .iter()
-            .map(|scores| scores[last - first])
-            .collect();
-        let mut sorted = scores.clone();
-        let threshold = *sorted
-            .select_nth_unstable((scores.len() as f32 * (1.0 - recall)) as usize)
-            .1;
+        let scores = |windows: &Windows| -> Result<Vec<i32>> {
+            let all = self.draft.scores(windows, first)?;
+            Ok(all.iter().map(|scores| scores[last - first]).collect())
+        };
+        let keeping = |scores: &[i32], share: f32| {
+            let at = (scores.len() as f32 * (1.0 - share)) as usize;
+            *scores.to_vec().select_nth_unstable(at).1
+        };
+        let alarms = self.alarms[self.alarms.len() - 1].filtered(|index| index % 4 == 0);
+        let (held_out, objects) = (scores(&self.held_out)?, scores(&self.objects)?);
+        let threshold = keeping(&held_out, recall)
+            .max(keeping(&scores(&alarms)?, passing))
+            .min(keeping(&held_out, LEAST_RECALL));
         self.draft.stages[last].threshold = threshold;
-        self.held_out = self.held_out.filtered(|index| scores[index] >= threshold);
+        self.held_out = self.held_out.filtered(|index| held_out[index] >= threshold);
+        let passed = self.objects.filtered(|index| objects[index] >= threshold);
+        if passed.len() >= BATCH {
+            self.objects = passed.into();
+        }
         Ok(())
     }
 }

@@ -35,7 +35,7 @@ const ENOUGH: u16 = 512;
 const VIEWS_AN_OBJECT: f32 = 50.0;
 const VIEW_BYTES: f32 = 4e8;
 /// The share of the budget that goes to a judge.
-const JUDGE_SHARE: f32 = 0.35;
+const JUDGE_SHARE: f32 = 0.5;
 /// A scan for tilted objects may take this many times the budget.
 const TILTED_BUDGET: f32 = 1.8;
 
@@ -142,14 +142,15 @@ impl Job<'_> {
             verifier => vec![verifier],
         };
         let scenes = self.scenes(0);
-        let tried = self.with_filters(0, |grower| {
-            let each = verifiers.iter().map(|&verifier| match verifier {
-                Verifier::Cnn => self.judged(grower.draft.clone(), &scenes),
-                _ => self.verified(verifier::add(grower.clone(), verifier)?, &scenes),
-            });
-            each.collect::<Result<Vec<_>>>()
-        })?;
-        let best = tried
+        let each = verifiers.into_iter().map(|verifier| {
+            let millions = self.options.millions(verifier);
+            match verifier {
+                Verifier::Cnn => self.judged(&scenes, millions),
+                _ => self.verified(verifier, &scenes, millions),
+            }
+        });
+        let best = each
+            .collect::<Result<Vec<_>>>()?
             .into_iter()
             .rev()
             .max_by(|a, b| a.1.found_pct.total_cmp(&b.1.found_pct));
@@ -166,9 +167,9 @@ impl Job<'_> {
         )
     }
 
-    /// What `then` makes of the cheap stages for objects of this `tilt`: a linear gate, two small
-    /// networks, the pre-filter and a narrow network.
-    fn with_filters<T>(&self, tilt: u8, then: impl FnOnce(Grower<'_>) -> Result<T>) -> Result<T> {
+    /// The cheap stages for objects of this `tilt`, in a cascade of so many `millions` of
+    /// instructions: a linear gate, two small networks and the pre-filter.
+    fn filters(&self, tilt: u8, millions: f32) -> Result<Grower<'_>> {
         self.progress.begin("making views of the objects", 1);
         let views = Views {
             tilt,
@@ -178,7 +179,8 @@ impl Job<'_> {
             draft: self.blank.clone(),
             views,
             progress: self.progress,
-            objects: &views.objects(self.count),
+            count: self.count,
+            objects: views.objects(self.count).into(),
             held_out: Views {
                 tilt,
                 ..self.held_out
@@ -186,32 +188,26 @@ impl Job<'_> {
             .objects((self.count / 10).clamp(500, 20_000)),
             alarms: Vec::new(),
         };
+        // A little more than the budget will let through the gate.
+        let gate =
+            ((millions - 1.0) / if self.options.sparse { 18.0 } else { 30.0 }).clamp(0.12, 0.5);
+        let second = [if gate < 0.25 { 8 } else { 16 }];
         // Half of a small window shows too little for a third look.
         let third = match grower.objects.inputs(Source::Half) {
-            ..48 => (Source::Window, &[16][..], 6.0),
-            _ => (Source::Half, &[32][..], 6.0),
+            ..48 => Recipe::filter(Source::Window, &[16], 12.0),
+            _ => Recipe::filter(Source::Half, &[32], 12.0),
         };
-        for (source, hidden, epochs) in [
-            (Source::Half, &[][..], 1.0),
-            (Source::Half, &[8], 6.0),
-            third,
+        for (recipe, passing) in [
+            (Recipe::filter(Source::Half, &[], 2.0), gate),
+            (Recipe::filter(Source::Half, &second, 12.0), 0.25),
+            (third, 0.25),
         ] {
-            grower.mine(0.3, 0.01)?;
-            let caution = 2.0;
-            grower.add_filter(
-                Recipe {
-                    source,
-                    hidden,
-                    epochs,
-                    caution,
-                },
-                &[0],
-            )?;
+            grower.mine(0.7, 0.01)?;
+            grower.add_filter(recipe, &[0], passing)?;
         }
         grower.mine(0.3, 0.01)?;
-        grower.add_prefilter(self.options.nu)?;
-        verifier::add_narrow(&mut grower)?;
-        then(grower)
+        grower.add_prefilter(self.options.nu, 0.7)?;
+        Ok(grower)
     }
 
     /// Tightens `draft` to a budget of `millions`, for boxes from the score that `least` picks.
@@ -232,45 +228,51 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Finishes a cascade whose last stage has the last word.
-    fn verified(&self, mut draft: Draft, scenes: &Scenes) -> Result<(Trained, Summary)> {
-        self.tighten(
-            &mut draft,
-            scenes,
-            self.options.budget,
-            &Trial::default_threshold,
-        )?;
+    /// A cascade whose last stage has the last word.
+    fn verified(
+        &self,
+        verifier: Verifier,
+        scenes: &Scenes,
+        millions: f32,
+    ) -> Result<(Trained, Summary)> {
+        let mut draft = verifier::add(self.filters(0, millions)?, verifier)?;
+        self.tighten(&mut draft, scenes, millions, &Trial::default_threshold)?;
         draft.sections = draft.sections.with(tag::NAMES, names(self.classes));
         let trial = scenes.calibrate(&mut draft)?;
         self.finish(draft, &trial, None)
     }
 
-    /// Makes `draft` propose as many boxes as a judge can look at within `millions` for both.
-    /// Also returns their number.
-    fn proposing(&self, mut draft: Draft, scenes: &Scenes, millions: f32) -> Result<(Draft, f64)> {
+    /// A cascade for this `tilt` that proposes as many boxes as a judge can look at, within
+    /// `millions` for both. Also returns their number.
+    fn proposing(&self, tilt: u8, scenes: &Scenes, millions: f32) -> Result<(Draft, f64)> {
+        // Both cascades and the judge are to fit in 64 KiB.
+        let (own, neurons) = (
+            millions * (1.0 - JUDGE_SHARE),
+            if tilt == 0 { 48 } else { 32 },
+        );
+        let mut draft = verifier::add_proposer(self.filters(tilt, own)?, neurons)?;
         let boxes = f64::from(millions * JUDGE_SHARE) * 1e6 / judge::COST;
         let least = |trial: &Trial| trial.threshold_leaving(boxes);
         draft.settings.revisit = draft.stages.len() as u8 - 1;
-        self.tighten(&mut draft, scenes, millions * (1.0 - JUDGE_SHARE), &least)?;
+        self.tighten(&mut draft, scenes, own, &least)?;
         let trial = scenes.try_out(&draft)?;
         draft.settings.box_offset = -least(&trial).to_bits();
         Ok((draft, trial.strays(least(&trial))))
     }
 
-    /// Finishes a cascade with a judge, and with another for tilted objects if that is wanted.
-    fn judged(&self, draft: Draft, scenes: &Scenes) -> Result<(Trained, Summary)> {
-        let (budget, names) = (self.options.budget, names(self.classes));
+    /// A cascade with a judge, and with another for tilted objects if that is wanted.
+    fn judged(&self, scenes: &Scenes, millions: f32) -> Result<(Trained, Summary)> {
+        let names = names(self.classes);
         let tilt = if self.options.tilt > UPRIGHT_TILT {
             self.options.tilt
         } else {
             0
         };
-        let (upright, boxes) = self.proposing(draft, scenes, budget)?;
+        let (upright, boxes) = self.proposing(0, scenes, millions)?;
         let mut cascades = vec![upright];
         if tilt > 0 {
-            let draft = self.with_filters(tilt, |grower| Ok(grower.draft))?;
             cascades.push(
-                self.proposing(draft, &self.scenes(tilt), TILTED_BUDGET * budget)?
+                self.proposing(tilt, &self.scenes(tilt), TILTED_BUDGET * millions)?
                     .0,
             );
         }
@@ -282,7 +284,11 @@ impl Job<'_> {
             self.geometry,
             self.classes.len(),
         );
-        let mut bench = lessons.teach((&cascades, &names), self.count, self.progress)?;
+        let mut bench = lessons.teach(
+            (&cascades, &names),
+            (self.count, self.options.effort),
+            self.progress,
+        )?;
         self.progress.begin("setting the threshold", 1);
         (bench.settings.gain, bench.settings.offset) =
             scenes.calibration(&bench.after(&cascades[0], &names))?;

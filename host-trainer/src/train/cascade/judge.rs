@@ -25,16 +25,17 @@ use tinyvote_format::layout::judge::{Judge, PATCH};
 use tinyvote_format::layout::vote::UNIT_GAIN;
 use tinyvote_format::write;
 
-const STAGES: [Stage; 4] = [(24, true), (32, true), (40, false), (32, false)];
+const STAGES: [Stage; 4] = [(16, true), (24, true), (32, false), (32, false)];
 /// About the Cortex-M4 instructions that a box takes which is no object.
-pub(crate) const COST: f64 = 1.8e6;
+pub(crate) const COST: f64 = 1.25e6;
 /// The shares of the training after which the judge's own near misses are collected.
 const ROUNDS: [f32; 4] = [0.15, 0.4, 0.65, 1.0];
 const NEAR_MISS: Score = Score::lit("-3.5");
 /// Of each eight patches, this many show an object.
 const OBJECTS: usize = 3;
-/// The patches to learn from and the views to search in each round, for each window on an object.
-const PATCHES: usize = 3;
+/// The patches to learn from: some at an effort of one, and more for each window on an object.
+const PATCHES: (f32, usize) = (700_000.0, 2);
+/// The views to search in each round, for each of those windows.
 const VIEWS: f32 = 0.015;
 const STEPS_A_REPORT: usize = 20;
 
@@ -113,10 +114,10 @@ impl<'a> Lessons<'a> {
     pub fn teach(
         mut self,
         (cascades, names): (&[Draft], &[u8]),
-        windows: usize,
+        (windows, effort): (usize, f32),
         progress: &dyn Progress,
     ) -> Result<Bench> {
-        let batches = (PATCHES * windows / BATCH).max(100);
+        let batches = (((PATCHES.0 * effort) as usize + PATCHES.1 * windows) / BATCH).max(100);
         let views = (windows as f32 * VIEWS) as usize / cascades.len() + 50;
         for cascade in cascades {
             self.proposed

@@ -47,8 +47,9 @@ pub struct Options {
     pub name: Option<String>,
     /// What has the last word on a window
     pub verifier: Verifier,
-    /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more
-    pub budget: f32,
+    /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more.
+    /// By default 20 with a judge, and 7 without
+    pub budget: Option<f32>,
     /// Scan every second window, and the others only beside promising ones; firmware of release 0.1 refuses this
     pub sparse: bool,
     /// Multiplies the number of training views, and so the time taken
@@ -71,7 +72,7 @@ impl Default for Options {
             window: None,
             name: None,
             verifier: Verifier::default(),
-            budget: 7.0,
+            budget: None,
             sparse: false,
             effort: 1.0,
             mirror: None,
@@ -84,6 +85,12 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The budget of a detector with this `verifier`.
+    pub(super) fn millions(&self, verifier: Verifier) -> f32 {
+        self.budget
+            .unwrap_or(if verifier == Verifier::Cnn { 20.0 } else { 7.0 })
+    }
+
     /// Fails if `option` is `given` and no judge will be trained.
     pub(super) fn needs_judge(&self, option: &'static str, given: bool) -> Result<(), OptionFault> {
         match self.verifier {
@@ -123,7 +130,7 @@ impl Options {
         self.needs_judge("tilt", self.tilt > UPRIGHT_TILT)?;
         OptionFault::check((0.0..=100.0).contains(&self.nu), "nu", "from 0 to 100")?;
         OptionFault::check(
-            self.budget >= 2.5,
+            self.budget.is_none_or(|budget| budget >= 2.5),
             "budget",
             "at least 2.5: the pyramid and the gate take most of that",
         )

@@ -154,7 +154,8 @@ impl Scenes {
 
 impl Trial {
     pub fn default_threshold(&self) -> Score {
-        self.outcomes.threshold_for(self.empty / SCENES_A_FALSE_BOX)
+        let first_refused = self.strays.0.get(self.empty.div_ceil(SCENES_A_FALSE_BOX));
+        first_refused.map_or(Score::ZERO, |&score| score + Score::DELTA)
     }
 
     /// The threshold that leaves so many `boxes` in a frame without the object.

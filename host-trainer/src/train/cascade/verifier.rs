@@ -31,36 +31,41 @@ fn width(grower: &Grower<'_>, neurons: usize) -> usize {
     (neurons * 300 / pixels / 8 * 8).max(8)
 }
 
-fn recipe(hidden: &[usize], epochs: f32, caution: f32) -> Recipe<'_> {
-    Recipe {
-        source: Source::Window,
-        hidden,
-        epochs,
-        caution,
-    }
+/// The cascade for a judge: the stages of `grower`, and a network of about so many `neurons` that
+/// ranks what they leave.
+pub(crate) fn add_proposer(mut grower: Grower<'_>, neurons: usize) -> Result<Draft> {
+    let hidden = [width(&grower, neurons), 16];
+    grower.mine(0.7, 0.02)?;
+    grower.add_filter(
+        Recipe::filter(Source::Window, &hidden, 16.0),
+        &[0, 0, 0, 1],
+        0.25,
+    )?;
+    Ok(grower.draft)
 }
 
-/// Appends the narrow network that every verifier follows.
-pub(crate) fn add_narrow(grower: &mut Grower<'_>) -> Result<()> {
-    grower.mine(0.4, 0.012)?;
-    grower.add_filter(recipe(&[width(grower, 24)], 8.0, 2.0), &[0, 0, 0, 1])
-}
-
-/// The finished cascade: the stages of `grower`, and a wide network or else a rule vote.
+/// The finished cascade: the stages of `grower`, a narrow network, and a wide one or else a rule vote.
 pub(crate) fn add(mut grower: Grower<'_>, verifier: Verifier) -> Result<Draft> {
-    let (medium, wide) = ([width(&grower, 48)], [width(&grower, 96), 32]);
+    let (narrow, medium) = ([width(&grower, 24)], [width(&grower, 48)]);
+    let wide = [width(&grower, 96), 32];
+    grower.mine(0.4, 0.012)?;
+    grower.add_filter(
+        Recipe::filter(Source::Window, &narrow, 12.0),
+        &[0, 0, 0, 1],
+        1.0,
+    )?;
     grower.mine(0.7, 0.03)?;
     grower.draft.settings.revisit = grower.draft.stages.len() as u8 - 1;
     if verifier == Verifier::Globoost {
         while grower.draft.stages.len() < STAGES - 1 {
-            add_mined(&mut grower, recipe(&medium, 8.0, 0.5), 1)?;
-            grower.keep(0.98)?;
+            add_mined(&mut grower, Recipe::verifier(&medium, 8.0), 1)?;
+            grower.keep(0.98, 1.0)?;
         }
         grower.mine(0.1, 0.01)?;
         add_rules(&mut grower)?;
-        grower.keep(RULE_RECALL)?;
+        grower.keep(RULE_RECALL, 1.0)?;
     } else {
-        add_mined(&mut grower, recipe(&wide, 12.0, 0.5), 2)?;
+        add_mined(&mut grower, Recipe::verifier(&wide, 12.0), 2)?;
         grower.draft.set_last_threshold(HIT);
     }
     Ok(grower.draft)
@@ -85,7 +90,7 @@ fn add_mined(grower: &mut Grower<'_>, recipe: Recipe<'_>, rounds: usize) -> Resu
 /// Appends a GloBoost vote over the scores of all earlier stages.
 fn add_rules(grower: &mut Grower<'_>) -> Result<()> {
     let (mut operands, mut labels) = (Vec::new(), Vec::new());
-    let classes: [&Windows; 2] = [&grower.alarms[grower.alarms.len() - 1], grower.objects];
+    let classes: [&Windows; 2] = [&grower.alarms[grower.alarms.len() - 1], &grower.objects];
     for (label, windows) in (0..).zip(classes) {
         let stride = windows.len().div_ceil(RULE_WINDOWS);
         for scores in grower
