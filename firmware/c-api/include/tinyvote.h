@@ -476,6 +476,14 @@ tv_status tv_detector_scratch_size(const struct tv_model *model,
                                    const struct tv_scan_options *options,
                                    size_t *size);
 
+// The bytes of scratch that `tv_detector_init_tilted` needs.
+tv_status tv_detector_scratch_size_tilted(const struct tv_model *model,
+                                          uint16_t width,
+                                          uint16_t height,
+                                          const struct tv_scan_options *options,
+                                          uint8_t tilt,
+                                          size_t *size);
+
 // Prepares to run `model` on frames that are `width` by `height` when upright. `options` may be
 // NULL, for the defaults.
 tv_status tv_detector_init(struct tv_detector *detector,
@@ -486,12 +494,32 @@ tv_status tv_detector_init(struct tv_detector *detector,
                            uint8_t *scratch,
                            size_t size);
 
+// As `tv_detector_init`, to also find objects that are rolled by up to `tilt` degrees, either way.
+// More than the model was trained for is `TV_ERROR_OPTIONS`.
+tv_status tv_detector_init_tilted(struct tv_detector *detector,
+                                  const struct tv_model *model,
+                                  uint16_t width,
+                                  uint16_t height,
+                                  const struct tv_scan_options *options,
+                                  uint8_t tilt,
+                                  uint8_t *scratch,
+                                  size_t size);
+
 // Scans `frame` from the start, in one go, into an array of `capacity` boxes.
 tv_status tv_detect(struct tv_detector *detector,
                     const struct tv_frame *frame,
                     struct tv_box *boxes,
                     size_t capacity,
                     struct tv_found *found);
+
+// As `tv_detect`, and gives the class of each box in `classes`, which also holds `capacity`, or is
+// NULL. Classes count from 1, as `tv_model_class_name` takes them: 0 is the background.
+tv_status tv_detect_classes(struct tv_detector *detector,
+                            const struct tv_frame *frame,
+                            struct tv_box *boxes,
+                            uint16_t *classes,
+                            size_t capacity,
+                            struct tv_found *found);
 
 // Scans a slice of `frame`: `effort` multiplications or so. Returns `TV_PENDING` until the scan is
 // over, and then what `tv_detect` would. The frame must not change meanwhile.
@@ -501,6 +529,15 @@ tv_status tv_detect_slice(struct tv_detector *detector,
                           struct tv_box *boxes,
                           size_t capacity,
                           struct tv_found *found);
+
+// As `tv_detect_slice`, and then gives what `tv_detect_classes` would.
+tv_status tv_detect_classes_slice(struct tv_detector *detector,
+                                  const struct tv_frame *frame,
+                                  uint32_t effort,
+                                  struct tv_box *boxes,
+                                  uint16_t *classes,
+                                  size_t capacity,
+                                  struct tv_found *found);
 
 // Forgets a scan that was left part-way, so that the next slice starts a new one.
 tv_status tv_detector_restart(struct tv_detector *detector);

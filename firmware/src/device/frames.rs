@@ -5,8 +5,9 @@ use super::board::{Board, counted};
 use super::error::Error;
 use super::work::{Output, split};
 use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
+use crate::math::scratch::Arena;
 use crate::run::classifier::Classifier;
-use crate::run::detector::{options::Options, scanner::Detector};
+use crate::run::detector::{boxes::Detections, options::Options, scanner::Detector};
 use crate::run::presence::{Presence, PresenceOptions};
 use core::hint::black_box;
 use serde::{Deserialize, Serialize};
@@ -126,6 +127,7 @@ pub(super) fn classify(
     (classifier.outputs().iter()).fold(length, |_, &value| output.push(&(value as u8)))
 }
 
+/// Its parts are not inlined, so that little but the detector lies on the stack under a scan.
 #[inline(never)]
 pub(super) fn detect(
     model: &Model,
@@ -133,25 +135,50 @@ pub(super) fn detect(
     work: &mut [u8],
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
+    let detector = &mut Detector::blank();
+    let front = prepare(detector, model, (input, tilted), work)?;
+    let pixels = front.get(usize::from(tilted)..input).proved();
+    let (frame, _) = &parse(pixels)?;
+    let (boxes, count) = counted(board, move || read({ detector }.detect(frame)));
+    put_out(&boxes, (count, tilted), front)
+}
+
+/// Prepares `detector` in the back of `work`, and returns the front.
+#[inline(never)]
+fn prepare<'a>(
+    detector: &mut Detector<'a>,
+    model: &Model<'a>,
+    (input, tilted): (usize, bool),
+    work: &'a mut [u8],
+) -> Result<&'a mut [u8], Error> {
     let start = usize::from(tilted);
     let (tilt, rest) =
         (work.get(..input).proved().split_at_checked(start)).ok_or(Error::InputShape)?;
     let (frame, mut options) = parse(rest)?;
     options.tilt = tilt.first().copied().unwrap_or(0);
-    let scratch = Detector::scratch_size(model, frame.size(), &options)?;
+    let (size, mut counter) = (frame.size(), Arena::new(&mut []));
+    detector.prepare(model, size, &options, &mut counter)?;
     let output = (1 + usize::from(options.max_boxes)) * (RESULT_SIZE + start * CLASS_SIZE);
-    let (front, scratch) = divide(work, input, output, scratch)?;
-    let (frame, _) = parse(front.get(start..input).proved())?;
-    // Borrowed where it lies: moving it out of the `Result` would put a second copy on the stack.
-    let detector = &mut Detector::new(model, frame.size(), &options, scratch);
-    let detector = detector.as_mut().map_err(|error| *error)?;
-    let (boxes, count) = counted(board, move || {
-        // Boxes are worked out as they are read, which is part of the cost.
-        let boxes = { detector }.detect(&frame)?;
-        boxes.iter().for_each(|found| _ = black_box(found));
-        Ok::<_, Error>(boxes)
-    });
-    let boxes = boxes.ok_or(Error::NoCounter)??;
+    let (front, scratch) = divide(work, input, output, counter.needed())?;
+    detector.prepare(model, size, &options, &mut Arena::new(scratch))?;
+    Ok(front)
+}
+
+type Scan<'a> = Result<Detections<'a>, crate::error::Error>;
+
+/// Boxes are worked out as they are read, which is part of the cost.
+#[inline(never)]
+fn read(scan: Scan<'_>) -> Scan<'_> {
+    scan.inspect(|boxes| boxes.iter().for_each(|found| _ = black_box(found)))
+}
+
+#[inline(never)]
+fn put_out(
+    scan: &Option<Scan<'_>>,
+    (count, tilted): (Option<u32>, bool),
+    front: &mut [u8],
+) -> Result<usize, Error> {
+    let boxes = scan.ok_or(Error::NoCounter)??;
     let mut output = Output::new(front);
     let mut length = output.push::<Scanned>(&(boxes.dropped(), count))?;
     for found in boxes.iter() {

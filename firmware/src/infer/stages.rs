@@ -102,7 +102,8 @@ impl<'a> Stages<'a> {
         let settings = &cascade.settings;
         self.half = Pixels::new(settings.half(), arena);
         self.window = Pixels::new(settings.window(), arena);
-        self.widest = 1;
+        (self.widest, self.scratch_words) = (1, 0);
+        self.list.clear();
         for (index, stage) in cascade.stages().enumerate() {
             let Some(vote) = stage.vote(settings.shape(stage.source, index)) else {
                 return broken();

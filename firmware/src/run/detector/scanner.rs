@@ -93,7 +93,8 @@ impl<'a> Detector<'a> {
     }
 
     /// One that is yet to be [prepared](Self::prepare). Filling it in place keeps copies off the stack.
-    fn blank() -> Self {
+    #[inline(never)]
+    pub(crate) fn blank() -> Self {
         Self {
             plan: Plan::default(),
             size: (0, 0),
@@ -117,7 +118,7 @@ impl<'a> Detector<'a> {
     }
 
     #[inline(never)]
-    fn prepare(
+    pub(crate) fn prepare(
         &mut self,
         model: &Model<'a>,
         size: (u16, u16),

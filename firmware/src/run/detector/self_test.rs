@@ -16,7 +16,7 @@ use crate::input::pyramid::Pass;
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
 use tinyvote_format::Model;
-use tinyvote_format::layout::cascade::{Cascade, Settings};
+use tinyvote_format::layout::cascade::Settings;
 use tinyvote_format::layout::judge::Judge;
 use tinyvote_format::proved::Proved;
 
@@ -37,8 +37,16 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
+    /// Returns whether the model has such a cascade.
     #[inline(never)]
-    fn prepare(&mut self, cascade: &Cascade<'a>, arena: &mut Arena<'a>) {
+    fn prepare(&mut self, model: &Model<'a>, tilted: bool, arena: &mut Arena<'a>) -> bool {
+        let cascade = match tilted {
+            true => model.tilted().map(|(_, cascade)| cascade),
+            false => model.cascade(),
+        };
+        let Some(cascade) = &cascade else {
+            return false;
+        };
         self.settings = cascade.settings;
         let step = 256 + usize::from(cascade.steps.last().copied().proved());
         let (half_width, half_height) = self.settings.half();
@@ -66,6 +74,7 @@ impl<'a> Trial<'a> {
         // The pyramid, the columns' sums and the stages have the scratch in turn.
         let words = self.pass.scratch_words().max(2 * columns);
         self.scratch = arena.take(words.max(self.stages.scratch_words));
+        true
     }
 
     #[inline(never)]
@@ -145,12 +154,6 @@ fn frame<'p>(pixels: &'p [u8], pass: &Pass) -> Result<Frame<'p>, Error> {
     )
 }
 
-fn cascades<'a>(model: &Model<'a>) -> impl Iterator<Item = Cascade<'a>> {
-    [model.cascade(), model.tilted().map(|(_, cascade)| cascade)]
-        .into_iter()
-        .flatten()
-}
-
 fn judge_memory<'s>(judge: &Judge<'_>, arena: &mut Arena<'s>) -> (&'s mut [u8], Maps<'s>) {
     (
         arena.take(usize::from(NOISE_SIDE * NOISE_SIDE)),
@@ -159,16 +162,24 @@ fn judge_memory<'s>(judge: &Judge<'_>, arena: &mut Arena<'s>) -> (&'s mut [u8], 
 }
 
 #[inline(never)]
-pub(crate) fn scratch_size(model: &Model<'_>) -> usize {
+fn judge_size(model: &Model<'_>) -> usize {
     let mut arena = Arena::new(&mut []);
     if let Some(judge) = model.judge() {
         judge_memory(&judge, &mut arena);
     }
-    cascades(model).fold(arena.needed(), |most, cascade| {
-        let mut arena = Arena::new(&mut []);
-        Trial::default().prepare(&cascade, &mut arena);
-        most.max(arena.needed())
-    })
+    arena.needed()
+}
+
+#[inline(never)]
+fn cascade_size(model: &Model<'_>, tilted: bool) -> usize {
+    let mut arena = Arena::new(&mut []);
+    Trial::default().prepare(model, tilted, &mut arena);
+    arena.needed()
+}
+
+#[inline(always)]
+pub(crate) fn scratch_size(model: &Model<'_>) -> usize {
+    (judge_size(model).max(cascade_size(model, false))).max(cascade_size(model, true))
 }
 
 /// The number of windows in the next frames that `draws` gives, and a hash of all the results.
@@ -183,12 +194,10 @@ pub(crate) fn answer(
         return Err(Error::Scratch { have, need });
     }
     let (mut windows, mut hash) = (0, 0);
-    for cascade in cascades(model) {
-        windows += sweep_noise(&cascade, scratch, draws, &mut hash)?;
+    for tilted in [false, true] {
+        windows += sweep_noise((model, tilted), scratch, draws, &mut hash)?;
     }
-    if let Some(judge) = model.judge() {
-        look_at_noise(&judge, scratch, draws, &mut hash)?;
-    }
+    look_at_noise(model, scratch, draws, &mut hash)?;
     Ok((windows, hash))
 }
 
@@ -200,24 +209,29 @@ fn mix(hash: &mut i32, values: &[i32]) {
 
 #[inline(never)]
 fn sweep_noise(
-    cascade: &Cascade<'_>,
+    (model, tilted): (&Model<'_>, bool),
     scratch: &mut [u8],
     draws: &mut Draws,
     hash: &mut i32,
 ) -> Result<u16, Error> {
     let mut trial = Trial::default();
-    trial.prepare(cascade, &mut Arena::new(scratch));
+    if !trial.prepare(model, tilted, &mut Arena::new(scratch)) {
+        return Ok(0);
+    }
     trial.pixels.fill_with(|| (draws.draw() >> 24) as u8);
     trial.run(hash)
 }
 
 #[inline(never)]
 fn look_at_noise(
-    judge: &Judge<'_>,
+    model: &Model<'_>,
     scratch: &mut [u8],
     draws: &mut Draws,
     hash: &mut i32,
 ) -> Result<(), Error> {
+    let Some(judge) = &model.judge() else {
+        return Ok(());
+    };
     let (pixels, mut maps) = judge_memory(judge, &mut Arena::new(scratch));
     pixels.fill_with(|| (draws.draw() >> 24) as u8);
     let (width, height) = (NOISE_SIDE, NOISE_SIDE);
