@@ -209,6 +209,12 @@ pub fn rect(settings: &Settings, [x, y, width, _]: Cluster) -> Found {
     [left, top, right - left, bottom - top, 0, 1]
 }
 
+pub fn box_score(settings: &Settings, weight: i64) -> i64 {
+    tinyvote_firmware::trainer::box_score(settings, weight as u16)
+        .to_bits()
+        .into()
+}
+
 pub fn overlaps(old: &Found, new: &Found) -> bool {
     let shared =
         |i: usize| ((old[i] + old[i + 2]).min(new[i] + new[i + 2]) - old[i].max(new[i])).max(0);
@@ -359,9 +365,7 @@ pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> (Vec<F
             }
         }
     }
-    let score = |weight: i64| {
-        i64::from(tinyvote_firmware::trainer::box_score(&settings, weight as u16).to_bits())
-    };
+    let score = |weight: i64| box_score(&settings, weight);
     let usual = model.model().cascade().unwrap().settings.threshold;
     let threshold = i64::from(options.threshold.map_or(usual, |score| score.to_bits()));
     let judge = model.model().judge();
@@ -379,6 +383,7 @@ pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> (Vec<F
         };
         boxes = review.of(&clusters);
         boxes.retain(|found| found[4] >= threshold);
+        lost = 0;
     } else {
         for cluster in clusters {
             let mut new = rect(&settings, cluster);

@@ -1,6 +1,6 @@
 //! A second judge, from `docs/format-vision.md`: whole maps and wide integers.
 
-use super::reference::{Cluster, Found, gain, overlaps, rect, run_layer};
+use super::reference::{Cluster, Found, box_score, gain, overlaps, rect, run_layer};
 use image::GrayImage;
 use tinyvote_format::layout::cascade::Settings;
 use tinyvote_format::layout::judge::Judge;
@@ -136,7 +136,7 @@ impl Review<'_> {
         (((output >> 4) * i64::from(self.judge.gain)) >> 4) + i64::from(self.judge.offset)
     }
 
-    fn verdict(&self, [x, y, width, _]: Cluster) -> Found {
+    fn verdict(&self, [x, y, width, weight]: Cluster) -> Found {
         let (mut pose, mut look) = self.look([x, y, width, 0]);
         if let first @ -8192.. = look[2] {
             (pose, look) = self.look(pose);
@@ -156,7 +156,7 @@ impl Review<'_> {
             top,
             width,
             height,
-            self.score(output).clamp(-1 << 23, (1 << 23) - 1),
+            (self.score(output) + box_score(&self.settings, weight)).clamp(-1 << 23, (1 << 23) - 1),
             class,
         ]
     }

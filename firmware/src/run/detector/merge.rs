@@ -126,15 +126,10 @@ impl<'s> Clusters<'s> {
         passes.weight(first[WEIGHT]).then_some(*first)
     }
 
-    /// Whether one that `passes` found no room.
-    pub fn lost(&self, passes: Passing<'_>) -> bool {
-        passes.weight(self.lost)
-    }
-
     /// Takes the heaviest clusters in turn, but none that overlaps one already taken. Also returns
     /// whether any were dropped.
     pub fn finish(&mut self, passes: Passing<'_>, max_boxes: u16) -> (&[Cluster], bool) {
-        let (mut next, mut kept, mut dropped) = (0, 0, self.lost(passes));
+        let (mut next, mut kept, mut dropped) = (0, 0, passes.weight(self.lost));
         while let Some(heaviest) = self.heaviest(next, passes) {
             next += 1;
             let new = rect(&heaviest, passes.settings);

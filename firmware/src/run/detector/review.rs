@@ -158,6 +158,8 @@ pub(crate) struct Review<'a> {
     standing: u32,
     /// A first look that awaits its second.
     first: Option<(Pose, i32)>,
+    /// The cascade's own score for the cluster in hand.
+    prior: i32,
 }
 
 impl<'a> Review<'a> {
@@ -213,7 +215,10 @@ impl<'a> Review<'a> {
             _ => {
                 let output = first.map_or(look.output, |(_, first)| (first + 3 * look.output) >> 2);
                 let rect = look.rect(settings, region);
-                self.add(verdicts, verdict(rect, self.score(output), look.class));
+                self.add(
+                    verdicts,
+                    verdict(rect, self.score(output) + self.prior, look.class),
+                );
             }
         }
         Some(
@@ -236,12 +241,18 @@ impl<'a> Review<'a> {
             self.score(SURE),
         );
         loop {
-            let cluster = clusters.heaviest(self.taken as usize, proposed(settings))?;
+            // The judge looks at those that the cascade gives even odds.
+            let proposed = Passing {
+                settings,
+                threshold: Score::ZERO,
+            };
+            let cluster = clusters.heaviest(self.taken as usize, proposed)?;
             self.taken += 1;
             let rect = merge::rect(&cluster, settings);
             if !(standing.iter()).any(|old| old.score() >= sure && merge::overlap(old.rect(), rect))
             {
-                let [x, y, width, _] = cluster;
+                let [x, y, width, weight] = cluster;
+                self.prior = merge::box_score(settings, weight).to_bits();
                 return Some(Pose {
                     centre: [x, y],
                     width,
@@ -295,13 +306,5 @@ impl<'a> Review<'a> {
             .take_while(|verdict| verdict.score() >= threshold.to_bits());
         let (count, most) = (passing.count(), usize::from(max_boxes));
         (verdicts.get(..count.min(most)).proved(), count > most)
-    }
-}
-
-/// The clusters that a judge looks at: those that the cascade gives even odds.
-pub(crate) fn proposed(settings: &Settings) -> Passing<'_> {
-    Passing {
-        settings,
-        threshold: Score::ZERO,
     }
 }

@@ -4,7 +4,7 @@ use super::boxes::Detections;
 use super::merge::{self, Cluster, Clusters, Passing};
 use super::options::Options;
 use super::plan::Plan;
-use super::review::{self, Review};
+use super::review::Review;
 use crate::error::Error;
 use crate::infer::columns::{self, Column};
 use crate::infer::gate::{Gate, Seeds, Windows};
@@ -206,7 +206,6 @@ impl<'a> Detector<'a> {
         };
         if let Some(review) = &self.review {
             (boxes.verdicts, boxes.dropped) = review.finish(self.rings, threshold, self.max_boxes);
-            boxes.dropped |= self.clusters.lost(review::proposed(settings));
         } else {
             let passing = Passing {
                 settings,

@@ -12,6 +12,7 @@ use tinyvote_firmware::trainer::Scorer;
 use tinyvote_format::layout::cascade::{self, Cascade, Settings, Shortcuts, Source};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::networks::Activation;
+use tinyvote_format::layout::vote::UNIT_GAIN;
 use tinyvote_format::write;
 
 /// A stage, in integers.
@@ -67,6 +68,13 @@ impl Draft {
             vote: &stage.vote,
         });
         write::cascade(self.settings, &self.steps, stages)
+    }
+
+    /// Multiplies the scores of its clusters by `gain` 256ths.
+    pub fn scale_boxes(&mut self, gain: u16) {
+        let scaled = |value: i64| value * i64::from(gain) / i64::from(UNIT_GAIN);
+        self.settings.box_gain = scaled(self.settings.box_gain.into()) as u16;
+        self.settings.box_offset = scaled(self.settings.box_offset.into()) as i32;
     }
 
     /// This with the cascade of `tilted` for scans of up to so many `degrees`.

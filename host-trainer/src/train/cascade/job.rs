@@ -36,6 +36,7 @@ const VIEWS_AN_OBJECT: f32 = 50.0;
 const VIEW_BYTES: f32 = 4e8;
 /// The share of the budget that goes to a judge.
 const JUDGE_SHARE: f32 = 0.5;
+
 /// A scan for tilted objects may take this many times the budget.
 const TILTED_BUDGET: f32 = 1.8;
 
@@ -290,8 +291,12 @@ impl Job<'_> {
             self.progress,
         )?;
         self.progress.begin("setting the threshold", 1);
-        (bench.settings.gain, bench.settings.offset) =
-            scenes.calibration(&bench.after(&cascades[0], &names))?;
+
+        let (gain, offset) = scenes.calibration(&bench.after(&cascades[0], &names))?;
+        (bench.settings.gain, bench.settings.offset) = (gain, offset);
+        cascades
+            .iter_mut()
+            .for_each(|cascade| cascade.scale_boxes(gain));
         let trial = scenes.try_out(&bench.after(&cascades[0], &names))?;
         // Only now, since the scenes are cut close to their objects.
         bench.settings.widths = self.geometry.widths;

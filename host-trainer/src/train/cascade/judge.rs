@@ -30,7 +30,7 @@ const STAGES: [Stage; 4] = [(16, true), (24, true), (32, false), (32, false)];
 pub(crate) const COST: f64 = 1.25e6;
 /// The shares of the training after which the judge's own near misses are collected.
 const ROUNDS: [f32; 4] = [0.15, 0.4, 0.65, 1.0];
-const NEAR_MISS: Score = Score::lit("-3.5");
+const NEAR_MISS: Score = Score::lit("-3");
 /// Of each eight patches, this many show an object.
 const OBJECTS: usize = 3;
 /// The patches to learn from: some at an effort of one, and more for each window on an object.
@@ -106,6 +106,7 @@ impl<'a> Lessons<'a> {
             objects: (0..all.len()).flat_map(repeats).collect(),
             kinds,
             proposed: Vec::new(),
+
             hard: Vec::new(),
         }
     }
@@ -198,6 +199,13 @@ impl<'a> Lessons<'a> {
         let hard = chance(random, (self.hard.len() as f32 / 2000.0).min(0.5));
         let all = if hard { &self.hard } else { &self.proposed };
         let other = &all[random.below(all.len())];
+        // Lit and pasted as the objects are, or the light and the paste would give those away.
+        if chance(random, 0.5) {
+            let [across, down, size] = [0.12, 0.12, 0.15].map(|reach| peaked(random, reach));
+            let stance = Stance::random(self.views.mirror, 0, random);
+            self.view(other, stance, [across, down, size], random, patches);
+            return None;
+        }
         let width = other.window_width(self.aspect()) * libm::expf(peaked(random, 0.15));
         let (x, y) = other.area.centre();
         let centre = [x, y].map(|at| at + width * peaked(random, 0.12));
@@ -232,6 +240,25 @@ impl<'a> Lessons<'a> {
             0
         };
         let stance = Stance::random(self.views.mirror, tilt, random);
+        let shape = self.view(object, stance, [across, down, size], random, patches);
+        near.then(|| {
+            (
+                object.kind,
+                [across, down, size, libm::logf(shape), stance.roll],
+            )
+        })
+    }
+
+    /// Appends a patch from which these corrections lead to `object`, and returns its shape.
+    fn view(
+        &self,
+        object: &Object,
+        stance: Stance,
+        [across, down, size]: [f32; 3],
+        random: &mut Random,
+        patches: &mut Vec<f32>,
+    ) -> f32 {
+        let aspect = self.aspect();
         // Most boxes are about as small as the window.
         let zoom = random.between(0.0, 1.0);
         let width = f32::from(self.views.settings.width) * libm::exp2f(1.7 * zoom * zoom - 0.2);
@@ -251,13 +278,12 @@ impl<'a> Lessons<'a> {
             canvas.surround(outline, &self.views.background((side, side), random));
         }
         canvas.shade(area, random);
-        self.cut(&canvas.photograph(random), (centre, width, 0.0), patches);
-        near.then(|| {
-            (
-                object.kind,
-                [across, down, size, libm::logf(shape), stance.roll],
-            )
-        })
+        self.cut(
+            &canvas.portrait(area, random),
+            (centre, width, 0.0),
+            patches,
+        );
+        shape
     }
 
     /// Appends the patch that a device would cut from `picture`.

@@ -5,6 +5,9 @@ use crate::data::pictures::boxes::Area;
 use crate::learn::random::Random;
 use image::GrayImage;
 
+/// The exposure is raised until the middle of an object varies by this much.
+const LEAST_DEVIATION: f32 = 3.0 / 255.0;
+
 /// A picture in floats, from 0 to 1.
 pub(crate) struct Canvas {
     width: usize,
@@ -227,25 +230,54 @@ impl Canvas {
         }
     }
 
+    /// The deviation of the pixels in the middle of `area`.
+    fn deviation(&self, area: Area) -> f32 {
+        let ((x, y), (width, height)) = (area.centre(), self.size());
+        let span = |centre: f32, size: f32, side: usize| {
+            ((centre - 0.3 * size) as usize).min(side - 1)
+                ..((centre + 0.3 * size).max(0.0) as usize + 1).min(side)
+        };
+        let rows = span(y, area.height, height)
+            .map(|row| &self.pixels[row * width..][span(x, area.width, width)]);
+        let [count, sum, squares] = (rows.flatten())
+            .fold([0.0; 3], |[count, sum, squares], pixel| {
+                [count + 1.0, sum + pixel, squares + pixel * pixel]
+            });
+        (count * squares - sum * sum).max(0.0).sqrt() / count
+    }
+
     /// What a camera of random focus, response, exposure and noise makes of it.
-    pub fn photograph(mut self, random: &mut Random) -> GrayImage {
+    pub fn photograph(self, random: &mut Random) -> GrayImage {
+        self.exposed(1.0, random)
+    }
+
+    /// The same, but what is in `area` can still be made out. A learner that is shown drowned
+    /// objects takes any blank with their outline for one.
+    pub fn portrait(self, area: Area, random: &mut Random) -> GrayImage {
+        let deviation = self.deviation(area);
+        self.exposed(deviation, random)
+    }
+
+    fn exposed(mut self, deviation: f32, random: &mut Random) -> GrayImage {
         match random.below(5) {
             0 => self.blur(random.between(0.05, 0.3)),
             1 | 2 => self.blur(random.between(-0.4, 0.0)),
             _ => {}
         }
         let bend = peaked(random, 0.8) - 0.1;
-        let gain = if chance(random, 0.25) {
-            random.between(0.2, 0.7)
-        } else {
-            random.between(0.7, 1.3)
+        let gain = match random.below(10) {
+            0..2 => random.between(0.2, 0.7),
+            2 => random.between(1.3, 2.2),
+            _ => random.between(0.7, 1.3),
         };
+        let gain = gain.max((LEAST_DEVIATION / deviation).min(2.2));
         let black = if gain < 1.0 {
             random.between(0.0, 0.5) * (1.0 - gain)
         } else {
-            random.between(1.0 - gain, 0.0)
+            random.between(0.6 * (1.0 - gain), 0.0)
         };
-        let noise = peaked(random, 0.05).abs() * gain.sqrt() / (1u32 << 31) as f32;
+        let most = (0.05 * gain.sqrt()).min(0.6 * deviation * gain);
+        let noise = peaked(random, most).abs() / (1u32 << 31) as f32;
         let ((width, height), seed) = (self.size(), random.bits() as u32);
         let expose = |(index, &pixel): (usize, &f32)| {
             let curve = |pixel: f32| pixel + bend * pixel * (1.0 - pixel);

@@ -59,7 +59,7 @@ impl Scenes {
             let mut canvas = views.object(size, object, area, random);
             canvas.surround(area, &views.background(size, random));
             canvas.shade(area, random);
-            (canvas.photograph(random), area)
+            (canvas.portrait(area, random), area)
         };
         let without = |index: usize| {
             let random = &mut Random::new(views.seed, "empty scene", index);

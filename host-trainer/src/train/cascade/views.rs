@@ -86,7 +86,7 @@ impl Views<'_> {
         let area = Area::around(centre.into(), window_width * size, window_height * size);
         let mut canvas = self.object((side(width), side(height)), object, area, random);
         canvas.shade(area, random);
-        canvas.photograph(random)
+        canvas.portrait(area, random)
     }
 
     /// A view of `object` in the window `area`.
