@@ -3,7 +3,6 @@
 pub(crate) mod answers;
 mod cost;
 pub(crate) mod curve;
-
 mod drift;
 pub(crate) mod estimate;
 pub(crate) mod evaluation;
@@ -17,7 +16,6 @@ pub(crate) mod worth;
 
 pub use cost::{Cost, Counts};
 pub use curve::Point;
-
 pub use drift::drift;
 pub use evaluation::{ClassFigures, Doubtful, Evaluation, evaluate};
 pub use photos::{BoxOptions, ObjectFigures, PhotoFigures, on_photos};

@@ -61,7 +61,7 @@ fn a_detector_with_a_rule_vote_learns_faces_and_runs_on_the_smallest_core() {
 /// A dark letter T, `side` pixels square, on `paper`.
 fn letter(side: u32, paper: u8) -> GrayImage {
     GrayImage::from_fn(side, side, |x, y| {
-        let (x, y) = (10 * x / side, 10 * y / side);
+        let (x, y) = ((10 * x + 5) / side, (10 * y + 5) / side);
         let ink = (1..9).contains(&x) && (1..3).contains(&y)
             || (4..6).contains(&x) && (1..9).contains(&y);
         Luma([if ink { 20 } else { paper }])

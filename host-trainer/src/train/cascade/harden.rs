@@ -5,7 +5,7 @@
 use super::draft::Draft;
 use super::material::{each_picture, list};
 use super::render::Canvas;
-use super::views::scan;
+use super::watched::scan;
 use super::windows::Windows;
 use crate::base::error::{ModelFault, Result};
 use crate::base::progress::Progress;

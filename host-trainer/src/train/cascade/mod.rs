@@ -16,6 +16,7 @@ mod scenes;
 pub(crate) mod summary;
 mod verifier;
 pub(crate) mod views;
+mod watched;
 mod windows;
 
 pub use harden::{Hardened, harden};

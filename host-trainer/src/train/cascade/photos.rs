@@ -1,6 +1,6 @@
 //! Whole photos, as backgrounds to learn from and as a test of the threshold.
 
-use super::views::scan;
+use super::watched::scan;
 use crate::base::error::Result;
 use crate::data::pictures::boxes::Area;
 use crate::model::{ScanOptions, Trained};

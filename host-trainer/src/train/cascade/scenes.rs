@@ -1,8 +1,8 @@
 //! Validation scenes, made of held-out objects and backgrounds, and the thresholds set on them.
 
 use super::draft::Draft;
-
-use super::views::{Views, scan};
+use super::views::Views;
+use super::watched::scan;
 use crate::base::error::Result;
 use crate::data::pictures::boxes::Area;
 use crate::learn::layer::sigmoid;

@@ -3,18 +3,17 @@
 use super::draft::Draft;
 use super::material::{Object, Part};
 use super::render::{Canvas, Stance};
+use super::watched::scan;
 use super::windows::Windows;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::data::pictures::boxes::Area;
 use crate::data::pictures::picture::frame;
 use crate::learn::random::Random;
-use crate::model::Found;
 use image::GrayImage;
 use rayon::prelude::*;
-use tinyvote_firmware::scan::{Detector, Options};
-use tinyvote_firmware::trainer::{Visit, first_window, observe};
-use tinyvote_format::Model;
+use tinyvote_firmware::scan::Options;
+use tinyvote_firmware::trainer::first_window;
 use tinyvote_format::layout::cascade::Settings;
 
 /// Views are shared out in pieces of a fixed size, so that the thread count changes nothing.
@@ -180,17 +179,4 @@ impl Views<'_> {
         }
         Ok(all)
     }
-}
-
-/// Scans `view`, showing `observer` each window that the gate lets through.
-pub(crate) fn scan(
-    model: &Model<'_>,
-    view: &GrayImage,
-    options: &Options,
-    observer: &mut dyn FnMut(&Visit<'_>),
-) -> Result<Found> {
-    let frame = frame(view);
-    let mut scratch = vec![0; Detector::scratch_size(model, frame.size(), options)?];
-    let mut detector = Detector::new(model, frame.size(), options, &mut scratch)?;
-    Ok(observe(&mut detector, &frame, observer)?.into())
 }
