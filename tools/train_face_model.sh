@@ -15,5 +15,5 @@ train() {
 }
 
 "$tools/prepare_faces.py" "$free" "$crops"
-train --boxes "$crops/faces.csv" --budget 18 --tilt 45 --effort 0.7 -o "$tools/../host-trainer/models/face.tvm"
+train --boxes "$crops/faces.csv" --budget 18 --tilt 45 --effort 0.8 -o "$tools/../host-trainer/models/face.tvm"
 train --boxes "$crops/unturned.csv" --budget 3 --verifier mlp -o "$tools/../host-trainer/models/face-fast.tvm"

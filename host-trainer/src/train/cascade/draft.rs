@@ -72,9 +72,14 @@ impl Draft {
 
     /// Multiplies the scores of its clusters by `gain` 256ths.
     pub fn scale_boxes(&mut self, gain: u16) {
-        let scaled = |value: i64| value * i64::from(gain) / i64::from(UNIT_GAIN);
-        self.settings.box_gain = scaled(self.settings.box_gain.into()) as u16;
-        self.settings.box_offset = scaled(self.settings.box_offset.into()) as i32;
+        let Settings {
+            box_gain,
+            box_offset,
+            ..
+        } = &mut self.settings;
+        let new = i64::from(*box_gain) * i64::from(gain) / i64::from(UNIT_GAIN);
+        *box_offset = (i64::from(*box_offset) * new / i64::from(*box_gain)) as i32;
+        *box_gain = new as u16;
     }
 
     /// This with the cascade of `tilted` for scans of up to so many `degrees`.

@@ -37,8 +37,11 @@ const VIEW_BYTES: f32 = 4e8;
 /// The share of the budget that goes to a judge.
 const JUDGE_SHARE: f32 = 0.5;
 
-/// A scan for tilted objects may take this many times the budget.
-const TILTED_BUDGET: f32 = 1.8;
+/// What a cascade's score counts beside its judge's, in 256ths. More finds fewer of the rare poses.
+const PRIOR: u16 = 85;
+/// A scan for tilted objects may take this many times the budget. Its judge, whose memory
+/// for boxes is the same, takes less than that in a busy frame.
+const TILTED_BUDGET: f32 = 2.0;
 
 /// A trained detector, and what was measured on the way.
 #[derive(Debug)]
@@ -258,6 +261,7 @@ impl Job<'_> {
         self.tighten(&mut draft, scenes, own, &least)?;
         let trial = scenes.try_out(&draft)?;
         draft.settings.box_offset = -least(&trial).to_bits();
+        draft.scale_boxes(PRIOR);
         Ok((draft, trial.strays(least(&trial))))
     }
 
