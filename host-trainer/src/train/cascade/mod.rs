@@ -15,8 +15,8 @@ mod render;
 mod scenes;
 pub(crate) mod summary;
 mod verifier;
-pub(crate) mod views;
-mod watched;
+mod views;
+pub(crate) mod watched;
 mod windows;
 
 pub use harden::{Hardened, harden};
