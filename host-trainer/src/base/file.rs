@@ -9,6 +9,7 @@ use std::{fs, iter};
 
 /// The endings of tables.
 const TABLE_ENDINGS: [&str; 5] = ["csv", "tsv", "arff", "data", "xlsx"];
+const LABEL_ENDINGS: [&str; 7] = ["json", "xml", "txt", "yaml", "yml", "names", "labels"];
 /// As many links in a row as Linux follows.
 const MOST_LINKS: usize = 40;
 
@@ -68,7 +69,8 @@ pub fn check_destination<'a>(
     let is_data = |path: &Path| {
         has_ending(path, &TABLE_ENDINGS)
             || image::ImageFormat::from_path(path).is_ok()
-            || has_ending(path, &["heic", "heif"])
+            || has_ending(path, &LABEL_ENDINGS)
+            || has_ending(path, &["heic", "heif", "y4m", "mp4"])
     };
     if path.is_file() && (is_data(path) || followed(path).is_ok_and(|file| is_data(&file))) {
         return Err(cannot_write(path, WriteFault::Overwrites));

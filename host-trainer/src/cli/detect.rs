@@ -14,7 +14,7 @@ use tinyvote_firmware::Score;
 
 #[derive(clap::Args)]
 pub struct Detect {
-    /// A .tvm file, "face" for the built-in detector, or "held" for the device's own
+    /// A .tvm file, "face" or "face-fast" for a built-in detector, or "held" for the device's own
     model: PathBuf,
     /// Picture files, raw frames or folders of them; Y4M videos, or - for one on standard input
     #[arg(required = true, value_name = "IMAGE")]

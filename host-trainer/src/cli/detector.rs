@@ -32,7 +32,7 @@ pub struct TrainDetector {
     #[arg(long, value_name = "MODEL", requires = "backgrounds")]
     #[arg(conflicts_with_all = ["crops", "boxes", "window", "TrainingArgs"])]
     from: Option<PathBuf>,
-    /// A folder of photos without the object
+    /// A folder of photos without the object; with --from, also a Y4M video
     #[arg(long, value_name = "DIR")]
     backgrounds: Vec<PathBuf>,
     /// The smallest box, in pixels [default: picked from the boxes]

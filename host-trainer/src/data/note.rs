@@ -132,6 +132,9 @@ pub enum Note {
     /// The boxes are of these kinds of object, and all are taken for one.
     #[error("the boxes are of several kinds ({}), and all are taken for one object", first_few(.0))]
     MixedBoxes(Vec<String>),
+    /// The boxes are all of this kind, which is not what the model calls its object.
+    #[error("the boxes are called {}, which the model does not know, and are taken for its object", quoted(.0))]
+    BoxesTaken(String),
     /// Only some kinds of box are a model's classes, and the others do not count.
     #[error(
         "the boxes are of several kinds ({}), and only the model's own count: {}",

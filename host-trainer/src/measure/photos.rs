@@ -195,7 +195,9 @@ fn read(
     }
     // Where only one class is named, boxes without a name are of it too.
     let (photos, mut notes) = labelled.keep(if kinds.len() > 1 { &own } else { &[] })?;
-    if (1..kinds.len()).contains(&own.len()) {
+    if let ([kind], []) = (&kinds[..], &own[..]) {
+        notes.push(Note::BoxesTaken(kind.clone()));
+    } else if (1..kinds.len()).contains(&own.len()) {
         notes.push(Note::OtherBoxes {
             kinds,
             own: own.clone(),

@@ -49,6 +49,8 @@ pub enum Warning {
     MoreColumns(usize),
     /// A detector misses most of its held-out objects.
     DetectorMisses,
+    /// A detector has too few objects of these classes: the name and number of each.
+    FewObjects(Vec<(String, usize)>),
 }
 
 /// For each true class, the count of each answer.

@@ -233,6 +233,12 @@ impl fmt::Display for Summary {
         } else {
             "without"
         };
+        let each = |(name, count): &(String, usize)| format!("{} ({count})", printable(name));
+        writeln!(
+            f,
+            "objects: {}",
+            Vec::from_iter(self.classes.iter().map(each)).join(", ")
+        )?;
         writeln!(f, "a {width}x{height} window, {mirror} mirror images")?;
         writeln!(
             f,
@@ -252,6 +258,10 @@ impl fmt::Display for Summary {
                 stage.to_string()
             )?;
         }
+        writeln!(
+            f,
+            "recall: the objects that are left; passes: the empty windows that the stage lets on"
+        )?;
         if let Some(boxes) = self.judged_boxes {
             writeln!(
                 f,

@@ -143,7 +143,7 @@ impl fmt::Display for Inspection {
         ))?;
         if let Some(detector) = &self.detector {
             line(format!("flash: {} bytes", self.model_bytes))?;
-            line(format!("finds: {}", self.schema.classes[1]))?;
+            line(format!("finds: {}", self.schema.classes[1..].join(", ")))?;
             detector
                 .to_string()
                 .lines()

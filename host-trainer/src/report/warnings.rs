@@ -67,6 +67,12 @@ impl fmt::Display for Warning {
                  training, {low} to {high}; check its units"
             ),
             Self::MoreColumns(more) => write!(f, "and {more} more like these"),
+            Self::FewObjects(all) => {
+                let each = all
+                    .iter()
+                    .map(|(name, count)| (name, counted(*count, "object")));
+                write!(f, "too few objects to learn {}", classes(each))
+            }
             Self::DetectorMisses => f.write_str(
                 "it misses most held-out objects; check which folder is which, or add examples",
             ),

@@ -93,6 +93,8 @@ fn the_models_own_class_counts_unless_another_is_named() {
     );
     assert_eq!(counts(&shell, "b.json --class hat"), json!([1, 0, 1, 0.0]));
 
+    mark(&shell, &[("head", face, false)]);
+    assert!(shell.notes("eval face b.json").contains("called \"head\""));
     mark(&shell, &[("head", face, false), ("hat", ELSEWHERE, false)]);
     assert_eq!(counts(&shell, "b.json"), json!([2, 1, 0, 0.5]));
     assert_eq!(

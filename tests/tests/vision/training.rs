@@ -142,6 +142,10 @@ fn two_classes_are_learnt_from_whole_photos_and_the_stated_rate_holds() {
     let summary = &shell.json("train-detector --boxes seen --effort 0.05 -o m.tvm")["validation"];
     assert_eq!(summary["window"], serde_json::json!([17, 17]));
     assert_eq!(summary["mirror"], true);
+    assert_eq!(
+        summary["classes"],
+        serde_json::json!([["T", 33], ["ring", 33]])
+    );
 
     let figures = shell.json("eval m.tvm new");
     let number = |value: &serde_json::Value| value.as_f64().unwrap();
@@ -153,6 +157,9 @@ fn two_classes_are_learnt_from_whole_photos_and_the_stated_rate_holds() {
         assert_eq!(class["name"], name);
         assert!(number(&class["average_precision"]) > 0.85, "{figures}");
     }
+    assert!(shell.ok("inspect m.tvm").contains("finds: T, ring\n"));
+    shell.fails("train-detector --boxes seen -o seen/1.txt", "overwritten");
+    shell.fails("eval m.tvm new --report new/classes.txt", "overwritten");
     let boxes = shell.ok("detect m.tvm new/0.png");
     assert!(boxes.starts_with("file,x,y,w,h,score,class\n") && boxes.contains(",ring\n"));
     assert_eq!(shell.ok("detect m.tvm new/0.png --device qemu:m0"), boxes);
@@ -186,6 +193,16 @@ fn hardening_silences_a_sites_look_alike_and_keeps_the_faces() {
         (0, 1)
     );
     assert!(count("hard.tvm site --threshold -4") < count("eager.tvm site"));
+    shell.ok("train-detector --from hard.tvm --backgrounds site -o again.tvm");
+    assert!(shell.read("again.tvm") == shell.read("hard.tvm"));
+
+    let frames = pictures::backgrounds()
+        .into_iter()
+        .map(|frame| [&b"FRAME\n"[..], &frame].concat());
+    let header = b"YUV4MPEG2 W160 H120 F5:1 Cmono\n".to_vec();
+    shell.write("site.y4m", [header, frames.flatten().collect()].concat());
+    shell.ok("train-detector --from eager.tvm --backgrounds site.y4m -o filmed.tvm");
+    assert!(shell.read("filmed.tvm") == shell.read("hard.tvm"));
     shell.fails(
         "train-detector --from face --backgrounds site --effort 2 -o a.tvm",
         "--effort",

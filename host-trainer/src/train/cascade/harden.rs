@@ -3,8 +3,9 @@
 //! A new stage remembers the windows that gave false boxes there, and stops those much like them.
 
 use super::draft::Draft;
-use super::material::{each_picture, list};
+use super::material::each_picture;
 use super::render::Canvas;
+use super::site::Shot;
 use super::watched::scan;
 use super::windows::Windows;
 use crate::base::error::{ModelFault, Result};
@@ -59,25 +60,27 @@ pub struct Hardened {
     pub threshold: f64,
 }
 
-/// Hardens `trained` against the pictures in `backgrounds`, none of which may show its object.
+/// Hardens `trained` against the folders and Y4M videos `backgrounds`, none of which may show its object.
 pub fn harden(
     trained: &Trained,
     backgrounds: &[PathBuf],
     progress: &dyn Progress,
 ) -> Result<Hardened> {
     let (model, threshold, mut notes) = (trained.model(), trained.threshold()?, Vec::new());
-    let paths = list(backgrounds, &mut notes)?;
+    let shots = Shot::all(backgrounds, &mut notes)?;
     let site = Site {
-        paths: &paths,
+        shots: &Vec::from_iter(&shots),
         progress,
     };
     let before = site.scores(trained, threshold.saturating_sub(MARGIN), &mut notes)?;
-    let suspect = paths
-        .iter()
-        .zip(&before)
-        .filter(|(_, scores)| !scores.is_empty());
+    let false_boxes_before = (before.iter().flatten())
+        .filter(|&&score| score >= threshold)
+        .count();
+    // Near misses alone are not worth the bytes.
+    let suspect = (shots.iter().zip(&before))
+        .filter(|(_, scores)| false_boxes_before > 0 && !scores.is_empty());
     let suspect = Site {
-        paths: &Vec::from_iter(suspect.map(|(path, _)| path.clone())),
+        shots: &Vec::from_iter(suspect.map(|(shot, _)| shot)),
         progress,
     };
     let upright = model.cascade().ok_or(ModelFault::Classifier)?;
@@ -99,12 +102,8 @@ pub fn harden(
     Ok(Hardened {
         model: draft.finish()?,
         notes,
-        pictures: paths.len(),
-        false_boxes_before: before
-            .iter()
-            .flatten()
-            .filter(|&&score| score >= threshold)
-            .count(),
+        pictures: shots.len(),
+        false_boxes_before,
         false_boxes: left.iter().filter(|&&score| score >= raised).count(),
         look_alikes,
         threshold: raised.to_num(),
@@ -112,7 +111,7 @@ pub fn harden(
 }
 
 struct Site<'a> {
-    paths: &'a [PathBuf],
+    shots: &'a [&'a Shot],
     progress: &'a dyn Progress,
 }
 
@@ -124,9 +123,9 @@ impl Site<'_> {
         least: Score,
         notes: &mut Vec<Note>,
     ) -> Result<Vec<Vec<Score>>> {
-        self.progress.begin("scanning the site", self.paths.len());
+        self.progress.begin("scanning the site", self.shots.len());
         let model = trained.model();
-        each_picture((self.paths, PathBuf::as_path), notes, |_, picture| {
+        each_picture((self.shots, |shot| shot.read()), notes, |_, picture| {
             let mut options = ScanOptions::default().for_size(picture.dimensions())?;
             options.threshold = Some(least);
             self.progress.step();
@@ -148,9 +147,9 @@ impl Site<'_> {
             return Ok((draft, 0));
         }
         self.progress
-            .begin("collecting look-alikes", self.paths.len());
+            .begin("collecting look-alikes", self.shots.len());
         let (model, least) = (trained.model(), trained.threshold()?.saturating_sub(MARGIN));
-        let collect = |_: &PathBuf, picture: GrayImage| {
+        let collect = |_: &&Shot, picture: GrayImage| {
             let mut options = ScanOptions::default().for_size(picture.dimensions())?;
             (options.threshold, options.tilt) = (Some(least), tilt);
             let (random, mut kept) = (&mut Random::new(0, "site", 0), Vec::new());
@@ -183,11 +182,11 @@ impl Site<'_> {
             }
             self.progress.step();
             random.shuffle(&mut kept);
-            kept.truncate(4 * MOST_WINDOWS / self.paths.len() + 1);
+            kept.truncate(4 * MOST_WINDOWS / self.shots.len() + 1);
             Ok(kept)
         };
         let windows =
-            each_picture((self.paths, PathBuf::as_path), &mut Vec::new(), collect)?.concat();
+            each_picture((self.shots, |shot| shot.read()), &mut Vec::new(), collect)?.concat();
         let windows = Vec::from_iter(
             windows
                 .iter()

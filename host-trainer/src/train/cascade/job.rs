@@ -77,7 +77,7 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
     options.check()?;
     let material = &Material::read(sources, options.name.as_deref())?;
     let classes = &material.classes;
-    options.needs_judge("class", classes.len() > 1)?;
+    options.needs_judge(("class", "with several labels"), classes.len() > 1)?;
     let (most, bytes) = (limits::OBJECTS, limits::NAME_BYTES);
     OptionFault::check(
         classes.len() <= most && classes.iter().all(|class| class.len() <= bytes),
@@ -127,11 +127,14 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
         photos: &photos,
         count: wanted.min(VIEW_BYTES / (1.25 * f32::from(width) * f32::from(height))) as usize,
     };
-    let (model, summary) = job.best()?;
+    let (model, mut summary) = job.best()?;
+    summary.classes = material.counts();
     Ok(Outcome {
         model,
         notes: material.notes.clone(),
-        warnings: Vec::from_iter((summary.found_pct < 50.0).then_some(Warning::DetectorMisses)),
+        warnings: (material.rare_classes().into_iter())
+            .chain((summary.found_pct < 50.0).then_some(Warning::DetectorMisses))
+            .collect(),
         validation: summary,
     })
 }

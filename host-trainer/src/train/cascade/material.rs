@@ -7,6 +7,7 @@ use crate::data::Note;
 use crate::data::pictures::boxes::{self, Area, Mark};
 use crate::data::pictures::{self, Picture};
 use crate::learn::{random::Random, split};
+use crate::measure::Warning;
 use image::{GrayImage, imageops};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -93,13 +94,13 @@ pub(crate) struct Material {
 
 /// What `take` makes of each of `items` and its picture, in order.
 pub(crate) fn each_picture<I: Sync, T: Send>(
-    (items, path): (&[I], impl Fn(&I) -> &Path + Sync),
+    (items, read): (&[I], impl Fn(&I) -> Result<(GrayImage, Vec<Note>)> + Sync),
     notes: &mut Vec<Note>,
     take: impl Fn(&I, GrayImage) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let read = |item: &I| {
-        let picture = Picture::open(path(item))?;
-        Ok((take(item, picture.grey())?, picture.notes().to_vec()))
+        let (picture, said) = read(item)?;
+        Ok((take(item, picture)?, said))
     };
     let mut all = Vec::new();
     for taken in items.par_iter().map(read).collect::<Vec<Result<_>>>() {
@@ -108,6 +109,11 @@ pub(crate) fn each_picture<I: Sync, T: Send>(
         notes.extend(said);
     }
     Ok(all)
+}
+
+/// The grey pixels of the file at `path`, and what the user should know about their reading.
+pub(crate) fn open(path: &Path) -> Result<(GrayImage, Vec<Note>)> {
+    Picture::open(path).map(|picture| (picture.grey(), picture.notes().into()))
 }
 
 /// The pictures in `folders`.
@@ -133,7 +139,7 @@ impl Material {
         }
         let paths = list(&sources.backgrounds, &mut material.notes)?;
         let photo = |_: &_, picture| Ok(Photo::new(picture, Vec::new()));
-        let photos = each_picture((&paths, PathBuf::as_path), &mut material.notes, photo)?;
+        let photos = each_picture((&paths, |path| open(path)), &mut material.notes, photo)?;
         material.photos.extend(photos.into_iter().flatten());
         material.name_classes(name);
         Ok(material)
@@ -150,7 +156,7 @@ impl Material {
         };
         let paths = list(&[folder.into()], &mut self.notes)?;
         for (object, group, pixels) in
-            each_picture((&paths, PathBuf::as_path), &mut self.notes, cut)?
+            each_picture((&paths, |path| open(path)), &mut self.notes, cut)?
         {
             self.add(object, group, (pixels, None), None);
         }
@@ -173,7 +179,7 @@ impl Material {
             let areas = marked.objects.iter().map(|mark| mark.area).collect();
             Ok((objects, Photo::new(picture, areas), width.max(height)))
         };
-        let read = each_picture((&photos, |marked| &marked.path), &mut self.notes, cut)?;
+        let read = each_picture((&photos, |marked| open(&marked.path)), &mut self.notes, cut)?;
         for (marked, (objects, photo, side)) in photos.iter().zip(read) {
             for (mark, object) in marked.objects.iter().filter(learnt).zip(objects) {
                 let group = mark
@@ -231,6 +237,23 @@ impl Material {
         for (object, name) in self.objects.iter_mut().zip(names) {
             object.kind = self.classes.partition_point(|class| class.as_str() < name);
         }
+    }
+
+    /// Each class, with the number of its objects.
+    pub fn counts(&self) -> Vec<(String, usize)> {
+        let count = |kind| {
+            self.objects
+                .iter()
+                .filter(|object| object.kind == kind)
+                .count()
+        };
+        self.classes.iter().cloned().zip((0..).map(count)).collect()
+    }
+
+    pub fn rare_classes(&self) -> Option<Warning> {
+        let mut rare = self.counts();
+        rare.retain(|&(_, count)| count < LEAST_OBJECTS);
+        (!rare.is_empty()).then_some(Warning::FewObjects(rare))
     }
 
     /// The parts to train and to validate on, which share no group and no photo, and the second's photos.

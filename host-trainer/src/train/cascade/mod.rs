@@ -13,6 +13,7 @@ mod options;
 mod photos;
 mod render;
 mod scenes;
+mod site;
 pub(crate) mod summary;
 mod verifier;
 mod views;

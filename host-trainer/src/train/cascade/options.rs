@@ -92,11 +92,15 @@ impl Options {
     }
 
     /// Fails if `option` is `given` and no judge will be trained.
-    pub(super) fn needs_judge(&self, option: &'static str, given: bool) -> Result<(), OptionFault> {
+    pub(super) fn needs_judge(
+        &self,
+        (option, with): (&'static str, &'static str),
+        given: bool,
+    ) -> Result<(), OptionFault> {
         match self.verifier {
             Verifier::Mlp | Verifier::Globoost if given => Err(OptionFault::Needs {
                 option,
-                with: "",
+                with,
                 needs: &["verifier"],
                 value: "cnn",
             }),
@@ -127,7 +131,7 @@ impl Options {
             "from 0.01 to 100",
         )?;
         OptionFault::check(self.tilt <= 45, "tilt", "from 0 to 45")?;
-        self.needs_judge("tilt", self.tilt > UPRIGHT_TILT)?;
+        self.needs_judge(("tilt", "over 15"), self.tilt > UPRIGHT_TILT)?;
         OptionFault::check((0.0..=100.0).contains(&self.nu), "nu", "from 0 to 100")?;
         OptionFault::check(
             self.budget.is_none_or(|budget| budget >= 2.5),

@@ -29,6 +29,8 @@ pub(crate) struct StageFigures {
 pub struct Summary {
     #[serde(flatten)]
     pub(crate) geometry: Geometry,
+    /// Each class, with the number of objects that were given.
+    pub classes: Vec<(String, usize)>,
     pub(crate) stages: Vec<StageFigures>,
     /// The boxes that its judge looks at in such a frame, if it has one.
     pub judged_boxes: Option<f64>,
@@ -93,6 +95,7 @@ impl Summary {
         let point = trial.outcomes.at(threshold);
         Self {
             geometry,
+            classes: Vec::new(),
             judged_boxes,
             photos: in_photos.photos,
             false_boxes_a_photo: in_photos.rate(threshold),
