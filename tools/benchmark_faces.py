@@ -126,7 +126,9 @@ def main(data: Path, model: str = "face") -> None:
         )
         print(f"{core}, instructions a frame: {', '.join(counts)}")
         options = ("--device", core, "--json", f"--tilt={tilt}")
-        mean = json.loads(tinyvote("bench", model, frames, *options))["mean_instructions"]
+        mean = json.loads(tinyvote("bench", model, frames, *options))[
+            "mean_instructions"
+        ]
         print(f"{core}, with --tilt {tilt}: mean {mean / 1e6:.2f} M")
 
 

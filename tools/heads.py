@@ -64,7 +64,9 @@ def read_landmarks(path: Path) -> list[Face]:
     with path.open(newline="") as file:
         for row in csv.DictReader(file):
             parts = ("eye_l", "eye_r", "nose", "mouth")
-            points = [complex(float(row[f"{p}_x"]), float(row[f"{p}_y"])) for p in parts]
+            points = [
+                complex(float(row[f"{p}_x"]), float(row[f"{p}_y"])) for p in parts
+            ]
             left, right, _, mouth = points
             size = (abs(right - left) + abs(mouth - (left + right) / 2)) / 2
             faces.append(Face(row["file"], row["group"], points, size))
