@@ -216,11 +216,12 @@ def scale(bench: Bench) -> None:
 
 
 def faces(bench: Bench) -> None:
-    """The built-in face detector."""
+    """The built-in face detectors."""
     print("\nfaces", flush=True)
     script = [sys.executable, ROOT / "tools/benchmark_faces.py", bench.data / "faces"]
     environment = {**os.environ, "TINYVOTE": str(bench.binary)}
-    subprocess.run(list(map(str, script)), env=environment, check=True)
+    for model in ("face", "face-fast"):
+        subprocess.run([*map(str, script), model], env=environment, check=True)
 
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {

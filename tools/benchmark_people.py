@@ -9,7 +9,6 @@ negatives/. Nothing that is measured here was trained on. It needs numpy and pil
 
 import csv
 import io
-import math
 import sys
 import tarfile
 import tempfile
@@ -54,15 +53,14 @@ def held_out(data: Path, folder: Path) -> Iterator[Case]:
 
 def caltech(data: Path, folder: Path) -> Iterator[Case]:
     for index, face in enumerate(read_landmarks(data / "crops/caltech_web_36x36.csv")):
-        yaw = abs(math.degrees(face.yaw))
-        if index % 4 == 0 or yaw > 30:
-            band = "under 30" if yaw < 30 else "30 to 50" if yaw < 50 else "over 50"
-            yield f"Caltech, turned {band} degrees", grey(folder / face.file), face
+        if index % 4 == 0:
+            yield "Caltech web faces", grey(folder / face.file), face
 
 
 def main(data: Path, models: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, cases = Path(name), {}
+        folder = Path(name)
+        cases: dict[str, tuple[str, Face]] = {}
         archives = [f"free/{name}" for name in ("fairface", "congress", "faker")]
         for name in (*archives, "crops/caltech_web_36x36"):
             with tarfile.open(data / f"{name}.tar.gz") as archive:

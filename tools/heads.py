@@ -8,12 +8,13 @@ import csv
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-Pixels = NDArray[np.float32]
+Pixels: TypeAlias = NDArray[np.float32]
 
 WINDOW_HEIGHT = 2.1
 # The eyes, the nose and the mouth of the model.
