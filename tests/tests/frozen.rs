@@ -74,6 +74,14 @@ fn a_detector_with_shortcuts_finds_its_frozen_boxes() {
 }
 
 #[test]
+fn a_detector_with_a_judge_finds_its_frozen_boxes_with_either_cascade() {
+    check("judged", "detect", "scene.png --all");
+    let shell = thaw();
+    let tilted = shell.ok("detect judged.tvm scene.png --all --tilt 30");
+    assert_eq!(tilted.as_bytes(), shell.read("judged-tilted.csv"));
+}
+
+#[test]
 fn a_store_image_boots_and_rolls_back() {
     let shell = thaw();
     let predict = "predict held rows.csv --device sim:store.bin";
