@@ -3,8 +3,9 @@
 use core::fmt;
 use serde::{Deserialize, Serialize};
 
-/// The tag of the one section that a build may leave out.
+/// The tags of the sections that a build may leave out.
 pub const TRUNK: u8 = 7;
+pub const JUDGE: u8 = 17;
 
 /// Why bytes are not a model that this release can run.
 // Errors cross the link, so variants are only ever appended, here and in `Part`.
@@ -88,7 +89,8 @@ impl fmt::Display for Error {
             Self::UnknownSection(TRUNK) => f.write_str(
                 "the model has convolutions or was imported; build the firmware with its feature \"conv\"",
             ),
-            Self::UnknownSection(tag) => {
+            Self::UnknownSection(JUDGE) => f.write_str("the detector has a judge; build the firmware with its feature \"judge\""),
+Self::UnknownSection(tag) => {
                 write!(
                     f,
                     "the model needs section {tag}; update tinyvote to run it"

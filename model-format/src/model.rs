@@ -89,6 +89,7 @@ impl<'a> Model<'a> {
                 tag::SELF_TEST => self_test = payload,
                 tag::TRUNK if cfg!(feature = "conv") => trunk = Some(payload),
                 tag::SHORTCUTS => shortcuts = Some(payload),
+                tag::JUDGE if !cfg!(feature = "judge") => return Err(Error::UnknownSection(tag)),
                 tag::JUDGE if cascade.is_some() => judge = Some(payload),
                 tag::TILTED if judge.is_some() => tilted = Some(payload),
                 tag::JUDGE | tag::TILTED => return Err(Part::Cascade.into()),
@@ -261,6 +262,7 @@ impl<'a> Model<'a> {
 
     #[doc(hidden)]
     pub fn judge(&self) -> Option<Judge<'a>> {
+        cfg!(feature = "judge").then_some(())?;
         let section = self.file.section(tag::JUDGE)?;
         record(section, Part::Cascade).ok().or_else(broken)
     }
@@ -268,6 +270,7 @@ impl<'a> Model<'a> {
     /// The cascade for rolled objects, after the degrees that it was trained for.
     #[doc(hidden)]
     pub fn tilted(&self) -> Option<(u8, Cascade<'a>)> {
+        cfg!(feature = "judge").then_some(())?;
         let (&degrees, cascade) = self.file.section(tag::TILTED)?.split_first()?;
         Some((
             degrees,
@@ -300,7 +303,7 @@ fn check_detector(
     classes: usize,
 ) -> Result<(), Error> {
     let window = Cascade::check(cascade)?.settings.window();
-    let Some(judge) = judge else {
+    let Some(judge) = judge.filter(|_| cfg!(feature = "judge")) else {
         return Part::Cascade.require(classes == 2);
     };
     Part::Cascade.require((2..=1 + crate::limits::OBJECTS).contains(&classes))?;

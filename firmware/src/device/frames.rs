@@ -138,9 +138,15 @@ pub(super) fn detect(
     let detector = &mut Detector::blank();
     let front = prepare(detector, model, (input, tilted), work)?;
     let pixels = front.get(usize::from(tilted)..input).proved();
-    let (frame, _) = &parse(pixels)?;
+    let frame = &frame_of(pixels);
+    let frame = frame.as_ref().map_err(|error| *error)?;
     let (boxes, count) = counted(board, move || read({ detector }.detect(frame)));
     put_out(&boxes, (count, tilted), front)
+}
+
+#[inline(never)]
+fn frame_of(input: &[u8]) -> Result<Frame<'_>, Error> {
+    Ok(parse(input)?.0)
 }
 
 /// Prepares `detector` in the back of `work`, and returns the front.

@@ -43,7 +43,7 @@ pub mod tag {
     /// What a detector's scan leaves out.
     pub const SHORTCUTS: u8 = 16;
     /// The network that has the last word on a detector's boxes.
-    pub const JUDGE: u8 = 17;
+    pub const JUDGE: u8 = crate::error::JUDGE;
     /// A byte of degrees, and the cascade for objects that are rolled by up to that much.
     pub const TILTED: u8 = 18;
     /// A reader skips an unknown section from this tag up, and refuses one below it.

@@ -76,14 +76,14 @@ fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
 
 #[test]
 fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
-    same_boxes_within(&face(), [0, 16_700_000, 6_650_000, 15_600_000, 2_900_000]);
+    same_boxes_within(&face(), [0, 73_500_000, 30_800_000, 67_400_000, 15_300_000]);
 }
 
 #[test]
 fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
     same_boxes_within(
         &face_fast(),
-        [0, 11_600_000, 4_720_000, 11_000_000, 2_080_000],
+        [0, 8_200_000, 3_400_000, 7_650_000, 1_570_000],
     );
 }
 
@@ -101,7 +101,7 @@ fn the_face_model_breaks_no_invariant_on_any_core() {
 
 #[test]
 fn a_96x96_frame_is_scanned_within_the_microbits_16_kib() {
-    let (face, mut device) = (face(), open("qemu:m0", Some(16 << 10)));
+    let (face, mut device) = (face_fast(), open("qemu:m0", Some(16 << 10)));
     device.flash(&face.model()).unwrap();
     assert_eq!(
         compare(

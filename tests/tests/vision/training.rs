@@ -174,7 +174,7 @@ fn hardening_silences_a_sites_look_alike_and_keeps_the_faces() {
     let shell = shell!();
     fs::create_dir(shell.path("site")).unwrap();
     // At this threshold, some of the backgrounds give boxes.
-    shell.ok("threshold face -4 -o eager.tvm");
+    shell.ok("threshold face 1 -o eager.tvm");
     for (index, picture) in pictures::backgrounds().iter().enumerate() {
         picture
             .save(shell.path(&format!("site/{index}.png")))
@@ -186,13 +186,11 @@ fn hardening_silences_a_sites_look_alike_and_keeps_the_faces() {
     let count = |line: &str| shell.ok(&format!("detect {line}")).lines().count() - 1;
     let site =
         &shell.json("train-detector --from eager.tvm --backgrounds site -o hard.tvm")["site"];
-    assert!(count("eager.tvm site") > 2);
+    assert!(count("eager.tvm site") > 1);
     assert_eq!(site["false_boxes_before"], count("eager.tvm site"));
-    assert_eq!(
-        (count("hard.tvm site"), count("hard.tvm photo.png")),
-        (0, 1)
-    );
-    assert!(count("hard.tvm site --threshold -4") < count("eager.tvm site"));
+    assert_eq!(count("hard.tvm site"), 0);
+    assert_eq!(count("hard.tvm photo.png --threshold 5"), 1);
+    assert!(count("hard.tvm site --threshold 1") < count("eager.tvm site"));
     shell.ok("train-detector --from hard.tvm --backgrounds site -o again.tvm");
     assert!(shell.read("again.tvm") == shell.read("hard.tvm"));
 

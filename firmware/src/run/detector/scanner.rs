@@ -204,7 +204,7 @@ impl<'a> Detector<'a> {
             settings,
             dropped: false,
         };
-        if let Some(review) = &self.review {
+        if let Some(review) = self.review.as_ref().filter(|_| cfg!(feature = "judge")) {
             (boxes.verdicts, boxes.dropped) = review.finish(self.rings, threshold, self.max_boxes);
         } else {
             let passing = Passing {
@@ -247,9 +247,15 @@ impl<'a> Detector<'a> {
             }
             (self.pass, self.row) = (self.pass + 1, 0);
         }
+        Ok(!cfg!(feature = "judge") || self.judge(frame))
+    }
+
+    /// Returns whether the review, if there is one, is over.
+    #[inline(never)]
+    fn judge(&mut self, frame: &Frame<'_>) -> bool {
         while let Some(review) = &mut self.review {
             if self.budget == 0 {
-                return Ok(false);
+                return false;
             }
             let clusters = (&mut self.clusters, self.max_boxes);
             match review.advance((frame, &self.plan), clusters, self.rings) {
@@ -257,7 +263,7 @@ impl<'a> Detector<'a> {
                 None => break,
             }
         }
-        Ok(true)
+        true
     }
 
     fn spend(&mut self, effort: usize) {
