@@ -50,6 +50,8 @@ static void reset(void) {
     UART_DIVIDER = 25000000 / 115200;
     __asm volatile("cpsid i");
     UART_CONTROL = TX_AND_RX | RX_INTERRUPT;
+    // QEMU listens to a port that is already open only once the data register has been read.
+    (void)UART_DATA;
     NVIC_ENABLE = RX_IRQ;
     _start();
 }
