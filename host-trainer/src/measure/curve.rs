@@ -99,10 +99,13 @@ impl Outcomes {
                 .min()
                 .unwrap_or_default()
         };
-        wrong
-            .get(limit)
-            .map_or_else(lowest, |&score| score + Score::DELTA)
+        leaving(&wrong, limit).unwrap_or_else(lowest)
     }
+}
+
+/// The least threshold that only `allowed` of `scores` reach, unless there are no more. They are best first.
+pub(crate) fn leaving(scores: &[Score], allowed: usize) -> Option<Score> {
+    scores.get(allowed).map(|&score| score + Score::DELTA)
 }
 
 #[cfg(test)]

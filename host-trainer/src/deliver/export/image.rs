@@ -73,7 +73,7 @@ impl Image {
             // Zeros, because programmers skip pages of ones, which would leave a later record alive.
             (address + slot_size, vec![0; RECORD_AREA]),
         ];
-        // The same where slot 1 used to be, for a device that has not been updated since.
+        // The same at slot 1 of the layout with smaller slots, whose record a device may still hold.
         if let Some(former) =
             former_slot(slot_size).filter(|former| length <= former - RECORD_AREA as u32)
         {

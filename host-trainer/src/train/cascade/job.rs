@@ -141,23 +141,28 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
 
 impl Job<'_> {
     fn best(&self) -> Result<(Trained, Summary)> {
-        let verifiers = match self.options.verifier {
+        let (judged, others): (_, &[_]) = match self.options.verifier {
+            Verifier::Cnn => (true, &[]),
             Verifier::Auto if self.classes.len() > 1 || self.options.tilt > UPRIGHT_TILT => {
-                vec![Verifier::Cnn]
+                (true, &[])
             }
-            Verifier::Auto => vec![Verifier::Cnn, Verifier::Mlp, Verifier::Globoost],
-            verifier => vec![verifier],
+            Verifier::Auto => (true, &[Verifier::Mlp, Verifier::Globoost]),
+            other => (false, &[other]),
         };
-        let scenes = self.scenes(0);
-        let each = verifiers.into_iter().map(|verifier| {
-            let millions = self.options.millions(verifier);
-            match verifier {
-                Verifier::Cnn => self.judged(&scenes, millions),
-                _ => self.verified(verifier, &scenes, millions),
+        let (scenes, mut tried) = (self.scenes(0), Vec::new());
+        if judged {
+            tried.push(self.judged(&scenes, self.options.millions(Verifier::Cnn))?);
+        }
+        if let Some(&first) = others.first() {
+            // They have one budget, and so the same cheap stages.
+            let millions = self.options.millions(first);
+            let grower = self.filters(0, millions)?;
+            for &verifier in others {
+                let draft = verifier::add(grower.clone(), verifier)?;
+                tried.push(self.verified(draft, &scenes, millions)?);
             }
-        });
-        let best = each
-            .collect::<Result<Vec<_>>>()?
+        }
+        let best = tried
             .into_iter()
             .rev()
             .max_by(|a, b| a.1.found_pct.total_cmp(&b.1.found_pct));
@@ -235,14 +240,13 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// A cascade whose last stage has the last word.
+    /// Finishes a cascade whose last stage has the last word.
     fn verified(
         &self,
-        verifier: Verifier,
+        mut draft: Draft,
         scenes: &Scenes,
         millions: f32,
     ) -> Result<(Trained, Summary)> {
-        let mut draft = verifier::add(self.filters(0, millions)?, verifier)?;
         self.tighten(&mut draft, scenes, millions, &Trial::default_threshold)?;
         draft.sections = draft.sections.with(tag::NAMES, names(self.classes));
         let trial = scenes.calibrate(&mut draft)?;

@@ -3,6 +3,7 @@
 use super::watched::scan;
 use crate::base::error::Result;
 use crate::data::pictures::boxes::Area;
+use crate::measure::curve::leaving;
 use crate::model::{ScanOptions, Trained};
 use image::{GrayImage, imageops};
 use rayon::prelude::*;
@@ -129,10 +130,8 @@ impl FalseBoxes {
 
     /// The least threshold that the photos allow.
     pub fn threshold(&self) -> Score {
-        let first_refused = self
-            .scores
-            .get(self.photos * SIZES.len() / PHOTOS_A_FALSE_BOX);
-        first_refused.map_or(Score::MIN, |&score| score + Score::DELTA)
+        let allowed = self.photos * SIZES.len() / PHOTOS_A_FALSE_BOX;
+        leaving(&self.scores, allowed).unwrap_or(Score::MIN)
     }
 
     /// The false boxes to expect in a new photo. A threshold that was fitted to these photos

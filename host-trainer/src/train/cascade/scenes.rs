@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::data::pictures::boxes::Area;
 use crate::learn::layer::sigmoid;
 use crate::learn::random::Random;
-use crate::measure::curve::Outcomes;
+use crate::measure::curve::{Outcomes, leaving};
 use image::GrayImage;
 use rayon::prelude::*;
 use tinyvote_firmware::Score;
@@ -37,8 +37,10 @@ pub(crate) struct Trial {
     pub frames: f64,
     /// All the scenes without an object.
     pub empty: usize,
-    /// The scores of their boxes, best first, and their area in frames of 160x120.
-    strays: (Vec<Score>, f64),
+    /// Their area, in frames of 160x120.
+    empty_frames: f64,
+    /// The scores of their boxes, best first.
+    strays: Vec<Score>,
 }
 
 impl Scenes {
@@ -99,24 +101,19 @@ impl Scenes {
             .par_iter()
             .enumerate()
             .map(|(index, picture)| run(picture, &|_| index < COUNTED_SCENES));
+        let frames = |scenes: usize| {
+            (self.without.iter().take(scenes))
+                .map(|scene| scene.len() as f64 / 19_200.0)
+                .sum()
+        };
         let mut trial = Trial {
             outcomes: Outcomes::default(),
             on_objects: Vec::new(),
             elsewhere: Vec::new(),
-            frames: self
-                .without
-                .iter()
-                .take(COUNTED_SCENES)
-                .map(|scene| scene.len() as f64 / 19_200.0)
-                .sum(),
+            frames: frames(COUNTED_SCENES),
             empty: self.without.len(),
-            strays: (
-                Vec::new(),
-                self.without
-                    .iter()
-                    .map(|scene| scene.len() as f64 / 19_200.0)
-                    .sum(),
-            ),
+            empty_frames: frames(self.without.len()),
+            strays: Vec::new(),
         };
         for ((boxes, windows), (_, area)) in with
             .collect::<Result<Vec<_>>>()?
@@ -128,10 +125,10 @@ impl Scenes {
         }
         for (boxes, windows) in without.collect::<Result<Vec<_>>>()? {
             trial.outcomes.add(&[], &boxes);
-            trial.strays.0.extend(boxes.iter().map(|found| found.score));
+            trial.strays.extend(boxes.iter().map(|found| found.score));
             trial.elsewhere.extend(windows);
         }
-        trial.strays.0.sort_unstable_by(|a, b| b.cmp(a));
+        trial.strays.sort_unstable_by(|a, b| b.cmp(a));
         Ok(trial)
     }
 
@@ -154,19 +151,17 @@ impl Scenes {
 
 impl Trial {
     pub fn default_threshold(&self) -> Score {
-        let first_refused = self.strays.0.get(self.empty.div_ceil(SCENES_A_FALSE_BOX));
-        first_refused.map_or(Score::ZERO, |&score| score + Score::DELTA)
+        leaving(&self.strays, self.empty.div_ceil(SCENES_A_FALSE_BOX)).unwrap_or(Score::ZERO)
     }
 
     /// The threshold that leaves so many `boxes` in a frame without the object.
     pub fn threshold_leaving(&self, boxes: f64) -> Score {
-        let first_refused = self.strays.0.get((boxes * self.strays.1) as usize);
-        first_refused.map_or(Score::ZERO, |&score| score + Score::DELTA)
+        leaving(&self.strays, (boxes * self.empty_frames) as usize).unwrap_or(Score::ZERO)
     }
 
     /// The boxes from `threshold` up in a frame without the object.
     pub fn strays(&self, threshold: Score) -> f64 {
-        self.strays.0.partition_point(|&score| score >= threshold) as f64 / self.strays.1
+        self.strays.partition_point(|&score| score >= threshold) as f64 / self.empty_frames
     }
 }
 
