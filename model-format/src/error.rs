@@ -89,8 +89,10 @@ impl fmt::Display for Error {
             Self::UnknownSection(TRUNK) => f.write_str(
                 "the model has convolutions or was imported; build the firmware with its feature \"conv\"",
             ),
-            Self::UnknownSection(JUDGE) => f.write_str("the detector has a judge; build the firmware with its feature \"judge\""),
-Self::UnknownSection(tag) => {
+            Self::UnknownSection(JUDGE) => f.write_str(
+                "the detector has a judge; build the firmware with its feature \"judge\"",
+            ),
+            Self::UnknownSection(tag) => {
                 write!(
                     f,
                     "the model needs section {tag}; update tinyvote to run it"

@@ -11,6 +11,7 @@ use crate::layout::names::{ColumnInfo, NameLists, Names};
 use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
 use crate::layout::self_test::SelfTest;
+use crate::layout::signature::Signed;
 use crate::layout::trunk::Trunk;
 use crate::layout::vote::{Policy, Shape, Stored, Vote};
 use crate::proved::{Proved, broken};
@@ -235,6 +236,12 @@ impl<'a> Model<'a> {
     /// How the model was made, if the file says.
     pub fn provenance(&self) -> Option<Provenance<'a>> {
         record(self.provenance?, Part::Sections).ok()
+    }
+
+    /// The release number in its signature, if it has one. This does not check the signature.
+    pub fn release(&self) -> Option<u32> {
+        self.file.section(tag::SIGNATURE)?;
+        Some(Signed::of(self.file.bytes)?.release)
     }
 
     #[doc(hidden)]

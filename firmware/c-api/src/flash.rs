@@ -3,7 +3,7 @@
 use crate::status::{Outcome, tv_status};
 use core::{ffi::c_void, num::NonZero, slice};
 use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
-use tinyvote_firmware::store::{MappedFlash, RECORD_AREA};
+use tinyvote_firmware::store::{MappedFlash, RECORD_AREA, Trust};
 
 /// The bytes in each write.
 pub const TV_WRITE_SIZE: usize = 64;
@@ -30,17 +30,17 @@ pub struct tv_flash {
 }
 
 /// A [`tv_flash`] that has been checked.
-pub struct Flash(tv_flash);
+pub struct Flash(tv_flash, Option<Trust>);
 
 impl Flash {
-    pub(crate) fn new(flash: &tv_flash) -> Outcome<Self> {
+    pub(crate) fn new(flash: &tv_flash, trust: Option<Trust>) -> Outcome<Self> {
         if flash.mapped.is_null() || flash.erase.is_none() || flash.write.is_none() {
             return Err(tv_status::TV_ERROR_NULL);
         }
         if flash.slot_size.checked_rem(flash.page_size) != Some(0) || flash.slot_size >= 1 << 30 {
             return Err(tv_status::TV_ERROR_GEOMETRY);
         }
-        Ok(Self(*flash))
+        Ok(Self(*flash, trust))
     }
 }
 
@@ -105,5 +105,13 @@ impl MappedFlash for Flash {
     fn mapped(&self) -> &[u8] {
         // SAFETY: the application has promised two slots there, which only the callbacks change.
         unsafe { slice::from_raw_parts(self.0.mapped, self.capacity()) }
+    }
+
+    fn trust(&self) -> Option<&Trust> {
+        self.1.as_ref().filter(|_| cfg!(feature = "signed"))
+    }
+
+    fn page_size(&self) -> usize {
+        self.0.page_size as usize
     }
 }

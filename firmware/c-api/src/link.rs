@@ -1,11 +1,11 @@
 //! The device's side of the link, through callbacks.
 
-use crate::pointer::{Opaque, Output, buffer, initialise, input, object_mut};
+use crate::pointer::{Opaque, Output, buffer, initialise, input, inputs, object_mut};
 use crate::status::{status, tv_status};
 use crate::store::tv_store;
 use core::ffi::{CStr, c_char, c_void};
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write};
-use tinyvote_firmware::device::{Board, Error, Link, Poll};
+use tinyvote_firmware::device::{Board, Error, Link, Poll, Secret};
 
 /// Answers the `tinyvote` command on a serial port.
 #[repr(C)]
@@ -14,7 +14,7 @@ pub struct tv_link {
 }
 
 impl Opaque for tv_link {
-    type Inner = (Link<Port>, tv_board);
+    type Inner = (Link<Port>, Application);
     const TAG: usize = 0x7476_4C49;
 }
 
@@ -32,7 +32,7 @@ pub struct tv_board {
     pub write:
         Option<unsafe extern "C" fn(context: *mut c_void, bytes: *const u8, size: usize) -> bool>,
     /// Whether to try the uploaded `file`, given what `tinyvote flash --signature` sent. With NULL,
-    /// whoever reaches the port may replace the model.
+    /// and no key in the store, whoever reaches the port may replace the model.
     pub approve: Option<
         unsafe extern "C" fn(
             context: *mut c_void,
@@ -84,9 +84,46 @@ pub unsafe extern "C" fn tv_link_init(link: *mut tv_link, board: *const tv_board
                     write,
                     next,
                 }),
-                board,
+                Application {
+                    board,
+                    sensors: (&[], core::ptr::null()),
+                    withheld: (false, false),
+                },
             ))
         })
+    })
+}
+
+/// Keeps things from whoever reaches the port. Without `snapshots` that is frames, readings and
+/// the whole work buffer; without `downloads`, the model's file. A new link allows both.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_link_allow(
+    link: *mut tv_link,
+    snapshots: bool,
+    downloads: bool,
+) -> tv_status {
+    status(|| unsafe {
+        object_mut(link)?.1.withheld = (!snapshots, !downloads);
+        Ok(())
+    })
+}
+
+/// Lets `tinyvote capture` record `count` sensors. Neither array is copied: the link sends what
+/// `readings` holds when it is asked. NaN is a missing reading, and the names are UTF-8.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_link_sensors(
+    link: *mut tv_link,
+    names: *const *const c_char,
+    readings: *const f32,
+    count: usize,
+) -> tv_status {
+    status(|| unsafe {
+        let (names, _) = (inputs(names, count)?, inputs(readings, count)?);
+        if names.iter().any(|name| name.is_null()) {
+            return Err(tv_status::TV_ERROR_NULL);
+        }
+        object_mut(link)?.1.sensors = (names, readings);
+        Ok(())
     })
 }
 
@@ -120,19 +157,48 @@ pub unsafe extern "C" fn tv_link_serve(
     })
 }
 
-impl Board for tv_board {
+/// All that the application has told a link.
+pub struct Application {
+    board: tv_board,
+    /// The names, and as many readings.
+    sensors: (&'static [*const c_char], *const f32),
+    /// Snapshots, and downloads.
+    withheld: (bool, bool),
+}
+
+/// `name` must be a C string that the application keeps.
+unsafe fn text<'a>(name: *const c_char) -> &'a str {
+    let name = unsafe { CStr::from_ptr(name) };
+    name.to_str().unwrap_or("(the name is not UTF-8)")
+}
+
+impl Board for Application {
     fn name(&self) -> &str {
-        // SAFETY: `tv_link_init` has checked that it is not null, and the application keeps it.
-        unsafe { CStr::from_ptr(self.name) }
-            .to_str()
-            .unwrap_or("(the name is not UTF-8)")
+        // SAFETY: `tv_link_init` has checked that it is not null.
+        unsafe { text(self.board.name) }
+    }
+
+    fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
+        let (names, readings) = self.sensors;
+        for (index, &name) in names.iter().enumerate() {
+            // SAFETY: `tv_link_sensors` has checked the pointers, and the application keeps both.
+            unsafe { put(text(name), readings.add(index).read()) };
+        }
+        names.first().map(drop).ok_or(Error::NoSensors)
+    }
+
+    fn withholds(&self, secret: Secret) -> bool {
+        match secret {
+            Secret::Downloads => self.withheld.1,
+            _ => self.withheld.0,
+        }
     }
 
     fn approve(&mut self, file: &[u8], signature: &[u8]) -> Result<(), Error> {
         // SAFETY: it is the application's own function and context, and the bytes outlive the call.
-        let approved = self.approve.is_none_or(|approve| unsafe {
+        let approved = self.board.approve.is_none_or(|approve| unsafe {
             approve(
-                self.context,
+                self.board.context,
                 file.as_ptr(),
                 file.len(),
                 signature.as_ptr(),
@@ -143,11 +209,11 @@ impl Board for tv_board {
     }
 
     fn snapshot(&mut self, work: &mut [u8]) -> Result<(u16, u16), Error> {
-        let (snapshot, mut width, mut height) = (self.snapshot.ok_or(Error::NoCamera)?, 0, 0);
+        let (snapshot, mut width, mut height) = (self.board.snapshot.ok_or(Error::NoCamera)?, 0, 0);
         // SAFETY: as above.
         let taken = unsafe {
             snapshot(
-                self.context,
+                self.board.context,
                 work.as_mut_ptr(),
                 work.len(),
                 &mut width,

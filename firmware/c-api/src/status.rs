@@ -56,6 +56,10 @@ pub enum tv_status {
     TV_ERROR_FINGERPRINT = -34,
     /// The store has no such model.
     TV_ERROR_NO_MODEL = -35,
+    /// The model is not signed with the store's key, or has been changed since.
+    TV_ERROR_SIGNATURE = -36,
+    /// The model's release number is lower than the store takes.
+    TV_ERROR_OLDER = -37,
     /// The port failed.
     TV_ERROR_PORT = -40,
 }
@@ -133,6 +137,8 @@ pub extern "C" fn tv_status_text(status: i32) -> *const c_char {
             c"the model has other inputs or classes than the firmware expects",
         ),
         (TV_ERROR_NO_MODEL, c"the store has no such model"),
+        (TV_ERROR_SIGNATURE, c"the model is not signed with the store's key"),
+        (TV_ERROR_OLDER, c"the model's release number is too low"),
         (TV_ERROR_PORT, c"the port failed"),
     ];
     let known = texts.iter().find(|(code, _)| *code as i32 == status);
@@ -187,6 +193,8 @@ impl From<store::Error> for tv_status {
             Ram { .. } => TV_ERROR_BUFFER,
             SelfTest(error) => error.into(),
             NoPrevious => TV_ERROR_NO_MODEL,
+ Unsigned | Signature => TV_ERROR_SIGNATURE,
+ Older { .. } => TV_ERROR_OLDER,
             _ => TV_ERROR_OTHER,
         }
     }

@@ -3,8 +3,8 @@
 use crate::flash::{Flash, tv_flash};
 use crate::model::{self, tv_model};
 use crate::pointer::{Opaque, Output, cleared, initialise, input, inputs, object, object_mut};
-use crate::status::{status, tv_status};
-use tinyvote_firmware::store::Store;
+use crate::status::{Outcome, status, tv_status};
+use tinyvote_firmware::store::{Store, Trust};
 
 /// Two model slots, updated so that a power cut leaves the old model or the new.
 #[repr(C)]
@@ -44,9 +44,37 @@ pub unsafe extern "C" fn tv_store_open(
     scratch: *mut u8,
     size: usize,
 ) -> tv_status {
+    unsafe { open(store, (flash, || Ok(None)), fingerprint, (scratch, size)) }
+}
+
+/// As `tv_store_open`, for a store that takes only models signed with `key`, the 32 bytes that
+/// `tinyvote keygen` prints, and numbered `oldest_release` or higher. The key is copied. The
+/// library must be built with signatures.
+#[cfg(feature = "signed")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_store_open_signed(
+    store: *mut tv_store,
+    flash: *const tv_flash,
+    fingerprint: *const u32,
+    key: *const u8,
+    oldest_release: u32,
+    scratch: *mut u8,
+    size: usize,
+) -> tv_status {
+    let trust = || Ok(Some(Trust::new(*unsafe { input(key.cast()) }?, oldest_release)));
+    unsafe { open(store, (flash, trust), fingerprint, (scratch, size)) }
+}
+
+unsafe fn open(
+    store: *mut tv_store,
+    (flash, trust): (*const tv_flash, impl FnOnce() -> Outcome<Option<Trust>>),
+    fingerprint: *const u32,
+    (scratch, size): (*mut u8, usize),
+) -> tv_status {
     status(|| unsafe {
         initialise(store, || {
-            let (flash, fingerprint) = (Flash::new(input(flash)?)?, fingerprint.as_ref().copied());
+            let flash = Flash::new(input(flash)?, trust()?)?;
+            let fingerprint = fingerprint.as_ref().copied();
             Ok(Store::open(flash, fingerprint, cleared(scratch, size)?)?)
         })
     })
@@ -106,8 +134,8 @@ pub unsafe extern "C" fn tv_store_write(
     status(|| unsafe { Ok(object_mut(store)?.write(offset, inputs(bytes, size)?)?) })
 }
 
-/// The uploaded file as it lies in flash. A CRC is not authentication: check a signature over these
-/// bytes, and veto the update by not finishing it.
+/// The uploaded file as it lies in flash. An application may check these bytes in its own way, and
+/// veto the update by not finishing it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_store_staged(
     store: *const tv_store,

@@ -1,6 +1,6 @@
 //! What the device loop asks of the application.
 
-use super::error::Error;
+use super::error::{Error, Secret};
 
 /// What the device loop asks of the application. Only the name is required.
 pub trait Board {
@@ -12,7 +12,8 @@ pub trait Board {
     /// way, and `signature` is what `tinyvote flash --signature` sent, or empty. The error, such
     /// as [`Error::Vetoed`], goes to the PC.
     ///
-    /// A CRC is not authentication: by default, whoever reaches the port may replace the model.
+    /// Unless the store has a [`Trust`](crate::store::Trust), whoever reaches the port may replace
+    /// the model.
     fn approve(&mut self, staged: &[u8], signature: &[u8]) -> Result<(), Error> {
         let _ = (staged, signature);
         Ok(())
@@ -23,6 +24,19 @@ pub trait Board {
     fn snapshot(&mut self, work: &mut [u8]) -> Result<(u16, u16), Error> {
         let _ = work;
         Err(Error::NoCamera)
+    }
+
+    /// Gives `put` the name and the present reading of each sensor, in the order of the model's
+    /// columns, for `tinyvote capture`. NaN is a missing reading.
+    fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
+        let _ = put;
+        Err(Error::NoSensors)
+    }
+
+    /// Whether to keep `secret` from whoever reaches the port; by default nothing is kept.
+    fn withholds(&self, secret: Secret) -> bool {
+        let _ = secret;
+        false
     }
 
     /// Runs `task` once and returns how many instructions it took, if the board can count them.

@@ -40,6 +40,21 @@ pub enum Error {
     NoCamera,
     /// The camera gave no frame.
     CameraFailed,
+    /// [`Board::withholds`](super::Board::withholds) this.
+    Withheld(Secret),
+    /// The board gives no readings.
+    NoSensors,
+}
+
+/// What a board may keep from the link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Secret {
+    /// What its camera and sensors see. Frames lie in the work buffer, so this closes that too,
+    /// and a PC cannot run the model on inputs of its own.
+    Snapshots,
+    /// The model's file.
+    Downloads,
 }
 
 impl fmt::Display for Error {
@@ -62,6 +77,13 @@ impl fmt::Display for Error {
             Self::NoCounter => f.write_str("it cannot count instructions"),
             Self::NoCamera => f.write_str("it has no camera"),
             Self::CameraFailed => f.write_str("its camera gave no frame"),
+            Self::Withheld(Secret::Snapshots) => {
+                f.write_str("its firmware has snapshots and the work buffer switched off")
+            }
+            Self::Withheld(Secret::Downloads) => {
+                f.write_str("its firmware has downloads of the model switched off")
+            }
+            Self::NoSensors => f.write_str("its firmware gives no readings"),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Takes requests from the port, and answers them.
 
 use super::board::Board;
-use super::error::Error;
+use super::error::{Error, Secret};
 use super::held::Held;
 use super::jobs;
-use super::work::split;
+use super::work::{Output, split};
 use crate::store::{MappedFlash, Store};
 use embedded_io::{Read, ReadReady, Write};
 use tinyvote_format::FORMAT_VERSION;
@@ -109,7 +109,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
                     model_id,
                     input,
                     job,
-                }) => {
+                }) if !board.withholds(Secret::Snapshots) => {
                     let output = jobs::run(job, held.model(), model_id, input, work, board);
                     self.outbox.put_output(key, output);
                 }
@@ -193,6 +193,17 @@ impl<P: Read + ReadReady + Write> Link<P> {
             return broken();
         };
         let reply = match packet.message() {
+            Some(Request::ReadModel { .. }) if board.withholds(Secret::Downloads) => {
+                Err(Error::Withheld(Secret::Downloads))
+            }
+            Some(
+                Request::Load { .. }
+                | Request::ReadWork { .. }
+                | Request::Run { .. }
+                | Request::Snapshot
+                | Request::Sample
+                | Request::Look { .. },
+            ) if board.withholds(Secret::Snapshots) => Err(Error::Withheld(Secret::Snapshots)),
             Some(Request::Hello { .. }) => Ok(Reply::Hello {
                 link_version: LINK_VERSION,
                 format_version: FORMAT_VERSION,
@@ -218,6 +229,8 @@ impl<P: Read + ReadReady + Write> Link<P> {
             Some(Request::ReadWork { offset }) => Ok(piece(work, offset)),
             Some(Request::Load { offset, bytes }) => load(work, offset as usize, bytes),
             Some(Request::Snapshot) => snapshot(work, board),
+            Some(Request::Sample) => sample(work, board),
+            Some(Request::Key) => key(store).ok_or(Error::UnknownRequest),
             _ => Err(Error::UnknownRequest),
         };
         self.outbox.put((packet.sequence, packet.crc), &reply);
@@ -262,6 +275,25 @@ fn snapshot(work: &mut [u8], board: &mut impl Board) -> Result<Reply<'static>, E
         width,
         height,
         span: Span::of(pixels),
+    })
+}
+
+fn sample(work: &mut [u8], board: &mut impl Board) -> Result<Reply<'static>, Error> {
+    let (mut output, mut length) = (Output::new(work), Ok(0));
+    board.sample(&mut |name, reading| length = length.and(output.push(&(name, reading))))?;
+    let available = work.len() as u32;
+    let length = length.map_err(|_| Error::Ram {
+        needed: available.saturating_add(1),
+        available,
+    })?;
+    let span = Span::of(work.get(..length).proved());
+    Ok(Reply::Output { offset: 0, span })
+}
+
+fn key(store: &Store<impl MappedFlash>) -> Option<Reply<'_>> {
+    Some(Reply::Key {
+        key: store.flash().trust()?.key(),
+        oldest_release: store.oldest_release()?,
     })
 }
 

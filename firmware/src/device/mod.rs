@@ -41,6 +41,6 @@ mod link;
 mod work;
 
 pub use board::Board;
-pub use error::Error;
+pub use error::{Error, Secret};
 pub use held::Held;
 pub use link::{Link, Poll};

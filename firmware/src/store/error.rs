@@ -59,6 +59,17 @@ pub enum Error {
     NothingOnTrial,
     /// There is nothing to roll back to.
     NoPrevious,
+    /// The store has a key, and the model has no signature.
+    Unsigned,
+    /// The model was signed with another key, or changed since.
+    Signature,
+    /// The model is signed, with too low a release number.
+    Older {
+        /// The model's.
+        release: u32,
+        /// The lowest that the store takes.
+        oldest: u32,
+    },
 }
 
 impl fmt::Display for Error {
@@ -91,6 +102,13 @@ impl fmt::Display for Error {
             Self::SelfTest(error) => error.fmt(f),
             Self::NothingOnTrial => f.write_str("no model is on trial; was the device reset?"),
             Self::NoPrevious => f.write_str("there is no previous model to go back to"),
+            Self::Unsigned => f.write_str("the model is not signed"),
+            Self::Signature => {
+                f.write_str("the model was signed with another key, or has been changed since")
+            }
+            Self::Older { release, oldest } => {
+                write!(f, "the model is release {release}, and none below {oldest} is taken")
+            }
         }
     }
 }

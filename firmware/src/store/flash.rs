@@ -1,5 +1,6 @@
 //! What a store needs of its flash.
 
+use super::trust::Trust;
 use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
 };
@@ -11,11 +12,31 @@ use tinyvote_format::proved::Proved;
 pub trait MappedFlash: NorFlash {
     /// Both slots. The first byte is offset 0 of `erase` and `write`.
     fn mapped(&self) -> &[u8];
+
+    /// The key that every model in this flash must be signed with; by default there is none. A
+    /// type that wraps another flash must pass this on.
+    fn trust(&self) -> Option<&Trust> {
+        None
+    }
+
+    /// What is really erased at once, where that is known only at run time.
+    #[doc(hidden)]
+    fn page_size(&self) -> usize {
+        Self::ERASE_SIZE
+    }
 }
 
 impl<F: MappedFlash> MappedFlash for &mut F {
     fn mapped(&self) -> &[u8] {
         F::mapped(self)
+    }
+
+    fn trust(&self) -> Option<&Trust> {
+        F::trust(self)
+    }
+
+    fn page_size(&self) -> usize {
+        F::page_size(self)
     }
 }
 

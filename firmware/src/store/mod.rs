@@ -6,7 +6,8 @@
 //! ```
 //!
 //! A slot counts only once its record is written, which is the last step of an update. Boot only
-//! reads: it takes the sound slot with the later record.
+//! reads: it takes the sound slot with the later record. If its flash gives a [`Trust`], a slot is
+//! sound only with a model that is signed with that key.
 //!
 //! ```
 //! use tinyvote_firmware::store::{Error, MappedFlash, Store};
@@ -16,7 +17,6 @@
 //!     for (index, packet) in file.chunks(20).enumerate() {
 //!         store.write(20 * index as u32, packet)?;
 //!     }
-//!     // Check a signature over `store.staged()` here.
 //!     store.finish(scratch)?;
 //!     // The new model is now active, but a reset would bring back the old one.
 //!     store.confirm()
@@ -25,14 +25,18 @@
 
 mod error;
 mod flash;
+mod keyed;
 mod memory_map;
 mod record;
 mod slots;
+mod trust;
 
 pub use error::Error;
 pub use flash::{MappedFlash, RamFlash};
+pub use keyed::Keyed;
 pub use memory_map::MemoryMap;
 #[doc(hidden)]
 pub use memory_map::former_slot;
 pub use record::{RECORD_AREA, factory_record};
 pub use slots::{Store, admit};
+pub use trust::Trust;

@@ -4,7 +4,9 @@ use super::error::Error;
 use super::flash::MappedFlash;
 use super::memory_map::former_slot;
 use super::record::{self, RECORD_AREA, Record};
+use super::trust::not_older;
 use crate::run::runner;
+use tinyvote_format::layout::signature::Signed;
 use tinyvote_format::proved::Proved;
 use tinyvote_format::{Model, link::Stored};
 
@@ -24,7 +26,7 @@ pub struct Store<F> {
     word: [u8; MAX_WORD],
 }
 
-/// An update always happens in the spare slot.
+/// An update ends in the spare slot, and starts there unless it is put [`aside`](Store::aside).
 #[derive(Clone, Copy)]
 enum Update {
     None,
@@ -33,8 +35,9 @@ enum Update {
 }
 
 impl<F: MappedFlash> Store<F> {
-    /// Finds the newest model that loads, has the `fingerprint` (if one is given) and passes its
-    /// self-test in `scratch`. Writes nothing. Blank or damaged flash gives an empty store.
+    /// Finds the newest model that is signed (if the flash has a key), loads, has the `fingerprint`
+    /// (if one is given) and passes its self-test in `scratch`. Writes nothing. Blank or damaged
+    /// flash gives an empty store.
     #[inline(never)]
     pub fn open(flash: F, fingerprint: Option<u32>, scratch: &mut [u8]) -> Result<Self, Error> {
         const {
@@ -57,8 +60,15 @@ impl<F: MappedFlash> Store<F> {
         store.second = store.former_second().unwrap_or(store.second);
         for slot in 0..2 {
             store.confirmed[slot] = store.record(slot).filter(|record| {
-                store.check(slot, record.model.length as usize, scratch) == Ok(record.model)
+                let file = store.file(slot, record.model.length as usize);
+                store.check(file, scratch) == Ok(record.model)
             });
+        }
+        for _ in 0..2 {
+            let active = store.spare() ^ 1;
+            if store.check_release(active).is_err() {
+                store.confirmed[active % 2] = None;
+            }
         }
         Ok(store)
     }
@@ -103,13 +113,22 @@ impl<F: MappedFlash> Store<F> {
         (self.slot_size() - RECORD_AREA) as u32
     }
 
+    /// The lowest release number that a store with a key takes: that of its newest confirmed
+    /// model, unless the firmware asks for a higher one.
+    pub fn oldest_release(&self) -> Option<u32> {
+        let oldest = self.flash.trust()?.oldest_release();
+        let held = |slot| self.release_in(slot).max(self.mark(slot));
+        Some(oldest).max(held(0)).max(held(1))
+    }
+
     /// The flash under the store.
     pub fn flash(&self) -> &F {
         &self.flash
     }
 
     /// Starts an update of `length` bytes. This gives up the previous model, and any that is on
-    /// trial or half written; the confirmed one stays active.
+    /// trial or half written; the confirmed one stays active. A store with a key keeps the
+    /// previous model too until the update has passed, if either slot has room for it to wait in.
     pub fn begin(&mut self, length: u32) -> Result<(), Error> {
         let capacity = self.max_model_bytes();
         if length > capacity {
@@ -117,10 +136,8 @@ impl<F: MappedFlash> Store<F> {
         }
         self.update = Update::None;
         self.move_second()?;
-        self.erase_record(self.spare())?;
-        // What a long model left there must not look like a former slot 1 to a short one.
-        if let (0, Some(former)) = (self.spare(), former_slot(self.slot_size() as u32)) {
-            self.erase(former as usize, RECORD_AREA)?;
+        if self.aside(length as usize).is_none() {
+            self.clear_spare()?;
         }
         self.update = Update::Writing {
             length: length as usize,
@@ -147,11 +164,12 @@ impl<F: MappedFlash> Store<F> {
         }
         // If the flash fails, the update is over: its last word may not be written again.
         self.update = Update::None;
+        let start = self.upload_start(length);
         for (at, &byte) in (written..).zip(bytes) {
             let filled = at % MAX_WORD + 1;
             self.word[filled - 1] = byte;
             if filled == MAX_WORD || at + 1 == length {
-                self.program_word(RECORD_AREA + at + 1 - filled, filled)?;
+                self.program_word(start + at + 1 - filled, filled)?;
             }
         }
         let written = written + bytes.len();
@@ -161,8 +179,8 @@ impl<F: MappedFlash> Store<F> {
 
     /// The uploaded file as it lies in flash, once all of it is written and until it is confirmed.
     ///
-    /// A CRC is not authentication: check a signature over these bytes before calling
-    /// [`finish`](Self::finish), and veto the update by not calling it.
+    /// An application may check these bytes in its own way, and veto the update by not calling
+    /// [`finish`](Self::finish).
     pub fn staged(&self) -> Result<&[u8], Error> {
         let length = match self.update {
             Update::None => return Err(Error::NotBegun),
@@ -173,13 +191,21 @@ impl<F: MappedFlash> Store<F> {
                 return Err(Error::Incomplete { length, written });
             }
         };
-        Ok(self.file(self.spare(), length))
+        let start = self.upload_start(length);
+        Ok(self.flash.mapped().get(start..start + length).proved())
     }
 
     /// Checks the uploaded model, self-tests it in `scratch`, and makes it active until the next
     /// reset. If it is refused, the old model stays.
     pub fn finish(&mut self, scratch: &mut [u8]) -> Result<(), Error> {
-        let model = self.check(self.spare(), self.staged()?.len(), scratch)?;
+        let file = self.staged()?;
+        if let (Some(oldest), Some(signed)) = (self.oldest_release(), Signed::of(file)) {
+            not_older(signed.release, oldest)?;
+        }
+        let model = self.check(file, scratch)?;
+        if let Some(start) = self.aside(model.length as usize) {
+            self.move_in(start, model.length as usize)?;
+        }
         self.update = Update::OnTrial(model);
         Ok(())
     }
@@ -195,8 +221,16 @@ impl<F: MappedFlash> Store<F> {
         let other = self.record(slot ^ 1);
         let sequence = other.map_or(0, |other| other.sequence).wrapping_add(1);
         let record = Record { sequence, model };
-        self.word[..record::SIZE].copy_from_slice(&record.to_bytes());
-        self.program(self.start(slot), record::SIZE)?;
+        let signed = || Signed::of(self.file(slot, model.length as usize));
+        let size = if let Some(trust) = self.flash.trust() {
+            let marked = record.marked(signed().map(|it| it.release).proved(), trust.key());
+            self.word[..record::MARKED_SIZE].copy_from_slice(&marked);
+            record::MARKED_SIZE
+        } else {
+            self.word[..record::SIZE].copy_from_slice(&record.to_bytes());
+            record::SIZE
+        };
+        self.program(self.start(slot), size)?;
         if self.record(slot) != Some(record) {
             return Err(Error::Flash);
         }
@@ -204,13 +238,16 @@ impl<F: MappedFlash> Store<F> {
         Ok(())
     }
 
-    /// Drops the active model for good, and goes back to the one before it.
+    /// Drops the active model for good, and goes back to the one before it. A store with a key
+    /// does not go back to a lower release number, except from a trial.
     pub fn rollback(&mut self) -> Result<(), Error> {
         if self.on_trial() {
             self.update = Update::None;
             return Ok(());
         }
         self.previous().ok_or(Error::NoPrevious)?;
+        self.check_release(self.spare())?;
+        self.update = Update::None;
         self.erase_record(self.spare() ^ 1)
     }
 
@@ -218,7 +255,77 @@ impl<F: MappedFlash> Store<F> {
     fn spare(&self) -> usize {
         match self.confirmed {
             [Some(first), Some(second)] => usize::from(!second.is_later_than(first)),
+            // The higher mark must outlive an update that fails.
+            [None, None] => usize::from(self.mark(0) > self.mark(1)),
             [first, _] => usize::from(first.is_some()),
+        }
+    }
+
+    fn mark(&self, slot: usize) -> Option<u32> {
+        let key = self.flash.trust()?.key();
+        Record::mark(self.slot(slot), key)
+    }
+
+    fn release_in(&self, slot: usize) -> Option<u32> {
+        let file = self.file(slot, self.confirmed_in(slot)?.length as usize);
+        Some(Signed::of(file)?.release)
+    }
+
+    /// Whether the model in `slot` is new enough to run.
+    fn check_release(&self, slot: usize) -> Result<(), Error> {
+        match (self.oldest_release()).and_then(|oldest| Some((self.release_in(slot)?, oldest))) {
+            Some((release, oldest)) => not_older(release, oldest).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Where a store with a key lets an upload wait, so that a refused one costs no model: in the
+    /// last pages of a slot that does not need them.
+    fn aside(&self, length: usize) -> Option<usize> {
+        self.flash.trust()?;
+        let (spare, size) = (self.spare(), self.slot_size());
+        let free = size.checked_sub(length.checked_next_multiple_of(self.flash.page_size())?)?;
+        let former = former_slot(size as u32).unwrap_or(0) as usize;
+        let fits = |slot: usize, coming: usize| {
+            // No upload may pose as the record of a former slot 1.
+            let kept = (self.confirmed_in(slot)?.length as usize).max(former * (slot ^ 1));
+            (RECORD_AREA + kept.max(coming) <= free).then_some(slot * size + free)
+        };
+        self.confirmed_in(spare)?;
+        fits(spare, length).or_else(|| fits(spare ^ 1, 0))
+    }
+
+    fn upload_start(&self, length: usize) -> usize {
+        let in_place = || self.spare() * self.slot_size() + RECORD_AREA;
+        self.aside(length).unwrap_or_else(in_place)
+    }
+
+    /// Copies an upload that has passed from where it waited into the spare slot.
+    #[inline(never)]
+    fn move_in(&mut self, from: usize, length: usize) -> Result<(), Error> {
+        self.update = Update::None;
+        self.clear_spare()?;
+        let to = self.upload_start(length);
+        for at in (0..length).step_by(MAX_WORD) {
+            self.word = self.word_at(from + at)?;
+            self.program_word(to + at, MAX_WORD.min(length - at))?;
+        }
+        let at = |start: usize| self.flash.mapped().get(start..start + length);
+        (at(from) == at(to)).then_some(()).ok_or(Error::Flash)
+    }
+
+    fn word_at(&self, address: usize) -> Result<[u8; MAX_WORD], Error> {
+        let word = (self.flash.mapped().get(address..)).and_then(<[u8]>::first_chunk);
+        word.copied().ok_or(Error::Flash)
+    }
+
+    fn clear_spare(&mut self) -> Result<(), Error> {
+        let spare = self.spare();
+        self.erase_record(spare)?;
+        // What a long model left there must not look like a former slot 1 to a short one.
+        match (spare, former_slot(self.slot_size() as u32)) {
+            (0, Some(former)) => self.erase(former as usize, RECORD_AREA),
+            _ => Ok(()),
         }
     }
 
@@ -234,6 +341,10 @@ impl<F: MappedFlash> Store<F> {
     /// the zeros of a factory image beside one in slot 0.
     fn former_second(&self) -> Option<usize> {
         let former = former_slot(self.slot_size() as u32)? as usize;
+        // Or an unsigned upload into slot 0 could forge one, and so hide the model in slot 1.
+        if self.flash.trust().is_some() && self.record(1).is_some() {
+            return None;
+        }
         let (first, area) = (self.record(0), self.flash.mapped().get(former..)?);
         let is_clear =
             first.is_none_or(|first| first.model.length as usize <= former - RECORD_AREA);
@@ -241,15 +352,15 @@ impl<F: MappedFlash> Store<F> {
         (is_clear && (is_blanked || Record::read(area).is_some())).then_some(former)
     }
 
-    /// Gives up a former slot 1, after copying its model to the present one if that is the active
-    /// model. Until its record is erased, which comes last, a reset finds everything as it was.
+    /// Gives up a former slot 1, after copying its model to the present one if the update must
+    /// not cost it. Until its record is erased, which comes last, a reset finds everything as it was.
     #[inline(never)]
     fn move_second(&mut self) -> Result<(), Error> {
         let (former, present) = (self.second, self.slot_size());
         if former == present {
             return Ok(());
         }
-        let kept = self.confirmed[1].filter(|_| self.spare() == 0);
+        let kept = self.confirmed[1].filter(|_| self.spare() == 0 || self.flash.trust().is_some());
         let length = kept.map_or(0, |record| RECORD_AREA + record.model.length as usize);
         self.erase(present, length.max(RECORD_AREA))?;
         // Backwards, so that the record is the last word.
@@ -257,16 +368,9 @@ impl<F: MappedFlash> Store<F> {
             .rev()
             .map(|word| word * MAX_WORD);
         for at in words.filter(|&at| at == 0 || at >= RECORD_AREA) {
-            let word = self.slot(1).get(at..).and_then(<[u8]>::first_chunk);
-            self.word = *word.ok_or(Error::Flash)?;
+            self.word = self.word_at(former + at)?;
             self.program(present + at, MAX_WORD)?;
-            if !self
-                .flash
-                .mapped()
-                .get(present + at..)
-                .proved()
-                .starts_with(&self.word)
-            {
+            if self.word_at(present + at)? != self.word {
                 return Err(Error::Flash);
             }
         }
@@ -296,10 +400,18 @@ impl<F: MappedFlash> Store<F> {
         self.confirmed[slot % 2].map(|record| record.model)
     }
 
+    /// The signature comes first: nothing of an unknown sender's is parsed or run.
+    fn check(&self, file: &[u8], scratch: &mut [u8]) -> Result<Stored, Error> {
+        if let Some(trust) = self.flash.trust() {
+            trust.check(file)?;
+        }
+        self.check_model(file, scratch)
+    }
+
     // Not inlined, so that the model is on the stack only while it is checked.
     #[inline(never)]
-    fn check(&self, slot: usize, length: usize, scratch: &mut [u8]) -> Result<Stored, Error> {
-        let model = Model::load(self.file(slot, length)).map_err(Error::Model)?;
+    fn check_model(&self, file: &[u8], scratch: &mut [u8]) -> Result<Stored, Error> {
+        let model = Model::load(file).map_err(Error::Model)?;
         admit(&model, self.fingerprint, scratch.len())?;
         self_test(&model, scratch)?;
         Ok(Stored::of(&model))
@@ -310,14 +422,13 @@ impl<F: MappedFlash> Store<F> {
         self.erase(self.start(slot), RECORD_AREA)
     }
 
-    /// Writes the word buffer at `offset` in the spare slot, erasing the page that it is first in.
-    fn program_word(&mut self, offset: usize, filled: usize) -> Result<(), Error> {
-        let start = self.spare() * self.slot_size();
-        let erased = offset.next_multiple_of(F::ERASE_SIZE);
-        if erased < offset + filled {
-            self.erase(start + erased, offset + filled - erased)?;
+    /// Writes the word buffer at `address`, erasing the page that it is first in.
+    fn program_word(&mut self, address: usize, filled: usize) -> Result<(), Error> {
+        let erased = address.next_multiple_of(F::ERASE_SIZE);
+        if erased < address + filled {
+            self.erase(erased, address + filled - erased)?;
         }
-        self.program(start + offset, filled)
+        self.program(address, filled)
     }
 
     fn program(&mut self, address: usize, filled: usize) -> Result<(), Error> {

@@ -43,6 +43,18 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     .map_err(|cause| cannot_write(path, cause))
 }
 
+/// Writes `bytes` to a new file that only its owner may read. It never replaces one.
+pub fn create_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let create = || {
+        let folder = std::path::absolute(path)?.with_file_name("");
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(path).map(drop).map_err(io::Error::from)
+    };
+    with_temporary(create).map_err(|cause| cannot_write(path, cause))
+}
+
 /// Makes `folder`, and those above it.
 pub fn make_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, WriteFault::NoFolder(cause)))
@@ -96,7 +108,8 @@ pub fn check_writable<'a>(
     }
 }
 
-fn cannot_write(path: &Path, fault: impl Into<WriteFault>) -> Error {
+/// The error for `path`.
+pub fn cannot_write(path: &Path, fault: impl Into<WriteFault>) -> Error {
     Error::Write {
         path: path.into(),
         fault: fault.into(),

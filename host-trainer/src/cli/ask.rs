@@ -1,6 +1,7 @@
 //! `device`.
 
 use super::device::DeviceArgs;
+use super::signing::for_firmware;
 use super::terminal::{hex, report};
 use crate::base::text::printable;
 use crate::deliver::{Connection, Core, Snapshot, serial_ports};
@@ -14,6 +15,9 @@ pub enum Ask {
     /// Show a device's models, limits and error counters
     #[command(after_help = "Example:\n  tinyvote device info --device /dev/ttyUSB0 --json")]
     Info(Question),
+    /// Show the key that a device checks models with
+    #[command(after_help = "Example:\n  tinyvote device key --device /dev/ttyUSB0")]
+    Key(Question),
     /// List this PC's serial ports, without opening them
     #[command(after_help = "Example:\n  tinyvote device list")]
     List {
@@ -50,7 +54,8 @@ impl Ask {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Info(Question { json, device }) => info(&mut device.open()?, json),
-            Self::List { json } => list(json),
+            Self::Key(Question { json, device }) => key(&mut device.open()?, json),
+ Self::List { json } => list(json),
             Self::Rollback(Question { json, device }) => {
                 let mut device = device.open()?;
                 device.rollback()?;
@@ -101,6 +106,19 @@ fn info(device: &mut Connection, json: bool) -> Result<()> {
     ];
     let lines = lines.map(|(name, value)| format!("{name:<17} {value}"));
     report(json, &value, lines.join("\n"))
+}
+
+fn key(device: &mut Connection, json: bool) -> Result<()> {
+    let (key, oldest) = device.key()?.unzip();
+    let text = match key.zip(oldest) {
+        Some((key, oldest)) => format!(
+            "it takes only signed models, from release {oldest}\n{}",
+            for_firmware(&key)
+        ),
+        None => "it has no key, and takes any model".into(),
+    };
+    let value = json!({ "public_key": key.map(|key| key.0), "oldest_release": oldest });
+    report(json, &value, text)
 }
 
 fn list(json: bool) -> Result<()> {

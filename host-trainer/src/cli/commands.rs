@@ -2,7 +2,7 @@
 
 use super::{
     ask, bench, cv, demo, detect, detector, eval, export, flash, import, inspect, predict,
-    reproduce, terminal, train,
+    reproduce, signing, terminal, train,
 };
 use crate::base::text::printable;
 use anyhow::Result;
@@ -78,6 +78,15 @@ enum Command {
     /// Store another default threshold in a detector
     #[command(after_help = "Example:\n  tinyvote threshold face 3.5 -o strict.tvm")]
     Threshold(detector::Threshold),
+    /// Make a pair of Ed25519 keys for signing models
+    #[command(after_help = "Example:\n  tinyvote keygen -o fleet.key")]
+    Keygen(signing::Keygen),
+    /// Sign a model, for devices that take no others
+    #[command(after_help = "Example:\n  tinyvote sign model.tvm --key fleet.key --release 2 -o signed.tvm")]
+    Sign(signing::Sign),
+    /// Check a model's signature; the exit code is 0 only if it holds
+    #[command(after_help = "Example:\n  tinyvote verify signed.tvm --public-key fleet.key.pub")]
+    Verify(signing::Verify),
     /// Upload a model to a device, which verifies, self-tests and commits it
     #[command(after_help = "Examples:
   tinyvote flash model.tvm --device /dev/ttyUSB0
@@ -132,6 +141,9 @@ impl Cli {
             Command::TrainDetector(command) => command.run(),
             Command::Detect(command) => command.run(),
             Command::Threshold(command) => command.run(),
+            Command::Keygen(command) => command.run(),
+            Command::Sign(command) => command.run(),
+            Command::Verify(command) => command.run(),
             Command::Flash(command) => command.run(),
             Command::Export(command) => command.run(),
             Command::Device(command) => command.run(),

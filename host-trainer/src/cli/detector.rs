@@ -172,6 +172,9 @@ impl Threshold {
         let trained = Trained::load(&self.model)?;
         let (old, new): (f64, f64) = (trained.threshold()?.to_num(), self.score.to_num());
         trained.with_threshold(self.score)?.write(&self.output)?;
+        if trained.model().release().is_some() {
+            remark("note", "the new file is not signed", Some("sign it again".into()));
+        }
         let text = format!(
             "wrote {}: boxes from a score of {new:.4}, not {old:.4}",
             self.output.display()

@@ -26,6 +26,9 @@ pub struct DeviceArgs {
     /// How long to wait for one reply [default: 10 on a serial port, 120 under QEMU]
     #[arg(long, value_name = "SECONDS", requires = "device", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Give the simulator this key, so that it takes only models signed with its secret half
+    #[arg(long, value_name = "KEY.pub", requires = "device")]
+    public_key: Option<PathBuf>,
 }
 
 impl DeviceArgs {
@@ -78,6 +81,7 @@ impl DeviceArgs {
             ram: self.ram,
             baud: self.baud,
             timeout: self.timeout,
+            public_key: self.public_key.clone(),
         }
     }
 }

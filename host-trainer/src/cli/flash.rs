@@ -9,6 +9,7 @@ use crate::model::Trained;
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::path::PathBuf;
+use tinyvote_format::link::Stored;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("route").args(["device", "probe"]).required(true))]
@@ -69,17 +70,16 @@ impl Flash {
             .then(|| Trained::load(&self.model))
             .transpose()?;
         let mut device = self.device.open()?;
-        let (trained, uploaded) = match given {
+        let (model, uploaded) = match given {
             Some(trained) => {
                 let flashed = device.flash(&trained, &options, &Bar::new())?;
-                (trained, flashed == Flashed::Uploaded)
+                (Stored::of(&trained.model()), flashed == Flashed::Uploaded)
             }
-            None if self.trial => (device.held()?, false),
+            None if self.trial => (device.active()?, false),
             None => (device.confirm()?, false),
         };
-        let model = trained.model();
         let (info, target) = (device.info()?, self.device.target()?);
-        let (id, size) = (hex(model.id()), model.bytes().len());
+        let (id, size) = (hex(model.id), model.length);
         let mut text = match (uploaded, info.status.on_trial) {
             (_, true) => format!("model {id} ({size} bytes) is on trial on {target} until a reset"),
             (true, _) => {

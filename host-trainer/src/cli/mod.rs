@@ -21,6 +21,7 @@ mod predict;
 pub(crate) mod reading;
 mod reproduce;
 mod scan;
+mod signing;
 mod size;
 mod terminal;
 mod train;

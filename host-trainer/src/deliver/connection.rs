@@ -5,7 +5,7 @@ use super::{Options, Patience, Port, Target, qemu::Emulator, sim};
 use crate::base::error::{DeviceFault, Error, OptionFault, Result};
 use crate::base::progress::Progress;
 use crate::base::text::printable;
-use crate::model::Trained;
+use crate::model::{PublicKey, Trained};
 use serde::de::DeserializeOwned;
 use std::time::Duration;
 use tinyvote_firmware::device;
@@ -77,9 +77,14 @@ impl Connection {
             [("ram", options.ram.is_some() && serial)],
             "simulated and emulated devices",
         )?;
+        let simulated = matches!(target, Target::Sim(_));
+        OptionFault::refuse(
+            [("public_key", options.public_key.is_some() && !simulated)],
+            "the simulator; a board has its key built into its firmware",
+        )?;
         let baud = options.baud.unwrap_or(115_200).max(1);
         let port: Box<dyn Port> = match target {
-            Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options.ram, changes)?),
+            Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options, changes)?),
             Target::Qemu(core) => {
                 let firmware = options.firmware.as_deref();
                 Box::new(Emulator::start(*core, firmware, options.ram)?)
@@ -135,6 +140,19 @@ impl Connection {
             format_version: self.format_version,
             status,
         })
+    }
+
+    /// The key that the device checks models with, and the lowest release number that it takes.
+    pub fn key(&mut self) -> Result<Option<(PublicKey, u32)>> {
+        match self.session.ask(&Request::Key) {
+            Ok(Reply::Key { key, oldest_release }) => {
+                let key = key.try_into().map_err(|_| unexpected())?;
+                Ok(Some((PublicKey(key), oldest_release)))
+            }
+            Ok(_) => Err(unexpected()),
+            Err(error) if error.is_refusal(device::Error::UnknownRequest) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// How many requests had to be sent again.
@@ -197,14 +215,20 @@ impl Connection {
         })
     }
 
-    /// Commits the model that is on trial, and returns it.
-    pub fn confirm(&mut self) -> Result<Trained> {
-        let held = self.held()?;
+    /// Commits the model that is on trial, and returns its length and ID.
+    pub fn confirm(&mut self) -> Result<Stored> {
+        let active = self.active()?;
         if !self.info()?.status.on_trial {
-            Err(DeviceFault::NothingOnTrial(held.model().id()))?;
+            Err(DeviceFault::NothingOnTrial(active.id))?;
         }
         self.session.tell(&Request::Confirm)?;
-        Ok(held)
+        Ok(active)
+    }
+
+    /// The length and ID of the active model.
+    pub(crate) fn active(&mut self) -> Result<Stored> {
+        let active = self.info()?.status.active;
+        Ok(active.ok_or_else(|| DeviceFault::NoModel(self.session.name.clone()))?)
     }
 
     /// Fails unless `model` is the active one.
@@ -231,8 +255,7 @@ impl Connection {
     }
 
     pub(super) fn held_bytes(&mut self) -> Result<Vec<u8>> {
-        let active = self.info()?.status.active;
-        let held = active.ok_or_else(|| DeviceFault::NoModel(self.session.name.clone()))?;
+        let held = self.active()?;
         self.download(held.length, |offset| Request::ReadModel { offset })
     }
 

@@ -1,14 +1,15 @@
 //! The real device loop, in this process, on simulated NOR flash.
 
+use super::target::Options;
 use crate::base::error::{DeviceFault, Result};
 use crate::base::file::{check_writable, followed, read_file, replace_file};
-use crate::model::{Trained, stranger::is_slot};
+use crate::model::{PublicKey, Trained, stranger::is_slot};
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 use tinyvote_firmware::device::{Board, Link};
-use tinyvote_firmware::store::{MappedFlash, RamFlash, Store};
+use tinyvote_firmware::store::{Keyed, MappedFlash, RamFlash, Store, Trust};
 
 const SLOT_SIZE: usize = 1 << 20;
 const MAX_FILE_SIZE: u64 = 64 << 20;
@@ -55,17 +56,19 @@ pub(super) enum Changes {
 /// Boots `sim`, or `sim:FILE`.
 pub(super) fn boot(
     file: Option<&Path>,
-    ram: Option<u32>,
+    options: &Options,
     changes: Changes,
-) -> Result<Simulator<RamFlash<Vec<u8>>, Plain>> {
+) -> Result<Simulator<Keyed<RamFlash<Vec<u8>>>, Plain>> {
     let known = match file {
         Some(file) if file.exists() => Some(read_flash(file)?),
         Some(file) => check_writable(file, []).map(|()| None)?,
         None => None,
     };
     let flash = known.clone().unwrap_or_else(|| vec![0xFF; 2 * SLOT_SIZE]);
-    let work_size = ram.map_or(WORK_SIZE, |ram| ram as usize);
-    let store = Store::open(RamFlash(flash), None, &mut vec![0; work_size])
+    let key = options.public_key.as_deref().map(PublicKey::load);
+    let flash = Keyed(RamFlash(flash), key.transpose()?.map(|key| Trust::new(key.0, 0)));
+    let work_size = options.ram.map_or(WORK_SIZE, |ram| ram as usize);
+    let store = Store::open(flash, None, &mut vec![0; work_size])
         .map_err(|_| DeviceFault::NotAStore(file.unwrap_or("sim".as_ref()).into()))?;
     let saved = file.filter(|_| changes == Changes::Saved);
     Ok(Simulator {
@@ -79,7 +82,7 @@ pub(super) fn boot(
 
 /// The model that a device would boot from the image of a store at `path`.
 pub fn stored_model(path: &Path) -> Result<Trained> {
-    let store = boot(Some(path), None, Changes::Forgotten)?.store;
+    let store = boot(Some(path), &Options::default(), Changes::Forgotten)?.store;
     let bytes = store
         .model_bytes()
         .ok_or_else(|| DeviceFault::NoModel(path.display().to_string()))?;

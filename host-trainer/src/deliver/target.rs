@@ -65,4 +65,6 @@ pub struct Options {
     pub baud: Option<u32>,
     /// How long to wait for one reply: by default 10 s on a serial port and 120 s under QEMU.
     pub timeout: Option<Duration>,
+    /// The file of a public key, for a simulator that takes only models signed with it.
+    pub public_key: Option<PathBuf>,
 }

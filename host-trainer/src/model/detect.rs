@@ -1,14 +1,15 @@
 //! Runs a detector on picture files and videos, and changes its threshold.
 
 use super::runner::{Found, Runner};
+use super::sections::Sections;
 use super::trained::Trained;
 use crate::base::error::{Error, ModelFault, OptionFault, Result};
 use crate::data::Note;
 use crate::data::pictures::{self, Picture, Video};
-use std::{collections::BTreeMap, path::Path};
+use std::path::Path;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Options, Rect};
-use tinyvote_format::layout::header::{File, tag};
+use tinyvote_format::layout::header::tag;
 use tinyvote_format::write;
 
 /// How pictures are opened, and what a detector looks for in them.
@@ -152,16 +153,11 @@ impl Trained {
         Ok(Score::from_bits(cascade.settings.threshold))
     }
 
-    /// This detector with another default threshold, and all else as it was.
+    /// This detector with another default threshold, no signature, and all else as it was.
     pub fn with_threshold(&self, threshold: Score) -> Result<Self> {
         let mut cascade = self.model().cascade().ok_or(ModelFault::Classifier)?;
         cascade.settings.threshold = threshold.to_bits();
-        let mut sections = BTreeMap::new();
-        File::check(self.bytes())?.sections(|tag, payload| {
-            sections.insert(tag, payload.to_vec());
-            Ok(())
-        })?;
-        sections.insert(tag::CASCADE, write::record(&cascade));
-        Ok(Self::from_bytes(write::file(&sections))?)
+        let sections = Sections::of(self)?.with(tag::CASCADE, write::record(&cascade));
+        Ok(Self::from_bytes(write::file(&sections.into_map()))?)
     }
 }

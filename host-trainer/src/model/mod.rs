@@ -2,6 +2,7 @@
 
 pub(crate) mod detect;
 mod front_end;
+mod keys;
 pub(crate) mod quantize;
 mod released;
 pub(crate) mod runner;
@@ -13,6 +14,7 @@ mod trained;
 pub(crate) mod trunk;
 
 pub use detect::{ScanOptions, Scanned, detect, detect_in_video};
+pub use keys::{PublicKey, SecretKey};
 pub use runner::{Found, Pc, Runner};
 pub use tflite::{ImportOptions, import, import_bytes, import_trunk};
 pub use trained::Trained;

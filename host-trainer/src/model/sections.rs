@@ -18,14 +18,20 @@ const TRUNK_VECTORS: usize = 1;
 pub struct Sections(BTreeMap<u8, Vec<u8>>);
 
 impl Sections {
-    /// Those of a finished model.
+    /// Those of a finished model, without the signature, which no change would leave true.
     pub fn of(trained: &Trained) -> Result<Self> {
         let mut sections = BTreeMap::new();
         File::check(trained.bytes())?.sections(|tag, payload| {
             sections.insert(tag, payload.to_vec());
             Ok(())
         })?;
+        sections.remove(&tag::SIGNATURE);
         Ok(Self(sections))
+    }
+
+    /// Each payload, by its tag.
+    pub(super) fn into_map(self) -> BTreeMap<u8, Vec<u8>> {
+        self.0
     }
 
     /// Adds or replaces a section.

@@ -32,6 +32,9 @@ pub struct Inspection {
     id: String,
     fingerprint: String,
     provenance: Option<Origin>,
+    /// The number in its signature, which is not checked here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    release: Option<u32>,
     #[serde(flatten)]
     schema: Schema,
     vote: VoteSummary,
@@ -77,6 +80,7 @@ impl Inspection {
                 data_hash: format!("{:016x}", from.data_hash),
                 terms: from.terms.into(),
             }),
+            release: model.release(),
             schema,
             vote: VoteSummary::new(model.vote()),
             rules,
@@ -196,6 +200,9 @@ impl fmt::Display for Inspection {
             if !terms.is_empty() {
                 line(format!("terms: {terms}"))?;
             }
+        }
+        if let Some(release) = self.release {
+            line(format!("signed as release {release} (not checked here)"))?;
         }
         if self.detector.is_some() {
             return Ok(());

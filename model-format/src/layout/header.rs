@@ -52,6 +52,8 @@ pub mod tag {
     pub const PROVENANCE: u8 = 128;
     /// An index of the vote's rules.
     pub const INDEX: u8 = 129;
+    /// The signature of all that comes before.
+    pub const SIGNATURE: u8 = 255;
 }
 
 /// The checksum that a file with this header and body should carry.

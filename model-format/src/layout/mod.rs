@@ -16,5 +16,6 @@ pub mod provenance;
 pub(crate) mod record;
 pub mod rules;
 pub mod self_test;
+pub mod signature;
 pub mod trunk;
 pub mod vote;

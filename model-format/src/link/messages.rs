@@ -69,6 +69,16 @@ pub enum Request<'a> {
     },
     /// Captures the grey frame that the model would see. Answered by [`Reply::Snapshot`].
     Snapshot,
+    /// Answered by [`Reply::Key`]. A device without a key does not know this request.
+    Key,
+    /// Reads the sensors. Answered by [`Reply::Output`]: a name and an `f32` for each.
+    Sample,
+    /// Has the camera application take its next frame now, and leave it in the work buffer.
+    /// Answered by [`Reply::Bytes`], which describe the frame and what was found in it.
+    Look {
+        /// Whether to take it in colour, even if the model needs none.
+        colour: bool,
+    },
 }
 
 /// What a device does with an input. The output is a run of postcard values.
@@ -130,6 +140,13 @@ pub enum Reply<'a> {
         height: u16,
         /// What is there.
         span: Span,
+    },
+    /// Whose models the device runs.
+    Key {
+        /// Their Ed25519 public key.
+        key: &'a [u8],
+        /// The lowest release number that it still takes.
+        oldest_release: u32,
     },
 }
 

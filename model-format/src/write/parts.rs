@@ -7,6 +7,7 @@ use crate::layout::names::NameLists;
 use crate::layout::networks::{Activation, ZERO, block_size};
 use crate::layout::rules::Test;
 use crate::layout::self_test::SelfTest;
+use crate::layout::signature::{self, Signed};
 use crate::layout::vote::{Policy, Shape, Stored};
 use alloc::{collections::BTreeMap, vec::Vec};
 use serde::Serialize;
@@ -22,6 +23,24 @@ pub fn file(sections: &BTreeMap<u8, Vec<u8>>) -> Vec<u8> {
     bytes[..MAGIC.len()].copy_from_slice(&MAGIC);
     bytes[VERSION].copy_from_slice(&FORMAT_VERSION.to_le_bytes());
     bytes.extend(sections.iter().flat_map(|section| record(&section)));
+    seal(&mut bytes);
+    bytes
+}
+
+/// A file of these sections, which ends with what `sign` makes of it.
+pub fn signed_file(
+    mut sections: BTreeMap<u8, Vec<u8>>,
+    release: u32,
+    sign: impl FnOnce(&[u8]) -> [u8; 64],
+) -> Vec<u8> {
+    let mut payload = release.to_le_bytes().to_vec();
+    payload.resize(signature::SIZE, 0);
+    sections.insert(header::tag::SIGNATURE, payload);
+    let mut bytes = file(&sections);
+    let draft = Signed::of(&bytes).expect("no section comes after the signature");
+    let signature = sign(&draft.message.concat());
+    bytes.truncate(bytes.len() - signature.len());
+    bytes.extend(signature);
     seal(&mut bytes);
     bytes
 }

@@ -4,7 +4,7 @@ use super::{
     DeviceFault, ExportFault, ImportFault, ModelFault, OptionFault, ReadFault, ShardFault,
     TrainFault,
 };
-use crate::base::text::shown;
+use crate::base::text::{first_few, shown};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -89,6 +89,11 @@ impl Error {
         }
     }
 
+    /// Whether a device has refused, for this reason.
+    pub(crate) fn is_refusal(&self, why: tinyvote_firmware::device::Error) -> bool {
+        matches!(self, Self::Device(DeviceFault::Refused { reason, .. }) if *reason == why)
+    }
+
     pub(crate) fn read(path: &Path, fault: impl Into<ReadFault>) -> Self {
         Self::Read {
             path: path.into(),
@@ -134,4 +139,10 @@ pub enum WriteFault {
     /// The drawings of these two pictures have the same name.
     #[error("{} and {} would both be drawn there", shown(.0), shown(.1))]
     DrawnTwice(PathBuf, PathBuf),
+    /// The file exists, and may be the only copy of a key.
+    #[error("it exists, and a key is never replaced; choose another name")]
+    Exists,
+    /// The table there has other columns than the rows to be added, which have these.
+    #[error("its columns are not the device's, which are {}", first_few(.0))]
+    OtherColumns(Vec<String>),
 }

@@ -45,6 +45,9 @@ pub enum ModelFault {
         "there is no labelled example to measure the model on; that takes a table with labels, or a folder of pictures for each class"
     )]
     NoLabels,
+    /// The model's signature is missing or wrong.
+    #[error(transparent)]
+    Signature(tinyvote_firmware::store::Error),
 }
 
 /// A file that stands near models in a project.

@@ -1,6 +1,7 @@
 //! Why an input cannot be read.
 
 use super::boxes::BoxFault;
+use super::key::KeyFault;
 use super::picture::PictureFault;
 use super::table::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault};
 use super::video::VideoFault;
@@ -83,6 +84,9 @@ pub enum ReadFault {
     /// The file is not what a paper's experiment is run on.
     #[error("{0}")]
     NotThePapersData(String),
+    /// The fault of a key's file.
+    #[error(transparent)]
+    Key(#[from] KeyFault),
 }
 
 impl RowFault {

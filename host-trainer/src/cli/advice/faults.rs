@@ -96,6 +96,11 @@ fn device(fault: &DeviceFault) -> Option<String> {
         }
         | DeviceFault::Inadmissible { reason, .. } => match reason {
             store::Error::TooLarge { capacity, .. } => return Some(fit_in(*capacity)),
+            store::Error::Unsigned => "this device has a key: use `tinyvote sign`",
+            store::Error::Signature => "`tinyvote device key` shows the device's",
+            store::Error::Older { oldest, .. } => {
+                return Some(format!("to run it, sign it with `--release {oldest}` or higher and flash that"));
+            }
             store::Error::Fingerprint { .. } => "train with `--like OLD.tvm`",
             _ => return None,
         },

@@ -1,0 +1,66 @@
+//! Whose models a store takes.
+
+use super::error::Error;
+use tinyvote_format::layout::signature::Signed;
+
+/// The public key that every model must be signed with. A store asks its flash for it: see
+/// [`MappedFlash::trust`](super::MappedFlash::trust).
+#[derive(Clone, Copy, Debug)]
+pub struct Trust {
+    key: [u8; 32],
+    oldest_release: u32,
+    /// A pointer, so that only a program that calls `new` links the curve.
+    verify: fn(&[u8; 32], &Signed<'_>) -> bool,
+}
+
+impl Trust {
+    /// Trusts the Ed25519 `key`, as `tinyvote keygen` prints it, for models numbered
+    /// `oldest_release` or higher. It needs the cargo feature `signed`.
+    #[cfg(feature = "signed")]
+    pub const fn new(key: [u8; 32], oldest_release: u32) -> Self {
+        Self {
+            key,
+            oldest_release,
+            verify,
+        }
+    }
+
+    /// The key.
+    pub fn key(&self) -> &[u8; 32] {
+        &self.key
+    }
+
+    /// Checks the signature of a whole model `file`, and returns its release number.
+    pub fn check(&self, file: &[u8]) -> Result<u32, Error> {
+        let signed = Signed::of(file).ok_or(Error::Unsigned)?;
+        if !(self.verify)(&self.key, &signed) {
+            return Err(Error::Signature);
+        }
+        not_older(signed.release, self.oldest_release)
+    }
+
+    pub(super) fn oldest_release(&self) -> u32 {
+        self.oldest_release
+    }
+}
+
+/// `release`, unless it is below `oldest`.
+pub(super) fn not_older(release: u32, oldest: u32) -> Result<u32, Error> {
+    match release < oldest {
+        true => Err(Error::Older { release, oldest }),
+        false => Ok(release),
+    }
+}
+
+#[cfg(feature = "signed")]
+fn verify(key: &[u8; 32], signed: &Signed<'_>) -> bool {
+    use ed25519_compact::{PublicKey, Signature};
+    let signature = Signature::new(*signed.signature);
+    match &mut PublicKey::new(*key).verify_incremental(&signature) {
+        Ok(state) => {
+            signed.message.iter().for_each(|part| state.absorb(part));
+            state.verify().is_ok()
+        }
+        Err(_) => false,
+    }
+}

@@ -1,0 +1,123 @@
+//! Ed25519 keys in OpenSSL's files, and the signing of models with them.
+
+use super::{sections::Sections, trained::Trained};
+use crate::base::error::{Error, KeyFault, ModelFault, Result, TrainFault, WriteFault};
+use crate::base::file::{cannot_write, check_writable, create_private, replace_file};
+use ed25519_compact::{KeyPair, Seed};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs::File};
+use tinyvote_firmware::store::Trust;
+use tinyvote_format::{limits, write};
+
+/// Far more than any key's file.
+const MOST_BYTES: u64 = 64 << 10;
+
+/// The key that signs models.
+///
+/// ```
+/// use tinyvote::model::{SecretKey, Trained};
+///
+/// let key = SecretKey::from_seed([7; 32]).unwrap();
+/// let signed = key.sign(&Trained::load("face")?, 3)?;
+/// assert_eq!(key.public().verify(&signed)?, 3);
+/// # Ok::<(), tinyvote::Error>(())
+/// ```
+pub struct SecretKey(KeyPair);
+
+/// The key that a device checks models with. It displays as the elements of a C or Rust array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PublicKey(pub [u8; 32]);
+
+impl SecretKey {
+    /// Makes a key from the system's randomness, and writes it to `path`, for its owner alone, and
+    /// its public half to [`public_path`](Self::public_path). Neither file may exist.
+    pub fn create(path: &Path) -> Result<Self> {
+        let public = Self::public_path(path);
+        for file in [path, &public] {
+            check_writable(file, [])?;
+            if file.symlink_metadata().is_ok() {
+                return Err(cannot_write(file, WriteFault::Exists));
+            }
+        }
+        let mut seed = [0; 32];
+        let drawn = getrandom::fill(&mut seed).ok();
+        let key = drawn.and_then(|()| Self::from_seed(seed)).ok_or_else(|| {
+            cannot_write(path, io::Error::other("the system gives no random numbers"))
+        })?;
+        create_private(path, key.0.sk.to_pem().as_bytes())?;
+        replace_file(&public, key.0.pk.to_pem().as_bytes())?;
+        Ok(key)
+    }
+
+    /// `path` with `.pub` added.
+    pub fn public_path(path: &Path) -> PathBuf {
+        path.with_added_extension("pub")
+    }
+
+    /// The key that is these secret bytes, unless they are all zero.
+    pub fn from_seed(seed: [u8; 32]) -> Option<Self> {
+        KeyPair::try_from_seed(Seed::new(seed)).ok().map(Self)
+    }
+
+    /// Reads a PKCS#8 PEM file, as `openssl genpkey -algorithm ed25519` writes it.
+    pub fn load(path: &Path) -> Result<Self> {
+        read(path, |text| KeyPair::from_pem(text).ok().map(Self))
+    }
+
+    /// Its public half.
+    pub fn public(&self) -> PublicKey {
+        PublicKey(*self.0.pk)
+    }
+
+    /// `trained` with this key's signature in the place of any other, numbered `release`.
+    pub fn sign(&self, trained: &Trained, release: u32) -> Result<Trained> {
+        let sign = |message: &[u8]| *self.0.sk.sign(message, None);
+        let file = write::signed_file(Sections::of(trained)?.into_map(), release, sign);
+        if file.len() > limits::MODEL_BYTES {
+            Err(TrainFault::TooLarge(file.len()))?;
+        }
+        Ok(Trained::from_bytes(file)?)
+    }
+}
+
+impl PublicKey {
+    /// Reads a PEM file, as `openssl pkey -pubout` writes it.
+    pub fn load(path: &Path) -> Result<Self> {
+        let parse = ed25519_compact::PublicKey::from_pem;
+        let sound = |key: &ed25519_compact::PublicKey| key.validate().is_ok();
+        read(path, |text| Some(Self(*parse(text).ok().filter(sound)?)))
+    }
+
+    /// Checks the signature of `trained` as a device does, and returns its release number.
+    pub fn verify(&self, trained: &Trained) -> Result<u32> {
+        let checked = Trust::new(self.0, 0).check(trained.bytes());
+        Ok(checked.map_err(ModelFault::Signature)?)
+    }
+}
+
+impl fmt::Display for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.map(|byte| format!("{byte:#04x}")).join(", "))
+    }
+}
+
+fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes));
+    read.map_err(|cause| Error::read(path, cause))?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    parse(&text).ok_or_else(|| {
+        let is_public = ed25519_compact::PublicKey::from_pem(&text);
+        let fault = if KeyPair::from_pem(&text).is_ok() {
+            KeyFault::Secret
+        } else if is_public.is_ok_and(|key| key.validate().is_ok()) {
+            KeyFault::Public
+        } else if text.contains("ENCRYPTED PRIVATE KEY") {
+            KeyFault::Encrypted
+        } else {
+            KeyFault::Other
+        };
+        Error::read(path, fault)
+    })
+}
