@@ -14,7 +14,7 @@ fn main() -> io::Result<()> {
         "MEMORY {{
             BOOT2 : ORIGIN = {flash}, LENGTH = 256
             FLASH : ORIGIN = {flash} + 256, LENGTH = {store} - {flash} - 256
-            RAM : ORIGIN = 0x20000000, LENGTH = 256K
+            RAM : ORIGIN = 0x20000000, LENGTH = 264K
         }}
         _store_start = ORIGIN(FLASH) + LENGTH(FLASH);"
     );

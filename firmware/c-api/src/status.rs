@@ -137,7 +137,10 @@ pub extern "C" fn tv_status_text(status: i32) -> *const c_char {
             c"the model has other inputs or classes than the firmware expects",
         ),
         (TV_ERROR_NO_MODEL, c"the store has no such model"),
-        (TV_ERROR_SIGNATURE, c"the model is not signed with the store's key"),
+        (
+            TV_ERROR_SIGNATURE,
+            c"the model is not signed with the store's key",
+        ),
         (TV_ERROR_OLDER, c"the model's release number is too low"),
         (TV_ERROR_PORT, c"the port failed"),
     ];
@@ -193,8 +196,8 @@ impl From<store::Error> for tv_status {
             Ram { .. } => TV_ERROR_BUFFER,
             SelfTest(error) => error.into(),
             NoPrevious => TV_ERROR_NO_MODEL,
- Unsigned | Signature => TV_ERROR_SIGNATURE,
- Older { .. } => TV_ERROR_OLDER,
+            Unsigned | Signature => TV_ERROR_SIGNATURE,
+            Older { .. } => TV_ERROR_OLDER,
             _ => TV_ERROR_OTHER,
         }
     }

@@ -61,7 +61,12 @@ pub unsafe extern "C" fn tv_store_open_signed(
     scratch: *mut u8,
     size: usize,
 ) -> tv_status {
-    let trust = || Ok(Some(Trust::new(*unsafe { input(key.cast()) }?, oldest_release)));
+    let trust = || {
+        Ok(Some(Trust::new(
+            *unsafe { input(key.cast()) }?,
+            oldest_release,
+        )))
+    };
     unsafe { open(store, (flash, trust), fingerprint, (scratch, size)) }
 }
 

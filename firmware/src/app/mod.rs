@@ -34,6 +34,8 @@
 mod observer;
 mod options;
 mod schedule;
+#[doc(hidden)]
+pub mod sight;
 mod station;
 mod watch;
 

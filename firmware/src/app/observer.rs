@@ -31,9 +31,23 @@ pub trait Observer: Board {
         let _ = (event, state);
     }
 
-    /// Called after every slice of a scan, every request and every nap of at most 10 ms: the place
+    /// Called after every slice of a scan, every request and every nap: the place
     /// to feed a watchdog. While it returns false, the app stops.
     fn keep_running(&mut self) -> bool {
         true
+    }
+
+    /// Whether something calls for a look, such as a motion sensor. It ends a doze, and none
+    /// begins while it lasts.
+    fn is_stirred(&mut self) -> bool {
+        false
+    }
+
+    /// Sleeps as deeply as the board can for at most `ms`, which is a second or less, and returns
+    /// how long that was. A byte on the link, or whatever stirs the board, must end the sleep.
+    /// With `None`, the default, the application naps as it does between frames.
+    fn doze(&mut self, ms: u32) -> Option<u32> {
+        let _ = ms;
+        None
     }
 }

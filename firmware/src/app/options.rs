@@ -15,11 +15,16 @@ pub struct Options {
     pub presence: PresenceOptions,
     /// The class that counts as the object if the model classifies whole frames; by default the second.
     pub wake_class: ClassId,
-    /// The sleep after each frame, in milliseconds; 100 by default.
+    /// The sleep after each frame, in milliseconds; 100 by default. With 0, a camera that can
+    /// [work ahead](crate::camera::Camera::work_ahead) takes the next frame during the scan.
     pub pause_ms: u32,
     /// The effort between looks at the link, as [`Detector::advance`](crate::scan::Detector::advance)
     /// counts it; 50,000 by default.
     pub slice: u32,
+    /// With more than 0, the default, the application dozes for this many milliseconds whenever
+    /// `presence.settle + presence.window` frames in a row have shown nothing: the camera is
+    /// powered down, and the board [sleeps deeply](super::Observer::doze).
+    pub doze_ms: u32,
 }
 
 impl Default for Options {
@@ -33,6 +38,7 @@ impl Default for Options {
             wake_class: ClassId(1),
             pause_ms: 100,
             slice: 50_000,
+            doze_ms: 0,
         }
     }
 }

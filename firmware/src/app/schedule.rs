@@ -8,7 +8,9 @@ const LEASE_MS: u32 = 1000;
 /// How long to listen on after a request that does not, such as the greeting before one that does.
 const LINGER_MS: u32 = 200;
 /// The longest nap, and so the wait for an answer from a sleeping device.
-const NAP_MS: u32 = 10;
+pub(super) const NAP_MS: u32 = 10;
+/// The longest deep sleep, so that a watchdog is fed.
+const DOZE_MS: u32 = 1000;
 
 /// The time until the next frame.
 #[derive(Default)]
@@ -16,18 +18,38 @@ pub(super) struct Schedule {
     left_ms: u32,
     /// Whether a PC has spoken since the last frame.
     talking: bool,
+    dozing: bool,
 }
 
 impl Schedule {
     pub fn pause(ms: u32) -> Self {
         Self {
             left_ms: ms,
-            talking: false,
+            ..Self::default()
         }
+    }
+
+    pub fn doze(ms: u32) -> Self {
+        Self {
+            dozing: true,
+            ..Self::pause(ms)
+        }
+    }
+
+    /// The milliseconds to sleep deeply now, in a doze.
+    pub fn next_doze(&self) -> Option<u32> {
+        self.dozing.then_some(self.left_ms.min(DOZE_MS))
+    }
+
+    pub fn dozed(&mut self, ms: u32) {
+        self.left_ms = self.left_ms.saturating_sub(ms);
     }
 
     /// Makes time for `request` and whatever follows it.
     pub fn heard(&mut self, request: &Request<'_>) {
+        if self.dozing {
+            *self = Self::default();
+        }
         self.left_ms = match request {
             // Only the first of these counts, so that a PC that polls does not stop the camera.
             Request::Hello { .. } | Request::Info if self.talking => self.left_ms.saturating_sub(1),

@@ -1,12 +1,13 @@
 //! The board and its camera, as the link sees them.
 
 use super::options::Options;
+use super::sight::Report;
 use crate::camera::Camera;
-use crate::device::{self, Board};
+use crate::device::{self, Board, Secret};
 use crate::error::Error;
 use crate::input::frame::{Layout, PixelFormat};
 use crate::run::runner;
-use tinyvote_format::{Model, proved::Proved};
+use tinyvote_format::Model;
 
 pub(super) struct Station<C, B> {
     pub camera: C,
@@ -14,9 +15,10 @@ pub(super) struct Station<C, B> {
     pub options: Options,
     /// The size of the work buffer.
     pub ram: usize,
+    pub report: Report,
 }
 
-fn bytes(layout: Layout) -> usize {
+pub(super) fn bytes(layout: Layout) -> usize {
     (layout.stride as usize).saturating_mul(layout.height.into())
 }
 
@@ -26,10 +28,10 @@ impl<C: Camera, B> Station<C, B> {
         usize::from(width) * usize::from(height)
     }
 
-    /// The layout of a frame for `model`, which is in colour only if that needs it.
-    pub fn layout(&self, model: &Model<'_>) -> Result<Layout, Error> {
+    /// The layout of a frame in grey or in `colour`.
+    pub fn layout(&self, colour: bool) -> Result<Layout, Error> {
         let (width, height) = self.camera.size();
-        match runner::wants_colour(model) {
+        match colour {
             true => self.camera.colour_layout().ok_or(Error::WrongModel),
             false => Ok(Layout::new(width, height, PixelFormat::Grey)),
         }
@@ -37,28 +39,16 @@ impl<C: Camera, B> Station<C, B> {
 
     /// Whether the work buffer holds a frame and the scratch in which `model` looks at it.
     #[inline(never)]
-    fn check(&self, model: &Model<'_>) -> Result<(), Error> {
+    pub fn check(&self, model: &Model<'_>, colour: bool) -> Result<(), Error> {
         let scratch = runner::frame_scratch_size(model, self.camera.size(), &self.options.scan)?;
         let (have, need) = (
             self.ram as u32,
-            (bytes(self.layout(model)?) + scratch) as u32,
+            (bytes(self.layout(colour)?) + scratch) as u32,
         );
         if have < need {
             return Err(Error::Scratch { have, need });
         }
         Ok(())
-    }
-
-    /// The work buffer as a frame and the scratch for `model`.
-    pub fn divide<'w>(
-        &self,
-        model: &Model<'_>,
-        work: &'w mut [u8],
-    ) -> Result<(&'w mut [u8], &'w mut [u8]), Error> {
-        self.check(model)?;
-        Ok(work
-            .split_at_mut_checked(bytes(self.layout(model)?))
-            .proved())
     }
 }
 
@@ -71,7 +61,7 @@ impl<C: Camera, B: Board> Board for Station<C, B> {
     #[inline(never)]
     fn approve(&mut self, staged: &[u8], signature: &[u8]) -> Result<(), device::Error> {
         self.board.approve(staged, signature)?;
-        match Model::load(staged).map(|model| self.check(&model)) {
+        match Model::load(staged).map(|model| self.check(&model, runner::wants_colour(&model))) {
             Ok(Err(Error::Scratch { have, need })) => Err(device::Error::Ram {
                 needed: need,
                 available: have,
@@ -95,6 +85,18 @@ impl<C: Camera, B: Board> Board for Station<C, B> {
         let captured = self.camera.capture(grey);
         captured.map_err(|_| device::Error::CameraFailed)?;
         Ok(self.camera.size())
+    }
+
+    fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), device::Error> {
+        self.board.sample(put)
+    }
+
+    fn sight(&self) -> Result<&[u8], device::Error> {
+        self.report.reply()
+    }
+
+    fn withholds(&self, secret: Secret) -> bool {
+        self.board.withholds(secret)
     }
 
     fn count_instructions(&mut self, task: &mut dyn FnMut()) -> Option<u32> {

@@ -2,10 +2,11 @@
 
 use super::observer::{Event, Observer};
 use super::options::Options;
-use super::schedule::Schedule;
-use super::station::Station;
+use super::schedule::{NAP_MS, Schedule};
+use super::sight::Report;
+use super::station::{Station, bytes};
 use crate::camera::Camera;
-use crate::device::{Held, Link, Poll};
+use crate::device::{Held, Link, Poll, Secret};
 use crate::error::Error;
 use crate::input::{frame::Frame, trunk::Input};
 use crate::run::presence::{Presence, PresenceState};
@@ -13,7 +14,20 @@ use crate::run::{classifier::Classifier, detector::scanner::Detector, runner};
 use crate::store::{MappedFlash, Store};
 use embedded_hal::{delay::DelayNs, digital::OutputPin};
 use embedded_io::{Read, ReadReady, Write};
-use tinyvote_format::{Model, proved::broken};
+use tinyvote_format::{Model, link::Request, proved::broken};
+
+/// The least pause after a round without a frame.
+const RETRY_MS: u32 = 100;
+
+/// Why a frame is taken.
+#[derive(Clone, Copy, PartialEq)]
+enum Occasion {
+    Due,
+    /// A PC wants to see it, even if no model does.
+    Look {
+        colour: bool,
+    },
+}
 
 /// Watches a camera with the model in a store, and holds a pin high while the object is present.
 pub struct App<C, W, D, B> {
@@ -26,6 +40,10 @@ pub struct App<C, W, D, B> {
     model_id: Option<u32>,
     /// Whether the last scan was dropped for a request.
     gave_way: bool,
+    /// Whether the camera takes the next frame during this one.
+    ahead: bool,
+    /// The frames in a row that have shown nothing.
+    quiet: u32,
 }
 
 impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
@@ -39,12 +57,15 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
                 board,
                 options,
                 ram: 0,
+                report: Report::new(false),
             },
             wake,
             sleep,
             schedule: Schedule::default(),
             model_id: None,
             gave_way: false,
+            ahead: false,
+            quiet: 0,
         })
     }
 
@@ -69,55 +90,123 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
                 }
                 if let Ok(Some(request)) = link.peek() {
                     self.schedule.heard(&request);
+                    self.station.camera.discard();
+                    if let Request::Look { colour } = request
+                        && !self.station.board.withholds(Secret::Snapshots)
+                    {
+                        self.station.report = Report::new(true);
+                        self.round(held.model(), work, Occasion::Look { colour }, &mut || false);
+                    }
                     if let Ok(Poll::Update) = link.poll(&held, work, &mut self.station) {
                         break;
                     }
+                } else if let Some(ms) = self.schedule.next_doze() {
+                    self.doze(ms);
                 } else if let Some(nap) = self.schedule.nap() {
                     self.sleep.delay_ms(nap);
                 }
                 if self.schedule.is_due() {
                     let mut asked = || matches!(link.peek(), Ok(Some(_)));
-                    if let Err(error) = self.watch(held.model(), work, &mut asked) {
-                        self.forget();
-                        self.tell(Event::Refused(error));
-                    }
-                    self.schedule = Schedule::pause(self.station.options.pause_ms);
+                    let taken = self.round(held.model(), work, Occasion::Due, &mut asked);
+                    self.schedule = self.rest(taken);
                 }
             }
             let _ = link.update(store, work, &mut self.station);
         }
     }
 
-    /// Takes one frame. `asked` says whether a request is waiting.
+    /// What follows a round, in which a frame was `taken` or not.
+    fn rest(&mut self, taken: bool) -> Schedule {
+        let Options {
+            presence,
+            pause_ms,
+            doze_ms,
+            ..
+        } = self.station.options;
+        if doze_ms == 0 || self.station.board.is_stirred() {
+            self.quiet = 0;
+        }
+        if self.quiet < u32::from(presence.settle) + u32::from(presence.window) {
+            return Schedule::pause(if taken {
+                pause_ms
+            } else {
+                pause_ms.max(RETRY_MS)
+            });
+        }
+        // A camera that fails here fails its next capture too, which is reported.
+        let _ = self.station.camera.power_down();
+        self.presence.settle_again();
+        self.quiet = 0;
+        Schedule::doze(doze_ms)
+    }
+
+    fn doze(&mut self, ms: u32) {
+        let slept = self.station.board.doze(ms).unwrap_or_else(|| {
+            self.sleep.delay_ms(ms.min(NAP_MS));
+            NAP_MS
+        });
+        let stirred = self.station.board.is_stirred();
+        self.schedule.dozed(if stirred { u32::MAX } else { slept });
+    }
+
+    /// Returns whether a frame was looked at. `asked` says whether a request is waiting.
+    fn round(
+        &mut self,
+        model: Option<&Model<'_>>,
+        work: &mut [u8],
+        occasion: Occasion,
+        asked: &mut dyn FnMut() -> bool,
+    ) -> bool {
+        if self.model_id != model.map(Model::id) {
+            self.model_id = model.map(Model::id);
+            self.forget();
+        }
+        self.watch(model, work, occasion, asked)
+            .unwrap_or_else(|error| {
+                self.forget();
+                self.tell(Event::Refused(error), false);
+                false
+            })
+    }
+
     #[inline(never)]
     fn watch(
         &mut self,
         model: Option<&Model<'_>>,
         work: &mut [u8],
+        occasion: Occasion,
         asked: &mut dyn FnMut() -> bool,
-    ) -> Result<(), Error> {
-        if self.model_id != model.map(Model::id) {
-            self.model_id = model.map(Model::id);
-            self.forget();
+    ) -> Result<bool, Error> {
+        let colour = occasion == (Occasion::Look { colour: true })
+            || model.is_some_and(runner::wants_colour);
+        let usable = model.map(|model| self.station.check(model, colour).map(|()| model));
+        let mut taken = None;
+        if occasion != Occasion::Due || matches!(usable, Some(Ok(_))) {
+            let layout = self.station.layout(colour)?;
+            let (have, need) = (work.len() as u32, bytes(layout) as u32);
+            let parts = work.split_at_mut_checked(bytes(layout));
+            let (pixels, scratch) = parts.ok_or(Error::Scratch { have, need })?;
+            let captured = match colour {
+                true => self.station.camera.capture_colour(pixels),
+                false => self.station.camera.capture(pixels),
+            };
+            if let Err(error) = captured {
+                self.presence.capture_failed();
+                self.tell(Event::CaptureFailed(error), false);
+                return Ok(false);
+            }
+            self.ahead = occasion == Occasion::Due && !colour && self.station.options.pause_ms == 0;
+            self.work_ahead();
+            self.station.report.captured(layout, pixels);
+            taken = Some((Frame::new(pixels, layout)?, scratch));
         }
-        let Some(model) = model else {
-            self.tell(Event::NoModel);
-            return Ok(());
+        let Some((model, (frame, scratch))) = usable.transpose()?.zip(taken) else {
+            self.tell(Event::NoModel, false);
+            return Ok(false);
         };
-        let (pixels, scratch) = self.station.divide(model, work)?;
-        let captured = match runner::wants_colour(model) {
-            true => self.station.camera.capture_colour(pixels),
-            false => self.station.camera.capture(pixels),
-        };
-        if let Err(error) = captured {
-            self.presence.capture_failed();
-            self.tell(Event::CaptureFailed(error));
-            return Ok(());
-        }
-        let frame = Frame::new(pixels, self.station.layout(model)?)?;
         let before = self.presence.clone();
         if !self.presence.look(&frame) {
-            self.tell(Event::Skipped);
+            self.tell(Event::Skipped, false);
         } else {
             self.gave_way = !match runner::finds_boxes(model) {
                 true => self.scan(model, &frame, scratch, asked),
@@ -128,7 +217,7 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
                 self.presence = before;
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     /// As [`scan`](Self::scan), for a model of whole frames.
@@ -148,7 +237,7 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
             {
                 let found = decision.class == self.station.options.wake_class && !decision.unsure;
                 self.presence.scanned(found);
-                self.tell(Event::Classified(decision));
+                self.tell(Event::Classified(decision), found);
                 return Ok(true);
             }
             if self.must_stop(asked) {
@@ -157,7 +246,15 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
         }
     }
 
+    fn work_ahead(&mut self) {
+        if self.ahead {
+            self.station.camera.work_ahead();
+        }
+    }
+
+    /// What is done between slices.
     fn must_stop(&mut self, asked: &mut dyn FnMut() -> bool) -> bool {
+        self.work_ahead();
         !self.station.board.keep_running() || asked() && !self.gave_way
     }
 
@@ -176,7 +273,7 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
         loop {
             if let Some(detections) = detector.advance(frame, slice)? {
                 self.presence.scanned(!detections.is_empty());
-                self.tell(Event::Scanned(detections));
+                self.tell(Event::Scanned(detections), !detections.is_empty());
                 return Ok(true);
             }
             if self.must_stop(asked) {
@@ -193,9 +290,15 @@ impl<C: Camera, W: OutputPin, D: DelayNs, B: Observer> App<C, W, D, B> {
         }
     }
 
-    /// Sets the pin and tells the observer.
-    fn tell(&mut self, event: Event<'_>) {
+    /// Sets the pin and tells the observer of a frame, in which the object was `found` or not.
+    #[inline(never)]
+    fn tell(&mut self, event: Event<'_>, found: bool) {
         let state = self.presence.state();
+        self.quiet = match found || state == PresenceState::Present {
+            true => 0,
+            false => self.quiet.saturating_add(1),
+        };
+        self.station.report.finish(event, state);
         // A pin that fails is set again after the next frame.
         let _ = self
             .wake

@@ -6,11 +6,13 @@
 //! read the picture:  0x3C, a dummy in a picture's first burst only, bytes ...
 //! ```
 
+use super::power;
+use super::rows::{MOST_RAW, Rows};
 use super::source::{Camera, Error};
-use crate::input::frame::{Frame, Layout, PixelFormat, Turn};
+use crate::input::frame::{Layout, PixelFormat, Turn};
 use embedded_hal::delay::DelayNs;
 use embedded_hal::spi::{Operation, SpiDevice};
-use tinyvote_format::proved::{Proved, broken};
+use tinyvote_format::proved::{Proved, paired};
 
 mod register {
     pub const FIFO_CONTROL: u8 = 0x04;
@@ -35,42 +37,51 @@ const STATE_MASK: u8 = 0x03;
 const STATE_IDLE: u8 = 0x02;
 const DONE: u8 = 0x04;
 
-const WIDEST: usize = 320;
+/// What the maker's drivers give the camera after a reset, and after it is switched on again.
+const RESET_MS: u32 = 1000;
+const WAKE_MS: u32 = 300;
 /// Bytes after the picture that are ignored. No two modes are this close in length.
 const PADDING: u32 = 16;
 
-/// The code of a size. The second generation renumbered them: the first's 96x96 is its 1600x1200.
-fn resolution_code(sensor: u8, size: (u16, u16)) -> Result<u8, Error> {
-    let (first, second) = match size {
-        (96, 96) => (Some(0x0A), Some(0x00)),
-        (128, 128) => (Some(0x0B), Some(0x01)),
-        (160, 120) => (None, Some(0x02)),
-        (320, 240) => (Some(0x01), Some(0x03)),
-        (320, 320) => (Some(0x0C), Some(0x04)),
-        _ => (None, None),
+/// The code of a size, and whether that picture must be halved. The second generation renumbered
+/// the sizes: the first's 96x96 is its 1600x1200.
+fn resolution(sensor: u8, size: (u16, u16)) -> Result<(u8, bool), Error> {
+    let codes = match size {
+        (96, 96) => Ok([0x0A, 0x00]),
+        (128, 128) => Ok([0x0B, 0x01]),
+        (160, 120) => Ok([0x01, 0x02]),
+        (320, 240) => Ok([0x01, 0x03]),
+        (320, 320) => Ok([0x0C, 0x04]),
+        _ => Err(Error::Mode),
     };
     match sensor {
-        0x81..=0x84 => first.ok_or(Error::Mode),
-        0x85..=0x87 => second.ok_or(Error::Mode),
+        0x81..=0x84 => Ok((codes?[0], size == (160, 120))),
+        0x85..=0x87 => Ok((codes?[1], false)),
         id => Err(Error::UnknownSensor { id }),
     }
+}
+
+/// What starts a read of the picture. The `first` of each picture has a dummy byte.
+pub(super) fn burst_command(first: bool) -> &'static [u8] {
+    &[register::BURST, 0][..if first { 2 } else { 1 }]
 }
 
 /// The settings of a [`Mega`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MegaOptions {
-    /// The sensor's width and height: 96x96, 128x128, 320x240 (the default) or 320x320. Sensors
-    /// from ID 0x85 on also have 160x120.
+    /// The picture's width and height: 96x96, 128x128, 160x120, 320x240 (the default) or 320x320.
+    /// Sensors before ID 0x85 lack 160x120, so they send 320x240, and that is halved.
     pub size: (u16, u16),
     /// Whether to ask for YUV or RGB565, and the order in which to read the bytes; `Yuyv` by
-    /// default. The camera has no grey mode, and its maker documents neither order.
+    /// default. The camera has no grey mode, and only its maker's Zephyr driver names an order.
     pub format: PixelFormat,
     /// The turn that makes the picture upright.
     pub turn: Turn,
     /// Whether to swap left and right, after the turn.
     pub mirror: bool,
     /// The most that one call waits for the camera, all its waits together; 3,000 by default.
+    /// After a reset the camera is left alone for a second, or for a third of this if that is less.
     pub timeout_ms: u32,
 }
 
@@ -91,12 +102,21 @@ impl Default for MegaOptions {
 /// The first capture resets it and sets it up, and so does the first after any error. A camera
 /// that is plugged in late, or browns out, therefore comes back by itself.
 pub struct Mega<S, D> {
-    spi: S,
+    pub(super) spi: S,
     delay: D,
     options: MegaOptions,
-    started: bool,
+    state: State,
+    sensor: u8,
+    halved: bool,
     /// The milliseconds that this call may still wait.
     patience: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unknown,
+    Ready,
+    PoweredDown,
 }
 
 impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
@@ -106,130 +126,147 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
             spi,
             delay,
             options,
-            started: false,
+            state: State::Unknown,
+            sensor: 0,
+            halved: false,
             patience: 0,
         }
     }
 
     /// Resets the camera and sets it up now, rather than at the first capture. Returns its sensor's ID.
     pub fn start(&mut self) -> Result<u8, Error> {
-        (self.started, self.patience) = (false, self.options.timeout_ms);
+        self.state = State::Unknown;
+        self.prepare().map(|()| self.sensor)
+    }
+
+    /// Begins a call: resets or wakes the camera, if it needs that.
+    #[inline(never)]
+    pub(super) fn prepare(&mut self) -> Result<(), Error> {
+        self.patience = self.options.timeout_ms;
         let format = match self.options.format {
             PixelFormat::Yuyv | PixelFormat::Uyvy => FORMAT_YUV,
             PixelFormat::Rgb565Le | PixelFormat::Rgb565Be => FORMAT_RGB565,
             PixelFormat::Grey | PixelFormat::Rgb888 => return Err(Error::Mode),
         };
-        self.set(register::RESET, RESET_ALL)?;
-        let sensor = self.read(register::SENSOR_ID)?;
-        let resolution = resolution_code(sensor, self.options.size)?;
+        match core::mem::replace(&mut self.state, State::Unknown) {
+            State::Ready => return self.ended(Ok(())),
+            State::PoweredDown => {
+                self.switch(false)?;
+                self.leave_alone(WAKE_MS)?;
+            }
+            State::Unknown => {
+                self.write(register::RESET, RESET_ALL)?;
+                self.leave_alone(RESET_MS)?;
+                self.until_idle()?;
+                self.sensor = self.read(register::SENSOR_ID)?;
+            }
+        }
+        let code;
+        (code, self.halved) = resolution(self.sensor, self.options.size)?;
         self.set(register::SENSOR_ADDRESS, SENSOR_ADDRESS)?;
         // In this order: a second-generation sensor forgets its size when its format changes.
         self.set(register::FORMAT, format)?;
-        self.set(register::RESOLUTION, resolution)?;
-        self.started = true;
-        Ok(sensor)
+        let outcome = self.set(register::RESOLUTION, code);
+        self.ended(outcome)
     }
 
-    fn layout(&self) -> Layout {
+    /// After an error, nothing is known of the camera.
+    pub(super) fn ended<T>(&mut self, outcome: Result<T, Error>) -> Result<T, Error> {
+        self.state = match outcome {
+            Ok(_) => State::Ready,
+            Err(_) => State::Unknown,
+        };
+        outcome
+    }
+
+    pub(super) fn is_ready(&self) -> bool {
+        self.state == State::Ready
+    }
+
+    pub(super) fn rows(&self) -> Rows {
         let (width, height) = self.options.size;
         let mut layout = Layout::new(width, height, self.options.format);
         (layout.turn, layout.mirror) = (self.options.turn, self.options.mirror);
-        layout
+        let halved = self.halved;
+        Rows { layout, halved }
     }
 
-    /// Takes a picture into the camera's own buffer.
-    fn expose(&mut self, need: u32) -> Result<(), Error> {
+    /// Whether a buffer of `size` holds a picture of so many `bytes` a pixel.
+    pub(super) fn check_buffer(&self, size: usize, bytes: u32) -> Result<(), Error> {
+        let (width, height) = self.options.size;
+        let need = (u32::from(width) * u32::from(height)).saturating_mul(bytes);
+        let have = size as u32;
+        (size == need as usize)
+            .then_some(())
+            .ok_or(Error::Buffer { have, need })
+    }
+
+    /// Has the camera take a picture into its own buffer.
+    pub(super) fn trigger(&mut self) -> Result<(), Error> {
         self.write(register::FIFO_CONTROL, CLEAR_DONE)?;
-        self.write(register::FIFO_CONTROL, START_CAPTURE)?;
-        while self.read(register::STATUS)? & DONE == 0 {
-            self.wait(Error::Timeout)?;
+        self.write(register::FIFO_CONTROL, START_CAPTURE)
+    }
+
+    /// Whether the picture is there to be read.
+    pub(super) fn has_picture(&mut self) -> Result<bool, Error> {
+        if self.read(register::STATUS)? & DONE == 0 {
+            return Ok(false);
         }
         let mut have = 0;
         for address in register::LENGTH.into_iter().rev() {
             have = have << 8 | u32::from(self.read(address)?);
         }
+        let need = self.rows().raw_size() as u32 * u32::from(self.options.size.1);
         if !(need..=need + PADDING).contains(&have) {
             return Err(Error::Length { have, need });
         }
-        Ok(())
+        Ok(true)
     }
 
-    /// Reads the picture a row at a time, so that only its grey is ever held whole.
+    /// Takes a picture, and reads it a row at a time into `buffer`, in grey or in `colour`.
     #[inline(never)]
-    fn fetch(&mut self, grey: &mut [u8]) -> Result<(), Error> {
-        let (width, height) = self.options.size;
-        let (mut colour, mut row) = ([0; 2 * WIDEST], [0; WIDEST]);
-        let colour = colour.get_mut(..2 * usize::from(width)).proved();
-        let row = row.get_mut(..usize::from(width)).proved();
-        for y in 0..height {
-            self.burst(colour, y == 0)?;
-            Frame::new(colour, Layout::new(width, 1, self.options.format))
-                .map_err(|_| Error::Mode)?
-                .read_row(0, 0, row);
-            let first = self.place(0, y);
-            let step = self.place(1, y).wrapping_sub(first);
-            let mut at = first;
-            for &pixel in &*row {
-                match grey.get_mut(at) {
-                    Some(place) => *place = pixel,
-                    None => broken(),
-                }
-                at = at.wrapping_add(step);
+    fn take(&mut self, buffer: &mut [u8], colour: bool) -> Result<(), Error> {
+        self.check_buffer(buffer.len(), 1 + u32::from(colour))?;
+        self.prepare()?;
+        self.state = State::Unknown;
+        self.trigger()?;
+        while !self.has_picture()? {
+            self.wait(Error::Timeout)?;
+        }
+        let (rows, mut raw) = (self.rows(), [0; MOST_RAW]);
+        let raw = raw.get_mut(..rows.raw_size()).proved();
+        for y in 0..rows.layout.height {
+            let burst = &mut [
+                Operation::Write(burst_command(y == 0)),
+                Operation::Read(raw),
+            ];
+            self.spi.transaction(burst).map_err(|_| Error::Bus)?;
+            if colour {
+                let row = rows.colour(raw);
+                let place = buffer.get_mut(usize::from(y) * row.len()..).proved();
+                paired(place, row).for_each(|(to, byte)| *to = *byte);
+            } else {
+                rows.put(y, raw, buffer);
             }
         }
-        Ok(())
+        self.ended(Ok(()))
     }
 
-    /// Reads on in the picture. The `first` burst of each has a dummy byte.
-    fn burst(&mut self, bytes: &mut [u8], first: bool) -> Result<(), Error> {
-        let command = &[register::BURST, 0][..if first { 2 } else { 1 }];
-        let burst = &mut [Operation::Write(command), Operation::Read(bytes)];
-        self.spi.transaction(burst).map_err(|_| Error::Bus)
+    fn switch(&mut self, down: bool) -> Result<(), Error> {
+        power::switch(self.sensor, down, |address, value| self.set(address, value))
     }
 
-    /// Takes a picture, which `fetch` reads into a `buffer` of so many bytes a pixel.
-    #[inline(always)]
-    fn take(
-        &mut self,
-        (buffer, bytes): (&mut [u8], u32),
-        fetch: impl FnOnce(&mut Self, &mut [u8]) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let (width, height) = self.options.size;
-        let pixels = u32::from(width) * u32::from(height);
-        let (have, need) = (buffer.len() as u32, pixels.saturating_mul(bytes));
-        if buffer.len() != need as usize {
-            return Err(Error::Buffer { have, need });
-        }
-        self.patience = self.options.timeout_ms;
-        if !self.started {
-            self.start()?;
-        }
-        let outcome = self.expose(2 * pixels).and_then(|()| fetch(self, buffer));
-        self.started = outcome.is_ok();
-        outcome
-    }
-
-    /// Where the sensor's pixel `x`, `y` lies in the upright frame.
-    fn place(&self, x: u16, y: u16) -> usize {
-        let (right, bottom) = (self.options.size.0 - 1, self.options.size.1 - 1);
-        let (x, y) = match self.options.turn {
-            Turn::None => (x, y),
-            Turn::Quarter => (bottom - y, x),
-            Turn::Half => (right - x, bottom - y),
-            Turn::ThreeQuarters => (y, right - x),
-        };
-        let (width, _) = self.size();
-        let x = if self.options.mirror {
-            width - 1 - x
-        } else {
-            x
-        };
-        usize::from(y) * usize::from(width) + usize::from(x)
+    fn leave_alone(&mut self, ms: u32) -> Result<(), Error> {
+        (0..ms.min(self.options.timeout_ms / 3)).try_for_each(|_| self.wait(Error::Timeout))
     }
 
     /// Writes a setting, and waits until the camera has passed it on to its sensor.
     fn set(&mut self, address: u8, value: u8) -> Result<(), Error> {
         self.write(address, value)?;
+        self.until_idle()
+    }
+
+    fn until_idle(&mut self) -> Result<(), Error> {
         loop {
             let status = self.read(register::STATUS)?;
             if status & STATE_MASK == STATE_IDLE {
@@ -240,7 +277,7 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
     }
 
     /// Waits a millisecond, or fails with `otherwise` if this call has none left.
-    fn wait(&mut self, otherwise: Error) -> Result<(), Error> {
+    pub(super) fn wait(&mut self, otherwise: Error) -> Result<(), Error> {
         self.patience = self.patience.checked_sub(1).ok_or(otherwise)?;
         self.delay.delay_ms(1);
         Ok(())
@@ -262,21 +299,27 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
 
 impl<S: SpiDevice, D: DelayNs> Camera for Mega<S, D> {
     fn size(&self) -> (u16, u16) {
-        self.layout().size()
+        self.rows().layout.size()
     }
 
     fn capture(&mut self, grey: &mut [u8]) -> Result<(), Error> {
-        self.take((grey, 1), Self::fetch)
+        self.take(grey, false)
     }
 
     fn colour_layout(&self) -> Option<Layout> {
-        Some(self.layout())
+        Some(self.rows().layout)
     }
 
     fn capture_colour(&mut self, pixels: &mut [u8]) -> Result<(), Error> {
-        self.take((pixels, 2), |camera, pixels| {
-            let mut rows = pixels.chunks_mut(2 * WIDEST).enumerate();
-            rows.try_for_each(|(index, row)| camera.burst(row, index == 0))
-        })
+        self.take(pixels, true)
+    }
+
+    fn power_down(&mut self) -> Result<(), Error> {
+        if self.is_ready() {
+            (self.state, self.patience) = (State::Unknown, self.options.timeout_ms);
+            self.switch(true)?;
+            self.state = State::PoweredDown;
+        }
+        Ok(())
     }
 }

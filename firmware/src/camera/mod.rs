@@ -13,8 +13,12 @@
 //! }
 //! ```
 
+mod ahead;
 mod mega;
+mod power;
+mod rows;
 mod source;
 
+pub use ahead::{Ahead, Dma};
 pub use mega::{Mega, MegaOptions};
 pub use source::{Camera, Error};

@@ -2,6 +2,7 @@
 
 use crate::input::frame::Layout;
 use core::fmt;
+use serde::{Deserialize, Serialize};
 
 /// A source of upright grey frames, all of one size.
 pub trait Camera {
@@ -24,10 +25,22 @@ pub trait Camera {
         let _ = pixels;
         Err(Error::Mode)
     }
+
+    /// Starts on the next grey picture, or goes on with it, and returns at once. The next
+    /// [`capture`](Self::capture) gives that picture. By default a camera does nothing ahead.
+    fn work_ahead(&mut self) {}
+
+    /// Forgets a picture that was taken ahead, so that the next capture is new.
+    fn discard(&mut self) {}
+
+    /// Switches off what it can, until the next capture.
+    fn power_down(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// Why a camera gave no frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Error {
     /// The bus reported an error.

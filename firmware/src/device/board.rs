@@ -33,6 +33,12 @@ pub trait Board {
         Err(Error::NoSensors)
     }
 
+    /// The camera application's answer to `Look`.
+    #[doc(hidden)]
+    fn sight(&self) -> Result<&[u8], Error> {
+        Err(Error::UnknownRequest)
+    }
+
     /// Whether to keep `secret` from whoever reaches the port; by default nothing is kept.
     fn withholds(&self, secret: Secret) -> bool {
         let _ = secret;

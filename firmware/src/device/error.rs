@@ -44,6 +44,8 @@ pub enum Error {
     Withheld(Secret),
     /// The board gives no readings.
     NoSensors,
+    /// The camera gave no frame to `Look`, for this reason.
+    Camera(crate::camera::Error),
 }
 
 /// What a board may keep from the link.
@@ -83,6 +85,7 @@ impl fmt::Display for Error {
             Self::Withheld(Secret::Downloads) => {
                 f.write_str("its firmware has downloads of the model switched off")
             }
+            Self::Camera(cause) => write!(f, "{}: {cause}", Self::CameraFailed),
             Self::NoSensors => f.write_str("its firmware gives no readings"),
         }
     }

@@ -121,11 +121,19 @@ impl<P: Read + ReadReady + Write> Link<P> {
     }
 
     /// The request that the next [`poll`](Self::poll) will take up, if a whole one has arrived.
-    /// One from a later version shows as `Info`, which likewise touches nothing.
+    /// One from a later version shows as `Info`, which likewise touches nothing, and a `Look`
+    /// that has been answered as `Snapshot`, so that its frame stays.
     pub(crate) fn peek(&mut self) -> Result<Option<Request<'_>>, P::Error> {
         self.receive()?;
         let packet = self.receiver.packet().filter(|_| self.arrived);
-        Ok(packet.map(|packet| packet.message().unwrap_or(Request::Info)))
+        Ok(packet.map(|packet| match packet.message() {
+            Some(Request::Look { .. })
+                if self.outbox.request == Some((packet.sequence, packet.crc)) =>
+            {
+                Request::Snapshot
+            }
+            request => request.unwrap_or(Request::Info),
+        }))
     }
 
     /// Carries out the request for which [`poll`](Self::poll) has just returned [`Poll::Update`].
@@ -230,6 +238,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
             Some(Request::Load { offset, bytes }) => load(work, offset as usize, bytes),
             Some(Request::Snapshot) => snapshot(work, board),
             Some(Request::Sample) => sample(work, board),
+            Some(Request::Look { .. }) => board.sight().map(Reply::Bytes),
             Some(Request::Key) => key(store).ok_or(Error::UnknownRequest),
             _ => Err(Error::UnknownRequest),
         };

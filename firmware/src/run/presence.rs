@@ -179,6 +179,11 @@ impl Presence {
         self.count(false);
     }
 
+    /// Lets the exposure settle again, after the camera was off.
+    pub(crate) fn settle_again(&mut self) {
+        (self.seen, self.skips) = (0, 0);
+    }
+
     fn is_frozen(&self) -> bool {
         (1..=self.repeated).contains(&self.options.frozen_after)
     }

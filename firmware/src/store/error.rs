@@ -107,7 +107,10 @@ impl fmt::Display for Error {
                 f.write_str("the model was signed with another key, or has been changed since")
             }
             Self::Older { release, oldest } => {
-                write!(f, "the model is release {release}, and none below {oldest} is taken")
+                write!(
+                    f,
+                    "the model is release {release}, and none below {oldest} is taken"
+                )
             }
         }
     }

@@ -50,7 +50,9 @@ pub fn create_private(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
-        file.persist_noclobber(path).map(drop).map_err(io::Error::from)
+        file.persist_noclobber(path)
+            .map(drop)
+            .map_err(io::Error::from)
     };
     with_temporary(create).map_err(|cause| cannot_write(path, cause))
 }

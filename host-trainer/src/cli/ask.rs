@@ -2,9 +2,10 @@
 
 use super::device::DeviceArgs;
 use super::signing::for_firmware;
-use super::terminal::{hex, report};
+use super::terminal::{hex, note, report};
 use crate::base::text::printable;
 use crate::deliver::{Connection, Core, Snapshot, serial_ports};
+use crate::report::LivePage;
 use anyhow::Result;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -39,6 +40,19 @@ pub enum Ask {
         #[command(flatten)]
         question: Question,
     },
+    /// Show live frames with boxes, scores and the wake pin, on a page for this PC alone
+    #[command(after_help = "Examples:
+  tinyvote device watch --device auto
+  tinyvote device watch face --device sim --replay hallway.y4m")]
+    Watch {
+        /// A model to give to sim or an emulated core first; a board must hold it already
+        model: Option<PathBuf>,
+        /// The page's port on 127.0.0.1 [default: a free one]
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+        #[command(flatten)]
+        question: Question,
+    },
 }
 
 #[derive(clap::Args)]
@@ -55,13 +69,18 @@ impl Ask {
         match self {
             Self::Info(Question { json, device }) => info(&mut device.open()?, json),
             Self::Key(Question { json, device }) => key(&mut device.open()?, json),
- Self::List { json } => list(json),
+            Self::List { json } => list(json),
             Self::Rollback(Question { json, device }) => {
                 let mut device = device.open()?;
                 device.rollback()?;
                 info(&mut device, json)
             }
             Self::Snapshot { output, question } => snapshot(&output, &question),
+            Self::Watch {
+                model,
+                port,
+                question,
+            } => watch(model.as_deref(), port.unwrap_or(0), &question),
         }
     }
 }
@@ -147,4 +166,23 @@ fn snapshot(output: &Path, question: &Question) -> Result<()> {
     let text = format!("wrote a {width}x{height} frame to {}", output.display());
     let value = json!({ "width": width, "height": height });
     report(question.json, &value, printable(&text))
+}
+
+fn watch(model: Option<&Path>, port: u16, question: &Question) -> Result<()> {
+    let page = LivePage::bind(port)?;
+    let serve = |device: &mut Connection| {
+        // What will never give a frame should say so here, and not on a page.
+        match device.look(false) {
+            Err(error) if !LivePage::may_pass(&error) => return Err(error.into()),
+            _ => report(question.json, &json!({ "url": page.url() }), page.url())?,
+        }
+        note("open that in a browser; Ctrl-C ends this");
+        Ok(page.serve(device)?)
+    };
+    match model.filter(|model| *model != "held") {
+        Some(model) => question
+            .device
+            .run_on_device(model, |_, device| serve(device)),
+        None => serve(&mut question.device.open()?),
+    }
 }

@@ -1,7 +1,7 @@
 //! The commands, and what happens before and after any of them.
 
 use super::{
-    ask, bench, cv, demo, detect, detector, eval, export, flash, import, inspect, predict,
+    ask, bench, capture, cv, demo, detect, detector, eval, export, flash, import, inspect, predict,
     reproduce, signing, terminal, train,
 };
 use crate::base::text::printable;
@@ -78,11 +78,18 @@ enum Command {
     /// Store another default threshold in a detector
     #[command(after_help = "Example:\n  tinyvote threshold face 3.5 -o strict.tvm")]
     Threshold(detector::Threshold),
+    /// Save what a device's camera or sensors see, under a label, ready for `train`
+    #[command(after_help = "Examples:
+  tinyvote capture --device auto --label empty -o shelf
+  tinyvote capture --device auto --label full -o shelf --count 50 --interval 2")]
+    Capture(capture::Capture),
     /// Make a pair of Ed25519 keys for signing models
     #[command(after_help = "Example:\n  tinyvote keygen -o fleet.key")]
     Keygen(signing::Keygen),
     /// Sign a model, for devices that take no others
-    #[command(after_help = "Example:\n  tinyvote sign model.tvm --key fleet.key --release 2 -o signed.tvm")]
+    #[command(
+        after_help = "Example:\n  tinyvote sign model.tvm --key fleet.key --release 2 -o signed.tvm"
+    )]
     Sign(signing::Sign),
     /// Check a model's signature; the exit code is 0 only if it holds
     #[command(after_help = "Example:\n  tinyvote verify signed.tvm --public-key fleet.key.pub")]
@@ -141,6 +148,7 @@ impl Cli {
             Command::TrainDetector(command) => command.run(),
             Command::Detect(command) => command.run(),
             Command::Threshold(command) => command.run(),
+            Command::Capture(command) => command.run(),
             Command::Keygen(command) => command.run(),
             Command::Sign(command) => command.run(),
             Command::Verify(command) => command.run(),

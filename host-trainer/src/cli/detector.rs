@@ -3,7 +3,7 @@
 use super::reading::TableArgs;
 use super::scan::score;
 use super::size::sides;
-use super::terminal::{Bar, notes, report, warn};
+use super::terminal::{Bar, notes, remark, report, warn};
 use crate::base::file::check_destination;
 use crate::model::Trained;
 use crate::train::cascade::{self, Options, Sources, Verifier};
@@ -173,7 +173,11 @@ impl Threshold {
         let (old, new): (f64, f64) = (trained.threshold()?.to_num(), self.score.to_num());
         trained.with_threshold(self.score)?.write(&self.output)?;
         if trained.model().release().is_some() {
-            remark("note", "the new file is not signed", Some("sign it again".into()));
+            remark(
+                "note",
+                "the new file is not signed",
+                Some("sign it again".into()),
+            );
         }
         let text = format!(
             "wrote {}: boxes from a score of {new:.4}, not {old:.4}",

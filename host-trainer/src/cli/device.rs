@@ -11,13 +11,13 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// A serial port, sim, sim:FILE, qemu:m0, qemu:m4, qemu:m55 or qemu:rv32
+    /// A serial port, auto (the one device on USB), sim, sim:FILE, qemu:m0, qemu:m4, qemu:m55 or qemu:rv32
     #[arg(long, value_name = "D", value_parser = target)]
     pub device: Option<Target>,
     /// The image for an emulated core [default: built from the checkout]
     #[arg(long, value_name = "ELF", requires = "device")]
     pub firmware: Option<PathBuf>,
-    /// An emulated core's RAM, or the simulator's work buffer, such as 16K [default: 64K on qemu:m0, 4M on the other cores]
+    /// An emulated core's RAM, or the simulator's work buffer, such as 16K [default: 64K on qemu:m0, or 256K with --replay; 4M on the other cores]
     #[arg(long, value_name = "BYTES", requires = "device", value_parser = size)]
     ram: Option<u32>,
     /// A serial port's speed [default: 115200]
@@ -29,6 +29,9 @@ pub struct DeviceArgs {
     /// Give the simulator this key, so that it takes only models signed with its secret half
     #[arg(long, value_name = "KEY.pub", requires = "device")]
     public_key: Option<PathBuf>,
+    /// What sim or an emulated core sees: a picture, a folder of them or a Y4M video; for sim, also a table
+    #[arg(long, value_name = "PATH", requires = "device")]
+    replay: Option<PathBuf>,
 }
 
 impl DeviceArgs {
@@ -68,7 +71,7 @@ impl DeviceArgs {
     pub fn target(&self) -> Result<&Target> {
         let choices = || {
             format!(
-                "this needs `--device`: a serial port, sim, sim:FILE, {}",
+                "this needs `--device`: a serial port, auto, sim, sim:FILE, {}",
                 Core::choices()
             )
         };
@@ -82,6 +85,7 @@ impl DeviceArgs {
             baud: self.baud,
             timeout: self.timeout,
             public_key: self.public_key.clone(),
+            replay: self.replay.clone(),
         }
     }
 }
@@ -90,6 +94,6 @@ fn target(text: &str) -> Result<Target, String> {
     Target::named(text).map_err(|error| super::advice::explained(&error))
 }
 
-fn seconds(text: &str) -> Result<Duration> {
+pub fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }

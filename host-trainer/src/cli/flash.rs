@@ -4,7 +4,7 @@ use super::device::DeviceArgs;
 use super::placement::PlacementArgs;
 use super::terminal::{Bar, hex, message, report};
 use crate::base::{error::OptionFault, file::read_file, text::printable};
-use crate::deliver::{self, FlashOptions, Flashed, Target, exit_code};
+use crate::deliver::{self, FlashOptions, Flashed, ProbeOptions, Target, exit_code};
 use crate::model::Trained;
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -28,6 +28,9 @@ pub struct Flash {
     /// Which of several probes
     #[arg(long, value_name = "VID:PID[:SERIAL]", conflicts_with = "device")]
     probe_id: Option<String>,
+    /// If the chip is locked, as a new nRF52840 is, erase all its flash to open it
+    #[arg(long, conflicts_with = "device", requires = "join")]
+    erase_all: bool,
     /// Report one line of JSON, also on failure
     #[arg(long)]
     json: bool,
@@ -78,7 +81,11 @@ impl Flash {
             None if self.trial => (device.active()?, false),
             None => (device.confirm()?, false),
         };
-        let (info, target) = (device.info()?, self.device.target()?);
+        let (info, chosen) = (device.info()?, Target::Serial(device.name().into()));
+        let target = match self.device.target()? {
+            Target::Auto => &chosen,
+            named => named,
+        };
         let (id, size) = (hex(model.id), model.length);
         let mut text = match (uploaded, info.status.on_trial) {
             (_, true) => format!("model {id} ({size} bytes) is on trial on {target} until a reset"),
@@ -110,8 +117,11 @@ impl Flash {
 
     fn by_probe(&self, chip: &str) -> Result<(Value, String)> {
         let (trained, placement) = (Trained::load(&self.model)?, self.placement.options());
-        let address =
-            deliver::flash_by_probe(&trained, &placement, chip, self.probe_id.as_deref())?;
+        let options = ProbeOptions {
+            probe: self.probe_id.clone(),
+            erase_all: self.erase_all,
+        };
+        let address = deliver::flash_by_probe(&trained, &placement, chip, &options)?;
         let (id, size) = (hex(trained.model().id()), trained.bytes().len());
         let value = json!({
             "ok": true,

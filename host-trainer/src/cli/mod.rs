@@ -3,6 +3,7 @@
 mod advice;
 mod ask;
 mod bench;
+mod capture;
 mod choices;
 mod commands;
 mod cv;

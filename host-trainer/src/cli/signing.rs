@@ -79,7 +79,10 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<()> {
-        let (key, trained) = (PublicKey::load(&self.public_key)?, Trained::load(&self.model)?);
+        let (key, trained) = (
+            PublicKey::load(&self.public_key)?,
+            Trained::load(&self.model)?,
+        );
         let (release, id) = (key.verify(&trained)?, hex(trained.model().id()));
         let text = format!(
             "model {id} is release {release}, signed with this key\n{}",

@@ -21,5 +21,6 @@ pub use dataset::{Column, Dataset, Schema};
 pub(crate) use examples::Raw;
 pub use examples::{Examples, FrontEnd, Inputs, Origins};
 pub use note::{FileNote, Note};
+pub(crate) use reading::CAPTURED;
 pub use reading::{Options, for_model, for_training};
 pub use trunk::Trunk;

@@ -30,6 +30,19 @@ pub struct Options {
     pub trunk: Option<Trunk>,
 }
 
+/// The table that `capture` keeps in a folder, and its label's column.
+pub(crate) const CAPTURED: (&str, &str) = ("readings.csv", "label");
+
+/// The table of a folder that holds captured readings and no class of pictures, or else `path`.
+fn captured_or(path: &Path) -> Cow<'_, Path> {
+    let table = path.join(CAPTURED.0);
+    let mut entries = path.read_dir().into_iter().flatten().flatten();
+    match table.is_file() && !entries.any(|entry| entry.path().is_dir()) {
+        true => table.into(),
+        false => path.into(),
+    }
+}
+
 impl Options {
     fn check_for_table(&self) -> Result<(), OptionFault> {
         let own = [
@@ -55,6 +68,7 @@ impl Options {
 ///
 /// The inputs and classes are inferred, or with `like` are those of an earlier model.
 pub fn for_training(path: &Path, options: &Options, like: Option<&Inputs>) -> Result<Examples> {
+    let path = &*captured_or(path);
     let like_size = like.and_then(|like| like.front_end.picture_size());
     let schema = like.map(|like| &like.schema);
     if !path.is_dir() {
@@ -104,7 +118,7 @@ pub fn for_model(
             options.check_for_table()?;
             OptionFault::check(paths.len() == 1, "inputs", "one table, for this model")?;
             let (table, keep) = (&options.table, &options.keep);
-            table::matching(&paths[0], table, &inputs.schema, labels, keep).map(rows)
+            table::matching(&captured_or(&paths[0]), table, &inputs.schema, labels, keep).map(rows)
         }
         FrontEnd::Trunk(trunk)
             if !trunk.takes_pictures() || paths.iter().any(|path| has_ending(path, &["npy"])) =>

@@ -53,6 +53,10 @@ pub enum Flashed {
     AlreadyHeld,
 }
 
+/// How long `auto` waits for a port that may be a device. A missing camera can keep one for 3 s.
+#[cfg(feature = "serial")]
+const GREETING: Duration = Duration::from_secs(4);
+
 impl Connection {
     /// Opens the port, or starts the simulator or the emulator.
     pub fn open(target: &Target, options: &Options) -> Result<Self> {
@@ -66,7 +70,7 @@ impl Connection {
         changes: sim::Changes,
     ) -> Result<Self> {
         let (serial, emulated) = (
-            matches!(target, Target::Serial(_)),
+            matches!(target, Target::Serial(_) | Target::Auto),
             matches!(target, Target::Qemu(_)),
         );
         OptionFault::refuse(
@@ -74,7 +78,10 @@ impl Connection {
             "emulated cores",
         )?;
         OptionFault::refuse(
-            [("ram", options.ram.is_some() && serial)],
+            [
+                ("ram", options.ram.is_some() && serial),
+                ("replay", options.replay.is_some() && serial),
+            ],
             "simulated and emulated devices",
         )?;
         let simulated = matches!(target, Target::Sim(_));
@@ -83,16 +90,31 @@ impl Connection {
             "the simulator; a board has its key built into its firmware",
         )?;
         let baud = options.baud.unwrap_or(115_200).max(1);
+        #[cfg_attr(not(feature = "serial"), expect(unused_mut))]
+        let mut name = target.to_string();
         let port: Box<dyn Port> = match target {
             Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options, changes)?),
             Target::Qemu(core) => {
-                let firmware = options.firmware.as_deref();
-                Box::new(Emulator::start(*core, firmware, options.ram)?)
+                let (firmware, replay) = (options.firmware.as_deref(), options.replay.as_deref());
+                Box::new(Emulator::start(*core, firmware, options.ram, replay)?)
             }
             #[cfg(feature = "serial")]
             Target::Serial(name) => super::serial::open(name, baud)?,
+            #[cfg(feature = "serial")]
+            Target::Auto => {
+                let answers = |port: &str| {
+                    let patience = Patience {
+                        resend: GREETING / 4,
+                        give_up: GREETING,
+                    };
+                    let port = super::serial::open(port, baud);
+                    port.is_ok_and(|port| Self::connect("", port, patience).is_ok())
+                };
+                name = super::serial::the_one(super::serial_ports()?, answers)?;
+                super::serial::open(&name, baud)?
+            }
             #[cfg(not(feature = "serial"))]
-            Target::Serial(_) => return Err(Error::Feature("serial")),
+            Target::Serial(_) | Target::Auto => return Err(Error::Feature("serial")),
         };
         // Only a serial line loses bytes. It takes ten bits a byte, and two frames a request.
         let resend = Duration::from_millis(300) + Duration::from_secs(20 * MAX_FRAME as u64) / baud;
@@ -101,7 +123,7 @@ impl Connection {
             false => (Duration::MAX, Duration::from_secs(120)),
         };
         let give_up = options.timeout.unwrap_or(give_up);
-        Self::connect(&target.to_string(), port, Patience { resend, give_up })
+        Self::connect(&name, port, Patience { resend, give_up })
     }
 
     /// Greets the device at the other end of any stream of bytes. `name` is for error messages.
@@ -145,7 +167,10 @@ impl Connection {
     /// The key that the device checks models with, and the lowest release number that it takes.
     pub fn key(&mut self) -> Result<Option<(PublicKey, u32)>> {
         match self.session.ask(&Request::Key) {
-            Ok(Reply::Key { key, oldest_release }) => {
+            Ok(Reply::Key {
+                key,
+                oldest_release,
+            }) => {
                 let key = key.try_into().map_err(|_| unexpected())?;
                 Ok(Some((PublicKey(key), oldest_release)))
             }
@@ -153,6 +178,11 @@ impl Connection {
             Err(error) if error.is_refusal(device::Error::UnknownRequest) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// What it was opened by, or the port that `auto` chose.
+    pub fn name(&self) -> &str {
+        &self.session.name
     }
 
     /// How many requests had to be sent again.

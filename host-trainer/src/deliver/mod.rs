@@ -11,24 +11,28 @@
 //! # Ok::<(), tinyvote::Error>(())
 //! ```
 
+mod capture;
 mod connection;
 pub mod export;
 mod frames;
 mod probe;
 mod qemu;
 mod released;
+mod replay;
 mod rows;
 mod runner;
 #[cfg(feature = "serial")]
 mod serial;
 mod session;
 mod sim;
+mod sim_board;
 mod snapshot;
 mod target;
 
+pub use capture::{CaptureOptions, Captured};
 pub use connection::{Connection, FlashOptions, Flashed, Info};
 pub use frames::Detected;
-pub use probe::flash_by_probe;
+pub use probe::{ProbeOptions, flash_by_probe};
 pub use qemu::Core;
 pub use released::Device;
 pub use runner::with_model;
@@ -36,8 +40,9 @@ pub use runner::with_model;
 pub use serial::{SerialPort, serial_ports};
 pub use session::{Patience, Port};
 pub use sim::stored_model;
-pub use snapshot::Snapshot;
+pub use snapshot::{Look, Snapshot};
 pub use target::{Options, Target};
+pub use tinyvote_firmware::app::sight::Seen;
 pub use tinyvote_format::link::RowCost;
 
 // For the tests.

@@ -1,5 +1,6 @@
 //! Emulated cores: builds the image, starts QEMU, and stops it.
 
+use super::replay::Replay;
 use crate::base::error::{DeviceFault, Error, OptionFault, Result};
 use crate::base::{file::read_file, text::listed};
 use std::io::{self, Read, Write};
@@ -9,6 +10,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{collections::VecDeque, env, fs, thread};
+use tempfile::TempDir;
+use tinyvote_firmware::camera::Camera;
 
 const RAM_SIZES: std::ops::RangeInclusive<u32> = 12 << 10..=4 << 20;
 
@@ -60,7 +63,11 @@ impl Core {
     /// Builds this core's image from the checkout that this program was built in, once a process.
     #[doc(hidden)]
     pub fn image(self) -> Result<PathBuf> {
-        static BUILT: Mutex<Vec<Core>> = Mutex::new(Vec::new());
+        self.build(("tinyvote-qemu", "tinyvote-qemu"))
+    }
+
+    fn build(self, (package, program): (&'static str, &str)) -> Result<PathBuf> {
+        static BUILT: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
         let boards = Path::new(env!("CARGO_MANIFEST_DIR")).join("../firmware/boards");
         let target = self.rust_target();
         let failed = |cause| DeviceFault::Build {
@@ -73,9 +80,9 @@ impl Core {
                 "this tinyvote has no checkout to build it from".into(),
             ))?;
         }
-        let image = boards.join(format!("target/{target}/release/tinyvote-qemu"));
+        let image = boards.join(format!("target/{target}/release/{program}"));
         let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-        if built.contains(&self) {
+        if built.contains(&image) {
             return Ok(image);
         }
         if !image.exists() {
@@ -83,7 +90,7 @@ impl Core {
         }
         let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
             .current_dir(&boards)
-            .args(["build", "--quiet", "--release", "-p", "tinyvote-qemu"])
+            .args(["build", "--quiet", "--release", "-p", package])
             .args(["--target", target, "--target-dir", "target"])
             // Flags meant for the PC would break the image or change its counts.
             .env_remove("RUSTFLAGS")
@@ -97,7 +104,7 @@ impl Core {
                 said.trim_end()
             )))?;
         }
-        built.push(self);
+        built.push(image.clone());
         Ok(image)
     }
 
@@ -141,11 +148,27 @@ pub(super) struct Emulator {
     output: mpsc::Receiver<Vec<u8>>,
     unread: VecDeque<u8>,
     log: fs::File,
+    /// The folder of the replayed frames, until the image has opened them.
+    frames: Option<TempDir>,
 }
 
 impl Emulator {
-    pub fn start(core: Core, firmware: Option<&Path>, ram: Option<u32>) -> Result<Self> {
+    pub fn start(
+        core: Core,
+        firmware: Option<&Path>,
+        ram: Option<u32>,
+        replay: Option<&Path>,
+    ) -> Result<Self> {
+        let film = match replay.map(Replay::open).transpose()? {
+            Some(Replay::Frames(film)) => Some(film),
+            Some(Replay::Readings(_)) => Err(OptionFault::Invalid {
+                option: "replay",
+                expected: "frames on an emulated core; only sim replays readings".into(),
+            })?,
+            None => None,
+        };
         let ram = ram.unwrap_or(match core {
+            Core::M0 if film.is_some() => 256 << 10,
             Core::M0 => 64 << 10,
             _ => *RAM_SIZES.end(),
         });
@@ -156,10 +179,20 @@ impl Emulator {
         )?;
         let image = match firmware {
             Some(image) => check_image(core, image).map(|()| image.to_owned())?,
+            None if film.is_some() => core.build(("tinyvote-qemu-camera", "qemu-camera"))?,
             None => core.image()?,
         };
-        let mut command = core.emulator(&image);
-        command.args(["-semihosting-config", &format!("arg=pipe,arg={ram}")]);
+        let mut command = core.emulator(&std::path::absolute(image).map_err(Error::temporary)?);
+        let (mut arguments, mut frames) = (format!("arg=pipe,arg={ram}"), None);
+        if let Some(film) = film {
+            // The image has room for a short name only.
+            let (folder, (width, height)) =
+                (TempDir::new().map_err(Error::temporary)?, film.size());
+            fs::write(folder.path().join("f"), film.grey()).map_err(Error::temporary)?;
+            arguments += &format!(",arg=f,arg={width},arg={height}");
+            command.current_dir(frames.insert(folder).path());
+        }
+        command.args(["-semihosting-config", &arguments]);
         if core == Core::M0 {
             command.args(["-global", &format!("nrf51-soc.sram-size={ram}")]);
         }
@@ -187,6 +220,7 @@ impl Emulator {
             output,
             unread: VecDeque::new(),
             log,
+            frames,
         })
     }
 
@@ -227,6 +261,7 @@ impl Read for Emulator {
                 Err(RecvTimeoutError::Disconnected) => return Err(self.ended()),
             };
         }
+        self.frames = None;
         self.unread.read(buffer)
     }
 }

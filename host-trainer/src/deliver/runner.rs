@@ -28,7 +28,7 @@ pub fn with_model<T, E: From<Error>>(
     let flash = |device: &mut Connection| device.flash(trained, &FlashOptions::default(), &());
     let mut device = Connection::open_with(target, options, Changes::Forgotten)?;
     match target {
-        Target::Serial(_) => device.expect(&trained.model())?,
+        Target::Serial(_) | Target::Auto => device.expect(&trained.model())?,
         Target::Sim(_) | Target::Qemu(_) => drop(flash(&mut device)?),
     }
     let done = job(&mut device)?;

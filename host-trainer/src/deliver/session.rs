@@ -49,13 +49,14 @@ impl Session {
         let packet = self.receiver.packet();
         match packet.and_then(|packet| packet.message::<Result<Reply, device::Error>>()) {
             Some(Ok(reply)) => Ok(reply),
-            Some(Err(reason)) => Err(DeviceFault::Refused {
-                device: self.name.clone(),
-                reason,
-            }
-            .into()),
+            Some(Err(reason)) => Err(self.refusal(reason)),
             None => Err(DeviceFault::UnknownReply(self.name.clone()).into()),
         }
+    }
+
+    pub fn refusal(&self, reason: device::Error) -> Error {
+        let device = self.name.clone();
+        DeviceFault::Refused { device, reason }.into()
     }
 
     /// Asks for something that has no answer but "done".

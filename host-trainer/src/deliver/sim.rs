@@ -1,5 +1,7 @@
 //! The real device loop, in this process, on simulated NOR flash.
 
+use super::replay::Replay;
+use super::sim_board::{Sensors, Watcher, watcher};
 use super::target::Options;
 use crate::base::error::{DeviceFault, Result};
 use crate::base::file::{check_writable, followed, read_file, replace_file};
@@ -22,6 +24,8 @@ pub struct Simulator<F, B> {
     store: Store<F>,
     work: Vec<u8>,
     board: B,
+    /// If it has a camera, this answers in the board's place.
+    watcher: Option<Watcher>,
     file: Option<FlashFile>,
 }
 
@@ -33,16 +37,9 @@ impl<F: MappedFlash, B: Board> Simulator<F, B> {
             store,
             work: vec![0; work_size],
             board,
+            watcher: None,
             file: None,
         }
-    }
-}
-
-pub(super) struct Plain;
-
-impl Board for Plain {
-    fn name(&self) -> &str {
-        "sim"
     }
 }
 
@@ -58,7 +55,7 @@ pub(super) fn boot(
     file: Option<&Path>,
     options: &Options,
     changes: Changes,
-) -> Result<Simulator<Keyed<RamFlash<Vec<u8>>>, Plain>> {
+) -> Result<Simulator<Keyed<RamFlash<Vec<u8>>>, Sensors>> {
     let known = match file {
         Some(file) if file.exists() => Some(read_flash(file)?),
         Some(file) => check_writable(file, []).map(|()| None)?,
@@ -66,17 +63,26 @@ pub(super) fn boot(
     };
     let flash = known.clone().unwrap_or_else(|| vec![0xFF; 2 * SLOT_SIZE]);
     let key = options.public_key.as_deref().map(PublicKey::load);
-    let flash = Keyed(RamFlash(flash), key.transpose()?.map(|key| Trust::new(key.0, 0)));
+    let flash = Keyed(
+        RamFlash(flash),
+        key.transpose()?.map(|key| Trust::new(key.0, 0)),
+    );
     let work_size = options.ram.map_or(WORK_SIZE, |ram| ram as usize);
     let store = Store::open(flash, None, &mut vec![0; work_size])
         .map_err(|_| DeviceFault::NotAStore(file.unwrap_or("sim".as_ref()).into()))?;
     let saved = file.filter(|_| changes == Changes::Saved);
+    let (watcher, table) = match options.replay.as_deref().map(Replay::open).transpose()? {
+        Some(Replay::Frames(film)) => (Some(watcher(film)), None),
+        Some(Replay::Readings(table)) => (None, Some(table)),
+        None => (None, None),
+    };
     Ok(Simulator {
+        watcher,
         file: saved.map(|path| FlashFile {
             path: path.into(),
             known,
         }),
-        ..Simulator::new(store, work_size, Plain)
+        ..Simulator::new(store, work_size, Sensors { table, shown: 0 })
     })
 }
 
@@ -134,9 +140,11 @@ impl<F: MappedFlash, B: Board> io::Write for Simulator<F, B> {
         let before = models(&self.store);
         self.link.port_mut().incoming.extend(bytes);
         while !self.link.port_mut().incoming.is_empty() {
-            let Ok(_) = self
-                .link
-                .serve(&mut self.store, &mut self.work, &mut self.board);
+            let (link, store, work) = (&mut self.link, &mut self.store, &mut self.work);
+            match &mut self.watcher {
+                Some(app) => app.run(link, store, work),
+                None => drop(link.serve(store, work, &mut self.board)),
+            }
         }
         // The many writes of an upload change nothing that a boot would find.
         if let Some(file) = &mut self.file

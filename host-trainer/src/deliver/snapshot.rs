@@ -1,13 +1,17 @@
-//! What a device's camera sees.
+//! What a device's camera and sensors see.
 
-use super::connection::Connection;
+use super::connection::{Connection, decode_all};
 use super::session::unexpected;
-use crate::base::error::{OptionFault, Result};
+use crate::base::error::{Error, OptionFault, Result};
 use crate::base::file::{has_ending, replace_file};
+use crate::data::pictures::Picture;
 use image::codecs::png::PngEncoder;
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ExtendedColorType::L8, ImageEncoder};
 use std::path::Path;
+use tinyvote_firmware::app::sight::{Boxed, Seen, Sight};
+use tinyvote_firmware::scan::{Detection, Layout, PixelFormat, PresenceState};
+use tinyvote_firmware::{ClassId, Score, camera, device};
 use tinyvote_format::link::{Reply, Request};
 
 /// A grey frame from a device's camera.
@@ -22,10 +26,90 @@ pub struct Snapshot {
     pub pixels: Vec<u8>,
 }
 
+impl Snapshot {
+    pub(super) fn into_picture(self) -> Result<Picture> {
+        let layout = Layout::new(self.width, self.height, PixelFormat::Grey);
+        Picture::new(self.pixels, layout).map_err(|_| unexpected())
+    }
+}
+
+/// A frame from a device's camera, and what the device made of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Look {
+    /// The frame.
+    pub picture: Picture,
+    /// What the model saw, and the state that the wake pin shows. Only the ready-made camera
+    /// application tells.
+    pub outcome: Option<(Seen, PresenceState)>,
+    /// A detector's best boxes: seven or more, if it found as many.
+    pub boxes: Vec<Detection>,
+}
+
 impl Connection {
+    /// Has the device take its next frame now, in `colour` if asked or if its model needs that.
+    pub fn look(&mut self, colour: bool) -> Result<Look> {
+        let (Sight { frame, state, seen }, boxes) = match self.sight(colour) {
+            Err(error) if error.is_refusal(device::Error::UnknownRequest) => {
+                let (picture, outcome, boxes) =
+                    (self.snapshot()?.into_picture()?, None, Vec::new());
+                return match colour {
+                    true => Err(self
+                        .session
+                        .refusal(device::Error::Camera(camera::Error::Mode))),
+                    false => Ok(Look {
+                        picture,
+                        outcome,
+                        boxes,
+                    }),
+                };
+            }
+            sight => sight?,
+        };
+        let pixels = self.read_work(0, frame.span())?;
+        let detection = |(rect, score, class)| {
+            let mut detection = Detection::new(rect, Score::from_bits(score));
+            detection.class = ClassId(class);
+            detection
+        };
+        Ok(Look {
+            picture: Picture::new(pixels, frame.layout()).map_err(|_| unexpected())?,
+            outcome: Some((seen, state)),
+            boxes: boxes.into_iter().map(detection).collect(),
+        })
+    }
+
+    fn sight(&mut self, colour: bool) -> Result<(Sight, Vec<Boxed>)> {
+        let Reply::Bytes(bytes) = self.session.ask(&Request::Look { colour })? else {
+            return Err(unexpected());
+        };
+        let (sight, boxes) = postcard::take_from_bytes(bytes).map_err(|_| unexpected())?;
+        Ok((sight, decode_all(boxes)?))
+    }
+
+    /// The name and the present reading of each of the device's sensors. NaN is a missing reading.
+    pub fn readings(&mut self) -> Result<Vec<(String, f32)>> {
+        match self.session.ask(&Request::Sample) {
+            Ok(Reply::Output { offset, span }) => decode_all(&self.read_work(offset, span)?),
+            Ok(_) => Err(unexpected()),
+            Err(error) if error.is_refusal(device::Error::UnknownRequest) => {
+                Err(self.session.refusal(device::Error::NoSensors))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
     /// The grey frame that the device's model would see now.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        match self.session.ask(&Request::Snapshot)? {
+        let reply = match self.session.ask(&Request::Snapshot) {
+            // That reply has no room for the cause, which the camera application gives to `Look`.
+            Err(error) if error.is_refusal(device::Error::CameraFailed) => {
+                let explains = |again: &Error| !again.is_refusal(device::Error::UnknownRequest);
+                return Err(self.sight(false).err().filter(explains).unwrap_or(error));
+            }
+            reply => reply?,
+        };
+        match reply {
             Reply::Snapshot {
                 width,
                 height,

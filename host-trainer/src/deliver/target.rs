@@ -14,10 +14,12 @@ pub enum Target {
     Qemu(Core),
     /// Anything else: the name of a serial port.
     Serial(String),
+    /// `auto`: the one tinyvote device on this PC's USB.
+    Auto,
 }
 
 impl Target {
-    /// The device called `text`: `sim`, `sim:FILE`, `qemu:CORE`, or else a serial port.
+    /// The device called `text`: `sim`, `sim:FILE`, `qemu:CORE`, `auto`, or else a serial port.
     pub fn named(text: &str) -> Result<Self> {
         let invalid = |expected| OptionFault::Invalid {
             option: "device",
@@ -25,9 +27,10 @@ impl Target {
         };
         Ok(match text.split_once(':').unwrap_or((text, "")) {
             ("", _) => Err(invalid(format!(
-                "a serial port, sim, sim:FILE, {}",
+                "a serial port, auto, sim, sim:FILE, {}",
                 Core::choices()
             )))?,
+            ("auto", "") => Self::Auto,
             ("sim", "") => Self::Sim(None),
             ("sim", file) => Self::Sim(Some(file.into())),
             ("qemu", name) => match Core::ALL.iter().find(|core| core.name() == name) {
@@ -48,6 +51,7 @@ impl fmt::Display for Target {
             Self::Sim(None) => f.write_str("sim"),
             Self::Sim(Some(file)) => write!(f, "sim:{}", file.display()),
             Self::Qemu(core) => write!(f, "qemu:{}", core.name()),
+            Self::Auto => f.write_str("auto"),
             Self::Serial(port) => f.write_str(port),
         }
     }
@@ -67,4 +71,7 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// The file of a public key, for a simulator that takes only models signed with it.
     pub public_key: Option<PathBuf>,
+    /// What a simulated or emulated device sees, round and round: a picture, a folder of them or
+    /// a Y4M video. The simulator also takes a table of readings.
+    pub replay: Option<PathBuf>,
 }

@@ -12,6 +12,8 @@ mod gallery;
 mod html;
 mod inspection;
 mod layers;
+#[cfg(feature = "watch")]
+mod live;
 #[cfg(feature = "plots")]
 pub mod page;
 #[cfg(feature = "plots")]
@@ -24,4 +26,6 @@ mod wording;
 
 pub use draw::{Drawings, drawing};
 pub use inspection::{Inspection, describe};
+#[cfg(feature = "watch")]
+pub use live::LivePage;
 pub use streams::{BoxColumns, Extras, outputs, predictions};

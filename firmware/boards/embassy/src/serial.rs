@@ -1,8 +1,8 @@
-//! A buffered UART as the link's port.
+//! A buffered UART as the link's port, alone or beside another.
 
 use crate::sleep;
 use core::task::Poll;
-use embedded_io::{ErrorType, Read, ReadReady, Write};
+use embedded_io::{Error, ErrorKind, ErrorType, Read, ReadReady, Write};
 
 /// A HAL's asynchronous UART as a blocking one.
 pub struct Serial<U> {
@@ -53,5 +53,62 @@ impl<U: embedded_io_async::Write> Write for Serial<U> {
 
     fn flush(&mut self) -> Result<(), U::Error> {
         sleep::until(self.uart.flush())
+    }
+}
+
+/// Two ports as one. A reply goes to the port that spoke last.
+pub struct Both<A, B> {
+    ports: (A, B),
+    second: bool,
+}
+
+impl<A, B> Both<A, B> {
+    /// Listens on `first` and `second`.
+    pub fn new(first: A, second: B) -> Self {
+        Self {
+            ports: (first, second),
+            second: false,
+        }
+    }
+}
+
+/// Makes a call on the port that spoke last.
+macro_rules! speaker {
+    ($both:ident . $($call:tt)*) => {
+        match $both.second {
+            false => $both.ports.0.$($call)*.map_err(|error| error.kind()),
+            true => $both.ports.1.$($call)*.map_err(|error| error.kind()),
+        }
+    };
+}
+
+impl<A, B> ErrorType for Both<A, B> {
+    type Error = ErrorKind;
+}
+
+impl<A: ReadReady, B: ReadReady> ReadReady for Both<A, B> {
+    fn read_ready(&mut self) -> Result<bool, ErrorKind> {
+        // A line that is held low gives errors without end, and must not drown the other.
+        Ok((0..2).any(|_| {
+            let ready = speaker!(self.read_ready()) == Ok(true);
+            self.second ^= !ready;
+            ready
+        }))
+    }
+}
+
+impl<A: Read, B: Read> Read for Both<A, B> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ErrorKind> {
+        speaker!(self.read(buffer))
+    }
+}
+
+impl<A: Write, B: Write> Write for Both<A, B> {
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
+        speaker!(self.write(bytes))
+    }
+
+    fn flush(&mut self) -> Result<(), ErrorKind> {
+        speaker!(self.flush())
     }
 }

@@ -1,8 +1,8 @@
 //! Waiting with the core stopped.
 
-use core::pin::pin;
+use core::{future::pending, pin::pin};
 use core::task::{Context, Poll, Waker};
-use embassy_time::Timer;
+use embassy_time::{Duration, Instant, Timer};
 use embedded_hal::delay::DelayNs;
 
 /// A delay that stops the core until the HAL's timer fires.
@@ -11,7 +11,23 @@ pub struct Sleep;
 
 impl DelayNs for Sleep {
     fn delay_ns(&mut self, ns: u32) {
-        until(Timer::after_micros(ns.div_ceil(1000).into()));
+        within(Duration::from_micros(ns.div_ceil(1000).into()), pending::<()>());
+    }
+}
+
+/// Sleeps until `future` is done, or gives it up after `time`.
+pub fn within<F: Future>(time: Duration, future: F) -> Option<F::Output> {
+    let (end, mut future) = (Instant::now() + time, pin!(future));
+    loop {
+        if let Poll::Ready(output) = poll(future.as_mut()) {
+            return Some(output);
+        }
+        // This sets the alarm. None rings for a time that has passed by then, so look afterwards.
+        let _ = poll(Timer::at(end));
+        if Instant::now() >= end {
+            return None;
+        }
+        cortex_m::asm::wfe();
     }
 }
 
@@ -28,6 +44,6 @@ pub(crate) fn until<F: Future>(future: F) -> F::Output {
 }
 
 /// Tries `future` once.
-pub(crate) fn poll<F: Future>(future: F) -> Poll<F::Output> {
+pub fn poll<F: Future>(future: F) -> Poll<F::Output> {
     pin!(future).poll(&mut Context::from_waker(Waker::noop()))
 }

@@ -1,7 +1,8 @@
 //! The camera application on QEMU's machines, with frames replayed from a file.
 //!
 //! The semihosting arguments are `FILE WIDTH HEIGHT`. The link is the machine's UART, and each frame
-//! gives a line on QEMU's standard error.
+//! gives a line on QEMU's standard error. After `pipe BYTES`, as `tinyvote` gives them, the link is
+//! the pipe, which blocks, so frames are taken only when the PC asks for one.
 #![no_std]
 #![no_main]
 

@@ -14,7 +14,10 @@ impl Replay {
     #[inline(never)]
     pub fn from_arguments() -> Option<Self> {
         let line = env::args::<256>().ok()?;
-        let mut words = (&line).map_while(Result::ok);
+        let mut words = (&line).map_while(Result::ok).peekable();
+        if words.next_if_eq(&"pipe").is_some() {
+            words.next();
+        }
         let (name, mut path) = (words.next()?.as_bytes(), [0; 256]);
         path[..name.len()].copy_from_slice(name);
         let file = File::open(core::ffi::CStr::from_bytes_until_nul(&path).ok()?).ok()?;

@@ -1,6 +1,6 @@
 //! Why a device did not do what was asked.
 
-use crate::base::text::{printable, shown};
+use crate::base::text::{first_few, printable, shown};
 use std::{io, path::PathBuf, process::ExitStatus, time::Duration};
 use tinyvote_firmware::{device, store};
 use tinyvote_format::link::LINK_VERSION;
@@ -124,6 +124,20 @@ pub enum DeviceFault {
     /// The debug probe's program failed.
     #[error("probe-rs failed ({0})")]
     Probe(ExitStatus),
+    /// The chip keeps a debug probe out until it is erased.
+    #[error(
+        "the chip is locked, as a new nRF52840 or one with a key is; only erasing all its flash opens it"
+    )]
+    Locked,
+    /// `auto` found no device.
+    #[error("no tinyvote device is attached by USB; one behind a serial adapter must be named")]
+    NoneAttached,
+    /// `auto` found devices on all these ports.
+    #[error("several tinyvote devices are attached, so name one: {}", first_few(.0))]
+    SeveralAttached(Vec<String>),
+    /// The page of `device watch` cannot be served.
+    #[error("cannot serve the page on port {0} of this PC: {1}")]
+    Page(u16, io::Error),
 }
 
 impl DeviceFault {
@@ -131,7 +145,11 @@ impl DeviceFault {
     pub fn is_unreachable(&self) -> bool {
         matches!(
             self,
-            Self::Port { .. } | Self::NoReply { .. } | Self::Lost { .. } | Self::Probe(_)
+            Self::Port { .. }
+                | Self::NoReply { .. }
+                | Self::Lost { .. }
+                | Self::Probe(_)
+                | Self::NoneAttached
         )
     }
 
@@ -139,7 +157,10 @@ impl DeviceFault {
     pub fn is_refusal(&self) -> bool {
         matches!(
             self,
-            Self::Refused { .. } | Self::Inadmissible { .. } | Self::NothingOnTrial(_)
+            Self::Refused { .. }
+                | Self::Inadmissible { .. }
+                | Self::NothingOnTrial(_)
+                | Self::Locked
         )
     }
 }

@@ -77,7 +77,17 @@ fn training(fault: &TrainFault) -> Option<String> {
 
 fn device(fault: &DeviceFault) -> Option<String> {
     let advice = match fault {
-        DeviceFault::Port { .. } => "`tinyvote device list` shows the ports",
+        DeviceFault::Locked => "to do that, add --erase-all, and the firmware with --join",
+        DeviceFault::Page(..) => "choose another with --port",
+        DeviceFault::Refused {
+            reason: device::Error::NoCamera | device::Error::NoSensors,
+            device,
+        } if device.starts_with("sim") || device.starts_with("qemu:") => {
+            "give it something to see with --replay"
+        }
+        DeviceFault::Port { .. } | DeviceFault::NoneAttached => {
+            "`tinyvote device list` shows the ports"
+        }
         DeviceFault::NotAStore(_) => {
             "name a new file, or a model-only image from `tinyvote export --format bin`"
         }
@@ -99,7 +109,9 @@ fn device(fault: &DeviceFault) -> Option<String> {
             store::Error::Unsigned => "this device has a key: use `tinyvote sign`",
             store::Error::Signature => "`tinyvote device key` shows the device's",
             store::Error::Older { oldest, .. } => {
-                return Some(format!("to run it, sign it with `--release {oldest}` or higher and flash that"));
+                return Some(format!(
+                    "to run it, sign it with `--release {oldest}` or higher and flash that"
+                ));
             }
             store::Error::Fingerprint { .. } => "train with `--like OLD.tvm`",
             _ => return None,

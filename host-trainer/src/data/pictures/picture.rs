@@ -3,7 +3,7 @@
 use super::decode;
 use crate::base::error::{Error, PictureFault, ReadFault};
 use crate::data::note::Note;
-use image::GrayImage;
+use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
 use std::io::{self, Read};
 use std::{fs::File, path::Path};
 use tinyvote_firmware::scan::{Frame, Layout, PixelFormat, Turn};
@@ -117,6 +117,29 @@ impl Picture {
             frame.read_row(0, y, row);
         }
         grey
+    }
+
+    /// The upright picture in colour, or in grey if it has none.
+    pub(crate) fn image(&self) -> DynamicImage {
+        if self.layout.format == PixelFormat::Grey {
+            return self.grey().into();
+        }
+        let (width, height) = self.layout.size();
+        let pixels = self.resized(Size {
+            width: width.into(),
+            height: height.into(),
+            channels: 3,
+        });
+        let image = RgbImage::from_raw(width.into(), height.into(), pixels);
+        image.expect("it has three bytes a pixel").into()
+    }
+
+    /// The bytes of a PNG file of [`image`](Self::image).
+    pub(crate) fn png(&self) -> Vec<u8> {
+        let mut file = std::io::Cursor::new(Vec::new());
+        let written = self.image().write_to(&mut file, ImageFormat::Png);
+        written.expect("a frame has pixels, and memory takes any write");
+        file.into_inner()
     }
 }
 

@@ -4,7 +4,7 @@ use super::fill::{self, Loaded};
 use super::options::{Labels, Options, Roles};
 use super::{align, infer, table::Table};
 use crate::base::error::{Error, ReadFault, Result};
-use crate::data::dataset::Schema;
+use crate::data::dataset::{Column, Dataset, Schema};
 use std::path::Path;
 
 /// Reads a table to learn from. The schema is inferred, or with `like` is an earlier model's.
@@ -44,4 +44,13 @@ pub(crate) fn matching(
         fill::fill(&table, plan)
     };
     read().map_err(|fault| Error::read(path, fault))
+}
+
+/// Reads every column of a table as numbers, but for one with the name `label`.
+pub(crate) fn readings(path: &Path, label: &str) -> Result<Dataset> {
+    let options = Options::default();
+    let table = Table::open(path, &options, None).map_err(|fault| Error::read(path, fault))?;
+    let sensors = table.names().iter().filter(|name| *name != label);
+    let schema = Schema::new(sensors.map(Column::numeric).collect(), label, Vec::new());
+    Ok(matching(path, &options, &schema, Labels::Ignored, &[])?.dataset)
 }

@@ -33,6 +33,6 @@ pub use folds::folds;
 pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
 pub(crate) use {
     fill::Loaded,
-    load::{matching, training},
+    load::{matching, readings, training},
     records::records,
 };

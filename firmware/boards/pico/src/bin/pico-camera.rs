@@ -2,37 +2,47 @@
 #![no_std]
 #![no_main]
 
-use embassy_rp::gpio::{Level, Output};
-use embassy_rp::spi::{self, Spi};
+use embassy_rp::gpio::{Input, Level, Output, Pull};
 use embedded_hal::digital::PinState;
-use embedded_hal_bus::spi::ExclusiveDevice;
-use tinyvote_embassy::{Lamp, Sleep};
+use tinyvote_embassy::{Chip, Panel, settings::DOZE_MS};
 use tinyvote_firmware::app::{App, Options};
-use tinyvote_firmware::camera::{Mega, MegaOptions};
+use tinyvote_firmware::camera::{Ahead, Mega, MegaOptions};
 use tinyvote_firmware::store::Store;
-use tinyvote_pico::{MAP, link, slots};
+use tinyvote_pico::{Bus, MAP, feed, init, sleep_deeply, slots, start_watchdog, with_link};
+
+/// For a larger picture there is no RAM to work ahead in: leave `Ahead` out.
+const SIZE: (u16, u16) = (160, 120);
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    // A 320x240 frame in colour, and the rest for scratch.
+    // A frame and the model's scratch, or what a PC sends.
     static mut WORK: [u8; MAP.work_size.unwrap() as usize] = [0; _];
+    static mut NEXT_FRAME: [u8; SIZE.0 as usize * SIZE.1 as usize] = [0; _];
 
-    let chip = embassy_rp::init(Default::default());
+    let chip = init();
     let wake = Output::new(chip.PIN_15, Level::Low);
-    let led = Output::new(chip.PIN_25, Level::Low);
+    let panel = &Panel::new(
+        Chip { name: MAP.name, lit: PinState::High, feed, sleep_deeply },
+        Output::new(chip.PIN_25, Level::Low),
+        Input::new(chip.PIN_14, Pull::Down),
+    );
 
-    let mut config = spi::Config::default();
-    config.frequency = 8_000_000;
-    let bus = Spi::new_blocking(chip.SPI0, chip.PIN_18, chip.PIN_19, chip.PIN_16, config);
-    let Ok(spi) = ExclusiveDevice::new(bus, Output::new(chip.PIN_17, Level::High), Sleep);
-    let camera = Mega::new(spi, Sleep, MegaOptions::default());
+    let pins = (chip.PIN_16, chip.PIN_17, chip.PIN_18, chip.PIN_19);
+    let bus = Bus::new(chip.SPI0, pins, (chip.DMA_CH0, chip.DMA_CH1));
+    let mut picture = MegaOptions::default();
+    picture.size = SIZE;
+    let camera = Ahead::new(Mega::new(bus, panel, picture), NEXT_FRAME);
 
-    let mut link = link(chip.UART0, chip.PIN_0, chip.PIN_1);
-    let board = Lamp::new(MAP.name, led, PinState::High);
-    if let Ok(mut store) = Store::open(slots(chip.FLASH), None, WORK)
-        && let Ok(mut app) = App::new(camera, wake, Sleep, board, Options::default())
-    {
-        app.run(&mut link, &mut store, WORK);
-    }
-    panic!("the memory map or the options are wrong")
+    // Short slices, since the bus stands still from the end of a read to the end of the slice.
+    let mut options = Options::default();
+    (options.pause_ms, options.slice, options.doze_ms) = (0, 10_000, DOZE_MS);
+    with_link((chip.UART0, chip.PIN_0, chip.PIN_1), chip.USB, |link| {
+        if let Ok(mut store) = Store::open(slots(chip.FLASH), None, WORK)
+            && let Ok(mut app) = App::new(camera, wake, panel, panel, options)
+        {
+            start_watchdog(chip.WATCHDOG);
+            app.run(link, &mut store, WORK);
+        }
+        panic!("the memory map or the options are wrong")
+    })
 }

@@ -1,0 +1,145 @@
+//! What the application tells a PC of the frame that it asked for with `Look`.
+//!
+//! The reply is a [`Sight`], and then as many [`Boxed`] as fit, best first.
+
+use super::observer::Event;
+use crate::camera;
+use crate::device;
+use crate::error::Error;
+use crate::input::frame::{Layout, PixelFormat, Rect, Turn};
+use crate::run::presence::PresenceState;
+use serde::{Deserialize, Serialize};
+use tinyvote_format::Decision;
+use tinyvote_format::link::{MAX_DATA, Span, Writer};
+use tinyvote_format::proved::Proved;
+
+/// A frame at the start of the work buffer, and what became of it.
+#[derive(Serialize, Deserialize)]
+pub struct Sight {
+    /// The frame.
+    pub frame: Held,
+    /// The state that the wake pin shows.
+    pub state: PresenceState,
+    /// What the model made of it.
+    pub seen: Seen,
+}
+
+/// A frame's size, format, turn and mirroring, and its bytes.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Held((u16, u16), u32, PixelFormat, Turn, bool, Span);
+
+impl Held {
+    fn new(layout: Layout, pixels: &[u8]) -> Self {
+        let Layout {
+            width,
+            height,
+            stride,
+            format,
+            turn,
+            mirror,
+        } = layout;
+        Self(
+            (width, height),
+            stride,
+            format,
+            turn,
+            mirror,
+            Span::of(pixels),
+        )
+    }
+
+    /// Its bytes.
+    pub fn span(&self) -> Span {
+        self.5
+    }
+
+    /// How it lies there.
+    pub fn layout(&self) -> Layout {
+        let Self((width, height), stride, format, turn, mirror, _) = *self;
+        Layout {
+            width,
+            height,
+            stride,
+            format,
+            turn,
+            mirror,
+        }
+    }
+}
+
+/// What a model made of a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Seen {
+    /// A detector found this many boxes.
+    Boxes(u16),
+    /// A model of whole frames decided this.
+    Class(Decision),
+    /// The frame needed no scan.
+    Skipped,
+    /// The store is empty.
+    NoModel,
+    /// The model cannot look at it.
+    Refused(Error),
+}
+
+/// A box, the bits of its score, and its class.
+pub type Boxed = (Rect, i32, u16);
+
+/// The reply, as it is made.
+pub(super) struct Report {
+    /// Whether a PC asked for the frame that is being taken.
+    wanted: bool,
+    frame: Option<Held>,
+    bytes: [u8; MAX_DATA],
+    length: Result<usize, device::Error>,
+}
+
+impl Report {
+    pub fn new(wanted: bool) -> Self {
+        Self {
+            wanted,
+            frame: None,
+            bytes: [0; _],
+            length: Err(device::Error::CameraFailed),
+        }
+    }
+
+    pub fn captured(&mut self, layout: Layout, pixels: &[u8]) {
+        self.frame = self.wanted.then(|| Held::new(layout, pixels));
+    }
+
+    #[inline(never)]
+    pub fn finish(&mut self, event: Event<'_>, state: PresenceState) {
+        if core::mem::take(&mut self.wanted) {
+            self.length = self.write(event, state);
+        }
+    }
+
+    fn write(&mut self, event: Event<'_>, state: PresenceState) -> Result<usize, device::Error> {
+        let (frame, seen) = match (self.frame, event) {
+            (_, Event::CaptureFailed(cause)) => return Err(device::Error::Camera(cause)),
+            (None, Event::Refused(error @ Error::Scratch { .. })) => return Err(error.into()),
+            (None, _) => return Err(device::Error::Camera(camera::Error::Mode)),
+            (Some(frame), Event::Scanned(found)) => (frame, Seen::Boxes(found.len() as u16)),
+            (Some(frame), Event::Classified(decision)) => (frame, Seen::Class(decision)),
+            (Some(frame), Event::Skipped) => (frame, Seen::Skipped),
+            (Some(frame), Event::NoModel) => (frame, Seen::NoModel),
+            (Some(frame), Event::Refused(error)) => (frame, Seen::Refused(error)),
+        };
+        let mut writer = Writer::new(&mut self.bytes);
+        let mut length = writer.push(&Sight { frame, state, seen }).proved();
+        if let Event::Scanned(found) = event {
+            let boxes = found
+                .iter()
+                .map(|it| (it.rect, it.score.to_bits(), it.class.0));
+            let lengths = boxes.map_while(|boxed: Boxed| writer.push(&boxed));
+            length = lengths.last().unwrap_or(length);
+        }
+        Ok(length)
+    }
+
+    pub fn reply(&self) -> Result<&[u8], device::Error> {
+        self.length.map(|length| self.bytes.get(..length).proved())
+    }
+}

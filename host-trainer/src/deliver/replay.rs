@@ -1,0 +1,113 @@
+//! What a simulated or emulated device sees: recorded frames or readings, round and round.
+
+use crate::base::error::{OptionFault, Result};
+use crate::base::file::has_ending;
+use crate::data::pictures::{self, Picture, Video, is_video};
+use crate::data::{CAPTURED, Dataset, table};
+use image::imageops::FilterType;
+use std::path::Path;
+use tinyvote_firmware::camera::{self, Camera};
+use tinyvote_firmware::scan::{Layout, PixelFormat};
+
+/// Larger frames are shrunk to fit this, which is the most that the boards' camera gives.
+const LONGEST_SIDE: u32 = 320;
+const MOST_FRAMES: usize = 1000;
+
+pub(super) enum Replay {
+    Frames(Film),
+    Readings(Dataset),
+}
+
+impl Replay {
+    pub fn open(path: &Path) -> Result<Self> {
+        if has_ending(path, &["csv", "tsv", "arff", "xlsx"]) {
+            return table::readings(path, CAPTURED.1).map(Self::Readings);
+        }
+        let options = pictures::Options {
+            colour: true,
+            ..Default::default()
+        };
+        let mut film = Film::default();
+        if is_video(path) {
+            Video::open(path, &options)?.try_for_each(|frame| film.add(&frame?))?;
+        } else {
+            let (paths, _) = options.list(&[path.into()])?;
+            Film::check_length(paths.len())?;
+            paths
+                .iter()
+                .try_for_each(|path| film.add(&options.open(path)?))?;
+        }
+        Film::check_length(film.frames.len())?;
+        Ok(Self::Frames(film))
+    }
+}
+
+/// Frames in colour, all of the first one's size.
+#[derive(Default)]
+pub(super) struct Film {
+    frames: Vec<Picture>,
+    shown: usize,
+}
+
+impl Film {
+    fn check_length(frames: usize) -> Result<()> {
+        let expected = format!("from 1 to {MOST_FRAMES} frames");
+        Ok(OptionFault::check(
+            (1..=MOST_FRAMES).contains(&frames),
+            "replay",
+            &expected,
+        )?)
+    }
+
+    /// A picture of another shape than the first is cropped about its middle.
+    fn add(&mut self, picture: &Picture) -> Result<()> {
+        Self::check_length(self.frames.len() + 1)?;
+        let (mut image, smooth) = (picture.image(), FilterType::Triangle);
+        if !self.frames.is_empty() {
+            image = image.resize_to_fill(self.size().0.into(), self.size().1.into(), smooth);
+        } else if image.width().max(image.height()) > LONGEST_SIDE {
+            image = image.resize(LONGEST_SIDE, LONGEST_SIDE, smooth);
+        }
+        let layout = Layout::new(
+            image.width() as u16,
+            image.height() as u16,
+            PixelFormat::Rgb888,
+        );
+        self.frames
+            .push(Picture::new(image.into_rgb8().into_raw(), layout)?);
+        Ok(())
+    }
+
+    /// Every frame in grey, end to end.
+    pub fn grey(&self) -> Vec<u8> {
+        self.frames
+            .iter()
+            .flat_map(|frame| frame.grey().into_raw())
+            .collect()
+    }
+
+    fn next(&mut self) -> &Picture {
+        self.shown += 1;
+        &self.frames[(self.shown - 1) % self.frames.len()]
+    }
+}
+
+impl Camera for Film {
+    fn size(&self) -> (u16, u16) {
+        self.frames[0].layout().size()
+    }
+
+    fn capture(&mut self, grey: &mut [u8]) -> Result<(), camera::Error> {
+        grey.copy_from_slice(&self.next().grey());
+        Ok(())
+    }
+
+    fn colour_layout(&self) -> Option<Layout> {
+        Some(self.frames[0].layout())
+    }
+
+    fn capture_colour(&mut self, pixels: &mut [u8]) -> Result<(), camera::Error> {
+        pixels.copy_from_slice(self.next().bytes());
+        Ok(())
+    }
+}

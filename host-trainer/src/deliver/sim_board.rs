@@ -1,0 +1,92 @@
+//! The simulator's board: its replayed sensors, or the camera application on replayed frames.
+
+use super::replay::Film;
+use crate::data::Dataset;
+use embedded_hal::{delay::DelayNs, digital};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use tinyvote_firmware::app::{App, Observer, Options};
+use tinyvote_firmware::device::{Board, Error};
+
+const NAME: &str = "sim";
+
+/// Gives the next row of a table, if it has one, whenever it is asked for readings.
+#[derive(Default)]
+pub(super) struct Sensors {
+    pub table: Option<Dataset>,
+    pub shown: usize,
+}
+
+impl Board for Sensors {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
+        let table = self.table.as_ref().ok_or(Error::NoSensors)?;
+        let row = self
+            .shown
+            .checked_rem(table.row_count())
+            .ok_or(Error::NoSensors)?;
+        for (column, &reading) in table.schema.columns.iter().zip(table.row(row)) {
+            put(&column.name, reading);
+        }
+        self.shown += 1;
+        Ok(())
+    }
+}
+
+/// The application's pin, sleep and board. Time stands still: a nap ends the run, so frames are
+/// taken only when the PC asks for one.
+#[derive(Clone, Default)]
+pub(super) struct Still {
+    napped: Arc<AtomicBool>,
+}
+
+pub(super) type Watcher = App<Film, Still, Still, Still>;
+
+pub(super) fn watcher(film: Film) -> Watcher {
+    let still = Still::default();
+    let app = App::new(
+        film,
+        still.clone(),
+        still.clone(),
+        still,
+        Options::default(),
+    );
+    app.expect("the default options are in range")
+}
+
+impl Board for Still {
+    fn name(&self) -> &str {
+        NAME
+    }
+}
+
+impl Observer for Still {
+    fn keep_running(&mut self) -> bool {
+        !self.napped.swap(false, Relaxed)
+    }
+}
+
+impl DelayNs for Still {
+    fn delay_ns(&mut self, _: u32) {
+        self.napped.store(true, Relaxed);
+    }
+}
+
+impl digital::ErrorType for Still {
+    type Error = Infallible;
+}
+
+/// The PC reads the pin's level from each frame's state.
+impl digital::OutputPin for Still {
+    fn set_low(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn set_high(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+// Asks for one frame after another. All that the device says is set as text.
+const part = (id) => document.getElementById(id);
+const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+let paused = false;
+let count = 0;
+
+part("pause").onclick = () => {
+  paused = !paused;
+  part("pause").textContent = paused ? "Go on" : "Pause";
+};
+
+function box({ rect, label }, [width, height]) {
+  const outline = document.createElement("div");
+  outline.className = "box";
+  outline.style.left = `${(100 * rect.x) / width}%`;
+  outline.style.top = `${(100 * rect.y) / height}%`;
+  outline.style.width = `${(100 * rect.width) / width}%`;
+  outline.style.height = `${(100 * rect.height) / height}%`;
+  outline.appendChild(document.createElement("span")).textContent = label;
+  return outline;
+}
+
+function show(frame) {
+  part("picture").src = frame.picture;
+  part("picture").alt = "The camera's frame";
+  part("boxes").replaceChildren(...frame.boxes.map((found) => box(found, frame.size)));
+  part("wake").className = frame.wake ? "high" : "";
+  const texts = {
+    device: frame.device,
+    wake: frame.wake === null ? "unknown" : frame.wake ? "high" : "low",
+    state: frame.state ?? "unknown",
+    seen: frame.seen,
+    model: frame.model_id ?? "none",
+    count: ++count,
+  };
+  for (const [id, text] of Object.entries(texts)) part(id).textContent = text;
+}
+
+async function watch() {
+  for (;;) {
+    // A simulator would otherwise race through its frames.
+    const pace = sleep(100);
+    if (!paused && !document.hidden) {
+      const ended = { error: "tinyvote has stopped" };
+      const frame = await fetch("frame").then((reply) => reply.json()).catch(() => ended);
+      part("error").textContent = frame.error ?? "";
+      if (frame.error) await sleep(1000);
+      else show(frame);
+    }
+    await pace;
+  }
+}
+
+watch();
