@@ -22,7 +22,7 @@
 //!
 //! | To | Call |
 //! |---|---|
-//! | Read examples | [`data::for_training`], [`data::for_model`] |
+//! | Read examples | [`data::for_training`], [`data::for_model`], [`data::for_training_in_memory`] |
 //! | Train | [`train::fit`], [`train::shard`], [`train::cascade::fit`] for a detector |
 //! | Import a network | [`model::import()`], [`model::import_trunk`] for a new head |
 //! | Cross-validate | [`train::cross_validate`] |
@@ -58,7 +58,7 @@ pub mod train;
 pub use base::error::{self, Error, Result};
 pub use base::progress::Progress;
 #[cfg(feature = "cli")]
-pub use cli::{command, main};
+pub use cli::{command, main, run};
 pub use model::Trained;
 
 /// Another path to the tables in memory of [`data`].
@@ -74,7 +74,9 @@ pub mod read {
     };
 }
 
-// For the workspace's own tests. None of these is a stable API.
+// For the workspace's own tests and Python package. None of these is a stable API.
+#[doc(hidden)]
+pub use base::file::check_destination;
 #[doc(hidden)]
 pub use data::samples;
 

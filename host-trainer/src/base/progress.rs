@@ -7,6 +7,12 @@ pub trait Progress: Sync {
 
     /// One step of the stage is done.
     fn step(&self) {}
+
+    /// A long step goes on, as a network's does after each epoch.
+    ///
+    /// To abandon training or an upload, unwind from here and from `step` with
+    /// [`std::panic::resume_unwind`], and catch that around the call.
+    fn pulse(&self) {}
 }
 
 impl Progress for () {}

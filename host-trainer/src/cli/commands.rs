@@ -188,20 +188,27 @@ pub fn command() -> clap::Command {
 /// Runs the command line.
 #[doc(hidden)]
 pub fn main() -> ExitCode {
-    let Err(error) = Cli::parse().run() else {
-        return ExitCode::SUCCESS;
+    run(std::env::args_os().collect()).into()
+}
+
+/// Runs these arguments, of which the first names the program, and gives the exit code. A process
+/// may do so once.
+#[doc(hidden)]
+pub fn run(arguments: Vec<std::ffi::OsString>) -> u8 {
+    let Err(error) = Cli::parse_from(arguments).run() else {
+        return 0;
     };
     // Only printing gives a bare I/O error: the library wraps its own.
     if error
         .downcast_ref::<io::Error>()
         .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
     {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     let lines: Vec<String> = format!("error: {}", terminal::message(&error))
         .lines()
         .map(printable)
         .collect();
     terminal::note(lines.join("\n"));
-    crate::deliver::exit_code(&error).into()
+    crate::deliver::exit_code(&error)
 }

@@ -27,4 +27,4 @@ mod size;
 mod terminal;
 mod train;
 
-pub use commands::{command, main};
+pub use commands::{command, main, run};

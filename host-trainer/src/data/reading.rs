@@ -2,9 +2,9 @@
 
 use super::examples::{Examples, FrontEnd, Inputs, Origins};
 use super::pictures::{self, folders};
-use super::table::{self, Labels, Roles};
-use super::{dataset::Dataset, tensors, trunk::Trunk};
-use crate::base::error::{Error, ModelFault, OptionFault, Result};
+use super::table::{self, Labels, Roles, Values};
+use super::{dataset::Dataset, dataset::Schema, tensors, trunk::Trunk};
+use crate::base::error::{Error, ModelFault, OptionFault, ReadFault, Result};
 use crate::base::file::has_ending;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -138,6 +138,22 @@ pub fn for_model(
             Ok(looked_at(found, opening))
         }
     }
+}
+
+/// As [`for_training`], for a table that is held as named columns. Its rows count from 1.
+pub fn for_training_in_memory(
+    columns: Vec<(String, Values)>,
+    roles: &Roles,
+) -> Result<Examples, ReadFault> {
+    table::training_in_memory(columns, roles).map(rows)
+}
+
+/// As [`for_model`] without labels, for a table that is held as named columns.
+pub fn for_model_in_memory(
+    columns: Vec<(String, Values)>,
+    schema: &Schema,
+) -> Result<Examples, ReadFault> {
+    table::matching_in_memory(columns, schema).map(rows)
 }
 
 impl Examples {

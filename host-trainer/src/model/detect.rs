@@ -34,7 +34,7 @@ pub struct ScanOptions {
 
 impl ScanOptions {
     /// The firmware's options for `picture`.
-    pub(crate) fn for_picture(&self, picture: &Picture) -> Result<Options> {
+    pub fn for_picture(&self, picture: &Picture) -> Result<Options> {
         let (width, height) = picture.layout().size();
         self.for_size((width.into(), height.into()))
     }

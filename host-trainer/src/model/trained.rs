@@ -72,7 +72,7 @@ impl Trained {
     }
 
     /// For each row of `data`, the decision, and the evidence for each class as the bits of a score.
-    pub(crate) fn weigh(&self, data: &Dataset) -> Result<(Vec<Decision>, Vec<Vec<i32>>)> {
+    pub fn weigh(&self, data: &Dataset) -> Result<(Vec<Decision>, Vec<Vec<i32>>)> {
         let rows = self.each_row(data, |classifier| {
             let mut all = Vec::new();
             let decision = classifier.decide_traced(|step| {

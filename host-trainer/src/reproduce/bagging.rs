@@ -73,7 +73,7 @@ impl Run<'_> {
             folds: None,
             seed: self.seed,
         };
-        let network = members.member(fold + FOLDS * bag).network;
+        let network = members.member(fold + FOLDS * bag, &()).network;
         Ok(Member {
             outputs: crx::encode(self.data, &training)?.through(&network),
             test,

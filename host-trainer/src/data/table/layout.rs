@@ -28,6 +28,16 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    /// That of a table whose `names` stand apart from its rows.
+    pub fn declared(names: Vec<String>) -> Self {
+        Self {
+            padded_length: names.len() + 1,
+            names,
+            has_header: true,
+            ..Self::default()
+        }
+    }
+
     /// Whether `row` is a comment. A first cell such as `#ff0000` or `#N/A` may be data.
     pub fn is_comment(&self, row: &Row) -> bool {
         let fits = (self.names.len()..=self.padded_length).contains(&row.len());

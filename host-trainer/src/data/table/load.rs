@@ -2,7 +2,7 @@
 
 use super::fill::{self, Loaded};
 use super::options::{Labels, Options, Roles};
-use super::{align, infer, table::Table};
+use super::{align, infer, memory::Values, table::Table};
 use crate::base::error::{Error, ReadFault, Result};
 use crate::data::dataset::{Column, Dataset, Schema};
 use std::path::Path;
@@ -14,18 +14,28 @@ pub(crate) fn training(
     roles: &Roles,
     like: Option<&Schema>,
 ) -> Result<Loaded> {
-    let read = || {
-        let table = Table::open(path, options, like)?;
-        let plan = match like {
-            Some(schema) => align::plan(&table, schema, roles, Labels::Required, Vec::new())?,
-            None => infer::plan(&table, roles)?,
-        };
-        let mut loaded = fill::fill(&table, plan)?;
-        infer::check_classes(&loaded.dataset)?;
-        infer::note_markers(&table, &mut loaded);
-        Ok::<_, ReadFault>(loaded)
+    Table::open(path, options, like)
+        .and_then(|table| to_learn_from(&table, roles, like))
+        .map_err(|fault| Error::read(path, fault))
+}
+
+/// As [`training`], for columns in memory.
+pub(crate) fn training_in_memory(
+    columns: Vec<(String, Values)>,
+    roles: &Roles,
+) -> Result<Loaded, ReadFault> {
+    to_learn_from(&Table::hold(columns, &Options::default())?, roles, None)
+}
+
+fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<Loaded, ReadFault> {
+    let plan = match like {
+        Some(schema) => align::plan(table, schema, roles, Labels::Required, Vec::new())?,
+        None => infer::plan(table, roles)?,
     };
-    read().map_err(|fault| Error::read(path, fault))
+    let mut loaded = fill::fill(table, plan)?;
+    infer::check_classes(&loaded.dataset)?;
+    infer::note_markers(table, &mut loaded);
+    Ok(loaded)
 }
 
 /// Reads a table for a model with this `schema`, matching columns by name. The columns that
@@ -53,4 +63,15 @@ pub(crate) fn readings(path: &Path, label: &str) -> Result<Dataset> {
     let sensors = table.names().iter().filter(|name| *name != label);
     let schema = Schema::new(sensors.map(Column::numeric).collect(), label, Vec::new());
     Ok(matching(path, &options, &schema, Labels::Ignored, &[])?.dataset)
+}
+
+/// As [`matching`] without labels, for columns in memory.
+pub(crate) fn matching_in_memory(
+    columns: Vec<(String, Values)>,
+    schema: &Schema,
+) -> Result<Loaded, ReadFault> {
+    let (options, roles) = (Options::default(), Roles::default());
+    let table = Table::hold(columns, &options)?;
+    let plan = align::plan(&table, schema, &roles, Labels::Ignored, Vec::new())?;
+    fill::fill(&table, plan)
 }

@@ -1,4 +1,4 @@
-//! Reads tables as people save them: delimited text, ARFF and `.xlsx`.
+//! Reads tables as people save them: delimited text, ARFF and `.xlsx`; and columns in memory.
 //!
 //! A format yields rows of text (`source`), `layout` finds the header among them, `infer` or
 //! `align` decides what each column means, and `fill` turns the rows into numbers. Each step
@@ -15,6 +15,7 @@ mod layout;
 mod lines;
 mod load;
 mod markers;
+mod memory;
 mod options;
 mod records;
 mod row;
@@ -30,9 +31,10 @@ mod workbook;
 
 pub use super::cell::Decimal;
 pub use folds::folds;
+pub use memory::Values;
 pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
 pub(crate) use {
     fill::Loaded,
-    load::{matching, readings, training},
+load::{matching, matching_in_memory, readings, training, training_in_memory},
     records::records,
 };

@@ -6,6 +6,7 @@ use super::{
     arff, delimited,
     layout::{self, Layout},
     lines::Lines,
+    memory::Memory,
     options::Options,
     row::{Result, Row, Visitor},
 };
@@ -28,11 +29,13 @@ pub(super) enum Format {
     Arff(Vec<arff::Attribute>),
     #[cfg(feature = "workbooks")]
     Workbook(Sheet),
+    Memory(Memory),
 }
 
 pub(super) struct Source {
     pub format: Format,
-    file: File,
+    /// Every format has one, but memory.
+    file: Option<File>,
     encoding: Option<&'static Encoding>,
     skip: usize,
 }
@@ -60,7 +63,7 @@ impl Source {
         };
         let mut source = Self {
             format,
-            file,
+            file: Some(file),
             encoding,
             skip: options.skip_rows.unwrap_or(0),
         };
@@ -68,6 +71,19 @@ impl Source {
             source.find_delimiter();
         }
         Ok(source)
+    }
+
+    pub fn of(memory: Memory) -> Self {
+        Self {
+            format: Format::Memory(memory),
+            file: None,
+            encoding: None,
+            skip: 0,
+        }
+    }
+
+    fn file(&self) -> &File {
+        self.file.as_ref().expect("memory is not read as a file")
     }
 
     /// Takes the delimiter that cuts the most rows into one same number of cells.
@@ -115,8 +131,9 @@ impl Source {
         match &self.format {
             Format::Delimited(delimiter) => delimited::scan(self.lines()?, *delimiter, visit),
             Format::Arff(_) => arff::scan(self.lines()?, visit),
+            Format::Memory(memory) => memory.scan(visit),
             #[cfg(feature = "workbooks")]
-            Format::Workbook(sheet) => sheet.scan(&self.file, &mut |row| {
+            Format::Workbook(sheet) => sheet.scan(self.file(), &mut |row| {
                 if row.number > self.skip {
                     visit(row)
                 } else {
@@ -127,7 +144,7 @@ impl Source {
     }
 
     fn lines(&self) -> Result<Lines<'_>> {
-        let mut lines = Lines::new(&self.file, self.encoding)?;
+        let mut lines = Lines::new(self.file(), self.encoding)?;
         if matches!(self.format, Format::Delimited(_)) {
             lines.skip(self.skip)?;
         }
@@ -136,7 +153,7 @@ impl Source {
 
     /// Whether it is a workbook's sheet, whose rows end at their last value.
     pub fn is_sheet(&self) -> bool {
-        !matches!(self.format, Format::Delimited(_) | Format::Arff(_))
+        !matches!(self.format, Format::Delimited(_) | Format::Arff(_) | Format::Memory(_))
     }
 
     /// Whether a quick look shows more than `most` rows of data. If not, there may still be.
@@ -152,10 +169,10 @@ impl Source {
     }
 
     fn has_more_lines(&self, most: usize) -> io::Result<bool> {
-        if self.file.metadata()?.len() < 2 * most as u64 {
+        if self.file().metadata()?.len() < 2 * most as u64 {
             return Ok(false);
         }
-        let mut file = BufReader::with_capacity(1 << 16, &self.file);
+        let mut file = BufReader::with_capacity(1 << 16, self.file());
         file.rewind()?;
         let (mut feeds, mut returns) = (0, 0);
         while feeds.max(returns) < most {

@@ -226,7 +226,7 @@ impl Survey {
         };
         let found = |own| match table.source.format {
             Format::Delimited(_) => proved(own).or(proved(anywhere)),
-            Format::Arff(_) => Some(Decimal::Point),
+            Format::Arff(_) | Format::Memory(_) => Some(Decimal::Point),
             // A sheet's true numbers say nothing about those typed as text.
             #[cfg(feature = "workbooks")]
             Format::Workbook(_) => None,

@@ -4,6 +4,7 @@ use super::{
     arff::Kind,
     layout::{self, Hints, Layout},
     markers::Markers,
+    memory::{Memory, Values},
     options::{CELLS, Options, ROWS},
     row::{Result, Row},
     source::{Format, Source},
@@ -28,13 +29,7 @@ impl<'a> Table<'a> {
     pub fn open(path: &Path, options: &'a Options, schema: Option<&Schema>) -> Result<Self> {
         let source = Source::open(path, options)?;
         let layout = if let Format::Arff(attributes) = &source.format {
-            Layout {
-                names: attributes.iter().map(|a| a.name.clone()).collect(),
-                has_header: true,
-                first_row: 0,
-                padded_length: attributes.len() + 1,
-                ..Layout::default()
-            }
+            Layout::declared(attributes.iter().map(|a| a.name.clone()).collect())
         } else {
             let extension = path.extension().unwrap_or_default();
             let hints = Hints {
@@ -51,19 +46,30 @@ impl<'a> Table<'a> {
         if source.plainly_exceeds(most, &layout)? {
             check_size(most + 1, width)?;
         }
-        let may_repeat = layout.has_header && !matches!(source.format, Format::Arff(_));
+        Ok(Self::new(source, layout, options))
+    }
+
+    /// The table of these named `columns`.
+    pub fn hold(columns: Vec<(String, Values)>, options: &'a Options) -> Result<Self> {
+        let memory = Memory::new(columns)?;
+        let layout = Layout::declared(memory.names.clone());
+        Ok(Self::new(Source::of(memory), layout, options))
+    }
+
+    fn new(source: Source, layout: Layout, options: &'a Options) -> Self {
+        let may_repeat = layout.has_header && !matches!(source.format, Format::Arff(_) | Format::Memory(_));
         let word = layout
             .names
             .iter()
             .find(|name| Cell::read(name) == Cell::Word);
-        Ok(Self {
+        Self {
             header_word: word.filter(|_| may_repeat).cloned(),
             folded_names: layout.names.iter().map(|name| names::fold(name)).collect(),
             markers: Markers::new(&options.missing),
             source,
             layout,
             options,
-        })
+        }
     }
 
     pub fn names(&self) -> &[String] {
@@ -74,6 +80,7 @@ impl<'a> Table<'a> {
     pub fn declared(&self, index: usize) -> Option<&Kind> {
         match &self.source.format {
             Format::Arff(attributes) => Some(&attributes[index].kind),
+            Format::Memory(memory) => memory.kinds[index].as_ref(),
             _ => None,
         }
     }

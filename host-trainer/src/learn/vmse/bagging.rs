@@ -3,6 +3,7 @@
 
 use super::descent::{self, Examples, Settings};
 use super::network::Network;
+use crate::base::progress::Progress;
 use crate::learn::layer::sigmoid;
 use crate::learn::random::Random;
 use crate::learn::split;
@@ -41,7 +42,7 @@ pub struct Bag<'a> {
 
 impl Bag<'_> {
     /// Member `index`, which depends on no other.
-    pub fn member(&self, index: usize) -> Member {
+    pub fn member(&self, index: usize, progress: &dyn Progress) -> Member {
         let random = &mut Random::new(self.seed, "bag", index);
         let (mut drawn, mut left_out) = match self.folds {
             Some(folds) => {
@@ -62,7 +63,7 @@ impl Bag<'_> {
         };
         let (training, validation) = (shown(&drawn), shown(&judged));
         Member {
-            network: descent::train(self.examples, &training, &validation, self.settings, random),
+            network: descent::train(self.examples, &training, &validation, self.settings, random, progress),
             left_out,
         }
     }

@@ -11,6 +11,7 @@
 //! equation 12 read literally, the variance term would vanish.
 
 use super::network::{Network, Pass, Update};
+use crate::base::progress::Progress;
 use crate::learn::random::Random;
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
@@ -163,6 +164,7 @@ pub fn train(
     validation: &[usize],
     settings: &Settings,
     random: &mut Random,
+    progress: &dyn Progress,
 ) -> Network {
     let outputs = if examples.classes() == 2 {
         1
@@ -176,6 +178,7 @@ pub fn train(
     let mut moments = run(&mut network, examples, &order, &settings, None);
     let (mut best, mut least, mut waited) = (network.clone(), f64::INFINITY, 0);
     for _ in 0..settings.max_epochs {
+        progress.pulse();
         random.shuffle(&mut order);
         let mse: Vec<f32> = moments.iter().map(|pool| pool.mse() as f32).collect();
         moments = run(
@@ -373,6 +376,7 @@ mod tests {
                 &rows,
                 &settings,
                 &mut Random::new(3, "test", 0),
+                &(),
             );
             run(&mut network, &points, &rows, &Settings::default(), None)
                 .iter()

@@ -175,7 +175,7 @@ impl<'a> Job<'a> {
         };
 
         bags.into_par_iter()
-            .map(|index| bag.member(index))
+            .map(|index| bag.member(index, progress))
             .inspect(|_| progress.step())
             .collect()
     }

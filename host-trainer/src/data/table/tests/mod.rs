@@ -6,6 +6,7 @@ mod forms;
 mod limits;
 mod logs;
 mod matching;
+mod memory;
 #[cfg(feature = "workbooks")]
 mod workbook;
 

@@ -1,0 +1,30 @@
+//! `tinyvote._native`: the library's calls in Python's types. The package beside this folder gives
+//! them their public shape, and `_native.pyi` states their types.
+
+mod errors;
+mod model;
+mod options;
+mod table;
+mod train;
+mod work;
+
+use pyo3::prelude::*;
+use std::{ffi::OsString, io::Write};
+
+/// Runs the command line, and gives its exit code.
+#[pyfunction]
+fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    let code = py.detach(|| tinyvote::run(arguments));
+    // Only a Rust program does this as it ends.
+    std::io::stdout().flush().ok();
+    code
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{command, errors::DeviceError, model::Model, train::fit};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
