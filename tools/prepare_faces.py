@@ -39,7 +39,7 @@ def drawn(random: np.random.Generator) -> Image.Image:
     picture = Image.new("L", (480, 360), paper)
     pen = ImageDraw.Draw(picture)
     for _ in range(random.integers(20, 250)):
-        x, y = random.integers(-20, 480), random.integers(-20, 360)
+        x, y = int(random.integers(-20, 480)), int(random.integers(-20, 360))
         width, height = random.lognormal(3, 0.8, 2)
         box, ink = (x, y, x + width, y + height), int(random.integers(256))
         thickness = int(random.integers(1, 5))

@@ -1,7 +1,11 @@
 //! The link: a device answers each sound packet once, whatever it holds and whatever came before.
 
-use crate::store::{Flash, blank, boot, takes_an_update};
-use crate::{script, seeds::MODELS, steps};
+use crate::store::{Flash, blank, boot, image_of, keeps_its_word, takes_an_update};
+use crate::{
+    script,
+    seeds::{MODELS, UPLOADS},
+    steps,
+};
 use embedded_io::{ErrorType, Read, ReadReady, Write};
 use serde::{Deserialize, Serialize, ser::SerializeTuple};
 use std::{collections::VecDeque, convert::Infallible};
@@ -23,6 +27,8 @@ enum Step<'a> {
     Run(Job, &'a [u8]),
     /// Sets the size of the work buffer.
     Work(u16),
+    /// Reboots with a key.
+    Key,
 }
 
 /// Bytes that postcard writes as they are.
@@ -80,6 +86,11 @@ impl Board for Counting {
         Ok((16, 12))
     }
 
+    fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
+        put("volts", 1.0);
+        Ok(())
+    }
+
     fn count_instructions(&mut self, task: &mut dyn FnMut()) -> Option<u32> {
         task();
         Some(u32::MAX)
@@ -130,16 +141,17 @@ fn pieces(bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
 pub fn run(input: &[u8]) {
     let mut device = Device {
         link: Link::new(Port::default()),
-        store: boot(blank()),
+        store: boot(blank(), false),
         work: vec![0; 4096],
         sequence: 0,
     };
+    let mut floor = None;
     for step in steps(input) {
         match step {
             Step::Noise(bytes) => drop(device.feed(bytes)),
             Step::Body(bytes) => device.ask(&Raw(bytes)),
             Step::Upload(model) => {
-                let file = &MODELS[usize::from(model) % MODELS.len()];
+                let file = &UPLOADS[usize::from(model) % UPLOADS.len()];
                 let length = file.len() as u32;
                 device.ask(&Request::Begin { length });
                 for (offset, bytes) in pieces(file) {
@@ -158,7 +170,9 @@ pub fn run(input: &[u8]) {
                 });
             }
             Step::Work(size) => device.work.resize(size.into(), 0),
+            Step::Key => device.store = boot(image_of(&device.store), true),
         }
+        keeps_its_word(&device.store, &mut floor);
     }
     takes_an_update(device.store);
 }
@@ -192,6 +206,18 @@ pub fn seeds() -> Vec<Vec<u8>> {
                 Step::Work(64),
             ]));
         }
+        let [confirm, rollback, key] =
+            [Request::Confirm, Request::Rollback, Request::Key].map(|it| write::record(&it));
+        seeds.push(script(&[
+            Step::Key,
+            Step::Upload(MODELS.len() as u8),
+            Step::Body(&confirm),
+            Step::Upload(MODELS.len() as u8 + index),
+            Step::Body(&confirm),
+            Step::Upload(index),
+            Step::Body(&rollback),
+            Step::Body(&key),
+        ]));
     }
     seeds
 }

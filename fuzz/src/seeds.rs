@@ -1,6 +1,7 @@
 //! Tiny valid models of every kind. In a trained one, most changes would only hit a weight.
 
 use std::{collections::BTreeMap, sync::LazyLock};
+use tinyvote::model::{SecretKey, Trained};
 use tinyvote_firmware::scratch_size;
 use tinyvote_firmware::trainer::{Draws, self_test_answer};
 use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source, Stage};
@@ -40,6 +41,24 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         .chain([indexed.expect("40 rules are worth an index")])
         .collect()
 });
+
+/// The key of a store that has one.
+pub(crate) fn key() -> SecretKey {
+    SecretKey::from_seed([1; 32]).unwrap()
+}
+
+/// The files, and then each again with a signature. Some share a release number.
+pub(crate) static UPLOADS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+    let signed = (0..)
+        .zip(MODELS.iter())
+        .map(|(index, file)| sign(file, index / 2));
+    MODELS.iter().cloned().chain(signed).collect()
+});
+
+pub(crate) fn sign(file: &[u8], release: u32) -> Vec<u8> {
+    let trained = Trained::from_bytes(file.into()).unwrap();
+    key().sign(&trained, release).unwrap().bytes().into()
+}
 
 fn layer(inputs: usize, count: usize, activation: Activation) -> Layer {
     let neuron = |neuron: usize| Neuron {

@@ -113,3 +113,18 @@ fn models_with_trunks_give_their_frozen_answers() {
         ));
     }
 }
+
+#[test]
+fn a_signed_model_verifies_and_a_keyed_store_keeps_its_release() {
+    let shell = thaw();
+    assert_eq!(
+        shell.json("verify signed.tvm --public-key key.pub")["release"],
+        2
+    );
+    let device = "--device sim:keyed-store.bin --public-key key.pub";
+    assert_eq!(
+        shell.ok(&format!("predict held rows.csv {device}")),
+        expected("rules")
+    );
+    shell.fails(&format!("device rollback {device}"), "none below 2");
+}

@@ -34,13 +34,19 @@ fn trust(key: Option<String>, oldest: u32) -> Result<String, String> {
 }
 
 fn constants() -> Result<String, String> {
-    let trust = trust(setting("TINYVOTE_PUBLIC_KEY"), number("TINYVOTE_OLDEST_RELEASE")?)?;
-    let names = setting("TINYVOTE_WITHHOLD").unwrap_or_default();
-    let withheld = names.split_terminator(',').map(|name| match name.trim() {
-        "snapshots" => Ok("Secret::Snapshots,"),
-        "downloads" => Ok("Secret::Downloads,"),
-        _ => Err("TINYVOTE_WITHHOLD takes snapshots, downloads, or both with a comma"),
-    });
+    let trust = trust(
+        setting("TINYVOTE_PUBLIC_KEY"),
+        number("TINYVOTE_OLDEST_RELEASE")?,
+    )?;
+    let names = setting("TINYVOTE_WITHHOLD");
+    let withheld = names
+        .iter()
+        .flat_map(|names| names.split_terminator(','))
+        .map(|name| match name.trim() {
+            "snapshots" => Ok("Secret::Snapshots,"),
+            "downloads" => Ok("Secret::Downloads,"),
+            _ => Err("TINYVOTE_WITHHOLD takes snapshots, downloads, or both with a comma"),
+        });
     Ok(format!(
         "/// The key that models must be signed with.
         pub const TRUST: Option<Trust> = {trust};

@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(tinyvote_checks C)
 
 set(TINYVOTE_CONV ON)
+set(TINYVOTE_SIGNED ON)
 add_subdirectory(.. tinyvote)
 add_executable(checks main.c inference.c trunks.c updates.c)
 target_compile_options(checks PRIVATE -std=c99 -g -Wall -Wextra -Werror)

@@ -177,10 +177,53 @@ static void check_link(void) {
     for (int i = 0; i < 3; i++) REFUSES_NULL(tv_link_init(link, &broken[i]));
 }
 
+#ifndef RELEASED_HEADER
+static void check_keys(void) {
+    const buffer key = read_file("key.bin"), one = read_file("one.tvm"), two = read_file("two.tvm");
+    tv_flash flash = new_flash(1024);
+    tv_store *store = NEW(tv_store);
+    tv_store_info held;
+    REFUSES_NULL(tv_store_open_signed(store, &flash, NULL, NULL, 0, scratch.bytes, scratch.size));
+    OK(tv_store_open_signed(store, &flash, NULL, key.bytes, 2, scratch.bytes, scratch.size));
+    GIVES(TV_ERROR_OLDER, update(store, one));
+    OK(tv_store_open_signed(store, &flash, NULL, key.bytes, 0, scratch.bytes, scratch.size));
+    OK(update(store, one));
+    OK(update(store, two));
+    GIVES(TV_ERROR_SIGNATURE, update(store, first));
+    GIVES(TV_ERROR_OLDER, tv_store_rollback(store));
+    OK(tv_store_describe(store, &held));
+    CHECK(runs(store, two) && held.has_previous);
+}
+
+static bool never_asked(void *context, uint8_t *grey, size_t size, uint16_t *width, uint16_t *height) {
+    (void)context, (void)grey, (void)size, (void)width, (void)height;
+    CHECK(!"a snapshot was taken");
+    return false;
+}
+
+static void check_secrets(void) {
+    line pc = {read_file("requests.bin"), "signed", true};
+    const tv_board board = {"checks", &pc, read_byte, send, approve, never_asked};
+    tv_link *link = NEW(tv_link);
+    tv_served served;
+    OK(tv_link_init(link, &board));
+    OK(tv_link_allow(link, false, true));
+    OK(tv_link_serve(link, boot(new_flash(4096)), scratch.bytes, scratch.size, &served));
+    CHECK(served == TV_SERVED_NEW_MODEL);
+    REFUSES_NULL(tv_link_allow(NULL, true, true));
+    REFUSES_NULL(tv_link_sensors(link, (const char *[]){NULL}, (float[]){0}, 1));
+    REFUSES_NULL(tv_link_sensors(link, (const char *[]){"a"}, NULL, 1));
+}
+#endif
+
 void check_updates(void) {
     first = read_file("first.tvm"), second = read_file("second.tvm");
     scratch = scratch_for(load(first));
     for (uint32_t page = 128; page <= SLOT; page *= 4) check_power_cuts(page);
     check_store();
     check_link();
+#ifndef RELEASED_HEADER
+    check_keys();
+    check_secrets();
+#endif
 }

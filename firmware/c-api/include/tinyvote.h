@@ -76,6 +76,10 @@ enum tv_status
   TV_ERROR_FINGERPRINT = -34,
   // The store has no such model.
   TV_ERROR_NO_MODEL = -35,
+  // The model is not signed with the store's key, or has been changed since.
+  TV_ERROR_SIGNATURE = -36,
+  // The model's release number is lower than the store takes.
+  TV_ERROR_OLDER = -37,
   // The port failed.
   TV_ERROR_PORT = -40,
 };
@@ -295,7 +299,7 @@ typedef struct tv_board {
   // Sends all of `bytes`, and returns whether it could.
   bool (*write)(void *context, const uint8_t *bytes, size_t size);
   // Whether to try the uploaded `file`, given what `tinyvote flash --signature` sent. With NULL,
-  // whoever reaches the port may replace the model.
+  // and no key in the store, whoever reaches the port may replace the model.
   bool (*approve)(void *context,
                   const uint8_t *file,
                   size_t file_size,
@@ -548,6 +552,17 @@ tv_status tv_frame_to_grey(const struct tv_frame *frame, uint8_t *grey, size_t s
 // Listens through `board`, which is copied.
 tv_status tv_link_init(struct tv_link *link, const struct tv_board *board);
 
+// Keeps things from whoever reaches the port. Without `snapshots` that is frames, readings and
+// the whole work buffer; without `downloads`, the model's file. A new link allows both.
+tv_status tv_link_allow(struct tv_link *link, bool snapshots, bool downloads);
+
+// Lets `tinyvote capture` record `count` sensors. Neither array is copied: the link sends what
+// `readings` holds when it is asked. NaN is a missing reading, and the names are UTF-8.
+tv_status tv_link_sensors(struct tv_link *link,
+                          const char *const *names,
+                          const float *readings,
+                          size_t count);
+
 // Answers the requests that have arrived. `served` is set even after `TV_ERROR_PORT`.
 //
 // A PC fills and reads `work` over several requests, so pass the same buffer each time, and leave
@@ -610,6 +625,17 @@ tv_status tv_store_open(struct tv_store *store,
                         uint8_t *scratch,
                         size_t size);
 
+// As `tv_store_open`, for a store that takes only models signed with `key`, the 32 bytes that
+// `tinyvote keygen` prints, and numbered `oldest_release` or higher. The key is copied. The
+// library must be built with signatures.
+tv_status tv_store_open_signed(struct tv_store *store,
+                               const struct tv_flash *flash,
+                               const uint32_t *fingerprint,
+                               const uint8_t *key,
+                               uint32_t oldest_release,
+                               uint8_t *scratch,
+                               size_t size);
+
 // Says what `store` holds.
 tv_status tv_store_describe(const struct tv_store *store, struct tv_store_info *info);
 
@@ -628,8 +654,8 @@ tv_status tv_store_write(struct tv_store *store,
                          const uint8_t *bytes,
                          size_t size);
 
-// The uploaded file as it lies in flash. A CRC is not authentication: check a signature over these
-// bytes, and veto the update by not finishing it.
+// The uploaded file as it lies in flash. An application may check these bytes in its own way, and
+// veto the update by not finishing it.
 tv_status tv_store_staged(const struct tv_store *store, const uint8_t **bytes, size_t *size);
 
 // Checks and self-tests the upload, and makes it active until the next reset. If it is refused,

@@ -5,7 +5,10 @@ use super::rows::MOST_RAW;
 use super::source::{Camera, Error};
 use crate::input::frame::Layout;
 use embedded_hal::{delay::DelayNs, spi::SpiDevice};
-use tinyvote_format::proved::{Proved, paired};
+use tinyvote_format::proved::Proved;
+
+/// The sleep between looks at a read that is waited for.
+const NAP_US: u32 = 50;
 
 /// An SPI device that reads by itself, into two buffers of its own in turn.
 pub trait Dma: SpiDevice {
@@ -80,7 +83,9 @@ impl<'a, S: Dma, D: DelayNs> Ahead<'a, S, D> {
                 let (end, rows) = (self.piece_end(first), self.mega.rows());
                 let next = self.read_from(end);
                 let raw = self.mega.spi.finished().chunks_mut(rows.raw_size().max(1));
-                paired(first..end, raw).for_each(|(y, raw)| rows.put(y, raw, self.grey));
+                (first..end)
+                    .zip(raw)
+                    .for_each(|(y, raw)| rows.put(y, raw, self.grey));
                 next
             }
             step => step,
@@ -108,6 +113,7 @@ impl<S: Dma, D: DelayNs> Camera for Ahead<'_, S, D> {
                 Step::Exposing if self.mega.wait(Error::Timeout).is_err() => {
                     break Err(Error::Timeout);
                 }
+                Step::Reading(_) => self.mega.delay.delay_us(NAP_US),
                 _ => {}
             }
         };

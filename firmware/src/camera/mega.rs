@@ -12,7 +12,7 @@ use super::source::{Camera, Error};
 use crate::input::frame::{Layout, PixelFormat, Turn};
 use embedded_hal::delay::DelayNs;
 use embedded_hal::spi::{Operation, SpiDevice};
-use tinyvote_format::proved::{Proved, paired};
+use tinyvote_format::proved::Proved;
 
 mod register {
     pub const FIFO_CONTROL: u8 = 0x04;
@@ -103,7 +103,7 @@ impl Default for MegaOptions {
 /// that is plugged in late, or browns out, therefore comes back by itself.
 pub struct Mega<S, D> {
     pub(super) spi: S,
-    delay: D,
+    pub(super) delay: D,
     options: MegaOptions,
     state: State,
     sensor: u8,
@@ -244,7 +244,7 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
             if colour {
                 let row = rows.colour(raw);
                 let place = buffer.get_mut(usize::from(y) * row.len()..).proved();
-                paired(place, row).for_each(|(to, byte)| *to = *byte);
+                place.iter_mut().zip(row).for_each(|(to, byte)| *to = *byte);
             } else {
                 rows.put(y, raw, buffer);
             }

@@ -58,21 +58,14 @@ impl Model {
         self.0.model().classes().map(String::from).collect()
     }
 
-    fn columns(&self) -> Vec<(String, Option<Vec<String>>)> {
-        let columns = Schema::of(&self.0.model()).columns.into_iter();
-        columns.map(|c| (c.name, c.categories)).collect()
-    }
-
     /// Fails unless the model classifies rows of a table.
-    fn check_takes_rows(&self) -> PyResult<()> {
-        match self.0.inputs().map_err(raised)?.front_end {
-            FrontEnd::Columns => Ok(()),
-            other => Err(invalid(format_args!("this model takes {other}, not a table"))),
-        }
+    fn columns(&self) -> PyResult<Vec<String>> {
+        let columns = schema(&self.0)?.columns.into_iter();
+        Ok(columns.map(|column| column.name).collect())
     }
 
-    /// For each row, as 32-bit integers: the class, the score, whether it is unsure, and the
-    /// evidence for each class. Also gives what to warn of.
+    /// For each row, as 32-bit integers: the class, the score, and the evidence for each class.
+    /// Also gives what to warn of.
     fn weigh<'py>(
         &self,
         py: Python<'py>,
@@ -81,11 +74,11 @@ impl Model {
     ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
         let (trained, columns) = (Arc::clone(&self.0), table::owned(columns)?);
         let (rows, notes) = work::run(py, threads, move |_| {
-            let schema = Schema::of(&trained.model());
+            let schema = schema(&trained)?;
             let examples = data::for_model_in_memory(columns, &schema).map_err(invalid)?;
             let (decisions, evidence) = trained.weigh(&examples.dataset).map_err(raised)?;
             let words = decisions.iter().zip(evidence).flat_map(|(one, evidence)| {
-                let decision = [one.class.0.into(), one.score.to_bits(), one.unsure.into()];
+                let decision = [one.class.0.into(), one.score.to_bits()];
                 decision.into_iter().chain(evidence)
             });
             let rows = Vec::from_iter(words.flat_map(i32::to_ne_bytes));
@@ -99,10 +92,11 @@ impl Model {
         &self,
         py: Python<'_>,
         pixels: &[u8],
-        (width, height, colour): (u16, u16, bool),
+        shape: (u16, u16, bool),
         given: Keywords<'_>,
     ) -> PyResult<(Vec<Found>, bool)> {
         self.0.threshold().map_err(raised)?;
+        let (width, height, colour) = shape;
         let format = [PixelFormat::Grey, PixelFormat::Rgb888][usize::from(colour)];
         let picture = Picture::new(pixels.into(), Layout::new(width, height, format));
         let picture = picture.map_err(raised)?;
@@ -147,6 +141,16 @@ impl Model {
                 .and_then(|mut device| device.flash(&trained, &flashing, progress));
             Ok(flashed.map_err(raised)? == Flashed::Uploaded)
         })
+    }
+}
+
+fn schema(trained: &Trained) -> PyResult<Schema> {
+    let inputs = trained.inputs().map_err(raised)?;
+    match inputs.front_end {
+        FrontEnd::Columns => Ok(inputs.schema),
+        other => Err(invalid(format_args!(
+            "this model takes {other}, not a table"
+        ))),
     }
 }
 

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use tinyvote::data::{self, table::Roles, table::Values};
 use tinyvote::train::{self, Options};
 
-/// Learns the classes in `label` from `columns`. Gives the model, and what to warn of.
+/// Learns the classes in `label` from `columns`. Gives the model, each row's class in it, and what to warn of.
 #[pyfunction]
 pub fn fit(
     py: Python<'_>,
@@ -15,7 +15,7 @@ pub fn fit(
     label: (String, Vec<String>),
     options: Keywords<'_>,
     threads: usize,
-) -> PyResult<(Model, Vec<String>)> {
+) -> PyResult<(Model, Vec<u16>, Vec<String>)> {
     let mut roles = Roles::default();
     roles.nominal = options.get("nominal")?.unwrap_or_default();
     roles.group = options.get("group")?;
@@ -25,7 +25,7 @@ pub fn fit(
         let examples = data::for_training_in_memory(columns, &roles).map_err(invalid)?;
         let outcome = train::fit(&examples, &options, progress).map_err(raised)?;
         let remarks = [said(&examples.notes), said(&outcome.warnings)].concat();
-        Ok((outcome.model.into(), remarks))
+        Ok((outcome.model.into(), examples.dataset.labels, remarks))
     })
 }
 
@@ -49,6 +49,5 @@ fn training(given: &Keywords<'_>) -> PyResult<Options> {
     options.positive = given.get("positive")?;
     options.recall = given.get("recall")?;
     options.false_alarms = given.get("false_alarms")?;
-    options.unsure_below = given.get("unsure_below")?;
     Ok(options)
 }

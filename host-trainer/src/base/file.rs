@@ -75,7 +75,7 @@ pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
         .any(|known| ending.eq_ignore_ascii_case(known))
 }
 
-/// As [`check_writable`], for a model, image or report, which never replaces a table or a picture.
+/// As [`check_writable`], for a model, image or report, which never replaces a table, a picture or a key.
 pub fn check_destination<'a>(
     path: &Path,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
@@ -88,6 +88,11 @@ pub fn check_destination<'a>(
     };
     if path.is_file() && (is_data(path) || followed(path).is_ok_and(|file| is_data(&file))) {
         return Err(cannot_write(path, WriteFault::Overwrites));
+    }
+    let mut start = [0; 10];
+    let read = |mut file: fs::File| io::Read::read_exact(&mut file, &mut start);
+    if path.is_file() && fs::File::open(path).and_then(read).is_ok() && start == *b"-----BEGIN" {
+        return Err(cannot_write(path, WriteFault::Exists));
     }
     check_writable(path, inputs)
 }

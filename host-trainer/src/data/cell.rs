@@ -54,7 +54,7 @@ impl Cell {
 }
 
 #[inline]
-pub(super) fn is_missing(text: &str) -> bool {
+pub(crate) fn is_missing(text: &str) -> bool {
     if text.as_bytes().last().is_some_and(u8::is_ascii_digit) {
         return false;
     }

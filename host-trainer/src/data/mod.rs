@@ -21,6 +21,6 @@ pub use dataset::{Column, Dataset, Schema};
 pub(crate) use examples::Raw;
 pub use examples::{Examples, FrontEnd, Inputs, Origins};
 pub use note::{FileNote, Note};
-pub(crate) use reading::CAPTURED;
 pub use reading::{Options, for_model, for_model_in_memory, for_training, for_training_in_memory};
 pub use trunk::Trunk;
+pub(crate) use {cell::is_missing, reading::CAPTURED};

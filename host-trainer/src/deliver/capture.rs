@@ -4,7 +4,7 @@ use super::connection::Connection;
 use crate::base::error::{Error, OptionFault, Result, WriteFault};
 use crate::base::file::{cannot_write, make_folder, read_file, replace_file, with_temporary};
 use crate::base::{progress::Progress, text::spreadsheet_cell};
-use crate::data::{CAPTURED, pictures::Picture};
+use crate::data::{CAPTURED, is_missing, pictures::Picture};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io::Write, thread};
@@ -54,7 +54,7 @@ impl Connection {
         options: &CaptureOptions,
         progress: &dyn Progress,
     ) -> Result<Captured> {
-        let expected = "a name that a folder can have, of letters, digits, spaces and -_.+, that starts with a letter or digit";
+        let expected = "a name that a folder can have, of letters, digits, spaces and -_.+, that starts with a letter or digit, and not NA or null";
         OptionFault::check(is_plain(label), "label", expected)?;
         if options.colour && options.readings {
             Err(OptionFault::Conflict("colour", "readings"))?;
@@ -103,6 +103,7 @@ impl Connection {
 fn is_plain(label: &str) -> bool {
     label.starts_with(char::is_alphanumeric)
         && !label.ends_with([' ', '.'])
+        && !is_missing(label)
         && label.len() <= 100
         && !label
             .contains(|c: char| c.is_control() || c.is_ascii_punctuation() && !"-_.+".contains(c))

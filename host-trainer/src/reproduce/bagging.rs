@@ -50,7 +50,7 @@ impl Run<'_> {
         let inputs = crx::encode(self.data, &Vec::from_iter(0..rows))?;
         let (training, test) = leaky_split(rows, fold, &mut Random::new(self.seed, "copy", bag));
         let random = &mut Random::new(self.seed, "leaky", fold + FOLDS * bag);
-        let network = vmse::train(&inputs, &training, &test, &self.settings, random);
+        let network = vmse::train(&inputs, &training, &test, &self.settings, random, &());
         Ok(Member {
             outputs: inputs.through(&network),
             test,

@@ -71,7 +71,7 @@ pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings>
         };
         // Every `nu` of a run starts from the same weights, and sees the rows in the same order.
         let random = &mut Random::new(seeds[index / nus.len()], "pre-filter", 0);
-        let network = vmse::train(&windows, &parts[0], &parts[1], &settings, random);
+        let network = vmse::train(&windows, &parts[0], &parts[1], &settings, random, &());
         let outputs = windows.through(&network);
         let of = |rows: &[usize]| {
             rows.iter()

@@ -28,8 +28,12 @@ fn last(rig: &Rig, frame: Vec<u8>, count: usize) -> Report {
 }
 
 fn info_request(sequence: u32) -> Vec<u8> {
+    packet(sequence, Request::Info)
+}
+
+fn packet(sequence: u32, request: Request) -> Vec<u8> {
     let mut frame = [0; MAX_PACKET];
-    let length = link::encode(sequence, &Request::Info, &mut frame).unwrap();
+    let length = link::encode(sequence, &request, &mut frame).unwrap();
     frame[..length].to_vec()
 }
 
@@ -74,7 +78,10 @@ fn a_snapshot_is_the_cameras_frame_even_for_a_slow_pc() {
 
     rig.world().frames = [vec![]].into();
     let refusal = format!("{:#}", device.snapshot().unwrap_err());
-    assert!(refusal.contains("gave no frame"), "{refusal}");
+    assert!(
+        refusal.contains("gave no frame: the camera did not finish"),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -181,4 +188,42 @@ fn a_colour_trunk_gets_colour_frames_in_slices_and_a_grey_camera_refuses_it() {
         format!("Classified({decision:?})")
     );
     assert!(rig.world().ticks > 20);
+}
+
+#[test]
+fn it_dozes_only_while_it_sees_nothing_and_nothing_stirs() {
+    let mut options = Options::default();
+    options.doze_ms = 5000;
+    let rig = watching(options);
+    // The pauses after each of `frames` but the last.
+    let pauses = |frames: &[Vec<u8>]| {
+        Vec::from_iter(
+            rig.show(frames)
+                .windows(2)
+                .map(|pair| pair[1].at_ms - pair[0].at_ms),
+        )
+    };
+    let round = [100, 100, 100, 100, 100, 5000];
+    assert_eq!(pauses(&vec![room(SIZE); 12]), [round, round].concat()[..11]);
+    assert!(rig.world().powered_down);
+
+    let start = rig.world().now_ms + 1000;
+    rig.world().motion = start..start + 2000;
+    assert_eq!(last(&rig, room(SIZE), 1).at_ms, start);
+    assert_eq!(pauses(&vec![room(SIZE); 19]), [100; 18]);
+    assert_eq!(pauses(&vec![person(SIZE); 20]), [100; 19]);
+    assert!(last(&rig, person(SIZE), 1).pin && !rig.world().powered_down);
+}
+
+#[test]
+fn a_repeated_look_is_answered_again_and_its_frame_stays() {
+    let (rig, look) = (awake(), packet(1, Request::Look { colour: false }));
+    let before = rig.world().captures;
+    let replies = [(); 2].map(|()| {
+        let (mut line, mut reply) = (rig.clone(), [0; MAX_PACKET]);
+        std::io::Write::write_all(&mut line, &look).unwrap();
+        assert!(std::io::Read::read(&mut line, &mut reply).unwrap() > 20);
+        reply
+    });
+    assert_eq!((replies[0], rig.world().captures), (replies[1], before + 1));
 }

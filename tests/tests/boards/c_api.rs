@@ -1,7 +1,7 @@
 //! The C library: its example under QEMU and valgrind, and its boundary under valgrind.
 
 use super::process::{Running, cargo_dir, succeed};
-use super::{models, scenes};
+use super::{models, scenes, signed};
 use std::{path::PathBuf, process::Command};
 use tinyvote::Trained;
 use tinyvote::deliver::Core;
@@ -148,7 +148,11 @@ fn the_example_is_clean_under_valgrind() {
     let shell = shell!();
     let mut running = Running::start(valgrind(
         &shell,
-        cmake(&shell, "example", &["-DTINYVOTE_CONV=ON"]),
+        cmake(
+            &shell,
+            "example",
+            &["-DTINYVOTE_CONV=ON", "-DTINYVOTE_SIGNED=ON"],
+        ),
     ));
     matches_the_host(&shell, &mut running);
     assert!(running.ends_well());
@@ -169,6 +173,9 @@ fn passes_the_checks(options: &[&str]) {
     let shell = shell!();
     shell.write("first.tvm", models::network(1, 5, 200).bytes());
     shell.write("second.tvm", models::network(2, 5, 200).bytes());
+    shell.write("key.bin", signed::key(1).public().0);
+    shell.write("one.tvm", signed::signed(1, 1).bytes());
+    shell.write("two.tvm", signed::signed(2, 2).bytes());
     shell.write("image.tvm", scenes::image_model().bytes());
     shell.write("trunk.tvm", crate::trunks::imported("mobile").bytes());
     for (from, to) in [("mobile.npy", "tensors.npy"), ("mobile.csv", "outputs.csv")] {

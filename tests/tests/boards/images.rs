@@ -1,14 +1,18 @@
-//! The real boards' firmware, as far as it can be checked without them.
+//! The size and layout of the real boards' firmware.
 
+use super::pico;
 use super::process::{build, succeed};
 use super::scenes::face;
 use std::{path::Path, process::Command};
 use tinyvote_firmware::store::{MemoryMap, RamFlash, Store};
 use tinyvote_tests::shell;
 
-/// The most flash for a program without convolutions, and for one with them.
-const PLAIN: usize = 64 << 10;
+/// The most flash for a program with USB, for one with convolutions, and for one with both.
+const WITH_USB: usize = 76 << 10;
 const WITH_CONVOLUTIONS: usize = 96 << 10;
+const WITH_BOTH: usize = 112 << 10;
+/// What a key may add.
+const KEY: usize = 24 << 10;
 
 /// The value of a symbol that the board's linker script defines.
 fn symbol(elf: &Path, name: &str) -> u32 {
@@ -56,10 +60,19 @@ fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap, most: usize) {
 
 #[test]
 fn the_picos_programs_fit_their_limits_and_agree_with_export() {
-    for (program, most) in [("pico-camera", WITH_CONVOLUTIONS), ("pico-sensors", PLAIN)] {
-        let elf = build("pico", "thumbv6m-none-eabi", program);
+    for (elf, most) in [
+        (pico::program("pico-sensors"), WITH_USB),
+        (pico::program("pico-camera"), WITH_BOTH),
+        (pico::for_a_fleet(), WITH_BOTH + KEY),
+    ] {
         fits_and_finds_an_exported_model(&elf, MemoryMap::PICO, most);
     }
+}
+
+#[test]
+fn only_firmware_with_a_key_links_the_curve() {
+    let has_curve = |elf| succeed(Command::new("arm-none-eabi-nm").arg(elf)).contains("ed25519");
+    assert!(!has_curve(pico::program("pico-camera")) && has_curve(pico::for_a_fleet()));
 }
 
 #[test]

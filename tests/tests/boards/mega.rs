@@ -1,9 +1,10 @@
 //! The ArduCAM Mega driver, against a mock of the camera's registers.
 
+use super::scenes::halved;
 use embedded_hal::delay::DelayNs;
 use embedded_hal::spi::{ErrorKind, ErrorType, Operation, SpiDevice};
 use std::{cell::RefCell, collections::VecDeque, rc::Rc};
-use tinyvote_firmware::camera::{Camera, Error, Mega, MegaOptions};
+use tinyvote_firmware::camera::{Ahead, Camera, Dma, Error, Mega, MegaOptions};
 use tinyvote_firmware::scan::{Frame, Layout, PixelFormat, Turn};
 
 const FIRST_GENERATION: [u8; 4] = [0x81, 0x82, 0x83, 0x84];
@@ -24,6 +25,9 @@ struct Chip {
 
     now: u32,
     resets: u32,
+    reset_at: u32,
+    /// The writes that switch it off and on.
+    power: Vec<(u8, u8)>,
     busy_until: u32,
     addressed: bool,
     format: u8,
@@ -53,8 +57,10 @@ impl Chip {
         match (address, value) {
             (0x07, 0x40) => {
                 (self.addressed, self.format, self.size) = (false, 1, (1600, 1200));
-                self.resets += 1;
+                (self.resets, self.reset_at) = (self.resets + 1, self.now);
             }
+            _ if self.now < self.reset_at + 1000 => panic!("written within a second of a reset"),
+            (0x02 | 0x0B..=0x0E | 0x28, _) => self.power.push((address, value)),
             (0x0A, 0x78) => self.addressed = true,
             (0x20 | 0x21, _) if !self.addressed => {}
             (0x20, _) if self.id >= 0x85 => (self.format, self.size) = (value, (1600, 1200)),
@@ -153,9 +159,53 @@ impl DelayNs for Wires {
     }
 }
 
+/// The bus with DMA, whose reads end at the third look.
+struct Patient {
+    wires: Wires,
+    buffers: [Vec<u8>; 2],
+    looks: Option<u32>,
+}
+
+impl ErrorType for Patient {
+    type Error = ErrorKind;
+}
+
+impl SpiDevice for Patient {
+    fn transaction(&mut self, operations: &mut [Operation<'_, u8>]) -> Result<(), ErrorKind> {
+        assert_eq!(self.looks, None, "the bus is in use");
+        self.wires.transaction(operations)
+    }
+}
+
+impl Dma for Patient {
+    const SIZE: usize = 4500;
+
+    fn start(&mut self, command: &[u8], length: usize) {
+        let mut bytes = vec![0; Self::SIZE];
+        self.transaction(&mut [
+            Operation::Write(command),
+            Operation::Read(&mut bytes[..length]),
+        ])
+        .unwrap();
+        (self.buffers[0], self.looks) = (bytes, Some(2));
+    }
+
+    fn finish(&mut self) -> bool {
+        self.looks = self.looks.unwrap().checked_sub(1);
+        self.looks.is_none() && {
+            self.buffers.swap(0, 1);
+            true
+        }
+    }
+
+    fn finished(&mut self) -> &mut [u8] {
+        &mut self.buffers[1]
+    }
+}
+
 struct Bench {
     chip: Rc<RefCell<Chip>>,
-    camera: Mega<Wires, Wires>,
+    camera: Box<dyn Camera>,
     options: MegaOptions,
 }
 
@@ -172,11 +222,31 @@ impl Bench {
         let mut options = MegaOptions::default();
         options.size = (96, 96);
         choose(&mut options);
-        let camera = Mega::new(Wires(chip.clone()), Wires(chip.clone()), options);
+        let camera = Box::new(Mega::new(Wires(chip.clone()), Wires(chip.clone()), options));
         Self {
             chip,
             camera,
             options,
+        }
+    }
+
+    fn working_ahead(mut self) -> Self {
+        let (wires, (width, height)) = (Wires(self.chip.clone()), self.options.size);
+        let bus = Patient {
+            wires: wires.clone(),
+            buffers: Default::default(),
+            looks: None,
+        };
+        let grey = vec![0; usize::from(width) * usize::from(height)].leak();
+        self.camera = Box::new(Ahead::new(Mega::new(bus, wires, self.options), grey));
+        self
+    }
+
+    /// As a scan does, with a millisecond for each slice.
+    fn scan(&mut self, slices: usize) {
+        for _ in 0..slices {
+            self.camera.work_ahead();
+            self.chip.borrow_mut().now += 1;
         }
     }
 
@@ -197,7 +267,16 @@ impl Bench {
         outcome?;
         let mut layout = Layout::new(options.size.0, options.size.1, options.format);
         (layout.turn, layout.mirror) = (options.turn, options.mirror);
-        let frame = Frame::new(&chip.picture, layout).unwrap();
+        let mut picture = chip.picture.clone();
+        if chip.size.0 != usize::from(options.size.0) {
+            let offset = usize::from(options.format == PixelFormat::Uyvy);
+            let brightness = Vec::from_iter(picture.into_iter().skip(offset).step_by(2));
+            picture = halved(&brightness, (320, 240))
+                .iter()
+                .flat_map(|&it| [it; 2])
+                .collect();
+        }
+        let frame = Frame::new(&picture, layout).unwrap();
         assert_eq!(frame.size(), (width, height));
         let mut expected = vec![0; width.into()];
         for (y, row) in (0..).zip(grey.chunks(width.into())) {
@@ -209,15 +288,14 @@ impl Bench {
 }
 
 #[test]
-fn both_generations_give_each_size_that_they_have() {
+fn both_generations_give_each_size() {
     for id in [&FIRST_GENERATION[..], &SECOND_GENERATION].concat() {
         for size in [(96, 96), (128, 128), (160, 120), (320, 240), (320, 320)] {
             let mut bench = Bench::new(id, |options| options.size = size);
-            if size == (160, 120) && FIRST_GENERATION.contains(&id) {
-                assert_eq!(bench.capture(), Err(Error::Mode));
-                continue;
-            }
-            assert_eq!(bench.camera.start(), Ok(id));
+            let wires = Wires(bench.chip.clone());
+            let mut camera = Mega::new(wires.clone(), wires, bench.options);
+            assert_eq!(camera.start(), Ok(id));
+            bench.camera = Box::new(camera);
             assert_eq!([bench.capture(), bench.capture()], [Ok(()); 2]);
             let chip = bench.chip.borrow();
             assert_eq!((chip.resets, chip.pictures), (1, 2));
@@ -343,4 +421,106 @@ fn a_colour_picture_is_the_cameras_own_with_its_layout() {
     assert_eq!(bench.camera.capture_colour(&mut pixels), Ok(()));
     assert!(pixels == bench.chip.borrow().picture);
     assert_eq!(bench.capture(), Ok(()));
+}
+
+#[test]
+fn a_halved_picture_keeps_its_colours() {
+    use PixelFormat::*;
+    // For each byte of two pixels, those of eight that it is the mean of.
+    for (format, sources) in [
+        (
+            Yuyv,
+            [
+                [0, 2, 640, 642],
+                [1, 5, 641, 645],
+                [4, 6, 644, 646],
+                [3, 7, 643, 647],
+            ],
+        ),
+        (
+            Uyvy,
+            [
+                [0, 4, 640, 644],
+                [1, 3, 641, 643],
+                [2, 6, 642, 646],
+                [5, 7, 645, 647],
+            ],
+        ),
+        (Rgb565Le, [[0; 4], [1; 4], [4; 4], [5; 4]]),
+    ] {
+        let mut bench = Bench::new(0x81, |o| (o.size, o.format) = ((160, 120), format));
+        let mut pixels = vec![0; 2 * 160 * 120];
+        assert_eq!(bench.camera.capture_colour(&mut pixels), Ok(()));
+        let picture = &bench.chip.borrow().picture;
+        for (at, &byte) in pixels.iter().enumerate() {
+            let block = &picture[at / 320 * 1280 + at % 320 / 4 * 8..];
+            let sum: u32 = sources[at % 4].iter().map(|&at| u32::from(block[at])).sum();
+            assert_eq!(u32::from(byte), (sum + 2) / 4, "{format:?} at {at}");
+        }
+    }
+}
+
+#[test]
+fn a_picture_taken_ahead_is_the_next_frame_unless_it_is_discarded_at_any_step() {
+    for (id, size) in [(0x81, (160, 120)), (0x85, (160, 120)), (0x85, (96, 96))] {
+        let mut bench =
+            Bench::new(id, |o| (o.size, o.turn) = (size, Turn::Quarter)).working_ahead();
+        bench.scan(5);
+        assert_eq!(bench.chip.borrow().resets, 0);
+        assert_eq!(bench.capture(), Ok(()));
+        for (slices, discarded) in [1, 35, 40, 200]
+            .into_iter()
+            .flat_map(|n| [(n, false), (n, true)])
+        {
+            let before = bench.chip.borrow().pictures;
+            bench.scan(slices);
+            if discarded {
+                bench.camera.discard();
+            }
+            let start = bench.chip.borrow().now;
+            assert_eq!(bench.capture(), Ok(()));
+            let chip = bench.chip.borrow();
+            assert_eq!(chip.pictures - before, 1 + usize::from(discarded));
+            assert_eq!(chip.now == start, slices > 1 && !discarded);
+        }
+    }
+}
+
+#[test]
+fn a_fault_met_ahead_is_the_next_captures_and_the_camera_recovers() {
+    let (have, need) = (0xFF_FFFF, 2 * 96 * 96);
+    for (level, error) in [(0x00, Error::Timeout), (0xFF, Error::Length { have, need })] {
+        let mut bench = Bench::with(|_| {}).working_ahead();
+        assert_eq!(bench.capture(), Ok(()));
+        bench.chip.borrow_mut().stuck = Some(level);
+        bench.scan(9);
+        assert_eq!(bench.capture(), Err(error));
+        bench.chip.borrow_mut().stuck = None;
+        assert_eq!((bench.capture(), bench.chip.borrow().resets), (Ok(()), 2));
+    }
+}
+
+#[test]
+fn each_sensor_is_powered_down_in_its_own_way_and_wakes_without_a_reset() {
+    let through = |flag| {
+        let words = [0, 0x28, 0xD0, 0, 0, 0x2A, 0x10, 0x7E, 0x0F, 0x12, 0, flag];
+        Vec::from_iter([0x0B, 0x0C, 0x0E, 0x0D].into_iter().cycle().zip(words))
+    };
+    for (id, down, up) in [
+        (0x82, vec![(2, 7)], vec![(2, 5)]),
+        (0x83, through(1), through(0)),
+        (0x87, vec![(0x28, 1)], vec![(0x28, 0)]),
+    ] {
+        let mut bench = Bench::new(id, |_| {}).working_ahead();
+        assert_eq!(bench.capture(), Ok(()));
+        bench.scan(37);
+        assert_eq!([(); 2].map(|()| bench.camera.power_down()), [Ok(()); 2]);
+        bench.scan(5);
+        assert_eq!(bench.chip.borrow().power, down);
+        let start = bench.chip.borrow().now;
+        assert_eq!(bench.capture(), Ok(()));
+        let chip = bench.chip.borrow();
+        assert_eq!((&chip.power, chip.resets), (&[down, up].concat(), 1));
+        assert!(chip.now - start > 300);
+    }
 }

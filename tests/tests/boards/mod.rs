@@ -3,10 +3,12 @@
 mod app;
 mod c_api;
 mod images;
+mod kits;
 mod mega;
+mod pico;
 mod process;
 mod replay;
 mod rig;
-mod scenes;
+pub mod scenes;
 
-use crate::delivery::models;
+use crate::delivery::{models, signed};

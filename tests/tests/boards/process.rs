@@ -4,8 +4,8 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::{path::PathBuf, thread, time::Duration};
-use tinyvote::deliver::{Device, Patience};
+use std::{fs, path::PathBuf, sync::Mutex, thread, time::Duration};
+use tinyvote::deliver::{Connection, Device, Patience, Port};
 use tinyvote_tests::root;
 
 /// Long, for a busy machine.
@@ -29,13 +29,32 @@ pub fn cargo_dir() -> PathBuf {
 
 /// Builds in a `folder` of the boards' workspace, and returns the path of its `program`.
 pub fn build(folder: &str, target: &str, program: &str) -> PathBuf {
+    build_with(folder, target, program, &[])
+}
+
+/// The same with `settings`, which include a key.
+pub fn build_with(folder: &str, target: &str, program: &str, settings: &[(&str, &str)]) -> PathBuf {
+    // Cargo gives every variant of a program the one path, so each is copied away in turn.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(root().join("firmware/boards").join(folder));
     cargo.args(["build", "--release", "--locked", "--target", target]);
-    cargo.args(["--bin", program]);
+    cargo
+        .args(["--bin", program])
+        .envs(settings.iter().copied());
     cargo.args((program == "pico-sensors").then_some("--no-default-features"));
+    cargo.args(settings.first().map(|_| "--features=signed"));
     succeed(cargo.arg("--target-dir").arg(cargo_dir()));
-    cargo_dir().join(target).join("release").join(program)
+    let built = cargo_dir().join(target).join("release").join(program);
+    let (copy, bytes) = (
+        built.with_extension(format!("{}.elf", settings.len())),
+        fs::read(built).unwrap(),
+    );
+    if fs::read(&copy).ok().as_ref() != Some(&bytes) {
+        fs::write(&copy, bytes).unwrap();
+    }
+    copy
 }
 
 /// A program that reports on its standard error. Dropping it kills it.
@@ -69,9 +88,21 @@ impl Running {
 
     /// Greets it. Dropping the device closes its input.
     pub fn connect(&mut self) -> Device {
+        self.greet(Device::connect).unwrap()
+    }
+
+    /// The same, for the calls that came after release 0.1.
+    pub fn connection(&mut self) -> Connection {
+        self.greet(Connection::connect).unwrap()
+    }
+
+    fn greet<T>(&mut self, connect: fn(&str, Box<dyn Port>, Patience) -> T) -> T {
         let (resend, give_up) = (Duration::from_secs(5), PATIENCE);
-        let line = Box::new(self.line.take().unwrap());
-        Device::connect("the program", line, Patience { resend, give_up }).unwrap()
+        connect(
+            "the program",
+            Box::new(self.line.take().unwrap()),
+            Patience { resend, give_up },
+        )
     }
 
     pub fn lines(&self) -> impl Iterator<Item = String> {

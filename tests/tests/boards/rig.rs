@@ -31,6 +31,9 @@ pub struct World {
     /// Bytes that arrive during each capture.
     pub chatter: VecDeque<Vec<u8>>,
     pub captures: usize,
+    pub powered_down: bool,
+    /// When a motion sensor is high.
+    pub motion: std::ops::Range<u32>,
     /// Whether the camera gives RGB565 too.
     pub has_colour: bool,
     pub outgoing: VecDeque<u8>,
@@ -77,6 +80,7 @@ impl Camera for Part {
             world.frames.pop_front();
         }
         world.incoming.extend(chatter.unwrap_or_default());
+        world.powered_down = false;
         (world.captures, world.ticks) = (world.captures + 1, 0);
         (!frame.is_empty())
             .then(|| grey.copy_from_slice(&frame))
@@ -89,6 +93,11 @@ impl Camera for Part {
 
     fn capture_colour(&mut self, pixels: &mut [u8]) -> Result<(), camera::Error> {
         self.capture(pixels)
+    }
+
+    fn power_down(&mut self) -> Result<(), camera::Error> {
+        self.get().powered_down = true;
+        Ok(())
     }
 }
 
@@ -163,6 +172,11 @@ impl Observer for Part {
             pin,
             at_ms,
         });
+    }
+
+    fn is_stirred(&mut self) -> bool {
+        let world = self.get();
+        world.motion.contains(&world.now_ms)
     }
 
     fn keep_running(&mut self) -> bool {

@@ -16,7 +16,7 @@ pub fn face() -> Trained {
     Trained::open("face").unwrap()
 }
 
-fn view(name: &str, crop: [f32; 4], (width, height): Size) -> Vec<u8> {
+pub fn view(name: &str, crop: [f32; 4], (width, height): Size) -> Vec<u8> {
     let photo = image::open(sample(name)).unwrap();
     let side = photo.width().min(photo.height()) as f32;
     let [x, y, w, h] = crop.map(|share| (share * side) as u32);
@@ -55,8 +55,27 @@ pub fn frame(pixels: &[u8], (width, height): Size) -> Frame<'_> {
     Frame::new(pixels, Layout::new(width, height, PixelFormat::Grey)).unwrap()
 }
 
+/// Each pixel is the mean of four.
+pub fn halved(pixels: &[u8], (width, _): Size) -> Vec<u8> {
+    let width = usize::from(width);
+    let mean = |rows: &[u8], x: usize| {
+        let sum: u32 = [x, x + 1, x + width, x + width + 1]
+            .map(|at| u32::from(rows[at]))
+            .iter()
+            .sum();
+        ((sum + 2) / 4) as u8
+    };
+    let rows = pixels.chunks(2 * width);
+    rows.flat_map(|rows| (0..width).step_by(2).map(move |x| mean(rows, x)))
+        .collect()
+}
+
 pub fn boxes(pixels: &[u8], size: Size) -> Vec<Detection> {
-    let (face, mut scratch) = (face(), vec![0; 1 << 16]);
+    boxes_of(&face(), pixels, size)
+}
+
+pub fn boxes_of(face: &Trained, pixels: &[u8], size: Size) -> Vec<Detection> {
+    let mut scratch = vec![0; 1 << 16];
     let mut detector =
         Detector::new(&face.model(), size, &Options::default(), &mut scratch).unwrap();
     detector
@@ -111,6 +130,10 @@ pub fn watch(
 
 /// A model of whole frames: whether the left half is brighter than the right.
 pub fn image_model() -> Trained {
+    image_model_of(["right", "left"])
+}
+
+pub fn image_model_of(classes: [&str; 2]) -> Trained {
     let mut columns = Vec::new();
     (0..2).for_each(|_| write::numeric_column(&mut columns, FEATURE, &[(0.0, 0), (255.0, 254)]));
     let layer = |activation, weights: &[i8]| Layer {
@@ -132,10 +155,7 @@ pub fn image_model() -> Trained {
         classes: 2,
     };
     let sections = Sections::default()
-        .with(
-            tag::NAMES,
-            write::names("side", ["right", "left"], ["0", "1"]),
-        )
+        .with(tag::NAMES, write::names("side", classes, ["0", "1"]))
         .with(tag::COLUMNS, columns)
         .with(tag::IMAGE, vec![2, 1])
         .with(

@@ -117,23 +117,54 @@ fn a_probe_is_given_the_exported_image_and_its_failure_is_reported() {
     use std::{fs, os::unix::fs::PermissionsExt};
     let shell = shell!();
     shell.write("model.tvm", small(0).bytes());
-    let flash = || {
+    let flash_with = |more: &[&str]| {
         let line = "flash model.tvm --probe RP2040 --probe-id 2e8a:000c:E66 --board pico --json";
         let mut command = shell.command(line.split(' '));
-        command.env("PATH", shell.path("")).output().unwrap()
+        command
+            .args(more)
+            .env("PATH", shell.path(""))
+            .output()
+            .unwrap()
     };
+    let flash = || flash_with(&[]);
     assert!(String::from_utf8_lossy(&flash().stderr).contains("install it"));
 
-    let script = "#!/bin/sh\necho $1 $2 $3 $4 $5 | /usr/bin/tee -a calls\n[ -z $6 ] || /bin/cp $6 got.hex\n[ ! -e unplugged ]\n";
+    let script = "#!/bin/sh\n\
+        for word; do [ -f $word ] && /bin/cp $word got.hex || words=\"$words $word\"; done\n\
+        echo $words | /usr/bin/tee -a calls\n\
+        case $*:$(/bin/ls) in *--allow-erase-all*) /bin/rm locked;; *locked*)\n\
+          echo it lacked the permission to do so: erase_all >&2; exit 1;; esac\n\
+        [ ! -e unplugged ]\n";
     shell.write("probe-rs", script);
     fs::set_permissions(shell.path("probe-rs"), PermissionsExt::from_mode(0o755)).unwrap();
     let report: Value = serde_json::from_slice(&flash().stdout).unwrap();
     assert_eq!(report["ok"], true, "{report}");
-    let calls = "download --chip=RP2040 --probe=2e8a:000c:E66 --binary-format=hex --verify\n\
-                 reset --chip=RP2040 --probe=2e8a:000c:E66\n";
+    let calls = "download --chip=RP2040 --probe=2e8a:000c:E66 --non-interactive --binary-format=hex --verify\n\
+                 reset --chip=RP2040 --probe=2e8a:000c:E66 --non-interactive\n";
     assert_eq!(String::from_utf8(shell.read("calls")).unwrap(), calls);
     shell.ok("export model.tvm --format hex --board pico -o model.hex");
     assert_eq!(shell.read("got.hex"), shell.read("model.hex"));
+
+    shell.write("locked", "");
+    let refusal = flash();
+    let said = String::from_utf8_lossy(&refusal.stderr);
+    assert!(
+        said.contains("the chip is locked") && said.contains("--erase-all"),
+        "{said}"
+    );
+    assert!(!flash_with(&["--erase-all"]).status.success() && shell.path("locked").exists());
+    shell.write("firmware.bin", [1; 512]);
+    assert!(
+        flash_with(&["--erase-all", "--join", "firmware.bin"])
+            .status
+            .success()
+    );
+    assert_eq!(
+        String::from_utf8_lossy(&shell.read("calls"))
+            .matches("erase")
+            .count(),
+        1
+    );
 
     shell.write("unplugged", "");
     assert_eq!(flash().status.code(), Some(3));

@@ -14,7 +14,11 @@ pub fn boot<F: MappedFlash>(flash: F) -> Store<F> {
     Store::open(flash, None, &mut [0; 4096]).unwrap()
 }
 
-fn upload(store: &mut Store<impl MappedFlash>, file: &[u8], packet: usize) -> Result<(), Error> {
+pub fn upload(
+    store: &mut Store<impl MappedFlash>,
+    file: &[u8],
+    packet: usize,
+) -> Result<(), Error> {
     store.begin(file.len() as u32)?;
     let mut packets = (0..).step_by(packet).zip(file.chunks(packet));
     packets.try_for_each(|(offset, bytes)| store.write(offset, bytes))

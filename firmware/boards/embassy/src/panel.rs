@@ -102,7 +102,10 @@ impl<L: OutputPin, M: InputPin + Wait> Observer for &Panel<L, M> {
         self.steady.set(Some(false));
         self.show();
         let (start, mut motion) = (Instant::now().as_millis(), self.motion.borrow_mut());
-        let (end, mut rise) = (Instant::from_millis(start + u64::from(ms)), pin!(motion.wait_for_high()));
+        let (end, mut rise) = (
+            Instant::from_millis(start + u64::from(ms)),
+            pin!(motion.wait_for_high()),
+        );
         // Each of these arms its interrupt.
         let _ = poll(Timer::at(end));
         let mut risen = poll(rise.as_mut()).is_ready();

@@ -1,7 +1,7 @@
 //! Waiting with the core stopped.
 
-use core::{future::pending, pin::pin};
 use core::task::{Context, Poll, Waker};
+use core::{future::pending, pin::pin};
 use embassy_time::{Duration, Instant, Timer};
 use embedded_hal::delay::DelayNs;
 
@@ -11,7 +11,10 @@ pub struct Sleep;
 
 impl DelayNs for Sleep {
     fn delay_ns(&mut self, ns: u32) {
-        within(Duration::from_micros(ns.div_ceil(1000).into()), pending::<()>());
+        within(
+            Duration::from_micros(ns.div_ceil(1000).into()),
+            pending::<()>(),
+        );
     }
 }
 

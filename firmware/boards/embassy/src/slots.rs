@@ -62,7 +62,9 @@ impl<F: NorFlash> NorFlash for Slots<F> {
     fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
         check_erase(self, from, to)?;
         (from..to).step_by(F::ERASE_SIZE).try_for_each(|page| {
-            self.change(|flash, start| flash.erase(start + page, start + page + F::ERASE_SIZE as u32))
+            self.change(|flash, start| {
+                flash.erase(start + page, start + page + F::ERASE_SIZE as u32)
+            })
         })
     }
 

@@ -25,7 +25,9 @@ bind_interrupts!(struct Interrupts {
 });
 
 fn feed() {
-    pac::WDT.rr(0).write(|reload| reload.set_rr(pac::wdt::vals::Rr::RELOAD));
+    pac::WDT
+        .rr(0)
+        .write(|reload| reload.set_rr(pac::wdt::vals::Rr::Reload));
 }
 
 /// Stops the crystal too. The UART then listens on the internal oscillator, and if that garbles a
@@ -55,7 +57,12 @@ fn main() -> ! {
     pac::NVMC.icachecnf().write(|cache| cache.set_cacheen(true));
     let wake = Output::new(chip.P1_11, Level::Low, Standard);
     let panel = &Panel::new(
-        Chip { name: MAP.name, lit: PinState::Low, feed, sleep_deeply },
+        Chip {
+            name: MAP.name,
+            lit: PinState::Low,
+            feed,
+            sleep_deeply,
+        },
         Output::new(chip.P0_13, Level::High, Standard),
         Input::new(chip.P1_10, Pull::Down),
     );
@@ -65,7 +72,9 @@ fn main() -> ! {
     let (sck, miso, mosi) = (chip.P1_15, chip.P1_14, chip.P1_13);
     let bus = Spim::new(chip.SPI2, Interrupts, sck, miso, mosi, config);
     // Without a camera, MISO must not read as one.
-    pac::P1.pin_cnf(14).modify(|pin| pin.set_pull(pac::gpio::vals::Pull::PULLDOWN));
+    pac::P1
+        .pin_cnf(14)
+        .modify(|pin| pin.set_pull(pac::gpio::vals::Pull::Pulldown));
     let Ok(spi) = ExclusiveDevice::new(bus, Output::new(chip.P1_12, Level::High, Standard), Sleep);
     let camera = Mega::new(spi, panel, MegaOptions::default());
 
@@ -93,7 +102,7 @@ fn main() -> ! {
     {
         let mut config = wdt::Config::default();
         config.timeout_ticks = WATCHDOG_SECONDS * 32_768;
-        config.action_during_debug_halt = wdt::HaltConfig::PAUSE;
+        config.action_during_debug_halt = wdt::HaltConfig::Pause;
         // This fails only if it is running already, and then it is fed all the same.
         let _ = wdt::Watchdog::try_new::<_, 1>(chip.WDT, config);
         app.run(&mut link, &mut store, WORK);

@@ -33,7 +33,12 @@ impl Bus {
     /// Takes MISO, CS, SCK and MOSI, in the order of their pins.
     pub fn new(
         spi: Peri<'static, SPI0>,
-        (miso, select, sck, mosi): (Peri<'static, PIN_16>, Peri<'static, PIN_17>, Peri<'static, PIN_18>, Peri<'static, PIN_19>),
+        (miso, select, sck, mosi): (
+            Peri<'static, PIN_16>,
+            Peri<'static, PIN_17>,
+            Peri<'static, PIN_18>,
+            Peri<'static, PIN_19>,
+        ),
         _channels: (Peri<'static, DMA_CH0>, Peri<'static, DMA_CH1>),
     ) -> Self {
         let mut config = spi::Config::default();
@@ -57,16 +62,18 @@ impl ErrorType for Bus {
 impl SpiDevice for Bus {
     fn transaction(&mut self, operations: &mut [Operation<'_, u8>]) -> Result<(), spi::Error> {
         self.select.set_low();
-        let outcome = operations.iter_mut().try_for_each(|operation| match operation {
-            Operation::Read(bytes) => self.spi.blocking_read(bytes),
-            Operation::Write(bytes) => self.spi.blocking_write(bytes),
-            Operation::Transfer(read, write) => self.spi.blocking_transfer(read, write),
-            Operation::TransferInPlace(bytes) => self.spi.blocking_transfer_in_place(bytes),
-            Operation::DelayNs(ns) => {
-                Sleep.delay_ns(*ns);
-                Ok(())
-            }
-        });
+        let outcome = operations
+            .iter_mut()
+            .try_for_each(|operation| match operation {
+                Operation::Read(bytes) => self.spi.blocking_read(bytes),
+                Operation::Write(bytes) => self.spi.blocking_write(bytes),
+                Operation::Transfer(read, write) => self.spi.blocking_transfer(read, write),
+                Operation::TransferInPlace(bytes) => self.spi.blocking_transfer_in_place(bytes),
+                Operation::DelayNs(ns) => {
+                    Sleep.delay_ns(*ns);
+                    Ok(())
+                }
+            });
         self.select.set_high();
         outcome
     }
@@ -98,7 +105,12 @@ impl Dma for Bus {
         let (data, buffer) = (pac::SPI0.dr().as_ptr() as u32, self.buffers[0] as u32);
         compiler_fence(Ordering::SeqCst);
         launch(READER, (data, buffer), length, TreqSel::SPI0_RX);
-        launch(SENDER, (ZERO.as_ptr() as u32, data), length, TreqSel::SPI0_TX);
+        launch(
+            SENDER,
+            (ZERO.as_ptr() as u32, data),
+            length,
+            TreqSel::SPI0_TX,
+        );
     }
 
     fn finish(&mut self) -> bool {

@@ -4,10 +4,12 @@
 
 mod bus;
 mod chip;
+mod driven;
 mod usb;
 
 pub use bus::Bus;
 pub use chip::{feed, init, sleep_deeply, start_watchdog};
+pub use driven::Driven;
 
 use core::convert::Infallible;
 use cortex_m::singleton;
@@ -27,7 +29,11 @@ bind_interrupts!(struct Interrupts {
 
 /// Calls `run` with the link, which is on the USB port and on UART0 at 115,200 baud.
 pub fn with_link(
-    (uart, tx, rx): (Peri<'static, UART0>, Peri<'static, PIN_0>, Peri<'static, PIN_1>),
+    (uart, tx, rx): (
+        Peri<'static, UART0>,
+        Peri<'static, PIN_0>,
+        Peri<'static, PIN_1>,
+    ),
     usb: Peri<'static, USB>,
     run: impl FnOnce(&mut Link<Both<Serial<BufferedUart>, usb::Port>>) -> Infallible,
 ) -> ! {
@@ -36,7 +42,9 @@ pub fn with_link(
     let uart = BufferedUart::new(uart, tx, rx, Interrupts, sent, received, config);
     // With nothing connected, the line must rest high.
     chip::pull(1, true);
-    usb::with_port(usb, |port| run(&mut Link::new(Both::new(Serial::new(uart), port))))
+    usb::with_port(usb, |port| {
+        run(&mut Link::new(Both::new(Serial::new(uart), port)))
+    })
 }
 
 /// The store's part of the 2 MiB of flash.

@@ -35,7 +35,8 @@ impl Handler<USBCTRL_IRQ> for Serve {
         let device = &raw mut DEVICE;
         // SAFETY: see `DEVICE`.
         if let Some(device) = unsafe { &mut *device } {
-            let _ = poll(device.as_mut());
+            // The call stays indirect, as in `driven.rs`.
+            let _ = poll(core::hint::black_box(device.as_mut()));
         }
     }
 }
@@ -66,11 +67,18 @@ pub fn with_port(usb: Peri<'static, USB>, run: impl FnOnce(Port) -> Infallible) 
     let device: Pin<&mut dyn Future<Output = ()>> = pin!(async { device.run().await });
     // SAFETY: this function never returns, so what is on its stack lives for ever.
     free(|_| unsafe {
-        DEVICE = Some(core::mem::transmute::<Pin<&mut dyn Future<Output = ()>>, Device>(device));
+        DEVICE = Some(core::mem::transmute::<
+            Pin<&mut dyn Future<Output = ()>>,
+            Device,
+        >(device));
         Serve::on_interrupt();
     });
     let (packet, unread) = ([0; _], 0..0);
-    match run(Port { class, packet, unread }) {}
+    match run(Port {
+        class,
+        packet,
+        unread,
+    }) {}
 }
 
 impl ErrorType for Port {
@@ -99,7 +107,9 @@ impl Read for Port {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ErrorKind> {
         while !buffer.is_empty() && !self.read_ready()? {}
         let pairs = buffer.iter_mut().zip(&mut self.unread);
-        Ok(pairs.map(|(to, at)| *to = self.packet[at]).fold(0, |count, ()| count + 1))
+        Ok(pairs
+            .map(|(to, at)| *to = self.packet[at])
+            .fold(0, |count, ()| count + 1))
     }
 }
 

@@ -35,6 +35,6 @@ pub use memory::Values;
 pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
 pub(crate) use {
     fill::Loaded,
-load::{matching, matching_in_memory, readings, training, training_in_memory},
+    load::{matching, matching_in_memory, readings, training, training_in_memory},
     records::records,
 };

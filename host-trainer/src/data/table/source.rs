@@ -153,7 +153,10 @@ impl Source {
 
     /// Whether it is a workbook's sheet, whose rows end at their last value.
     pub fn is_sheet(&self) -> bool {
-        !matches!(self.format, Format::Delimited(_) | Format::Arff(_) | Format::Memory(_))
+        !matches!(
+            self.format,
+            Format::Delimited(_) | Format::Arff(_) | Format::Memory(_)
+        )
     }
 
     /// Whether a quick look shows more than `most` rows of data. If not, there may still be.

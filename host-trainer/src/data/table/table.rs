@@ -57,7 +57,8 @@ impl<'a> Table<'a> {
     }
 
     fn new(source: Source, layout: Layout, options: &'a Options) -> Self {
-        let may_repeat = layout.has_header && !matches!(source.format, Format::Arff(_) | Format::Memory(_));
+        let may_repeat =
+            layout.has_header && !matches!(source.format, Format::Arff(_) | Format::Memory(_));
         let word = layout
             .names
             .iter()

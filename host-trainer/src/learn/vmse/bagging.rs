@@ -63,7 +63,14 @@ impl Bag<'_> {
         };
         let (training, validation) = (shown(&drawn), shown(&judged));
         Member {
-            network: descent::train(self.examples, &training, &validation, self.settings, random, progress),
+            network: descent::train(
+                self.examples,
+                &training,
+                &validation,
+                self.settings,
+                random,
+                progress,
+            ),
             left_out,
         }
     }

@@ -157,7 +157,7 @@ impl Grower<'_> {
             ..Default::default()
         };
         let random = &mut Random::new(self.views.seed, "pre-filter", 0);
-        let network = vmse::train(&examples, training, validation, &settings, random);
+        let network = vmse::train(&examples, training, validation, &settings, random, &());
         self.draft
             .push_network(Source::Window, network.layers().into());
         self.progress.step();

@@ -10,12 +10,12 @@ use core::hint::black_box;
 use embedded_hal::{delay::DelayNs, digital, spi};
 use embedded_io::{ErrorKind, Read, ReadReady, Write};
 use tinyvote_firmware::app::{self, App, Observer};
-use tinyvote_firmware::camera::{Mega, MegaOptions};
+use tinyvote_firmware::camera::{Ahead, Dma, Mega, MegaOptions};
 use tinyvote_firmware::device::{self, Board, Link};
 use tinyvote_firmware::scan::{
     Detector, Frame, Layout, Options, PixelFormat, Presence, PresenceOptions,
 };
-use tinyvote_firmware::store::{RamFlash, Store};
+use tinyvote_firmware::store::{Keyed, RamFlash, Store};
 use tinyvote_firmware::{Classifier, Error, Input, Model, self_test};
 
 fn bytes() -> &'static mut [u8] {
@@ -68,12 +68,15 @@ fn main() -> ! {
             ));
             black_box(look(&model).ok());
         }
-        let Ok(mut store) = Store::open(RamFlash(bytes()), black_box(None), bytes()) else {
+        // With any key, though not the curve's own code.
+        let flash = Keyed(RamFlash(bytes()), black_box(None));
+        let Ok(mut store) = Store::open(flash, black_box(None), bytes()) else {
             continue;
         };
         let mut link = Link::new(Unknown);
         black_box(link.serve(&mut store, bytes(), &mut Unknown).ok());
         let camera = Mega::new(Unknown, Unknown, black_box(MegaOptions::default()));
+        let camera = Ahead::new(camera, bytes());
         let options = black_box(app::Options::default());
         if let Ok(mut app) = App::new(camera, Unknown, Unknown, Unknown, options) {
             app.run(&mut link, &mut store, bytes());
@@ -91,6 +94,11 @@ impl Board for Unknown {
 
     fn snapshot(&mut self, work: &mut [u8]) -> Result<(u16, u16), device::Error> {
         black_box((work, Ok((0, 0)))).1
+    }
+
+    fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), device::Error> {
+        put(black_box(""), black_box(0.0));
+        black_box(Ok(()))
     }
 
     fn count_instructions(&mut self, task: &mut dyn FnMut()) -> Option<u32> {
@@ -138,6 +146,22 @@ impl spi::ErrorType for Unknown {
 impl spi::SpiDevice for Unknown {
     fn transaction(&mut self, steps: &mut [spi::Operation<'_, u8>]) -> Result<(), Self::Error> {
         black_box((steps, Ok(()))).1
+    }
+}
+
+impl Dma for Unknown {
+    const SIZE: usize = 3840;
+
+    fn start(&mut self, command: &[u8], length: usize) {
+        black_box((command, length));
+    }
+
+    fn finish(&mut self) -> bool {
+        black_box(true)
+    }
+
+    fn finished(&mut self) -> &mut [u8] {
+        bytes()
     }
 }
 

@@ -8,9 +8,9 @@ use tinyvote_embassy::{Chip, Panel, settings::DOZE_MS};
 use tinyvote_firmware::app::{App, Options};
 use tinyvote_firmware::camera::{Ahead, Mega, MegaOptions};
 use tinyvote_firmware::store::Store;
-use tinyvote_pico::{Bus, MAP, feed, init, sleep_deeply, slots, start_watchdog, with_link};
+use tinyvote_pico::{Bus, Driven, MAP, feed, init, sleep_deeply, slots, start_watchdog, with_link};
 
-/// For a larger picture there is no RAM to work ahead in: leave `Ahead` out.
+/// For a larger picture there is no RAM to work ahead in: leave `Ahead` and `Driven` out.
 const SIZE: (u16, u16) = (160, 120);
 
 #[cortex_m_rt::entry]
@@ -22,7 +22,12 @@ fn main() -> ! {
     let chip = init();
     let wake = Output::new(chip.PIN_15, Level::Low);
     let panel = &Panel::new(
-        Chip { name: MAP.name, lit: PinState::High, feed, sleep_deeply },
+        Chip {
+            name: MAP.name,
+            lit: PinState::High,
+            feed,
+            sleep_deeply,
+        },
         Output::new(chip.PIN_25, Level::Low),
         Input::new(chip.PIN_14, Pull::Down),
     );
@@ -31,11 +36,12 @@ fn main() -> ! {
     let bus = Bus::new(chip.SPI0, pins, (chip.DMA_CH0, chip.DMA_CH1));
     let mut picture = MegaOptions::default();
     picture.size = SIZE;
-    let camera = Ahead::new(Mega::new(bus, panel, picture), NEXT_FRAME);
+    let camera = &mut Ahead::new(Mega::new(bus, panel, picture), NEXT_FRAME);
+    // SAFETY: `main` never ends, and `Ahead` waits, with the panel, only as it starts a picture.
+    let camera = unsafe { Driven::new(camera, cortex_m::Peripherals::take().unwrap().SYST) };
 
-    // Short slices, since the bus stands still from the end of a read to the end of the slice.
     let mut options = Options::default();
-    (options.pause_ms, options.slice, options.doze_ms) = (0, 10_000, DOZE_MS);
+    (options.pause_ms, options.doze_ms) = (0, DOZE_MS);
     with_link((chip.UART0, chip.PIN_0, chip.PIN_1), chip.USB, |link| {
         if let Ok(mut store) = Store::open(slots(chip.FLASH), None, WORK)
             && let Ok(mut app) = App::new(camera, wake, panel, panel, options)

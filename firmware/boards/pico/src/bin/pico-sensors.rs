@@ -37,7 +37,10 @@ impl Board for Sensors {
     }
 
     fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
-        NAMES.iter().zip(self.read()).for_each(|(name, count)| put(name, count));
+        NAMES
+            .iter()
+            .zip(self.read())
+            .for_each(|(name, count)| put(name, count));
         Ok(())
     }
 

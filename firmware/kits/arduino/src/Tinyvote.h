@@ -1,0 +1,92 @@
+// Runs tinyvote's models in a sketch. The whole C library, in tinyvote_c.h, may be called too.
+#pragma once
+#include <Arduino.h>
+
+#if defined(__AVR__) || defined(__XTENSA__)
+#error "Tinyvote needs a Cortex-M or RISC-V board"
+#elif defined(__ARM_PCS_VFP)
+// The library takes floats in integer registers, whatever the board does.
+#define TV_SOFT_FLOATS __attribute__((pcs("aapcs")))
+#else
+#define TV_SOFT_FLOATS
+#endif
+#include "tinyvote_c.h"
+
+// A model at work. Make it a global. A call that fails gives false or -1, and error() says why.
+class Tinyvote {
+ public:
+  // `scratch` is the model's RAM: MODEL_SCRATCH_SIZE bytes for a classifier, and about 8 KiB for a
+  // face detector at 160x120.
+  Tinyvote(uint8_t *scratch, size_t size) : scratch_(scratch), size_(size) {}
+  Tinyvote(const Tinyvote &) = delete;
+
+  // Checks and self-tests a model, whose bytes must stay where they are.
+  bool begin(const uint8_t *model, size_t size);
+  // The same for a store's active model.
+  bool begin(const tv_store &store);
+
+  // Classifies raw readings, in the training table's order and units. NAN is a missing one.
+  bool classify(const float *values, size_t count);
+  // Classifies a whole picture.
+  bool classify(const tv_frame &frame);
+  // Finds objects, and returns how many of `boxes` it has filled, best first.
+  int detect(const tv_frame &frame, tv_box *boxes, size_t capacity);
+
+  // The last answer of classify(): the class, its number, and its chance against the runner-up.
+  const char *label() const { return label_; }
+  uint16_t classId() const { return decision_.class_id; }
+  float probability() const { return tv_probability(decision_.score); }
+  // The same integers as on the PC.
+  const tv_decision &decision() const { return decision_; }
+
+  const char *error() const { return tv_status_text(status_); }
+
+ private:
+  bool ok(tv_status status) { return (status_ = status) == TV_OK; }
+  bool started(tv_status loaded);
+  bool decided(tv_status status);
+
+  uint8_t *scratch_;
+  size_t size_;
+  tv_status status_ = TV_OK;
+  // Why there is no model to run.
+  tv_status missing_ = TV_ERROR_NO_MODEL;
+  tv_model model_ = {};
+  tv_classifier classifier_ = {};
+  tv_decision decision_ = {};
+  char label_[256] = {};
+};
+
+// Answers the `tinyvote` command on a serial port. Make it a global.
+class TinyvoteLink {
+ public:
+  // `work` holds what the PC sends, and an uploaded model's scratch while it is tested.
+  TinyvoteLink(uint8_t *work, size_t size) : work_(work), size_(size) {}
+  TinyvoteLink(const TinyvoteLink &) = delete;
+
+  // Keeps models in `flash`. With the 32 bytes of a public `key`, it takes only signed ones.
+  bool begin(Stream &port, const tv_flash &flash);
+  bool begin(Stream &port, const tv_flash &flash, const uint8_t *key);
+  // RAM in the place of flash, until a reset. `size` is a multiple of 512, and holds two models.
+  static tv_flash inRam(uint8_t *bytes, size_t size);
+
+  // Lets `tinyvote capture` record these. Neither array is copied.
+  bool sensors(const char *const *names, const float *readings, size_t count);
+
+  // Answers what has arrived. It returns true at first and whenever the model has changed: then
+  // give store() to Tinyvote::begin().
+  bool poll();
+  const tv_store &store() const { return store_; }
+
+  const char *error() const { return tv_status_text(status_); }
+
+ private:
+  bool listen(Stream &port, tv_status opened);
+
+  uint8_t *work_;
+  size_t size_;
+  tv_status status_ = TV_OK;
+  bool fresh_ = false;
+  tv_store store_ = {};
+  tv_link link_ = {};
+};

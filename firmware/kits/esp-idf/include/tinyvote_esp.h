@@ -1,0 +1,20 @@
+// ESP-IDF's flash and UART, as tinyvote.h wants them.
+#pragma once
+#include <driver/uart.h>
+#include <esp_err.h>
+#include <tinyvote.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Maps the data partition with this label, for good, and makes two slots of it.
+esp_err_t tv_esp_flash(const char *label, tv_flash *flash);
+
+// Installs the driver of a UART whose pins and speed are set, and fills in the port of `board`.
+// The task that serves the link needs about 8 KiB of stack.
+esp_err_t tv_esp_uart(uart_port_t uart, tv_board *board);
+
+#ifdef __cplusplus
+}
+#endif

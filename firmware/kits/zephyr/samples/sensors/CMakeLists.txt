@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+list(APPEND EXTRA_ZEPHYR_MODULES "${CMAKE_CURRENT_SOURCE_DIR}/../..")
+find_package(Zephyr REQUIRED HINTS $ENV{ZEPHYR_BASE})
+project(tinyvote_sensors)
+target_sources(app PRIVATE src/main.c)
+target_include_directories(app PRIVATE ../../example)

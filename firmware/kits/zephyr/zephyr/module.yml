@@ -1,0 +1,6 @@
+name: tinyvote
+build:
+  cmake: .
+  kconfig: Kconfig
+samples:
+  - samples

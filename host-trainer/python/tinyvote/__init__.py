@@ -1,0 +1,33 @@
+"""Train a classifier on a PC, flash it to a microcontroller, and get the same integers there."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._native import VERSION as __version__
+from ._native import DeviceError
+
+if TYPE_CHECKING:
+    from ._classifier import Classifier
+    from ._model import Box, Model, TinyvoteWarning, load
+
+__all__ = [
+    "Box",
+    "Classifier",
+    "DeviceError",
+    "Model",
+    "TinyvoteWarning",
+    "__version__",
+    "load",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # On demand, so that the command does not wait a second for scikit-learn.
+        if name not in __all__:
+            raise AttributeError(f"module 'tinyvote' has no attribute {name!r}")
+        module = "._classifier" if name == "Classifier" else "._model"
+        return getattr(import_module(module, __name__), name)
+
+    def __dir__() -> list[str]:
+        return __all__

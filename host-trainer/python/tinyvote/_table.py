@@ -1,0 +1,36 @@
+"""Arrays and data frames as the columns that the trainer reads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+Column = tuple[str, bytes | list[str]]
+
+
+def is_frame(table: object) -> bool:
+    """Whether it is a pandas frame, without importing pandas."""
+    return hasattr(table, "iloc") and hasattr(table, "columns")
+
+
+def own_names(table: Any) -> list[str] | None:
+    """A frame's column names, unless they are only numbers."""
+    named = is_frame(table) and all(isinstance(name, str) for name in table.columns)
+    return list(table.columns) if named else None
+
+
+def columns(table: Any, names: Sequence[str]) -> list[Column]:
+    """The columns of a frame or of a two-dimensional array, under these `names`."""
+    if not is_frame(table):
+        table = np.asarray(table, dtype=np.float64)
+    if table.ndim != 2 or table.shape[1] != len(names):
+        raise ValueError(f"expected rows of {len(names)} columns, not {table.shape}")
+    if not is_frame(table):
+        return [(name, cells.tobytes()) for name, cells in zip(names, table.T)]
+    return [(name, _cells(table.iloc[:, at])) for at, name in enumerate(names)]
+
+
+def _cells(series: Any) -> bytes | list[str]:
+    if series.dtype.kind in "iuf":
+        return bytes(series.to_numpy(dtype=np.float64, na_value=np.nan).tobytes())
+    return ["" if gone else str(cell) for cell, gone in zip(series, series.isna())]

@@ -1,0 +1,240 @@
+//! The UF2 that users flash, on the emulated Pico in `tests/pico`.
+
+use super::process::{Running, build, build_with};
+use super::{scenes, signed};
+use std::{fs, path::PathBuf, process::Command};
+use tinyvote::deliver::{Connection, Seen};
+use tinyvote::{Trained, model::SecretKey};
+use tinyvote_tests::{Shell, root, shell};
+
+const TARGET: &str = "thumbv6m-none-eabi";
+const SENSOR: scenes::Size = (320, 240);
+
+pub fn program(name: &str) -> PathBuf {
+    build("pico", TARGET, name)
+}
+
+/// With a key, no downloads or snapshots, and a doze of 3 s.
+pub fn for_a_fleet() -> PathBuf {
+    let key = root().join("tests/frozen/v1-added/key.pub");
+    let settings = [
+        ("TINYVOTE_PUBLIC_KEY", key.to_str().unwrap()),
+        ("TINYVOTE_WITHHOLD", "snapshots,downloads"),
+        ("TINYVOTE_DOZE_MS", "3000"),
+    ];
+    build_with("pico", TARGET, "pico-camera", &settings)
+}
+
+fn face_fast() -> Trained {
+    Trained::load("face-fast").unwrap()
+}
+
+/// The camera pans over a person.
+fn pan(count: usize) -> Vec<Vec<u8>> {
+    let view = |at| scenes::view("astronaut.jpg", [0.02 * at as f32, 0.0, 0.7, 0.55], SENSOR);
+    (0..count).map(view).collect()
+}
+
+struct Pico {
+    shell: Shell,
+    running: Running,
+}
+
+impl Pico {
+    fn boot(elf: PathBuf, model: &Trained, frames: &[Vec<u8>], options: &str) -> Self {
+        let shell = shell!();
+        shell.write("firmware.elf", fs::read(elf).unwrap());
+        shell.write("model.tvm", model.bytes());
+        shell.write("frames", frames.concat());
+        shell.ok("export model.tvm --format uf2 --board pico --join firmware.elf -o all.uf2");
+        let emulator = root().join("tests/pico");
+        assert!(
+            emulator.join("node_modules").exists(),
+            "run `npm ci` in tests/pico"
+        );
+        let mut node = Command::new("node");
+        node.arg(emulator.join("pico.js"))
+            .current_dir(shell.path(""));
+        node.args(["all.uf2", "--frames", "frames"])
+            .args(options.split_whitespace());
+        let running = Running::start(node);
+        Self { shell, running }
+    }
+
+    /// What happens up to and with `last`, each after its emulated time in milliseconds.
+    fn until(&self, last: &str) -> Vec<(f64, String)> {
+        let mut events = Vec::new();
+        for line in self.running.lines() {
+            let (ms, what) = line.split_once(' ').expect(&line);
+            events.push((ms.parse().expect(&line), what.to_owned()));
+            assert!(
+                events[events.len() - 1].0 - events[0].0 < 20_000.0,
+                "no {last}"
+            );
+            assert!(!what.starts_with("reset by") || what == last, "{line}");
+            if what.starts_with(last) {
+                break;
+            }
+        }
+        events
+    }
+
+    fn time_of(&self, event: &str) -> f64 {
+        self.until(event).pop().unwrap().0
+    }
+
+    /// Returns when it was done.
+    fn command(&self, name: &str) -> f64 {
+        self.shell.write("next", name);
+        fs::rename(self.shell.path("next"), self.shell.path("command")).unwrap();
+        self.time_of(name)
+    }
+}
+
+fn times(events: &[(f64, String)], start: &str) -> Vec<f64> {
+    let named = events.iter().filter(|(_, what)| what.starts_with(start));
+    named.map(|event| event.0).collect()
+}
+
+fn active(device: &mut Connection) -> u32 {
+    device.info().unwrap().status.active.unwrap().id
+}
+
+/// Returns once the pin is high, at five frames a second or more.
+fn watching(options: &str) -> (Pico, Vec<Vec<u8>>) {
+    let frames = pan(8);
+    let pico = Pico::boot(program("pico-camera"), &face_fast(), &frames, options);
+    let events = pico.until("picture 8");
+    let (pictures, wakes) = (times(&events, "picture"), times(&events, "wake"));
+    // Three frames settle the exposure, and two must have a box. The next is taken meanwhile.
+    assert!(
+        wakes.len() == 1 && (pictures[5]..pictures[6]).contains(&wakes[0]),
+        "{events:?}"
+    );
+    let rate = 4000.0 / (pictures[8] - pictures[4]);
+    eprintln!("{rate:.2} frames a second with {options}");
+    assert!(rate >= 5.0, "{rate}");
+    if options.contains("--usb") {
+        let appeared = times(&events, "usb 2e8a:000a tinyvote pico");
+        assert!(
+            appeared[0] < 500.0,
+            "the camera's reset kept the PC waiting"
+        );
+    }
+    (pico, frames)
+}
+
+#[test]
+fn it_watches_an_older_sensor_and_keeps_a_model_from_the_uart_over_a_reset() {
+    let (mut pico, _) = watching("--sensor 0x82");
+    let (mut device, model) = (pico.running.connection(), scenes::image_model());
+    device.flash(&model, &Default::default(), &()).unwrap();
+    pico.command("reset");
+    pico.until("reset by the pin");
+    pico.until("picture");
+    assert_eq!(device.held().unwrap(), model);
+    assert_eq!(
+        device.info().unwrap().status.previous.unwrap().id,
+        face_fast().model().id()
+    );
+}
+
+#[test]
+fn it_watches_a_newer_sensor_and_shows_the_pcs_own_boxes_over_usb() {
+    let (mut pico, frames) = watching("--sensor 0x86 --usb");
+    let mut device = pico.running.connection();
+    let look = device.look(false).unwrap();
+    let pixels = look.picture.bytes();
+    assert!(
+        frames
+            .iter()
+            .any(|frame| scenes::halved(frame, SENSOR) == pixels)
+    );
+    assert_eq!(look.outcome.unwrap().0, Seen::Boxes(1));
+    assert_eq!(
+        look.boxes,
+        scenes::boxes_of(&face_fast(), pixels, (160, 120))
+    );
+
+    let model = scenes::image_model();
+    device.flash(&model, &Default::default(), &()).unwrap();
+    assert_eq!(active(&mut device), model.model().id());
+}
+
+#[test]
+fn without_a_camera_it_blinks_at_once_names_the_cause_and_outlives_a_fault_and_a_hang() {
+    let mut pico = Pico::boot(program("pico-camera"), &scenes::image_model(), &[], "");
+    let blinks = Vec::from_iter((0..7).map(|_| pico.time_of("led 1")));
+    assert!(blinks[0] < 600.0 && blinks.windows(2).all(|pair| pair[1] - pair[0] < 600.0));
+    let mut device = pico.running.connection();
+    let refusal = device.snapshot().unwrap_err().to_string();
+    assert!(
+        refusal.contains("status 0x00); check its wiring"),
+        "{refusal}"
+    );
+
+    let faulted = pico.command("fault");
+    assert!(pico.time_of("reset by the firmware") - faulted < 1.0);
+    pico.until("led 1");
+    let hung = pico.command("hang");
+    assert!((4000.0..8100.0).contains(&(pico.time_of("reset by the watchdog") - hung)));
+    assert_eq!(active(&mut device), scenes::image_model().model().id());
+}
+
+#[test]
+fn a_fleets_image_dozes_wakes_three_ways_and_guards_its_model() {
+    let sign = |key: SecretKey, release| key.sign(&scenes::image_model(), release).unwrap();
+    let own = sign(signed::key(1), 2);
+    // A covered lens shows nothing.
+    let mut pico = Pico::boot(for_a_fleet(), &own, &[vec![9; 320 * 240]], "--sensor 0x86");
+    let dozed = pico.time_of("camera off");
+    let events = pico.until("camera on");
+    assert!((3000.0..3020.0).contains(&(events[events.len() - 1].0 - dozed)));
+    assert!(times(&events, "slept deeply").len() >= 2 && times(&events, "picture").is_empty());
+
+    pico.until("camera off");
+    let moved = pico.command("move");
+    assert!(pico.time_of("camera on") - moved < 10.0);
+    pico.command("rest");
+    let dozed = pico.time_of("camera off");
+    let mut device = pico.running.connection();
+    assert!(pico.time_of("camera on") - dozed < 2500.0);
+
+    for (model, cause) in [
+        (scenes::image_model(), "not signed"),
+        (sign(signed::key(2), 3), "another key"),
+        (sign(signed::key(1), 1), "none below 2"),
+    ] {
+        let refusal = device.flash(&model, &Default::default(), &()).unwrap_err();
+        assert!(refusal.to_string().contains(cause), "{refusal}");
+    }
+    for refusal in [
+        device.snapshot().err(),
+        device.look(false).err(),
+        device.held().err(),
+    ] {
+        assert!(refusal.unwrap().to_string().contains("switched off"));
+    }
+    let next = sign(signed::key(1), 3);
+    device.flash(&next, &Default::default(), &()).unwrap();
+    pico.command("reset");
+    pico.until("reset by the pin");
+    assert_eq!(active(&mut device), next.model().id());
+}
+
+#[test]
+fn the_sensors_program_gives_its_readings_over_usb() {
+    let model = super::models::network(1, 4, 2);
+    let mut pico = Pico::boot(program("pico-sensors"), &model, &[], "--usb");
+    let readings = pico.running.connection().readings().unwrap();
+    let expected = [
+        ("gp26", 10.),
+        ("gp27", 20.),
+        ("gp28", 30.),
+        ("temperature", 876.),
+    ];
+    assert_eq!(
+        readings,
+        expected.map(|(name, count)| (name.to_owned(), count))
+    );
+}

@@ -1,0 +1,118 @@
+//! `capture`, from replayed frames and readings.
+
+use image::{Rgb, RgbImage};
+use std::fs;
+use tinyvote_tests::{Shell, sample, shell};
+
+fn picture(shade: u8) -> RgbImage {
+    RgbImage::from_fn(40, 30, |x, y| Rgb([shade, (6 * x) as u8, (8 * y) as u8]))
+}
+
+fn film(shell: &Shell, name: &str, shades: impl IntoIterator<Item = u8>) {
+    fs::create_dir(shell.path(name)).unwrap();
+    for shade in shades {
+        picture(shade)
+            .save(shell.path(&format!("{name}/{shade}.png")))
+            .unwrap();
+    }
+}
+
+#[test]
+fn frames_from_sim_and_qemu_are_the_replayed_ones_and_train() {
+    let shell = shell!();
+    film(&shell, "dim", 0..12);
+    film(&shell, "red", 240..252);
+    for (device, label) in [
+        ("sim", "dim"),
+        ("qemu:m4", "dim"),
+        ("sim", "red"),
+        ("qemu:m0", "red"),
+    ] {
+        let line = format!(
+            "capture --device {device} --replay {label} --label {label} -o seen --count 12"
+        );
+        assert_eq!(shell.json(&line)["frames"], 12);
+    }
+    for label in ["dim", "red"] {
+        let frame = |number: usize| shell.read(&format!("seen/{label}/{number:06}.png"));
+        assert!((1..=12).all(|number| frame(number) == frame(number + 12)));
+        assert_ne!(frame(1), frame(12));
+    }
+    shell.ok("train seen --resize 4x3 --method mlp -o m.tvm");
+    assert!(shell.ok("predict m.tvm red/240.png").contains("red,"));
+
+    shell.ok("capture --device sim --replay red --label red -o colour --colour --count 2");
+    let saved = image::open(shell.path("colour/red/000002.png")).unwrap();
+    assert_eq!(saved.into_rgb8(), picture(241));
+    shell.fails(
+        "capture --device qemu:m4 --replay red --label red -o no --colour",
+        "format",
+    );
+}
+
+#[test]
+fn readings_are_added_to_one_table_that_trains() {
+    let shell = shell!();
+    for (label, base) in [("none", 0.0), ("two words", 5.0)] {
+        let row = |at: usize| format!("{},{}\n", base + at as f32 / 8.0, ["", "-1.5"][at % 2]);
+        shell.write(
+            "log.csv",
+            format!("=volts,\"a,b\"\n{}", String::from_iter((0..20).map(row))),
+        );
+        let line = "capture --device sim --replay log.csv -o seen --label".split(' ');
+        assert!(
+            shell
+                .command(line.chain([label]))
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+        // An editor may drop the last line's end.
+        shell.write(
+            "seen/readings.csv",
+            shell.read("seen/readings.csv").trim_ascii_end(),
+        );
+    }
+    let table = String::from_utf8(shell.read("seen/readings.csv")).unwrap();
+    assert!(
+        table.starts_with("'=volts,\"a,b\",label\n0,,none\n0.125,-1.5,none\n"),
+        "{table}"
+    );
+    assert_eq!(table.lines().count(), 41);
+    shell.ok("train seen -o m.tvm");
+    assert_eq!(shell.json("eval m.tvm seen")["error_pct"], 0.0);
+
+    shell.write("log.csv", "other\n1\n2\n");
+    shell.fails(
+        "capture --device sim --replay log.csv -o seen --label x",
+        "not the device's",
+    );
+    assert_eq!(shell.read("seen/readings.csv"), table.as_bytes());
+}
+
+#[test]
+fn a_capture_that_cannot_work_says_why_and_leaves_nothing() {
+    let shell = shell!();
+    fs::copy(sample("astronaut.jpg"), shell.path("a.jpg")).unwrap();
+    shell.write("log.csv", "volts\n1\n");
+    for (options, cause) in [
+        ("--device sim --label a", "--replay"),
+        ("--device qemu:m4 --label a", "--replay"),
+        (
+            "--device sim --label a --replay a.jpg --readings",
+            "no readings",
+        ),
+        ("--device qemu:m4 --label a --replay log.csv", "only sim"),
+        ("--device sim --label a --replay absent", "absent"),
+        ("--device ./port --label a --replay a.jpg", "simulated"),
+        ("--device sim --replay a.jpg --label ../a", "--label"),
+        ("--device sim --replay a.jpg --label a/b", "--label"),
+        ("--device sim --replay a.jpg --label .hidden", "--label"),
+        ("--device sim --replay a.jpg --label =1+1", "--label"),
+        ("--device sim --replay a.jpg --label NA", "--label"),
+    ] {
+        shell.fails(&format!("capture -o seen {options}"), cause);
+        assert!(!shell.path("seen").exists(), "{options}");
+    }
+}

@@ -1,0 +1,138 @@
+//! `device watch`, in Chromium.
+
+use super::models::sections;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+use tinyvote_tests::{Shell, sample, shell};
+
+/// The command, which dropping ends, and its page's address.
+struct Watching(Child, String);
+
+impl Watching {
+    fn start(shell: &Shell, options: &str) -> Self {
+        let mut command = shell.command(format!("device watch {options}").split(' '));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let url = lines.next().unwrap().unwrap();
+        Self(child, url)
+    }
+
+    /// The whole reply to a request with these `headers`.
+    fn get(&self, path: &str, headers: &str) -> String {
+        let address = self.1.trim_start_matches("http://").trim_end_matches('/');
+        let (mut stream, mut reply) = (TcpStream::connect(address).unwrap(), String::new());
+        write!(stream, "GET {path} HTTP/1.0\r\n{headers}\r\n\r\n").unwrap();
+        stream.read_to_string(&mut reply).unwrap();
+        reply
+    }
+
+    fn frame(&self) -> serde_json::Value {
+        let reply = self.get("/frame", "Host: localhost");
+        serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap()
+    }
+
+    /// The page after it has asked for about ten frames.
+    fn in_chromium(&self, shell: &Shell) -> String {
+        let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking \
+            --no-first-run --no-proxy-server --virtual-time-budget=1000 --dump-dom";
+        let mut chromium = Command::new("chromium");
+        chromium.args(flags.split_whitespace()).arg(&self.1);
+        chromium.arg(format!(
+            "--user-data-dir={}",
+            shell.path("profile").display()
+        ));
+        String::from_utf8(chromium.output().expect("chromium is needed").stdout).unwrap()
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn with_photo() -> Shell {
+    let (shell, photo) = (shell!(), image::open(sample("astronaut.jpg")).unwrap());
+    photo
+        .thumbnail(200, 200)
+        .to_luma8()
+        .save(shell.path("a.png"))
+        .unwrap();
+    shell
+}
+
+#[test]
+fn the_page_shows_the_frame_its_box_and_score_and_the_pin() {
+    let shell = with_photo();
+    let found = shell.ok("detect face-fast a.png");
+    let cells = found.lines().nth(1).unwrap().split(',').skip(1);
+    let cells = Vec::from_iter(cells.map(|cell| cell.parse::<f64>().unwrap()));
+    let watching = Watching::start(&shell, "face-fast --device sim --replay a.png");
+    assert!(watching.1.starts_with("http://127.0.0.1:"));
+    let page = watching.in_chromium(&shell);
+    for part in [
+        &format!("left: {}%; top: {}%;", cells[0] / 2.0, cells[1] / 2.0),
+        &format!("<span>face {:.2}</span>", cells[4]),
+        "src=\"data:image/png;base64,iVBOR",
+        "<dd id=\"wake\" class=\"high\">high</dd>",
+        "<dd id=\"state\">Present</dd>",
+    ] {
+        assert!(page.contains(part), "no {part} in {page}");
+    }
+}
+
+#[test]
+fn a_class_name_stays_text_on_the_page() {
+    let (shell, name) = (with_photo(), "<img src=x onerror=alert(1)>");
+    let model = crate::boards::scenes::image_model_of([name, &format!("{name}.")]);
+    shell.write("m.tvm", model.bytes());
+    let page = Watching::start(&shell, "m.tvm --device sim --replay a.png").in_chromium(&shell);
+    assert!(
+        page.contains("&lt;img src=x") && !page.contains("<img src=x"),
+        "{page}"
+    );
+}
+
+#[test]
+fn qemu_shows_what_the_simulator_does_and_other_sites_see_nothing() {
+    let shell = with_photo();
+    let start = |device| {
+        Watching::start(
+            &shell,
+            &format!("face-fast --device {device} --replay a.png"),
+        )
+    };
+    let (sim, qemu) = (start("sim"), start("qemu:m4"));
+    let wakes = [(); 5].map(|()| {
+        let (ours, mut its) = (sim.frame(), qemu.frame());
+        its["device"] = ours["device"].clone();
+        assert_eq!(ours, its);
+        ours["wake"] == true
+    });
+    assert_eq!(wakes, [false, false, false, true, true]);
+    for headers in [
+        "Host: rebound.example",
+        "Host: localhost\r\nSec-Fetch-Site: cross-site",
+        "A: b",
+    ] {
+        assert!(sim.get("/frame", headers).starts_with("HTTP/1.0 403"));
+    }
+}
+
+#[test]
+fn frames_are_shown_without_a_model_that_can_look_but_not_without_a_camera() {
+    let shell = with_photo();
+    shell.write(
+        "table.tvm",
+        sections(1, 3, 2, ["a", "b"]).finish().unwrap().bytes(),
+    );
+    for (model, seen) in [("held", "no model"), ("table.tvm", "cannot look")] {
+        let frame =
+            Watching::start(&shell, &format!("{model} --device sim --replay a.png")).frame();
+        assert!(frame["seen"].as_str().unwrap().contains(seen), "{frame}");
+        assert_eq!(frame["size"][0], 200);
+    }
+    shell.fails("device watch --device sim", "--replay");
+}
