@@ -73,7 +73,7 @@ fn assert_none(faults: impl IntoIterator<Item = String>) {
 /// A copy, so that no command of the manual can change the checkout.
 fn copy_of_the_checkout() -> TempDir {
     let copy = TempDir::new().unwrap();
-    let left_out = ["target", ".git", "corpus"];
+    let left_out = ["target", ".git", "corpus", "node_modules"];
     let entries = WalkDir::new(root()).min_depth(1).into_iter();
     for entry in entries.filter_entry(|entry| left_out.iter().all(|&n| entry.file_name() != n)) {
         let from = entry.unwrap().into_path();
@@ -216,6 +216,8 @@ fn no_block_of_code_escapes_the_tests() {
             let checked = match label.as_str() {
                 "sh" | "sh no-run" | "console" | "csv" | "json" | "toml" => true,
                 "rust" | "rust,no_run" | "c" | "cmake" => built,
+                // The wheel's tests run these.
+                "python" => page.path == "docs/python.md",
                 other => other.starts_with("text"),
             };
             if !checked {
