@@ -2,6 +2,7 @@
 """Builds the C library for each core, and packs it as the C, Arduino, Zephyr and ESP-IDF kits."""
 
 import argparse
+import os
 import re
 import subprocess
 import tempfile
@@ -112,6 +113,9 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "target/kits")
     parser.add_argument("--cores", nargs="+", choices=TARGETS, default=list(TARGETS))
     arguments = parser.parse_args()
+    # rust-objcopy finds LLVM only if it is told where, as rustup tells the compiler.
+    for name in ["LD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"]:
+        os.environ[name] = output("rustc", "--print", "sysroot") + "/lib"
     # Older linkers reject the names that LLVM gives RISC-V's extensions.
     libraries = {core: library(core, [".riscv.attributes"]) for core in arguments.cores}
     riscv = {core: file for core, file in libraries.items() if core.startswith("rv32")}

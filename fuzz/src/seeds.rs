@@ -93,7 +93,7 @@ fn vote(shape: Shape, hidden: &[usize], rules: usize) -> Vec<u8> {
         vote.rules.push(Rule {
             class: (index % shape.classes) as u16,
             weight: 3,
-            tests: vec![test(index / 2, 60 * index as u8), test(3, 100)],
+            tests: vec![test(index / 2 % 3, (60 * index % 251) as u8), test(3, 100)],
         });
         vote.policy.no_rule = NoRule::Nearest;
         vote.offsets = (0..shape.classes as i32).collect();

@@ -161,7 +161,8 @@ fn imports_point_one_way() {
         let entries = WalkDir::new(&folder).into_iter();
         let entries = entries.filter_entry(|entry| entry.path().file_stem().unwrap() != "tests");
         let paths = entries.map(|entry| entry.unwrap().into_path());
-        let files = Vec::from_iter(paths.filter(|path| path.is_file()).map(|path| {
+        let paths = paths.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
+        let files = Vec::from_iter(paths.map(|path| {
             let file = path.strip_prefix(&folder).unwrap().display().to_string();
             (file, fs::read_to_string(path).unwrap())
         }));

@@ -4,7 +4,7 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::{PyErr, create_exception};
 use std::{fmt::Display, io};
 use tinyvote::Error;
-use tinyvote::error::{ModelFault, ReadFault, TrainFault, WriteFault};
+use tinyvote::error::{ExportFault, ModelFault, ReadFault, TrainFault, WriteFault};
 
 create_exception!(
     tinyvote,
@@ -38,6 +38,9 @@ pub fn raised(error: Error) -> PyErr {
         Error::Train(TrainFault::TooSmall { smallest, .. }) => invalid(format_args!(
             "{error}; these options need max_bytes={smallest}"
         )),
+        Error::Export(ExportFault::NoAddress) => {
+            invalid(format_args!("{error}, with `board` or `address`"))
+        }
         _ => invalid(error),
     }
 }

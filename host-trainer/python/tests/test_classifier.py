@@ -55,7 +55,7 @@ def test_a_frame_gives_the_commands_bytes_and_answers(command):
     ]:
         assert list(same.predict(inputs)) == list(said["class"])
     _, scores = fitted.model_.predict(table[table.columns[::-1]])
-    np.testing.assert_allclose(scores, said.score, atol=1e-4)
+    assert list(scores * 4096) == list((said.score * 4096).round())
 
 
 def test_an_array_gives_the_bytes_of_a_file_without_a_header(command):
@@ -68,14 +68,16 @@ def test_an_array_gives_the_bytes_of_a_file_without_a_header(command):
 
 
 @pytest.mark.parametrize(
-    "names", [["10", "9", "null"], [True, False, False], [-1.0, 2.0, 0.0]]
+    "names", [["10", "9", "null"], [True, False, False], [-1.0, 2.0, 0.0], [10, 9, 0]]
 )
-def test_any_labels_come_back_as_they_were_given(names):
+def test_any_labels_come_back_as_they_were_given(names, tmp_path):
     labels = np.array(names)[y.factorize()[0]]
     fitted = Classifier("mlp").fit(X, labels)
     assert fitted.score(X, labels) > 0.95
     likeliest = fitted.classes_[fitted.predict_proba(X).argmax(axis=1)]
     assert (likeliest == fitted.predict(X)).all()
+    fitted.save(tmp_path / "m.tvm")
+    assert (Classifier.load(tmp_path / "m.tvm").predict(X) == likeliest).all()
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,8 @@ def test_any_labels_come_back_as_they_were_given(names):
         ({"max_bytes": -1}, y, "`max_bytes` cannot be -1"),
         ({"max_bytes": 10}, y, "need max_bytes="),
         ({}, y.replace("cultivar_1", " "), "blank"),
+        ({}, y.mask(y.index == 3), "missing"),
+        ({"nominal": "absent"}, y, "absent"),
         ({}, y.replace("cultivar_1", "cultivar_2 "), "one name"),
     ],
 )

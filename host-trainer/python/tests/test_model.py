@@ -15,7 +15,7 @@ def test_detect_gives_the_commands_boxes(command):
     face, grey = tinyvote.load("face"), np.asarray(photo.convert("L"))
     [box] = face.detect(np.asfortranarray(grey))
     assert list(box[:4]) == [int(cell) for cell in row[1:5]]
-    assert box.score == pytest.approx(float(row[5]), abs=1e-4)
+    assert box.score * 4096 == round(float(row[5]) * 4096)
     assert len(face.detect(photo)) == 1
     assert face.detect(grey, threshold=box.score + 1) == []
     for wrong in [grey / 255, grey[0], np.dstack([grey] * 4), grey[:0]]:
@@ -47,5 +47,7 @@ def test_errors_are_pythons_own(tmp_path):
         tinyvote.Model(bytes(tinyvote.load("face"))[:-1])
     with pytest.raises(ValueError, match="detector"):
         tinyvote.load("face").predict(np.zeros((1, 3)))
+    with pytest.raises(ValueError, match="`board`"):
+        tinyvote.load("face").export(tmp_path / "face.uf2", "uf2")
     with pytest.raises(tinyvote.DeviceError):
         tinyvote.load("face").flash(str(tmp_path / "port"))

@@ -7,11 +7,12 @@ from conftest import SAMPLES
 
 # It would take hours.
 OPTIONS = {
-    "method": "bagged-mlp",
+    "method": "mlp",
     "bags": 200,
     "hidden": 200,
     "patience": 10**6,
     "epochs": 10**6,
+    "max_bytes": 10**7,
 }
 PROGRAM = f"""
 import os, signal, threading, time
@@ -28,7 +29,7 @@ def interrupt():
     os.kill(os.getpid(), signal.SIGINT)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-threading.Thread(target=interrupt).start()
+threading.Thread(target=interrupt, daemon=True).start()
 try:
     Classifier(**{OPTIONS}).fit(table[:, :-1], table[:, -1])
 except KeyboardInterrupt:
@@ -49,10 +50,10 @@ def test_a_fit_lets_other_threads_run_and_stops_on_ctrl_c():
 @pytest.mark.usefixtures("command")
 def test_the_command_stops_on_ctrl_c_and_passes_on_its_exit_code(tmp_path):
     program = [sys.executable, "-m", "tinyvote"]
-    flags = [f"--{name}={value}" for name, value in OPTIONS.items()]
+    flags = [f"--{name}={value}".replace("_", "-") for name, value in OPTIONS.items()]
     train = ["train", SAMPLES / "digits.csv", "-o", "m.tvm", *flags]
     with subprocess.Popen(program + train, stderr=subprocess.PIPE) as training:
-        training.stderr.readline()
+        assert b"rows" in training.stderr.readline()
         training.send_signal(signal.SIGINT)
         assert training.wait(60) == -signal.SIGINT
     assert list(tmp_path.iterdir()) == []

@@ -1,6 +1,7 @@
 """The trainer as a scikit-learn estimator."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, Literal
 
@@ -19,6 +20,8 @@ from sklearn.utils.validation import (
 
 from . import _native, _table
 from ._model import STEPS, Model, Path, Weighed, load, warn
+
+_ABSENT = {"None", "nan", "<NA>", "NaT"}
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -90,6 +93,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError("fit requires y to be passed, but the target y is None")
         labels = column_or_1d(y, warn=True)
         check_consistent_length(table, labels)
+        if labels.dtype == object and any(
+            str(it) in _ABSENT for it in labels if not isinstance(it, str)
+        ):
+            raise ValueError("a label is missing; leave those rows out")
         check_classification_targets(labels)
         classes, first, numbers = np.unique(labels, True, True)
         if len(classes) < 2:
@@ -140,10 +147,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(cls, path: Path) -> "Classifier":
-        """A fitted classifier from a `.tvm` file, which keeps its classes as text."""
+        """A fitted classifier from a `.tvm` file.
+
+        The file keeps classes as text. If all are numbers, or True and False, they become those.
+        """
         loaded, model = cls(), load(path)
         loaded.model_, loaded._names = model, model.columns
-        loaded.classes_, loaded._places = np.unique(model.classes, return_index=True)
+        loaded.classes_, loaded._places = np.unique(_typed(model.classes), True)
         loaded.n_features_in_ = len(model.columns)
         if model.columns != [f"column{at + 1}" for at in range(len(model.columns))]:
             loaded.feature_names_in_ = np.array(model.columns, dtype=object)
@@ -179,6 +189,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
             options["random_state"] = check_random_state(self.random_state).randint(
                 2**31
             )
+        if isinstance(self.nominal, str):
+            options["nominal"] = [self.nominal]
         if self.nominal is None and _table.own_names(table):
             options["nominal"] = list(table.select_dtypes("category").columns)
         return options
+
+
+def _typed(names: list[str]) -> NDArray[Any]:
+    if {name.lower() for name in names} == {"true", "false"}:
+        return np.array([name.lower() == "true" for name in names])
+    with suppress(ValueError):
+        if all(str(int(name)) == name for name in names):
+            return np.array([int(name) for name in names])
+    with suppress(ValueError):
+        if all(name in (str(float(name)), f"{float(name):g}") for name in names):
+            return np.array([float(name) for name in names])
+    return np.array(names)

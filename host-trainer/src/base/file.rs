@@ -75,7 +75,7 @@ pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
         .any(|known| ending.eq_ignore_ascii_case(known))
 }
 
-/// As [`check_writable`], for a model, image or report, which never replaces a table, a picture or a key.
+/// As `check_writable`, for a model, image or report, which never replaces a table, a picture or a key.
 pub fn check_destination<'a>(
     path: &Path,
     inputs: impl IntoIterator<Item = &'a PathBuf>,

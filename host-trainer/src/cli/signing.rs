@@ -1,6 +1,6 @@
 //! `keygen`, `sign` and `verify`.
 
-use super::terminal::{hex, report};
+use super::terminal::{hex, note, report};
 use crate::base::{file::check_destination, text::shown};
 use crate::model::{PublicKey, SecretKey, Trained};
 use anyhow::Result;
@@ -53,7 +53,13 @@ impl Sign {
         let keys = [self.key.clone(), SecretKey::public_path(&self.key)];
         check_destination(&self.output, &keys)?;
         let key = SecretKey::load(&self.key)?;
-        let signed = key.sign(&Trained::load(&self.model)?, self.release)?;
+        let trained = Trained::load(&self.model)?;
+        let signed = key.sign(&trained, self.release)?;
+        if let Some(was) = trained.model().release().filter(|&was| was > self.release) {
+            note(format_args!(
+                "it was release {was}, and a device that has kept that refuses a lower --release"
+            ));
+        }
         signed.write(&self.output)?;
         let (id, size, release) = (hex(signed.model().id()), signed.bytes().len(), self.release);
         let text = format!(

@@ -3,7 +3,7 @@
 use super::connection::Connection;
 use crate::base::error::{Error, OptionFault, Result, WriteFault};
 use crate::base::file::{cannot_write, make_folder, read_file, replace_file, with_temporary};
-use crate::base::{progress::Progress, text::spreadsheet_cell};
+use crate::base::{progress::Progress, text::quoted, text::spreadsheet_cell};
 use crate::data::{CAPTURED, is_missing, pictures::Picture};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -54,7 +54,7 @@ impl Connection {
         options: &CaptureOptions,
         progress: &dyn Progress,
     ) -> Result<Captured> {
-        let expected = "a name that a folder can have, of letters, digits, spaces and -_.+, that starts with a letter or digit, and not NA or null";
+        let expected = "a name that a folder can have, of letters, digits, spaces and -_.+, that starts with a letter or digit, and that does not mean a missing value, as NA does";
         OptionFault::check(is_plain(label), "label", expected)?;
         if options.colour && options.readings {
             Err(OptionFault::Conflict("colour", "readings"))?;
@@ -144,15 +144,10 @@ fn add_row(table: &Path, label: &str, readings: &[(String, f32)], first: bool) -
         };
         match old.last() {
             None => line(names),
-            Some(_)
-                if !csv::Reader::from_reader(&*old)
-                    .headers()
-                    .is_ok_and(|old| *old == names) =>
-            {
-                return Err(cannot_write(table, WriteFault::OtherColumns(names)));
+            Some(&last) => {
+                check_columns(&old, &names).map_err(|fault| cannot_write(table, fault))?;
+                start.extend((last != b'\n').then_some(b'\n'));
             }
-            Some(b'\n') => {}
-            Some(_) => start.push(b'\n'),
         }
     }
     let cell = |(_, value): &(_, f32)| {
@@ -167,4 +162,19 @@ fn add_row(table: &Path, label: &str, readings: &[(String, f32)], first: bool) -
     let file = fs::File::options().append(true).create(true).open(table);
     // So that Ctrl-C waits for the end of the row.
     with_temporary(|| file?.write_all(&start)).map_err(|cause| cannot_write(table, cause))
+}
+
+fn check_columns(table: &[u8], names: &[String]) -> Result<(), WriteFault> {
+    let header = csv::Reader::from_reader(table).byte_headers().cloned();
+    let header = csv::StringRecord::from_byte_record_lossy(header.unwrap_or_default());
+    let pair = |at: usize| (header.get(at), names.get(at).map(String::as_str));
+    let said = |name: Option<&str>| name.map_or("absent".into(), quoted);
+    match (0..=names.len()).find(|&at| pair(at).0 != pair(at).1) {
+        None => Ok(()),
+        Some(at) => Err(WriteFault::OtherColumns {
+            column: at + 1,
+            found: said(pair(at).0),
+            expected: said(pair(at).1),
+        }),
+    }
 }

@@ -48,13 +48,10 @@ pub(super) type Watcher = App<Film, Still, Still, Still>;
 
 pub(super) fn watcher(film: Film) -> Watcher {
     let still = Still::default();
-    let app = App::new(
-        film,
-        still.clone(),
-        still.clone(),
-        still,
-        Options::default(),
-    );
+    let mut options = Options::default();
+    // A recording may well repeat a frame exactly.
+    options.presence.frozen_after = 0;
+    let app = App::new(film, still.clone(), still.clone(), still, options);
     app.expect("the default options are in range")
 }
 

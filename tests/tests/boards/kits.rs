@@ -13,6 +13,8 @@ use tinyvote_tests::{Shell, root, shell};
 static KITS: LazyLock<PathBuf> = LazyLock::new(|| {
     let (folder, mut build) = (cargo_dir().join("kits"), Command::new("python3"));
     build.arg(root().join("firmware/kits/build.py"));
+    // Cargo sets this, and a user's shell does not.
+    build.env_remove("LD_LIBRARY_PATH");
     succeed(
         build
             .args(["--cores", "m0", "m4", "rv32", "-o"])
@@ -199,10 +201,10 @@ fn checking_a_signature_keeps_its_instructions_and_stack() {
         .sign(&Trained::load("face-fast").unwrap(), 0)
         .unwrap();
     for (flags, mcu, most) in [
-        (M0, "cortex-m0plus", 99_000_000),
-        (M4, "cortex-m4", 99_000_000),
+        (M0, "cortex-m0plus", [14_000_000, 24_000_000]),
+        (M4, "cortex-m4", [1_800_000, 9_600_000]),
     ] {
-        for model in [&signed::signed(1, 0), &face] {
+        for (model, most) in [&signed::signed(1, 0), &face].into_iter().zip(most) {
             let shell = shell!();
             shell.write("m.tvm", model.bytes());
             shell.ok("export m.tvm --format bin --address 0 --slot-size 48K -o m.bin");
@@ -213,7 +215,7 @@ fn checking_a_signature_keeps_its_instructions_and_stack() {
             let numbers = Vec::from_iter(said.split(' ').map(|word| word.parse::<u32>().unwrap()));
             let (more, stack, bytes) = (numbers[2] - numbers[0], numbers[3], model.bytes().len());
             println!("{mcu}, {bytes} bytes: {more} instructions more, {stack} bytes of stack");
-            assert!(more < most && stack < 8 << 10);
+            assert!(more < most && stack < 7 << 10);
         }
     }
 }

@@ -92,6 +92,24 @@ fn readings_are_added_to_one_table_that_trains() {
 }
 
 #[test]
+fn a_replayed_tables_text_is_no_sensor_and_a_resaved_table_is_named() {
+    let shell = shell!();
+    shell.write("log.csv", "volts,state\n1,on\n2,off\n");
+    let capture = "capture --device sim --replay log.csv -o seen --label x --count 2";
+    shell.ok(capture);
+    assert_eq!(shell.read("seen/readings.csv"), b"volts,label\n1,x\n2,x\n");
+    for (header, cause) in [
+        ("volts;label", "column 1 is \"volts;label\", not \"volts\""),
+        ("volts,label,note", "column 3 is \"note\", not absent"),
+    ] {
+        shell.write("seen/readings.csv", header);
+        shell.fails(capture, cause);
+    }
+    shell.write("seen/readings.csv", "\u{feff}volts,label\r\n");
+    shell.ok(capture);
+}
+
+#[test]
 fn a_capture_that_cannot_work_says_why_and_leaves_nothing() {
     let shell = shell!();
     fs::copy(sample("astronaut.jpg"), shell.path("a.jpg")).unwrap();

@@ -105,13 +105,14 @@ fn qemu_shows_what_the_simulator_does_and_other_sites_see_nothing() {
         )
     };
     let (sim, qemu) = (start("sim"), start("qemu:m4"));
-    let wakes = [(); 5].map(|()| {
+    let wakes = [(); 60].map(|()| {
         let (ours, mut its) = (sim.frame(), qemu.frame());
         its["device"] = ours["device"].clone();
         assert_eq!(ours, its);
         ours["wake"] == true
     });
-    assert_eq!(wakes, [false, false, false, true, true]);
+    // Also past the frame at which a real camera would count as frozen.
+    assert_eq!(wakes, std::array::from_fn(|frame| frame >= 3));
     for headers in [
         "Host: rebound.example",
         "Host: localhost\r\nSec-Fetch-Site: cross-site",

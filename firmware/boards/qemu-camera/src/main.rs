@@ -21,9 +21,13 @@ fn main() -> ! {
     let Some(camera) = replay::Replay::from_arguments() else {
         log::fail("give grey frames, end to end, with -semihosting-config arg=FILE,arg=W,arg=H")
     };
-    let (pin, log) = (log::WakePin, log::Log);
+    let (pin, log, mut options) = (log::WakePin, log::Log, Options::default());
+    // The PC's recording may well repeat a frame exactly.
+    if camera.piped {
+        options.presence.frozen_after = 0;
+    }
     if let Ok(mut store) = Store::open(flash, None, work)
-        && let Ok(mut app) = App::new(camera, pin, clock::Sleep, log, Options::default())
+        && let Ok(mut app) = App::new(camera, pin, clock::Sleep, log, options)
     {
         app.run(&mut Link::new(clock::Paced::new(port)), &mut store, work);
     }

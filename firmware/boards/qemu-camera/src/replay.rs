@@ -8,6 +8,8 @@ use tinyvote_firmware::camera::{Camera, Error};
 pub struct Replay {
     file: File,
     size: (u16, u16),
+    /// Whether `tinyvote` started it.
+    pub piped: bool,
 }
 
 impl Replay {
@@ -15,14 +17,15 @@ impl Replay {
     pub fn from_arguments() -> Option<Self> {
         let line = env::args::<256>().ok()?;
         let mut words = (&line).map_while(Result::ok).peekable();
-        if words.next_if_eq(&"pipe").is_some() {
+        let piped = words.next_if_eq(&"pipe").is_some();
+        if piped {
             words.next();
         }
         let (name, mut path) = (words.next()?.as_bytes(), [0; 256]);
         path[..name.len()].copy_from_slice(name);
         let file = File::open(core::ffi::CStr::from_bytes_until_nul(&path).ok()?).ok()?;
         let size = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-        Some(Self { file, size })
+        Some(Self { file, size, piped })
     }
 }
 

@@ -12,7 +12,7 @@ extern "C" {
 esp_err_t tv_esp_flash(const char *label, tv_flash *flash);
 
 // Installs the driver of a UART whose pins and speed are set, and fills in the port of `board`.
-// The task that serves the link needs about 8 KiB of stack.
+// The task that serves the link needs about 8 KiB of stack, or 10 with signed models.
 esp_err_t tv_esp_uart(uart_port_t uart, tv_board *board);
 
 #ifdef __cplusplus

@@ -4,7 +4,7 @@ use super::{
     DeviceFault, ExportFault, ImportFault, ModelFault, OptionFault, ReadFault, ShardFault,
     TrainFault,
 };
-use crate::base::text::{first_few, shown};
+use crate::base::text::shown;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -142,7 +142,16 @@ pub enum WriteFault {
     /// The file exists, and may be the only copy of a key.
     #[error("it exists, and a key is never replaced; choose another name")]
     Exists,
-    /// The table there has other columns than the rows to be added, which have these.
-    #[error("its columns are not the device's, which are {}", first_few(.0))]
-    OtherColumns(Vec<String>),
+    /// The table there has other columns than the rows to be added.
+    #[error(
+        "its columns are not the device's: column {column} is {found}, not {expected}. Rows are added with commas, in UTF-8"
+    )]
+    OtherColumns {
+        /// The first that differs, from 1.
+        column: usize,
+        /// The table's name for it, in quotes, or `absent`.
+        found: String,
+        /// The device's.
+        expected: String,
+    },
 }

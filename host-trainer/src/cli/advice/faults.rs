@@ -80,11 +80,17 @@ fn device(fault: &DeviceFault) -> Option<String> {
         DeviceFault::Locked => "to do that, add --erase-all, and the firmware with --join",
         DeviceFault::Page(..) => "choose another with --port",
         DeviceFault::Refused {
-            reason: device::Error::NoCamera | device::Error::NoSensors,
+            reason: lack @ (device::Error::NoCamera | device::Error::NoSensors),
             device,
-        } if device.starts_with("sim") || device.starts_with("qemu:") => {
-            "give it something to see with --replay"
-        }
+        } if device.starts_with("sim") || device.starts_with("qemu:") => match lack {
+            device::Error::NoSensors => "only a table, given to sim with --replay, makes readings",
+            _ if device.starts_with("sim") => {
+                "only pictures or a video, given with --replay, make frames"
+            }
+            _ => {
+                "that takes pictures or a video for --replay, and the image qemu-camera for any --firmware"
+            }
+        },
         DeviceFault::Port { .. } | DeviceFault::NoneAttached => {
             "`tinyvote device list` shows the ports"
         }

@@ -2,7 +2,7 @@
 
 use super::fill::{self, Loaded};
 use super::options::{Labels, Options, Roles};
-use super::{align, infer, memory::Values, table::Table};
+use super::{align, infer, memory::Values, survey::Survey, table::Table};
 use crate::base::error::{Error, ReadFault, Result};
 use crate::data::dataset::{Column, Dataset, Schema};
 use std::path::Path;
@@ -56,11 +56,15 @@ pub(crate) fn matching(
     read().map_err(|fault| Error::read(path, fault))
 }
 
-/// Reads every column of a table as numbers, but for one with the name `label`.
+/// Reads the columns of a table as numbers, but for those of text and one with the name `label`.
 pub(crate) fn readings(path: &Path, label: &str) -> Result<Dataset> {
-    let options = Options::default();
-    let table = Table::open(path, &options, None).map_err(|fault| Error::read(path, fault))?;
-    let sensors = table.names().iter().filter(|name| *name != label);
+    let (options, faulty) = (Options::default(), |fault| Error::read(path, fault));
+    let table = Table::open(path, &options, None).map_err(faulty)?;
+    let all = Vec::from_iter(0..table.names().len());
+    let survey = Survey::take(&table, &all, None).map_err(faulty)?;
+    let sensors = (table.names().iter().zip(&survey.profiles))
+        .filter(|(name, cells)| *name != label && (cells.numbers > 0 || cells.words == 0))
+        .map(|(name, _)| name);
     let schema = Schema::new(sensors.map(Column::numeric).collect(), label, Vec::new());
     Ok(matching(path, &options, &schema, Labels::Ignored, &[])?.dataset)
 }

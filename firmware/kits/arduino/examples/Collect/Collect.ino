@@ -19,7 +19,8 @@ const char *const kNames[kCount] = {"a0", "a1", "a2"};
 float readings[kCount];
 
 alignas(4) uint8_t slots[2 * 4096];
-uint8_t scratch[1024], work[2048];
+// Of one size, so that any model that the link takes can run.
+uint8_t scratch[2048], work[2048];
 Tinyvote tinyvote(scratch, sizeof scratch);
 TinyvoteLink pc(work, sizeof work);
 
