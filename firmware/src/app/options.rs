@@ -21,9 +21,9 @@ pub struct Options {
     /// The effort between looks at the link, as [`Detector::advance`](crate::scan::Detector::advance)
     /// counts it; 50,000 by default.
     pub slice: u32,
-    /// With more than 0, the default, the application dozes for this many milliseconds whenever
-    /// `presence.settle + presence.window` frames in a row have shown nothing: the camera is
-    /// powered down, and the board [sleeps deeply](super::Observer::doze).
+    /// The application dozes for this many milliseconds whenever `presence.settle +
+    /// presence.window` frames in a row have shown nothing: the camera is powered down, and the
+    /// board [sleeps deeply](super::Observer::doze). With 0, the default, it never does.
     pub doze_ms: u32,
 }
 

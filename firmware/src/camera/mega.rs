@@ -286,7 +286,7 @@ impl<S: SpiDevice, D: DelayNs> Mega<S, D> {
     fn write(&mut self, address: u8, value: u8) -> Result<(), Error> {
         let written = self.spi.write(&[address | WRITE, value]);
         written.map_err(|_| Error::Bus)?;
-        // The maker's library pauses here too. Sooner, the status may not yet say "busy".
+        // Without a pause, the status may not yet say "busy".
         self.wait(Error::Timeout)
     }
 

@@ -400,7 +400,7 @@ impl<F: MappedFlash> Store<F> {
         self.confirmed[slot % 2].map(|record| record.model)
     }
 
-    /// The signature comes first: nothing of an unknown sender's is parsed or run.
+    /// The signature comes first: the store neither parses nor runs an unknown sender's file.
     fn check(&self, file: &[u8], scratch: &mut [u8]) -> Result<Stored, Error> {
         if let Some(trust) = self.flash.trust() {
             trust.check(file)?;

@@ -195,7 +195,7 @@ fn no_upload_can_pose_as_a_slot_of_release_0_1() {
     assert_eq!(ids(&mut flash)[0], id(&new));
 }
 
-/// The cuts that the test below makes. `docs/updates.md` quotes it.
+/// The cuts that the test below makes. `docs/signing.md` quotes it.
 const CUTS: usize = 390;
 
 #[test]
