@@ -4,9 +4,9 @@
 
 use super::observer::Event;
 use crate::camera;
-use crate::device;
+use crate::device::{self, frames::LinkLayout};
 use crate::error::Error;
-use crate::input::frame::{Layout, PixelFormat, Rect, Turn};
+use crate::input::frame::{Layout, Rect};
 use crate::run::presence::PresenceState;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::Decision;
@@ -16,55 +16,12 @@ use tinyvote_format::proved::Proved;
 /// A frame at the start of the work buffer, and what became of it.
 #[derive(Serialize, Deserialize)]
 pub struct Sight {
-    /// The frame.
-    pub frame: Held,
+    /// How the frame lies there, and its bytes.
+    pub frame: (LinkLayout, Span),
     /// The state that the wake pin shows.
     pub state: PresenceState,
     /// What the model made of it.
     pub seen: Seen,
-}
-
-/// A frame's size, format, turn and mirroring, and its bytes.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Held((u16, u16), u32, PixelFormat, Turn, bool, Span);
-
-impl Held {
-    fn new(layout: Layout, pixels: &[u8]) -> Self {
-        let Layout {
-            width,
-            height,
-            stride,
-            format,
-            turn,
-            mirror,
-        } = layout;
-        Self(
-            (width, height),
-            stride,
-            format,
-            turn,
-            mirror,
-            Span::of(pixels),
-        )
-    }
-
-    /// Its bytes.
-    pub fn span(&self) -> Span {
-        self.5
-    }
-
-    /// How it lies there.
-    pub fn layout(&self) -> Layout {
-        let Self((width, height), stride, format, turn, mirror, _) = *self;
-        Layout {
-            width,
-            height,
-            stride,
-            format,
-            turn,
-            mirror,
-        }
-    }
 }
 
 /// What a model made of a frame.
@@ -90,7 +47,7 @@ pub type Boxed = (Rect, i32, u16);
 pub(super) struct Report {
     /// Whether a PC asked for the frame that is being taken.
     wanted: bool,
-    frame: Option<Held>,
+    frame: Option<(LinkLayout, Span)>,
     bytes: [u8; MAX_DATA],
     length: Result<usize, device::Error>,
 }
@@ -106,7 +63,7 @@ impl Report {
     }
 
     pub fn captured(&mut self, layout: Layout, pixels: &[u8]) {
-        self.frame = self.wanted.then(|| Held::new(layout, pixels));
+        self.frame = self.wanted.then(|| (layout.into(), Span::of(pixels)));
     }
 
     #[inline(never)]

@@ -19,15 +19,47 @@ const RESULT_SIZE: usize = 17;
 /// The most bytes of the class that follows a box.
 const CLASS_SIZE: usize = 3;
 
-/// A [`Layout`] and [`Options`] as the link has them: those may grow, and this may not.
-#[derive(Serialize, Deserialize)]
-pub struct Header {
+/// A [`Layout`] as the link has it: that may grow, and this may not.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct LinkLayout {
     width: u16,
     height: u16,
     stride: u32,
     format: PixelFormat,
     turn: Turn,
     mirror: bool,
+}
+
+impl From<Layout> for LinkLayout {
+    fn from(layout: Layout) -> Self {
+        Self {
+            width: layout.width,
+            height: layout.height,
+            stride: layout.stride,
+            format: layout.format,
+            turn: layout.turn,
+            mirror: layout.mirror,
+        }
+    }
+}
+
+impl From<LinkLayout> for Layout {
+    fn from(sent: LinkLayout) -> Self {
+        Self {
+            width: sent.width,
+            height: sent.height,
+            stride: sent.stride,
+            format: sent.format,
+            turn: sent.turn,
+            mirror: sent.mirror,
+        }
+    }
+}
+
+/// A frame's layout, and [`Options`] as the link has them, which may not grow either.
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    layout: LinkLayout,
     min_width: u16,
     max_width: u16,
     region: Option<Rect>,
@@ -39,12 +71,7 @@ impl Header {
     /// Describes a frame, and how to scan it.
     pub fn new(layout: &Layout, options: &Options) -> Self {
         Self {
-            width: layout.width,
-            height: layout.height,
-            stride: layout.stride,
-            format: layout.format,
-            turn: layout.turn,
-            mirror: layout.mirror,
+            layout: (*layout).into(),
             min_width: options.min_width,
             max_width: options.max_width,
             region: options.region,
@@ -66,14 +93,7 @@ pub type Found = (Rect, i32);
 fn parse(input: &[u8]) -> Result<(Frame<'_>, Options), Error> {
     let (header, pixels): (Header, _) =
         postcard::take_from_bytes(input).map_err(|_| Error::InputShape)?;
-    let layout = Layout {
-        width: header.width,
-        height: header.height,
-        stride: header.stride,
-        format: header.format,
-        turn: header.turn,
-        mirror: header.mirror,
-    };
+
     let options = Options {
         min_width: header.min_width,
         max_width: header.max_width,
@@ -82,7 +102,7 @@ fn parse(input: &[u8]) -> Result<(Frame<'_>, Options), Error> {
         max_boxes: header.max_boxes,
         tilt: 0,
     };
-    Ok((Frame::new(pixels, layout)?, options))
+    Ok((Frame::new(pixels, header.layout.into())?, options))
 }
 
 /// The input's place, made long enough for the results that will replace it, and the scratch.

@@ -81,19 +81,15 @@ impl Flash {
             None if self.trial => (device.active()?, false),
             None => (device.confirm()?, false),
         };
-        let (info, chosen) = (device.info()?, Target::Serial(device.name().into()));
-        let target = match self.device.target()? {
-            Target::Auto => &chosen,
-            named => named,
-        };
+        let (info, target, name) = (device.info()?, self.device.target()?, device.name());
         let (id, size) = (hex(model.id), model.length);
         let mut text = match (uploaded, info.status.on_trial) {
-            (_, true) => format!("model {id} ({size} bytes) is on trial on {target} until a reset"),
+            (_, true) => format!("model {id} ({size} bytes) is on trial on {name} until a reset"),
             (true, _) => {
-                format!("model {id} ({size} bytes) verified, self-tested and committed on {target}")
+                format!("model {id} ({size} bytes) verified, self-tested and committed on {name}")
             }
             _ => {
-                format!("{target} holds model {id} ({size} bytes), committed; nothing was uploaded")
+                format!("{name} holds model {id} ({size} bytes), committed; nothing was uploaded")
             }
         };
         if matches!(target, Target::Sim(None) | Target::Qemu(_)) {
@@ -103,7 +99,7 @@ impl Flash {
         }
         let value = json!({
             "ok": true,
-            "device": target.to_string(),
+            "device": name,
             "board": info.board,
             "model_id": id,
             "model_bytes": size,

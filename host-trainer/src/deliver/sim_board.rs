@@ -12,7 +12,6 @@ use tinyvote_firmware::device::{Board, Error};
 const NAME: &str = "sim";
 
 /// Gives the next row of a table, if it has one, whenever it is asked for readings.
-#[derive(Default)]
 pub(super) struct Sensors {
     pub table: Option<Dataset>,
     pub shown: usize,

@@ -66,14 +66,15 @@ impl Connection {
             }
             sight => sight?,
         };
-        let pixels = self.read_work(0, frame.span())?;
+        let (layout, span) = frame;
+        let pixels = self.read_work(0, span)?;
         let detection = |(rect, score, class)| {
             let mut detection = Detection::new(rect, Score::from_bits(score));
             detection.class = ClassId(class);
             detection
         };
         Ok(Look {
-            picture: Picture::new(pixels, frame.layout()).map_err(|_| unexpected())?,
+            picture: Picture::new(pixels, layout.into()).map_err(|_| unexpected())?,
             outcome: Some((seen, state)),
             boxes: boxes.into_iter().map(detection).collect(),
         })

@@ -84,9 +84,12 @@ impl SecretKey {
 impl PublicKey {
     /// Reads a PEM file, as `openssl pkey -pubout` writes it.
     pub fn load(path: &Path) -> Result<Self> {
-        let parse = ed25519_compact::PublicKey::from_pem;
-        let sound = |key: &ed25519_compact::PublicKey| key.validate().is_ok();
-        read(path, |text| Some(Self(*parse(text).ok().filter(sound)?)))
+        read(path, Self::from_pem)
+    }
+
+    fn from_pem(text: &str) -> Option<Self> {
+        let key = ed25519_compact::PublicKey::from_pem(text).ok()?;
+        key.validate().is_ok().then_some(Self(*key))
     }
 
     /// Checks the signature of `trained` as a device does, and returns its release number.
@@ -108,10 +111,9 @@ fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
     read.map_err(|cause| Error::read(path, cause))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     parse(&text).ok_or_else(|| {
-        let is_public = ed25519_compact::PublicKey::from_pem(&text);
         let fault = if KeyPair::from_pem(&text).is_ok() {
             KeyFault::Secret
-        } else if is_public.is_ok_and(|key| key.validate().is_ok()) {
+        } else if PublicKey::from_pem(&text).is_some() {
             KeyFault::Public
         } else if text.contains("ENCRYPTED PRIVATE KEY") {
             KeyFault::Encrypted

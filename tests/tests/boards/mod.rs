@@ -5,6 +5,7 @@ mod c_api;
 mod images;
 mod kits;
 mod mega;
+mod mega_mock;
 mod pico;
 mod process;
 mod replay;

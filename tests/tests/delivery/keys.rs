@@ -126,12 +126,8 @@ fn a_simulator_with_a_key_takes_only_its_own_and_newer_models() {
 fn signing_again_with_a_lower_number_says_so() {
     let shell = with_key();
     shell.ok("sign m.tvm --key k --release 3 -o m.tvm");
-    let said = shell
-        .command("sign m.tvm --key k -o m.tvm".split(' '))
-        .output()
-        .unwrap();
-    assert!(said.status.success());
-    assert!(String::from_utf8_lossy(&said.stderr).contains("it was release 3"));
+    let said = shell.notes("sign m.tvm --key k -o m.tvm");
+    assert!(said.contains("it was release 3"));
 }
 
 #[test]

@@ -50,8 +50,7 @@ pub(crate) fn matching(
     let read = || {
         let table = Table::open(path, options, Some(schema))?;
         let keep = table.resolve_all("keep", keep)?;
-        let plan = align::plan(&table, schema, &Roles::default(), labels, keep)?;
-        fill::fill(&table, plan)
+        to_run_on(&table, schema, labels, keep)
     };
     read().map_err(|fault| Error::read(path, fault))
 }
@@ -66,7 +65,8 @@ pub(crate) fn readings(path: &Path, label: &str) -> Result<Dataset> {
         .filter(|(name, cells)| *name != label && (cells.numbers > 0 || cells.words == 0))
         .map(|(name, _)| name);
     let schema = Schema::new(sensors.map(Column::numeric).collect(), label, Vec::new());
-    Ok(matching(path, &options, &schema, Labels::Ignored, &[])?.dataset)
+    let loaded = to_run_on(&table, &schema, Labels::Ignored, Vec::new());
+    Ok(loaded.map_err(faulty)?.dataset)
 }
 
 /// As [`matching`] without labels, for columns in memory.
@@ -74,8 +74,21 @@ pub(crate) fn matching_in_memory(
     columns: Vec<(String, Values)>,
     schema: &Schema,
 ) -> Result<Loaded, ReadFault> {
-    let (options, roles) = (Options::default(), Roles::default());
-    let table = Table::hold(columns, &options)?;
-    let plan = align::plan(&table, schema, &roles, Labels::Ignored, Vec::new())?;
-    fill::fill(&table, plan)
+    let options = Options::default();
+    to_run_on(
+        &Table::hold(columns, &options)?,
+        schema,
+        Labels::Ignored,
+        Vec::new(),
+    )
+}
+
+fn to_run_on(
+    table: &Table,
+    schema: &Schema,
+    labels: Labels,
+    keep: Vec<usize>,
+) -> Result<Loaded, ReadFault> {
+    let plan = align::plan(table, schema, &Roles::default(), labels, keep)?;
+    fill::fill(table, plan)
 }
