@@ -49,7 +49,7 @@ def library(core: str, without: list[str]) -> bytes:
     Its own `memcpy` and division then clash with no SDK's, and with no other Rust library's.
     """
     target = TARGETS[core]
-    features = "conv,signed,helium"
+    features = "conv,signal,signed,helium"
     cargo = ["cargo", "build", "--release", "--locked", "-p", "tinyvote-c"]
     output(*cargo, "--target", target, "--features", features, "--target-dir", "target")
     tools = Path(output("rustc", "--print", "target-libdir")).parent / "bin"

@@ -34,6 +34,9 @@ fn run_at(offset: usize, input: &[u8]) {
     {
         return;
     }
+    if matches!(model.kind(), Kind::Signal { window: 2000.., .. }) {
+        return;
+    }
     let scratch = &mut vec![0xA5; 1 + scratch_size(&model)][1..];
     let tested = self_test(&model, scratch);
     assert!(matches!(tested, Ok(()) | Err(Error::SelfTest { .. })));
@@ -50,6 +53,21 @@ fn run_at(offset: usize, input: &[u8]) {
 
 fn classify(model: &Model, scratch: &mut [u8], frame: &Frame, mut noise: impl Iterator<Item = u8>) {
     let mut classifier = Classifier::new(model, scratch).unwrap();
+    if let Kind::Signal {
+        channels,
+        window,
+        hop,
+    } = model.kind()
+    {
+        let mut sample = || {
+            Vec::from_iter(
+                (0..channels).map(|_| i32::from_le_bytes([(); 4].map(|()| noise.next().unwrap()))),
+            )
+        };
+        let pushes = (0..u32::from(window) + u32::from(hop))
+            .filter_map(|_| classifier.push(&sample()).unwrap());
+        return assert_eq!(pushes.count(), 2);
+    }
     if let Kind::Trunk { takes_frames, .. } = model.kind() {
         assert_eq!(classifier.classify_frame(frame).is_ok(), takes_frames);
         return assert_eq!(classifier.outputs().len(), model.column_count());
@@ -67,6 +85,7 @@ fn classify(model: &Model, scratch: &mut [u8], frame: &Frame, mut noise: impl It
         assert!(model.class_name(decision.class).is_some());
         assert!((0.0..=1.0).contains(&probability(decision.score)));
         assert_eq!(classifier.decide_traced(|_| {}), decision);
+        assert!([0, model.column_count()].contains(&classifier.outside().count()));
     }
     let takes_frames = model.kind() != Kind::Table;
     assert_eq!(classifier.classify_frame(frame).is_ok(), takes_frames);

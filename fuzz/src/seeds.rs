@@ -5,8 +5,9 @@ use tinyvote::model::{SecretKey, Trained};
 use tinyvote_firmware::scratch_size;
 use tinyvote_firmware::trainer::{Draws, self_test_answer};
 use tinyvote_format::layout::cascade::{Settings, Shortcuts, Source, Stage};
-use tinyvote_format::layout::columns::{FEATURE, MISSING_FEATURE};
+use tinyvote_format::layout::columns::{Columns, FEATURE, MISSING_FEATURE};
 use tinyvote_format::layout::judge::{CORRECTIONS, Judge};
+use tinyvote_format::layout::signal::{Channel, Feature, Measure};
 use tinyvote_format::layout::vote::{NoRule, Shape};
 use tinyvote_format::layout::{header::tag, networks::Activation, rules::Test};
 use tinyvote_format::write::{self, Layer, Neuron, Rule, Vote};
@@ -33,6 +34,9 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         detector(&[(Window, &[1], 2), (Half, &[1, 1], 0)]),
         sparse,
         judged(),
+        number(),
+        novelty(),
+        signal(),
     ];
     let many_rules = finish(table(3, &[], 40));
     let indexed = write::with_index(&Model::load(&many_rules).unwrap(), &[], usize::MAX);
@@ -41,6 +45,54 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         .chain([indexed.expect("40 rules are worth an index")])
         .collect()
 });
+
+fn number() -> Sections {
+    let mut sections = table(2, &[1], 3);
+    sections.insert(tag::NUMBER, write::number(5.0, 0.01));
+    sections
+}
+
+/// One class and "none of these", with an empty vote.
+fn novelty() -> Sections {
+    let mut sections = table(2, &[], 0);
+    let operands = Columns(&sections[&tag::COLUMNS])
+        .check()
+        .unwrap()
+        .1
+        .operands;
+    let boxes = [0, 1, 100].map(|bound| vec![bound; operands]);
+    sections.insert(
+        tag::NOVELTY,
+        write::novelty((5000, 2), &vec![[30, 900]; operands], &boxes),
+    );
+    sections
+}
+
+/// Each measure, as the columns of a model that has only a tie to give.
+fn signal() -> Sections {
+    let features = Measure::ALL.map(|measure| Feature {
+        measure,
+        channel: 1,
+        first: 0,
+        last: 3,
+    });
+    let mut columns = Vec::new();
+    (features.iter())
+        .for_each(|_| write::numeric_column(&mut columns, FEATURE, &[(0.0, 0), (900.0, 254)]));
+    let channels = ["x", "y"].map(|name| (name, Channel::default()));
+    Sections::from([
+        (
+            tag::NAMES,
+            write::names("", ["a", "b"], features.map(|_| "")),
+        ),
+        (tag::COLUMNS, columns),
+        (tag::VOTE, Vote::default().to_bytes(Shape::default())),
+        (
+            tag::SIGNAL,
+            write::signal((50.0, [40, 9, 8], 4), &channels, &features),
+        ),
+    ])
+}
 
 /// The key of a store that has one.
 pub(crate) fn key() -> SecretKey {

@@ -22,7 +22,7 @@
 //!
 //! | To | Call |
 //! |---|---|
-//! | Read examples | [`data::for_training`], [`data::for_model`], [`data::for_training_in_memory`] |
+//! | Read examples | [`data::for_training`], [`data::for_model`], [`data::for_training_in_memory`], [`data::for_training_of_recordings`] |
 //! | Train | [`train::fit`], [`train::shard`], [`train::cascade::fit`] for a detector |
 //! | Import a network | [`model::import()`], [`model::import_trunk`] for a new head |
 //! | Cross-validate | [`train::cross_validate`] |

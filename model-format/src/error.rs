@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 /// The tags of the sections that a build may leave out.
 pub const TRUNK: u8 = 7;
+pub const SIGNAL: u8 = 8;
+pub const NUMBER: u8 = 9;
+pub const NOVELTY: u8 = 10;
 pub const JUDGE: u8 = 17;
 
 /// Why bytes are not a model that this release can run.
@@ -88,6 +91,12 @@ impl fmt::Display for Error {
             Self::Checksum => f.write_str("the model is damaged: its checksum does not match"),
             Self::UnknownSection(TRUNK) => f.write_str(
                 "the model has convolutions or was imported; build the firmware with its feature \"conv\"",
+            ),
+            Self::UnknownSection(SIGNAL) => f.write_str(
+                "the model takes a signal; build the firmware with its feature \"signal\"",
+            ),
+            Self::UnknownSection(NUMBER | NOVELTY) => f.write_str(
+                "the model gives a number or finds novelty; build the firmware with its feature \"heads\"",
             ),
             Self::UnknownSection(JUDGE) => f.write_str(
                 "the detector has a judge; build the firmware with its feature \"judge\"",

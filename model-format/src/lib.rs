@@ -33,5 +33,5 @@ pub use layout::names::{ColumnInfo, Names};
 pub use layout::provenance::Provenance;
 #[doc(hidden)]
 pub use model::Body;
-pub use model::{Kind, Model};
+pub use model::{Kind, Model, Task};
 pub use values::{ClassId, Decision, Reading, Score};

@@ -28,6 +28,10 @@ pub const JUDGE_CHANNELS: usize = 128;
 pub const OBJECTS: usize = 64;
 /// Pixels along a side of a frame.
 pub const FRAME_SIDE: usize = 8191;
+/// Channels of a signal.
+pub const CHANNELS: usize = 32;
+/// Samples in a window of a signal.
+pub const WINDOW_SAMPLES: usize = 65_535;
 /// Layers of a trunk, with its input.
 pub const LAYERS: usize = 255;
 /// Bytes in which a trunk's tensors lie.

@@ -4,6 +4,7 @@ use crate::error::{Error, Part};
 use crate::layout::cascade::{Cascade, Shortcuts};
 use crate::layout::columns::Columns;
 use crate::layout::front_end::{FrontEnd, Row};
+use crate::layout::head::Head;
 use crate::layout::header::{File, tag};
 use crate::layout::index::Index;
 use crate::layout::judge::Judge;
@@ -15,7 +16,7 @@ use crate::layout::signature::Signed;
 use crate::layout::trunk::Trunk;
 use crate::layout::vote::{Policy, Shape, Stored, Vote};
 use crate::proved::{Proved, broken};
-use crate::values::ClassId;
+use crate::values::{ClassId, Decision};
 
 /// What a model is given, and so what runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +49,28 @@ pub enum Kind {
         /// Whether it takes frames too, and not only tensors.
         takes_frames: bool,
     },
+    /// It classifies the windows of a stream of samples.
+    Signal {
+        /// The values in each sample.
+        channels: u8,
+        /// The samples in a window.
+        window: u16,
+        /// The samples from one decision to the next.
+        hop: u16,
+    },
+}
+
+/// What a model's [`Decision`] stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Task {
+    /// One of its classes.
+    #[default]
+    Classes,
+    /// A number, which [`Model::value`] gives.
+    Number,
+    /// One of its classes, of which the last means "unlike the examples that it learnt from".
+    Novelty,
 }
 
 /// What a model is made of. Unlike [`Kind`], it may be matched without a wildcard.
@@ -80,6 +103,7 @@ impl<'a> Model<'a> {
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
         let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
         let [mut shortcuts, mut judge, mut tilted] = [None; 3];
+        let [mut signal, mut number, mut novelty] = [None; 3];
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -89,6 +113,9 @@ impl<'a> Model<'a> {
                 tag::CASCADE => cascade = Some(payload),
                 tag::SELF_TEST => self_test = payload,
                 tag::TRUNK if cfg!(feature = "conv") => trunk = Some(payload),
+                tag::SIGNAL if cfg!(feature = "signal") => signal = Some(payload),
+                tag::NUMBER if cfg!(feature = "heads") => number = Some(payload),
+                tag::NOVELTY if cfg!(feature = "heads") => novelty = Some(payload),
                 tag::SHORTCUTS => shortcuts = Some(payload),
                 tag::JUDGE if !cfg!(feature = "judge") => return Err(Error::UnknownSection(tag)),
                 tag::JUDGE if cascade.is_some() => judge = Some(payload),
@@ -110,21 +137,34 @@ impl<'a> Model<'a> {
         };
         let names: NameLists = record(names, Part::Names)?;
         let classes = names.check(Columns(columns))?;
-        let shape = Shape { classes, ..shape };
-        let body = match (body, trunk) {
-            (_, None) => body,
-            (Body::Classifier(row), Some(trunk)) => {
-                Body::Classifier(row.after_trunk(trunk, classes)?)
+        let (head, voted) = Head::check([number, novelty], (shape.operands, classes))?;
+        let shape = Shape {
+            classes: voted,
+            ..shape
+        };
+        let body = match body {
+            Body::Classifier(mut front_end) => {
+                if let Some(trunk) = trunk {
+                    front_end = front_end.after_trunk(trunk, shape.classes)?;
+                }
+                if let Some(signal) = signal {
+                    front_end = front_end.after_signal(signal)?;
+                }
+                Body::Classifier(front_end)
             }
-            (Body::Detector(_), Some(_)) => return Err(Part::Trunk.into()),
+            Body::Detector(_) if trunk.is_some() => return Err(Part::Trunk.into()),
+            Body::Detector(_) => body,
         };
         let vote = match body {
             Body::Classifier(_) => Vote {
-                index: index.map(|index| Index::check(index, shape.operands, classes)),
+                index: index.map(|index| Index::check(index, shape.operands, shape.classes)),
+                head,
                 ..Vote::check(vote, shape)?
             },
             Body::Detector(cascade) => {
-                let alone = columns.is_empty() && image.is_none() && vote.is_empty();
+                let alone = columns.is_empty()
+                    && vote.is_empty()
+                    && image.or(signal).or(number).or(novelty).is_none();
                 Part::Cascade.require(alone)?;
                 check_detector((cascade, judge, tilted), classes)?;
                 no_vote(shape)
@@ -172,12 +212,42 @@ impl<'a> Model<'a> {
                     takes_frames,
                 }
             }
+            Body::Classifier(front_end @ FrontEnd::Signal { .. }) => {
+                let signal = front_end.signal().proved();
+                Kind::Signal {
+                    channels: signal.channels().len() as u8,
+                    window: signal.window as u16,
+                    hop: signal.hop as u16,
+                }
+            }
             Body::Detector(_) => {
                 let settings = self.cascade().map(|cascade| cascade.settings).proved();
                 let (width, height) = (settings.width, settings.height);
                 Kind::Detector { width, height }
             }
         }
+    }
+
+    /// What its decisions stand for.
+    pub fn task(&self) -> Task {
+        match self.vote.head {
+            Head::Classes => Task::Classes,
+            Head::Number(_) => Task::Number,
+            Head::Novelty(_) => Task::Novelty,
+        }
+    }
+
+    /// The number that one of its decisions stands for, in the label's own units, if its task is
+    /// [`Task::Number`]. It takes one multiplication and one addition of floats.
+    pub fn value(&self, decision: &Decision) -> Option<f32> {
+        let (centre, unit) = self.vote.head.scale()?;
+        let bits = decision.score.to_bits();
+        let steps = if decision.class.0 == 0 {
+            bits.wrapping_neg()
+        } else {
+            bits
+        };
+        Some(centre + unit * steps as f32)
     }
 
     /// The file's checksum, which tells one model from another.
@@ -187,8 +257,13 @@ impl<'a> Model<'a> {
 
     /// A checksum of the inputs, categories and classes, in order. Firmware written for one
     /// model can run any other that has the same fingerprint. Frames suit a model
-    /// whatever size it works at, so that size is left out.
+    /// whatever size it works at, so that size is left out, as are a signal's window and features.
     pub fn fingerprint(&self) -> u32 {
+        // A number is not to be taken for two classes of the same names.
+        self.inputs_and_classes() ^ u32::from(self.vote.head.scale().is_some())
+    }
+
+    fn inputs_and_classes(&self) -> u32 {
         let classes_only = NameLists {
             columns: &[],
             ..self.names
@@ -202,12 +277,20 @@ impl<'a> Model<'a> {
                 Some(trunk) if !trunk.takes_frames() => return trunk.fingerprint(classes_only),
                 _ => (classes_only, tag::IMAGE, Columns::default()),
             },
+            Body::Classifier(front_end @ FrontEnd::Signal { .. }) => {
+                let classes = classes_only.fingerprint(tag::SIGNAL, Columns::default());
+                return front_end
+                    .signal()
+                    .map(|signal| signal.fingerprint(classes))
+                    .proved();
+            }
             Body::Detector(_) => (classes_only, tag::CASCADE, Columns::default()),
         };
         names.fingerprint(input_tag, columns)
     }
 
-    /// The number of readings in a row; none for a detector. A trunk's outputs are its model's columns.
+    /// The number of readings in a row; none for a detector. A trunk's outputs, or a signal's
+    /// features, are its model's columns.
     pub fn column_count(&self) -> usize {
         self.row().count.into()
     }
@@ -337,5 +420,6 @@ fn no_vote(shape: Shape) -> Vote<'static> {
         network_count: 0,
         widest: 0,
         index: None,
+        head: Head::Classes,
     }
 }

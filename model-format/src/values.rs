@@ -22,6 +22,10 @@ pub enum Reading {
 }
 
 /// A model's answer.
+///
+/// For a number, the class says whether it is below or above the model's centre, and the score by
+/// how many standard deviations: see [`Model::value`](crate::Model::value). For novelty, the score
+/// is the distance past the threshold, or short of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Decision {

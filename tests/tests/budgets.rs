@@ -144,7 +144,7 @@ fn a_trunk_keeps_its_instruction_counts() {
 }
 
 /// Links a program in `tests/bare`, and returns its path or the linker's complaint. With `+conv`
-/// after its name, it has convolutions.
+/// after its name, it has convolutions, signals and all heads.
 fn link(program: &str, target: &str) -> Result<PathBuf, String> {
     let (program, more) = program.split_once('+').unwrap_or((program, ""));
     let folder = root().join("tests/bare");
@@ -188,11 +188,14 @@ fn symbols(program: PathBuf) -> String {
 }
 
 #[test]
-fn no_panic_is_reachable_from_any_part_of_the_firmware_and_trunks_are_linked_only_if_asked() {
+fn no_panic_is_reachable_from_any_part_of_the_firmware_and_parts_are_linked_only_if_asked() {
     for target in [M0, M4] {
         bare("footprint", target);
-        let has_trunks = |program| symbols(bare(program, target)).contains("trunk");
-        assert!(!has_trunks("everything") && has_trunks("everything+conv"));
+        let [plain, full] =
+            ["everything", "everything+conv"].map(|name| symbols(bare(name, target)));
+        for part in ["trunk", "fft", "novelty"] {
+            assert!(!plain.contains(part) && full.contains(part), "{part}");
+        }
     }
 }
 

@@ -115,6 +115,21 @@ fn models_with_trunks_give_their_frozen_answers() {
 }
 
 #[test]
+fn models_of_a_number_and_of_novelty_give_their_frozen_answers() {
+    for name in ["number", "novelty", "none-of-these"] {
+        assert_eq!(check(name, "predict", "rows.csv"), Kind::Table);
+    }
+}
+
+#[test]
+fn models_of_signals_give_their_frozen_answers() {
+    for name in ["signal", "signal-cnn"] {
+        let kind = check(name, "predict", "motion.csv --windows");
+        assert!(matches!(kind, Kind::Signal { .. }));
+    }
+}
+
+#[test]
 fn a_signed_model_verifies_and_a_keyed_store_keeps_its_release() {
     let shell = thaw();
     assert_eq!(

@@ -3,9 +3,10 @@ cmake_minimum_required(VERSION 3.21)
 project(tinyvote_checks C)
 
 set(TINYVOTE_CONV ON)
+set(TINYVOTE_SIGNAL ON)
 set(TINYVOTE_SIGNED ON)
 add_subdirectory(.. tinyvote)
-add_executable(checks main.c inference.c trunks.c updates.c)
+add_executable(checks main.c inference.c signals.c trunks.c updates.c)
 target_compile_options(checks PRIVATE -std=c99 -g -Wall -Wextra -Werror)
 # CHECKED_HEADER names a folder with an earlier release's tinyvote.h, to use in place of today's.
 if(CHECKED_HEADER)

@@ -25,5 +25,6 @@ tv_model *load(buffer file);
 buffer scratch_for(const tv_model *model);
 
 void check_inference(void);
+void check_signals(void);
 void check_trunks(void);
 void check_updates(void);

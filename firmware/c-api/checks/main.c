@@ -36,6 +36,7 @@ buffer scratch_for(const tv_model *model) {
 int main(void) {
     CHECK(strstr(tv_status_text(TV_ERROR_NULL), "NULL") && strstr(tv_status_text(-99), "unknown"));
     check_inference();
+    check_signals();
     check_trunks();
     check_updates();
 }

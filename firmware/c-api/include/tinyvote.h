@@ -126,12 +126,35 @@ enum tv_kind
   TV_KIND_DETECTOR = 3,
   // Tensors only, through `tv_classify_tensor`.
   TV_KIND_TENSOR = 4,
+  // A stream of samples, through `tv_classify_sample`.
+  TV_KIND_SIGNAL = 5,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum tv_kind tv_kind;
 #else
 typedef uint8_t tv_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a model's decision stands for.
+enum tv_task
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // One of its classes.
+  TV_TASK_CLASSES = 0,
+  // A number, which `tv_decision_value` gives.
+  TV_TASK_NUMBER = 1,
+  // One of its classes, of which the last means "unlike the examples that it learnt from".
+  TV_TASK_NOVELTY = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum tv_task tv_task;
+#else
+typedef uint8_t tv_task;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -192,7 +215,7 @@ typedef struct tv_reading {
   uint8_t kind;
 } tv_reading;
 
-// Runs a model on rows of readings, or on whole frames.
+// Runs a model on rows of readings, whole frames or a stream of samples.
 typedef struct tv_classifier {
   size_t opaque[64];
 } tv_classifier;
@@ -321,12 +344,16 @@ typedef struct tv_model_info {
   uint32_t id;
   // Equal for models with the same inputs and classes, in the same order.
   uint32_t fingerprint;
-  // The readings in a row, or the outputs of a convolutional or imported network.
+  // The readings in a row, or the outputs of a convolutional or imported network, or a signal's features.
   uint16_t columns;
   // The number of classes.
   uint16_t classes;
   // What it is given.
   tv_kind kind;
+  // What it answers.
+  tv_task task;
+  // The values in each sample of a signal; otherwise 0.
+  uint8_t channels;
 } tv_model_info;
 
 // The settings of a `tv_presence`, with times in frames. Start from `tv_presence_defaults`.
@@ -439,6 +466,26 @@ tv_status tv_classify_bytes(struct tv_classifier *classifier,
                             const uint8_t *bytes,
                             size_t count,
                             struct tv_decision *decision);
+
+// Takes the next sample of a signal: a whole number for each channel, in order. It returns
+// `TV_PENDING` until a window is full, and then after each hop gives a decision. Such a model loads
+// only if the library was built with `TINYVOTE_SIGNAL`.
+tv_status tv_classify_sample(struct tv_classifier *classifier,
+                             const int32_t *values,
+                             size_t count,
+                             struct tv_decision *decision);
+
+// Forgets the samples that are held, as after a gap in the stream.
+tv_status tv_classifier_restart(struct tv_classifier *classifier);
+
+// The number that a `decision` of `model` stands for, in the label's own units.
+tv_status tv_decision_value(const struct tv_model *model,
+                            const struct tv_decision *decision,
+                            float *value);
+
+// For a model that finds novelty: how far each column of the input last classified lies outside the
+// nearest box of ordinary examples, in 4096ths of its spread. `count` is the model's `columns`.
+tv_status tv_classifier_outside(struct tv_classifier *classifier, int32_t *distances, size_t count);
 
 // Resizes `frame` and classifies it, if the model was trained on pictures.
 tv_status tv_classify_frame(struct tv_classifier *classifier,

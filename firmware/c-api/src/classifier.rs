@@ -1,12 +1,12 @@
-//! Classifying rows and whole frames.
+//! Classifying rows, whole frames and streams of samples.
 
 use crate::frame::{self, tv_frame};
 use crate::model::{Watched, tv_model};
 use crate::pointer::{Opaque, Output, buffer, cleared, initialise, inputs, object, object_mut};
 use crate::status::{Outcome, status, tv_status};
-use tinyvote_firmware::{Classifier, Decision, Input, Reading};
+use tinyvote_firmware::{ClassId, Classifier, Decision, Input, Reading, Score};
 
-/// Runs a model on rows of readings, or on whole frames.
+/// Runs a model on rows of readings, whole frames or a stream of samples.
 #[repr(C)]
 pub struct tv_classifier {
     opaque: [usize; 64],
@@ -170,6 +170,77 @@ pub unsafe extern "C" fn tv_classify_bytes(
     status(|| unsafe {
         let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
         decision.set(classifier.classify_bytes(inputs(bytes, count)?)?.into())
+    })
+}
+
+/// Takes the next sample of a signal: a whole number for each channel, in order. It returns
+/// `TV_PENDING` until a window is full, and then after each hop gives a decision. Such a model loads
+/// only if the library was built with `TINYVOTE_SIGNAL`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classify_sample(
+    classifier: *mut tv_classifier,
+    values: *const i32,
+    count: usize,
+    decision: *mut tv_decision,
+) -> tv_status {
+    status(|| unsafe {
+        let (classifier, decision) = (object_mut(classifier)?.get_mut()?, Output::new(decision)?);
+        let decided = classifier.push(inputs(values, count)?)?;
+        decision.set(decided.ok_or(tv_status::TV_PENDING)?.into())
+    })
+}
+
+/// Forgets the samples that are held, as after a gap in the stream.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classifier_restart(classifier: *mut tv_classifier) -> tv_status {
+    status(|| {
+        unsafe { object_mut(classifier)? }
+            .get_mut()
+            .map(Classifier::restart)
+    })
+}
+
+/// The number that a `decision` of `model` stands for, in the label's own units.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_decision_value(
+    model: *const tv_model,
+    decision: *const tv_decision,
+    value: *mut f32,
+) -> tv_status {
+    status(|| unsafe {
+        let (model, value) = (object(model)?.get()?, Output::new(value)?);
+        let said = inputs(decision, 1)?
+            .first()
+            .ok_or(tv_status::TV_ERROR_NULL)?;
+        let said = Decision::new(
+            ClassId(said.class_id),
+            Score::from_bits(said.score),
+            false,
+            false,
+        );
+        value.set(model.value(&said).ok_or(tv_status::TV_ERROR_WRONG_MODEL)?)
+    })
+}
+
+/// For a model that finds novelty: how far each column of the input last classified lies outside the
+/// nearest box of ordinary examples, in 4096ths of its spread. `count` is the model's `columns`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_classifier_outside(
+    classifier: *mut tv_classifier,
+    distances: *mut i32,
+    count: usize,
+) -> tv_status {
+    status(|| unsafe {
+        let classifier = object_mut(classifier)?.get_mut()?;
+        let room = buffer(distances.cast(), count.saturating_mul(4))?
+            .as_chunks_mut()
+            .0;
+        let (mut room, mut outcome) = (room.iter_mut(), Err(tv_status::TV_ERROR_WRONG_MODEL));
+        for distance in classifier.outside() {
+            *room.next().ok_or(tv_status::TV_ERROR_BUFFER)? = distance.to_ne_bytes();
+            outcome = Ok(());
+        }
+        outcome
     })
 }
 

@@ -3,7 +3,7 @@
 use crate::pointer::{Opaque, Output, buffer, cleared, initialise, inputs, object};
 use crate::status::{Outcome, status, tv_status};
 use core::ffi::c_char;
-use tinyvote_firmware::{ClassId, Kind, Model, Score};
+use tinyvote_firmware::{ClassId, Kind, Model, Score, Task};
 use tinyvote_format::layout::header::CHECKSUM;
 
 /// A checked model, which borrows its file.
@@ -62,6 +62,19 @@ pub enum tv_kind {
     TV_KIND_DETECTOR = 3,
     /// Tensors only, through `tv_classify_tensor`.
     TV_KIND_TENSOR = 4,
+    /// A stream of samples, through `tv_classify_sample`.
+    TV_KIND_SIGNAL = 5,
+}
+
+/// What a model's decision stands for.
+#[repr(u8)]
+pub enum tv_task {
+    /// One of its classes.
+    TV_TASK_CLASSES = 0,
+    /// A number, which `tv_decision_value` gives.
+    TV_TASK_NUMBER = 1,
+    /// One of its classes, of which the last means "unlike the examples that it learnt from".
+    TV_TASK_NOVELTY = 2,
 }
 
 /// What a model is.
@@ -71,12 +84,16 @@ pub struct tv_model_info {
     pub id: u32,
     /// Equal for models with the same inputs and classes, in the same order.
     pub fingerprint: u32,
-    /// The readings in a row, or the outputs of a convolutional or imported network.
+    /// The readings in a row, or the outputs of a convolutional or imported network, or a signal's features.
     pub columns: u16,
     /// The number of classes.
     pub classes: u16,
     /// What it is given.
     pub kind: tv_kind,
+    /// What it answers.
+    pub task: tv_task,
+    /// The values in each sample of a signal; otherwise 0.
+    pub channels: u8,
 }
 
 /// Checks the model at the start of `bytes`, which may go on past it. Nothing is copied.
@@ -107,7 +124,17 @@ pub unsafe extern "C" fn tv_model_describe(
             fingerprint: model.fingerprint(),
             columns: model.column_count() as u16,
             classes: model.classes().count() as u16,
+            task: match model.task() {
+                Task::Number => tv_task::TV_TASK_NUMBER,
+                Task::Novelty => tv_task::TV_TASK_NOVELTY,
+                _ => tv_task::TV_TASK_CLASSES,
+            },
+            channels: match model.kind() {
+                Kind::Signal { channels, .. } => channels,
+                _ => 0,
+            },
             kind: match model.kind() {
+                Kind::Signal { .. } => tv_kind::TV_KIND_SIGNAL,
                 Kind::Table => tv_kind::TV_KIND_TABLE,
                 Kind::Detector { .. } => tv_kind::TV_KIND_DETECTOR,
                 Kind::Trunk {

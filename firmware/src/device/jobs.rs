@@ -11,9 +11,11 @@ use super::frames;
 use super::work::{Output, split};
 use crate::run::classifier::Classifier;
 use core::hint::black_box;
-use tinyvote_format::Model;
-use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, RowCost, Span};
+use tinyvote_format::link::{
+    Job, MAX_ROW_OUTPUT, MAX_WINDOW_OUTPUT, MAX_WINDOWS, RowCost, Span, take_sample,
+};
 use tinyvote_format::proved::Proved;
+use tinyvote_format::{Kind, Model, limits};
 
 /// Returns where the output lies.
 pub(super) fn run(
@@ -43,6 +45,9 @@ pub(super) fn run(
         Job::Detect | Job::DetectTilted => {
             let input = (size, job == Job::DetectTilted);
             (0, frames::detect(model, input, work, board)?)
+        }
+        Job::ClassifySamples if cfg!(feature = "signal") => {
+            (size, samples(model, size, work, board)?)
         }
         Job::BenchStill => (0, frames::still(size, work, board)?),
         _ => return Err(Error::UnknownRequest),
@@ -101,6 +106,47 @@ fn bytes(
     Ok(length)
 }
 
+/// Gives the model each sample in turn, and classifies and measures each window. Returns the
+/// output's length.
+#[inline(never)]
+fn samples(
+    model: &Model,
+    size: usize,
+    work: &mut [u8],
+    board: &mut dyn Board,
+) -> Result<usize, Error> {
+    let Kind::Signal { channels, .. } = model.kind() else {
+        return Err(crate::error::Error::WrongModel.into());
+    };
+    let (mut input, mut output, scratch) =
+        place(model, (size, MAX_WINDOWS * MAX_WINDOW_OUTPUT), work)?;
+    let classifier = &mut Classifier::new(model, scratch);
+    let classifier = classifier.as_mut().map_err(|error| *error)?;
+    let (mut sample, mut length) = ([0; limits::CHANNELS], 0);
+    let sample = sample.get_mut(..channels.into()).proved();
+    while !input.is_empty() {
+        let (is_full, encode) = counted(board, || {
+            while !input.is_empty() {
+                for value in &mut *sample {
+                    *value = take_sample(&mut input).ok_or(Error::InputShape)?;
+                }
+                if classifier.encode_sample(sample.iter().copied())? {
+                    return Ok(true);
+                }
+            }
+            Ok::<_, Error>(false)
+        });
+        if is_full.ok_or(Error::NoCounter)?? {
+            let (decision, decide) = counted(board, || classifier.decide());
+            let cost = encode
+                .zip(decide)
+                .map(|(encode, decide)| RowCost { encode, decide });
+            length = output.push(&(decision.ok_or(Error::NoCounter)?, cost))?;
+        }
+    }
+    Ok(length)
+}
+
 /// The input of `size` bytes in rows of `row_size`, the place for their output, and the scratch.
 fn divide<'w>(
     model: &Model,
@@ -110,7 +156,16 @@ fn divide<'w>(
     if row_size == 0 || !size.is_multiple_of(row_size) {
         return Err(Error::InputShape);
     }
-    let front = size + size / row_size * MAX_ROW_OUTPUT;
+    place(model, (size, size / row_size * MAX_ROW_OUTPUT), work)
+}
+
+/// The input of `size` bytes, the place for so much `output`, and the scratch.
+fn place<'w>(
+    model: &Model,
+    (size, output): (usize, usize),
+    work: &'w mut [u8],
+) -> Result<(&'w [u8], Output<'w>, &'w mut [u8]), Error> {
+    let front = size + output;
     split(work, front + Classifier::scratch_size(model))?;
     let (front, scratch) = split(work, front)?;
     let (input, output) = split(front, size)?;

@@ -4,6 +4,7 @@ pub mod columns;
 pub mod dense;
 pub mod gate;
 pub mod judge;
+pub mod novelty;
 pub mod rules;
 pub mod stages;
 pub mod trace;

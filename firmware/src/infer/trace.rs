@@ -20,6 +20,13 @@ pub enum Step<'a> {
     Nearest(usize),
     /// The evidence for each class, as the bits of a [`Score`].
     Evidence(&'a [i32]),
+    /// How far the input is from the ordinary.
+    Outside {
+        /// The number of the nearest box.
+        nearest: usize,
+        /// The mean distance from the nearest few.
+        distance: Score,
+    },
     /// One row of what a layer of a trunk makes. Layers take turns, and each makes its rows in order.
     Layer {
         /// The layer's index, as `inspect` lists them; 0 is the input.

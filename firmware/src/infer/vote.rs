@@ -1,16 +1,20 @@
 //! Networks and rules to evidence for each class, and evidence to a decision.
 
 use super::dense::{self, Input};
-use super::rules;
 use super::trace::{Step, Trace};
+use super::{novelty, rules};
 use crate::input::codes::Codes;
 use crate::math::curves::{CERTAIN, fine_sigmoid, ln, sigmoid};
 use crate::math::kernel::Sieve;
 use crate::math::scratch::Arena;
+use tinyvote_format::layout::head::{Boxes, Head};
 use tinyvote_format::layout::networks::{Activation, Shallow, words};
 use tinyvote_format::layout::vote::{MAX_OUTPUT, Policy, Vote};
 use tinyvote_format::proved::{Proved, broken, paired};
 use tinyvote_format::{ClassId, Decision, Score};
+
+/// The most votes that count towards a number, so that their product with a gain fits.
+const MOST_ADDED: u32 = 1 << 17;
 
 /// The scratch of a vote.
 pub(crate) struct Ballot<'s> {
@@ -18,7 +22,7 @@ pub(crate) struct Ballot<'s> {
     dots: &'s mut [i32],
     votes: &'s mut [u32],
     evidence: &'s mut [i32],
-    /// What the rules' index is walked in.
+    /// What the rules' index is walked in, and then the nearest boxes are ranked in.
     sieve: &'s mut [u32],
     /// The vote's network, if it is one shallow network of sigmoids and nothing else.
     lone: Option<Shallow<'s>>,
@@ -29,6 +33,7 @@ impl<'s> Ballot<'s> {
     pub fn new(vote: &Vote<'s>, arena: &mut Arena<'s>) -> Self {
         let (shape, networks) = (vote.shape, vote.network_count > 0);
         let rules = !vote.stored.rules.is_empty();
+        let sieve = vote.index.map_or(0, |_| size_of::<Sieve>() / 4);
         Self {
             hidden: arena.take(vote.widest.div_ceil(4)),
             dots: arena.take(if networks {
@@ -38,14 +43,10 @@ impl<'s> Ballot<'s> {
             }),
             votes: arena.take(if rules { shape.classes } else { 0 }),
             evidence: arena.take(shape.classes),
-            sieve: arena.take(if vote.index.is_some() {
-                size_of::<Sieve>() / 4
-            } else {
-                0
-            }),
+            sieve: arena.take(sieve.max(vote.boxes().map_or(0, |boxes| boxes.nearest))),
             lone: Shallow::hidden(vote.layers())
                 .filter(|&(activation, _)| activation == Activation::Sigmoid)
-                .filter(|_| !rules && vote.stored.offsets.is_empty())
+                .filter(|_| !rules && vote.stored.offsets.is_empty() && vote.boxes().is_none())
                 .and_then(|hidden| {
                     Shallow::new(vote.stored.networks, hidden, words(shape.features))
                 }),
@@ -87,16 +88,20 @@ impl<'s> Ballot<'s> {
             self.run_networks(vote, codes.into(), trace);
         }
         let mut fired = false;
-        if !codes.operands.is_empty() {
+        if !vote.stored.rules.is_empty() {
             fired = rules::count(vote, codes.operands, (self.votes, self.sieve), trace);
-            let term = |votes| {
-                (ln(votes + u32::from(policy.rule_prior)) * i32::from(policy.rule_gain)) >> 8
-            };
-            // With many classes most have no votes.
-            let none = term(0);
-            for (evidence, &votes) in paired(&mut *self.evidence, &*self.votes) {
-                let rules = if votes == 0 { none } else { term(votes) };
-                *evidence = if networks { *evidence + rules } else { rules };
+            if vote.head.scale().is_some() {
+                self.add_up(policy.rule_gain, networks);
+            } else {
+                let term = |votes| {
+                    (ln(votes + u32::from(policy.rule_prior)) * i32::from(policy.rule_gain)) >> 8
+                };
+                // With many classes most have no votes.
+                let none = term(0);
+                for (evidence, &votes) in paired(&mut *self.evidence, &*self.votes) {
+                    let rules = if votes == 0 { none } else { term(votes) };
+                    *evidence = if networks { *evidence + rules } else { rules };
+                }
             }
         } else if !networks {
             self.evidence.fill(0);
@@ -110,11 +115,62 @@ impl<'s> Ballot<'s> {
         }
         trace.step(Step::Evidence(self.evidence));
 
+        if cfg!(feature = "heads") && matches!(vote.head, Head::Novelty(_)) {
+            return self.unless_novel(vote, (codes.operands, fired), trace);
+        }
         decision(
             policy,
             winner(self.evidence, policy.tie_class.into()),
             fired,
         )
+    }
+
+    /// Puts the votes for a number into the evidence, beside that of any `networks`.
+    #[inline(never)]
+    fn add_up(&mut self, gain: u16, networks: bool) {
+        for (evidence, &votes) in paired(&mut *self.evidence, &*self.votes) {
+            let rules = ((votes.min(MOST_ADDED) * u32::from(gain)) >> 8) as i32;
+            *evidence = if networks { *evidence + rules } else { rules };
+        }
+    }
+
+    /// A word for each of the nearest of `boxes`, for [`novelty::distance`].
+    pub fn ranks(&mut self, boxes: &Boxes<'_>) -> &mut [u32] {
+        self.sieve.get_mut(..boxes.nearest).proved()
+    }
+
+    /// The class after the vote's own, if `operands` are far from all its boxes, and else its winner.
+    #[inline(never)]
+    fn unless_novel(
+        &mut self,
+        vote: &Vote<'_>,
+        (operands, fired): (&[u8], bool),
+        trace: &mut impl Trace,
+    ) -> Decision {
+        let (policy, boxes) = (&vote.stored.policy, &vote.boxes().proved());
+        let mut decided = decision(
+            policy,
+            winner(self.evidence, policy.tie_class.into()),
+            fired,
+        );
+        let ranks = self.ranks(boxes);
+        let distance = novelty::distance(boxes, operands, ranks) as i32;
+        trace.step(Step::Outside {
+            nearest: usize::from(ranks.first().copied().proved() as u8),
+            distance: Score::from_bits(distance),
+        });
+        let (excess, own) = (
+            distance - boxes.threshold as i32,
+            self.evidence.len() as u16,
+        );
+        if excess > 0 {
+            (decided.class, decided.unsure) = (ClassId(own), false);
+        }
+        // One class alone has no runner-up to lead.
+        if excess > 0 || own == 1 {
+            decided.score = Score::from_bits(excess.abs());
+        }
+        decided
     }
 
     /// Sets the evidence to the networks' share. One network gives its outputs; several give

@@ -10,7 +10,7 @@ pub struct Codes<'s> {
     pub features: &'s mut [u32],
     /// Their sum, as of the last [`seal`](Self::seal).
     pub sum: i32,
-    /// The bytes that rules test.
+    /// The bytes that rules and boxes test.
     pub operands: &'s mut [u8],
     /// What the front end itself says for each class, if it is a network that needs no head.
     #[cfg(feature = "conv")]
@@ -20,7 +20,8 @@ pub struct Codes<'s> {
 impl<'s> Codes<'s> {
     /// Takes from `arena` the forms that `vote` reads.
     pub fn new(vote: &Vote<'_>, arena: &mut Arena<'s>) -> Self {
-        let (networks, rules) = (vote.network_count > 0, !vote.stored.rules.is_empty());
+        let networks = vote.network_count > 0;
+        let rules = !vote.stored.rules.is_empty() || vote.boxes().is_some();
         let features = arena.take(usize::from(networks) * vote.shape.features.div_ceil(4));
         if let Some(padded) = features.last_mut() {
             *padded = 0;

@@ -3,19 +3,23 @@
 use super::codes::Codes;
 use super::columns::Filler;
 use super::draws::{self, Draws};
+use super::signal::Stream;
 use super::trunk::{Input, Listener, Machine, Source};
 use crate::error::Error;
 use crate::math::scratch::Arena;
 use tinyvote_format::Reading;
+use tinyvote_format::layout::columns::Columns;
 use tinyvote_format::layout::front_end::FrontEnd;
+use tinyvote_format::layout::signal::{Channel, Signal};
 use tinyvote_format::layout::trunk::Trunk;
 use tinyvote_format::layout::vote::Vote;
 use tinyvote_format::link::unpack;
+use tinyvote_format::proved::Proved;
 
 /// Whether `front_end` takes frames.
 pub fn takes_frames(front_end: &FrontEnd<'_>) -> bool {
     match front_end {
-        FrontEnd::Row(_) => false,
+        FrontEnd::Row(_) | FrontEnd::Signal { .. } => false,
         FrontEnd::Picture { .. } => true,
         FrontEnd::Trunk { .. } => trunk(front_end).is_some_and(|trunk| trunk.takes_frames()),
     }
@@ -32,41 +36,106 @@ fn trunk<'a>(front_end: &FrontEnd<'a>) -> Option<Trunk<'a>> {
     cfg!(feature = "conv").then(|| front_end.trunk()).flatten()
 }
 
+/// As [`trunk`], for a signal.
+#[inline(always)]
+fn signal<'a>(front_end: &FrontEnd<'a>) -> Option<Signal<'a>> {
+    cfg!(feature = "signal")
+        .then(|| front_end.signal())
+        .flatten()
+}
+
 /// A front end with its memory. Each method turns one form of raw input into codes, or fails with
 /// [`Error::WrongModel`] if the front end does not take that form.
 pub struct Encoder<'a> {
     front_end: FrontEnd<'a>,
     /// The input last encoded.
     pub codes: Codes<'a>,
-    /// The memory of the trunk, if there is one.
+    /// The memory of the signal and then that of the trunk, as far as it has them.
     memory: &'a mut [u32],
 }
 
 impl<'a> Encoder<'a> {
     /// Takes from `arena` what `front_end` needs in order to feed `vote`.
     pub fn new(front_end: &FrontEnd<'a>, vote: &Vote<'_>, arena: &mut Arena<'a>) -> Self {
-        let mut encoder = Self {
-            front_end: *front_end,
-            codes: Codes::new(vote, arena),
-            memory: &mut [],
-        };
+        let codes = Codes::new(vote, arena);
+        let measure = &mut Arena::within(&mut []);
         if let Some(trunk) = trunk(front_end) {
-            let measure = &mut Arena::within(&mut []);
             Machine::new(trunk, measure);
-            encoder.memory = arena.take(measure.words());
-            #[cfg(feature = "conv")]
-            if trunk.is_headless() {
-                encoder.codes.evidence = arena.take(vote.shape.classes);
-            }
         }
-        encoder
+        let memory = match stream_words(front_end) + measure.words() {
+            0 => &mut [],
+            words => arena.take(words),
+        };
+        #[cfg(feature = "conv")]
+        let codes = match trunk(front_end).is_some_and(|trunk| trunk.is_headless()) {
+            true => Codes {
+                evidence: arena.take(vote.shape.classes),
+                ..codes
+            },
+            false => codes,
+        };
+        Self {
+            front_end: *front_end,
+            codes,
+            memory,
+        }
     }
 
     /// Whatever the scratch held, every input is then missing, and none is half done.
     pub fn clear(&mut self) {
         self.codes.clear();
-        if cfg!(feature = "conv") {
+        if cfg!(any(feature = "conv", feature = "signal")) {
             self.memory.fill(0);
+        }
+    }
+
+    /// Forgets the samples that are held.
+    #[inline(always)]
+    pub fn restart(&mut self) {
+        if let (Some(_), [held, ..]) = (signal(&self.front_end), &mut *self.memory) {
+            *held = 0;
+        }
+    }
+
+    /// Keeps one `sample`. Returns whether a window is full, which [`window`](Self::window) must then encode.
+    #[inline(always)]
+    pub fn sample(&mut self, sample: impl ExactSizeIterator<Item = i32>) -> Result<bool, Error> {
+        let signal = signal(&self.front_end).ok_or(Error::WrongModel)?;
+        let memory = &mut *self.memory;
+        Stream { signal, memory }.push(sample)
+    }
+
+    /// Encodes a full window, and shows `listener` the rows of any trunk. Returns a hash of its
+    /// features, if they are the columns.
+    ///
+    /// It is inlined and its parts are not, since a trunk needs most of a small core's stack.
+    #[inline(always)]
+    pub fn window(&mut self, listener: Listener<'_>) -> Result<i32, Error> {
+        let (front_end, codes) = (&self.front_end, &mut self.codes);
+        let (stream, rest) = divided(front_end, self.memory);
+        let FrontEnd::Signal { trunk: [_, ..], .. } = front_end else {
+            return encode_features(front_end, stream, codes);
+        };
+        let source = Source::Input(Input::Tensor(picture(front_end, stream)));
+        run_trunk((front_end, rest, codes), source, None, listener).map(|_| 0)
+    }
+
+    /// Fills a window with noise whose loudness changes. `count` is of the samples so far.
+    #[inline(never)]
+    fn noise(&mut self, draws: &mut Draws, count: &mut u32) -> Result<(), Error> {
+        let signal = signal(&self.front_end).ok_or(Error::WrongModel)?;
+        loop {
+            let quiet = 28 - *count / 32 % 13;
+            *count += 1;
+            let noise = |channel: Channel| {
+                let kept = draws.draw() as i32 >> quiet;
+                channel
+                    .offset
+                    .wrapping_add(kept.wrapping_shl(channel.shift.into()))
+            };
+            if self.sample(signal.channels().map(noise))? {
+                return Ok(());
+            }
         }
     }
 
@@ -76,10 +145,10 @@ impl<'a> Encoder<'a> {
         &mut self,
         fill: impl FnOnce(&mut Filler<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        if cfg!(feature = "conv") && matches!(self.front_end, FrontEnd::Trunk { .. }) {
+        let (FrontEnd::Row(row) | FrontEnd::Picture { pixels: row, .. }) = &self.front_end else {
             return Err(Error::WrongModel);
-        }
-        let outcome = fill(&mut Filler::new(&self.front_end.row(), &mut self.codes));
+        };
+        let outcome = fill(&mut Filler::new(row, &mut self.codes));
         self.codes.seal();
         outcome
     }
@@ -137,9 +206,8 @@ impl<'a> Encoder<'a> {
         listener: Listener<'_>,
     ) -> Result<bool, Error> {
         match (self.front_end, input) {
-            (FrontEnd::Row(_), _) | (FrontEnd::Picture { .. }, Input::Tensor(_)) => {
-                Err(Error::WrongModel)
-            }
+            (FrontEnd::Row(_) | FrontEnd::Signal { .. }, _)
+            | (FrontEnd::Picture { .. }, Input::Tensor(_)) => Err(Error::WrongModel),
             (FrontEnd::Picture { width, height, .. }, Input::Frame(frame)) => self
                 .integers(frame.resized(width, height).map(i32::from))
                 .map(|()| true),
@@ -149,54 +217,131 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Encodes the next input of a self-test. Returns a hash of all that a trunk made of it, or 0.
+    /// Encodes the next input of a self-test. Returns a hash of what a trunk or a signal made of it, or 0.
     pub fn drawn(&mut self, draws: &mut Draws) -> Result<i32, Error> {
         match self.front_end {
             FrontEnd::Row(row) | FrontEnd::Picture { pixels: row, .. } => {
                 let reading = |column| draws::reading(&column, draws.draw());
                 self.any_readings(&mut row.columns.map(reading)).map(|()| 0)
             }
-            FrontEnd::Trunk { .. } => {
-                let mut hash = 0i32;
-                let add = |hash: i32, &value: &i8| hash.wrapping_mul(31).wrapping_add(value.into());
+            FrontEnd::Trunk { .. } | FrontEnd::Signal { .. } => {
+                let (mut hash, mut features, mut count) = (0, 0, 0);
+                let add = |hash: i32, &value: &i8| hashed(hash, value.into());
                 let listener = &mut |_, _, row: &[i8]| hash = row.iter().fold(hash, add);
-                self.through_trunk(Source::Draws(draws), None, Some(listener))?;
-                Ok(hash)
+                if !cfg!(feature = "signal") || matches!(self.front_end, FrontEnd::Trunk { .. }) {
+                    self.through_trunk(Source::Draws(draws), None, Some(listener))?;
+                    return Ok(hash);
+                }
+                // The second window is partly the first.
+                self.restart();
+                for _ in 0..2 {
+                    self.noise(draws, &mut count)?;
+                    features = hashed(features, self.window(Some(listener))?);
+                }
+                self.restart();
+                Ok(hash ^ features)
             }
         }
     }
 
-    #[cfg_attr(feature = "conv", inline(never))]
-    #[cfg_attr(not(feature = "conv"), inline(always))]
+    #[inline(always)]
     fn through_trunk(
         &mut self,
         source: Source<'_>,
         budget: Option<u32>,
         listener: Listener<'_>,
     ) -> Result<bool, Error> {
-        let trunk = trunk(&self.front_end).ok_or(Error::WrongModel)?;
-        let mut machine = Machine::new(trunk, &mut Arena::within(self.memory));
-        if budget.is_none() {
-            machine.restart();
-        }
-        if !machine.advance(source, budget, listener)? {
-            return Ok(false);
-        }
-        encode_outputs(&self.front_end, machine.outputs(), &mut self.codes).map(|()| true)
+        run_trunk(
+            (&self.front_end, self.memory, &mut self.codes),
+            source,
+            budget,
+            listener,
+        )
     }
 
     /// What its trunk last made.
     pub fn outputs(&mut self) -> &[i8] {
+        let (_, memory) = divided(&self.front_end, self.memory);
         match trunk(&self.front_end) {
-            Some(trunk) => Machine::new(trunk, &mut Arena::within(self.memory)).outputs(),
+            Some(trunk) => Machine::new(trunk, &mut Arena::within(memory)).outputs(),
             None => &[],
         }
+    }
+
+    /// Encodes the features that its signal has made elsewhere.
+    pub fn measured(&mut self, values: &[f32]) -> Result<(), Error> {
+        Filler::new(&self.front_end.row(), &mut self.codes).floats(values)?;
+        self.codes.seal();
+        Ok(())
+    }
+
+    /// The encoding of its columns.
+    pub fn columns(&self) -> Columns<'a> {
+        self.front_end.row().columns
     }
 
     /// Encodes what its trunk has made elsewhere.
     pub fn made(&mut self, outputs: &[i8]) -> Result<(), Error> {
         encode_outputs(&self.front_end, outputs, &mut self.codes)
     }
+}
+
+#[cfg_attr(feature = "signal", inline(never))]
+fn stream_words(front_end: &FrontEnd<'_>) -> usize {
+    signal(front_end).map_or(0, |signal| {
+        Stream::words(&signal, trunk(front_end).is_some())
+    })
+}
+
+/// An encoder's `memory` as that of its signal and that of its trunk.
+#[inline(always)]
+fn divided<'m>(front_end: &FrontEnd<'_>, memory: &'m mut [u32]) -> (&'m mut [u32], &'m mut [u32]) {
+    memory
+        .split_at_mut_checked(stream_words(front_end))
+        .proved()
+}
+
+#[cfg_attr(feature = "signal", inline(never))]
+fn encode_features(
+    front_end: &FrontEnd<'_>,
+    memory: &mut [u32],
+    codes: &mut Codes<'_>,
+) -> Result<i32, Error> {
+    let signal = signal(front_end).ok_or(Error::WrongModel)?;
+    let values = Stream { signal, memory }.features().iter().copied();
+    Filler::new(&front_end.row(), codes).integers(values.clone())?;
+    codes.seal();
+    Ok(values.fold(0, hashed))
+}
+
+#[cfg_attr(feature = "signal", inline(never))]
+fn picture<'m>(front_end: &FrontEnd<'m>, memory: &'m mut [u32]) -> &'m [i8] {
+    signal(front_end)
+        .map(|signal| Stream { signal, memory }.picture())
+        .proved()
+}
+
+#[cfg_attr(feature = "conv", inline(never))]
+#[cfg_attr(not(feature = "conv"), inline(always))]
+fn run_trunk(
+    (front_end, memory, codes): (&FrontEnd<'_>, &mut [u32], &mut Codes<'_>),
+    source: Source<'_>,
+    budget: Option<u32>,
+    listener: Listener<'_>,
+) -> Result<bool, Error> {
+    let trunk = trunk(front_end).ok_or(Error::WrongModel)?;
+    let mut machine = Machine::new(trunk, &mut Arena::within(memory));
+    if budget.is_none() {
+        machine.restart();
+    }
+    if !machine.advance(source, budget, listener)? {
+        return Ok(false);
+    }
+    encode_outputs(front_end, machine.outputs(), codes).map(|()| true)
+}
+
+fn hashed(hash: i32, value: i32) -> i32 {
+    hash.wrapping_mul(31).wrapping_add(value)
 }
 
 #[cfg_attr(feature = "conv", inline(never))]

@@ -8,4 +8,5 @@ pub mod front_end;
 pub mod patch;
 pub mod pyramid;
 pub mod resize;
+pub mod signal;
 pub mod trunk;

@@ -2,6 +2,7 @@
 
 pub mod contrast;
 pub mod curves;
+pub mod fft;
 pub mod kernel;
 pub mod line;
 pub mod pixels;

@@ -2,6 +2,7 @@
 
 use super::self_test;
 use crate::error::Error;
+use crate::infer::novelty;
 use crate::infer::trace::{Silent, Step};
 use crate::infer::vote::Ballot;
 use crate::input::draws::Draws;
@@ -9,11 +10,12 @@ use crate::input::frame::Frame;
 use crate::input::front_end::Encoder;
 use crate::input::trunk::Input;
 use crate::math::scratch::Arena;
+use tinyvote_format::layout::head::MAX_DISTANCE;
 use tinyvote_format::layout::self_test::SelfTest;
 use tinyvote_format::layout::vote::Vote;
-use tinyvote_format::{Body, Decision, Model, Reading};
+use tinyvote_format::{Body, Decision, Model, Reading, Score};
 
-/// Runs a model on rows of readings, frames or tensors, in the caller's scratch.
+/// Runs a model on rows of readings, frames, tensors or a stream of samples, in the caller's scratch.
 pub struct Classifier<'a> {
     test: SelfTest<'a>,
     encoder: Encoder<'a>,
@@ -97,6 +99,50 @@ impl<'a> Classifier<'a> {
         Ok(self.decide())
     }
 
+    /// Takes the next sample of a signal: a whole number for each channel, in order.
+    ///
+    /// Gives a decision when the first window is full, and then after each hop. That call does all
+    /// the work of its window, and the others only keep their sample.
+    #[inline]
+    pub fn push<T: Copy + Into<i32>>(&mut self, sample: &[T]) -> Result<Option<Decision>, Error> {
+        let is_full = self.encode_sample(sample.iter().map(|&value| value.into()))?;
+        Ok(is_full.then(|| self.decide()))
+    }
+
+    /// The first half of [`push`](Self::push). Returns whether there is a window to decide on.
+    #[inline(always)]
+    pub(crate) fn encode_sample(
+        &mut self,
+        sample: impl ExactSizeIterator<Item = i32>,
+    ) -> Result<bool, Error> {
+        match self.encoder.sample(sample)? {
+            true => self.encoder.window(None).map(|_| true),
+            false => Ok(false),
+        }
+    }
+
+    /// Forgets the samples that [`push`](Self::push) holds, as after a gap in the stream.
+    pub fn restart(&mut self) {
+        self.encoder.restart();
+    }
+
+    /// For a model that finds novelty: how far each column of the input last classified lies outside
+    /// the nearest box of ordinary examples. It is zero for a column that is in range.
+    pub fn outside(&mut self) -> impl Iterator<Item = Score> {
+        let (columns, operands) = (self.encoder.columns(), &*self.encoder.codes.operands);
+        let each = |boxes| {
+            let ranks = self.ballot.ranks(&boxes);
+            novelty::distance(&boxes, operands, ranks);
+            let nearest = *ranks.first()? as u8;
+            let mut parts = novelty::parts(&boxes, boxes.each().nth(nearest.into())?, operands);
+            Some(columns.map(move |column| {
+                let sum = (parts.by_ref().take(column.operands())).fold(0, u32::saturating_add);
+                Score::from_bits(sum.min(MAX_DISTANCE) as i32)
+            }))
+        };
+        self.vote.boxes().and_then(each).into_iter().flatten()
+    }
+
     /// Classifies `input` in slices, so that a watchdog can be fed between them. Call it with the same
     /// input until it gives the decision; the call after that starts anew.
     ///
@@ -132,8 +178,13 @@ impl<'a> Classifier<'a> {
         self.encoder.made(outputs)
     }
 
+    #[doc(hidden)]
+    pub fn encode_features(&mut self, values: &[f32]) -> Result<(), Error> {
+        self.encoder.measured(values)
+    }
+
     /// As [`self_test`](crate::self_test), for firmware that runs no detector and should not
-    /// link one.
+    /// link one. It forgets any samples that are held.
     pub fn self_test(&mut self) -> Result<(), Error> {
         self_test::compare(self.test, |draws| self.answer(draws))
     }

@@ -2,18 +2,22 @@
 
 use crate::errors::{invalid, raised};
 use crate::options::{Keywords, none_of};
-use crate::table::{self, Column, said};
+use crate::table::{Given, Held, said};
 use crate::work;
 use pyo3::{prelude::*, types::PyBytes};
 use std::{path::PathBuf, sync::Arc, time::Duration};
-use tinyvote::data::{self, FrontEnd, Schema, pictures::Picture};
+use tinyvote::data::{self, Examples, FrontEnd, Task, pictures::Picture};
 use tinyvote::deliver::{self, Connection, FlashOptions, Flashed, Target, export};
+use tinyvote::measure;
 use tinyvote::model::{Pc, Runner, ScanOptions, Trained};
 use tinyvote_firmware::scan::{Layout, PixelFormat, Rect};
-use tinyvote_firmware::{Score, scratch_size, store::MemoryMap};
+use tinyvote_firmware::{Kind, Score, scratch_size, store::MemoryMap};
 
 /// A rectangle, the bits of its score, and its class.
 type Found = (u16, u16, u16, u16, i32, u16);
+
+/// Some 32-bit words, and what to warn of.
+type Words<'py> = (Bound<'py, PyBytes>, Vec<String>);
 
 /// A checked model file.
 #[pyclass(frozen, module = "tinyvote._native")]
@@ -58,33 +62,71 @@ impl Model {
         self.0.model().classes().map(String::from).collect()
     }
 
-    /// Fails unless the model classifies rows of a table.
-    fn columns(&self) -> PyResult<Vec<String>> {
-        let columns = schema(&self.0)?.columns.into_iter();
-        Ok(columns.map(|column| column.name).collect())
+    fn task(&self) -> PyResult<&'static str> {
+        Ok(match self.0.inputs().map_err(raised)?.schema.task {
+            Task::Number => "number",
+            Task::Novelty => "novelty",
+            _ => "classes",
+        })
     }
 
-    /// For each row, as 32-bit integers: the class, the score, and the evidence for each class.
-    /// Also gives what to warn of.
+    fn takes_recordings(&self) -> bool {
+        matches!(self.0.model().kind(), Kind::Signal { .. })
+    }
+
+    /// The columns of its table, or the channels of its recordings. Fails for any other input.
+    fn columns(&self) -> PyResult<Vec<String>> {
+        let inputs = self.0.inputs().map_err(raised)?;
+        match inputs.front_end {
+            FrontEnd::Columns => Ok(inputs
+                .schema
+                .columns
+                .into_iter()
+                .map(|it| it.name)
+                .collect()),
+            FrontEnd::Signal(signal) => Ok(signal.channels().map(|it| it.0.into()).collect()),
+            other => Err(invalid(format_args!(
+                "this model takes {other}, not a table"
+            ))),
+        }
+    }
+
+    /// For each example, as 32-bit words: the class, the score, the value as a float, and the
+    /// evidence for each class. Also gives what to warn of.
     fn weigh<'py>(
         &self,
         py: Python<'py>,
-        columns: Vec<Column<'_>>,
+        given: Given<'_>,
         threads: usize,
-    ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
-        let (trained, columns) = (Arc::clone(&self.0), table::owned(columns)?);
-        let (rows, notes) = work::run(py, threads, move |_| {
-            let schema = schema(&trained)?;
-            let examples = data::for_model_in_memory(columns, &schema).map_err(invalid)?;
-            let (decisions, evidence) = trained.weigh(&examples.dataset).map_err(raised)?;
+    ) -> PyResult<Words<'py>> {
+        self.words(py, given, threads, |trained, examples| {
+            let (model, (decisions, evidence)) =
+                (trained.model(), measure::weigh(trained, examples)?);
             let words = decisions.iter().zip(evidence).flat_map(|(one, evidence)| {
-                let decision = [one.class.0.into(), one.score.to_bits()];
-                decision.into_iter().chain(evidence)
+                let value = model.value(one).unwrap_or(f32::NAN).to_bits() as i32;
+                [one.class.0.into(), one.score.to_bits(), value]
+                    .into_iter()
+                    .chain(evidence)
             });
-            let rows = Vec::from_iter(words.flat_map(i32::to_ne_bytes));
-            Ok((rows, said(&examples.notes)))
-        })?;
-        Ok((PyBytes::new(py, &rows), notes))
+            Ok(words.collect())
+        })
+    }
+
+    /// For each row, the bits of how far each column is out of range. Also gives what to warn of.
+    fn outside<'py>(
+        &self,
+        py: Python<'py>,
+        given: Given<'_>,
+        threads: usize,
+    ) -> PyResult<Words<'py>> {
+        self.words(py, given, threads, |trained, examples| {
+            Ok(trained
+                .outside(&examples.dataset)?
+                .concat()
+                .iter()
+                .map(|far| far.to_bits())
+                .collect())
+        })
     }
 
     /// The boxes in a grey or RGB picture, and whether weaker ones were dropped.
@@ -144,13 +186,30 @@ impl Model {
     }
 }
 
-fn schema(trained: &Trained) -> PyResult<Schema> {
-    let inputs = trained.inputs().map_err(raised)?;
-    match inputs.front_end {
-        FrontEnd::Columns => Ok(inputs.schema),
-        other => Err(invalid(format_args!(
-            "this model takes {other}, not a table"
-        ))),
+impl Model {
+    /// The words that `make` gives for the examples that are `given`.
+    fn words<'py>(
+        &self,
+        py: Python<'py>,
+        given: Given<'_>,
+        threads: usize,
+        make: fn(&Trained, &Examples) -> tinyvote::Result<Vec<i32>>,
+    ) -> PyResult<Words<'py>> {
+        self.columns()?;
+        let (trained, held) = (Arc::clone(&self.0), given.held()?);
+        let (bytes, notes) = work::run(py, threads, move |_| {
+            let examples = trained.inputs().and_then(|inputs| match held {
+                Held::Table(columns) => data::for_model_in_memory(columns, &inputs.schema),
+                Held::Recordings(all) => data::for_model_of_recordings(all, &inputs),
+            });
+            let examples = examples.map_err(raised)?;
+            let words = make(&trained, &examples).map_err(raised)?;
+            Ok((
+                Vec::from_iter(words.into_iter().flat_map(i32::to_ne_bytes)),
+                said(&examples.notes),
+            ))
+        })?;
+        Ok((PyBytes::new(py, &bytes), notes))
     }
 }
 

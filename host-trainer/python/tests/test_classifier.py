@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+
 from tinyvote import Classifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::tinyvote.TinyvoteWarning")

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tinyvote
 from conftest import SAMPLES
 from PIL import Image
+
+import tinyvote
 
 
 def test_detect_gives_the_commands_boxes(command):

@@ -9,12 +9,16 @@ from ._native import DeviceError
 if TYPE_CHECKING:
     from ._classifier import Classifier
     from ._model import Box, Model, TinyvoteWarning, load
+    from ._novelty import NoveltyDetector
+    from ._regressor import Regressor
 
 __all__ = [
     "Box",
     "Classifier",
     "DeviceError",
     "Model",
+    "NoveltyDetector",
+    "Regressor",
     "TinyvoteWarning",
     "__version__",
     "load",
@@ -26,7 +30,11 @@ if not TYPE_CHECKING:
         # On demand, so that the command does not wait a second for scikit-learn.
         if name not in __all__:
             raise AttributeError(f"module 'tinyvote' has no attribute {name!r}")
-        module = "._classifier" if name == "Classifier" else "._model"
+        module = {
+            "Classifier": "._classifier",
+            "NoveltyDetector": "._novelty",
+            "Regressor": "._regressor",
+        }.get(name, "._model")
         return getattr(import_module(module, __name__), name)
 
     def __dir__() -> list[str]:

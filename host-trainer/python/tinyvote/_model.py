@@ -42,6 +42,7 @@ class Weighed(NamedTuple):
 
     classes: NDArray[np.int32]
     scores: NDArray[np.float64]
+    values: NDArray[np.float64]
     evidence: NDArray[np.float64]
 
 
@@ -83,23 +84,30 @@ class Model:
 
     @property
     def columns(self) -> list[str]:
-        """The names of its inputs, in the order that a device is given them."""
+        """The names of its inputs or channels, in the order that a device is given them."""
         return self._native.columns()
 
     def predict(self, rows: ArrayLike) -> tuple[NDArray[np.str_], NDArray[np.float64]]:
         """The class and score of each row, as `tinyvote predict` and a device give them.
 
-        A frame's columns are found by name, and an array's by their order.
+        A frame's columns are found by name, and an array's by their order. A model of a signal
+        takes a list of recordings, and answers each by the vote of its windows.
         """
-        names = _table.own_names(rows) or self.columns
-        weighed = self._weigh(_table.columns(rows, names), 0)
+        if self._native.task() == "number":
+            raise ValueError("this model gives a number; use Regressor.load")
+        if self._native.takes_recordings():
+            weighed = self._weigh(_table.recordings(rows), 0)
+        else:
+            names = _table.own_names(rows) or self.columns
+            weighed = self._weigh(_table.columns(rows, names), 0)
         return np.array(self.classes)[weighed.classes], weighed.scores
 
-    def _weigh(self, columns: list[_table.Column], threads: int) -> Weighed:
-        words, notes = self._native.weigh(columns, threads)
+    def _weigh(self, given: _table.Given, threads: int) -> Weighed:
+        words, notes = self._native.weigh(given, threads)
         warn(notes)
-        rows = np.frombuffer(words, np.int32).reshape(-1, 2 + len(self.classes))
-        return Weighed(rows[:, 0], rows[:, 1] / STEPS, rows[:, 2:] / STEPS)
+        rows = np.frombuffer(words, np.int32).reshape(-1, 3 + len(self.classes))
+        values = rows[:, 2].view(np.float32).astype(np.float64)
+        return Weighed(rows[:, 0], rows[:, 1] / STEPS, values, rows[:, 3:] / STEPS)
 
     def detect(
         self,

@@ -1,4 +1,4 @@
-"""Arrays and data frames as the columns that the trainer reads."""
+"""Arrays and data frames as the columns and recordings that the trainer reads."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 Column = tuple[str, bytes | list[str]]
+Recording = tuple[list[str], int, bytes]
+Given = list[Column] | list[Recording]
 
 
 def is_frame(table: object) -> bool:
@@ -28,6 +30,22 @@ def columns(table: Any, names: Sequence[str]) -> list[Column]:
     if not is_frame(table):
         return [(name, cells.tobytes()) for name, cells in zip(names, table.T)]
     return [(name, _cells(table.iloc[:, at])) for at, name in enumerate(names)]
+
+
+def recordings(given: Any) -> list[Recording]:
+    """Each recording: an array of samples, or an array or frame with a column for each channel."""
+    found = []
+    for one in [given] if is_frame(given) else given:
+        values = np.asarray(one, dtype=np.float32)
+        if values.ndim not in (1, 2):
+            raise ValueError(
+                f"expected a list of recordings, each a row a sample, and one has the shape {values.shape}"
+            )
+        channels = values.shape[1] if values.ndim == 2 else 1
+        found.append((own_names(one) or [], channels, values.tobytes()))
+    if not found:
+        raise ValueError("there is no recording")
+    return found
 
 
 def _cells(series: Any) -> bytes | list[str]:

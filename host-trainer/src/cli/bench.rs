@@ -17,7 +17,7 @@ use std::{path::PathBuf, slice};
 pub struct Bench {
     /// A .tvm file, "face", or "held" for the device's own
     model: PathBuf,
-    /// Tables of rows to classify, or pictures or .npy arrays for a model that takes them
+    /// Tables of rows to classify, or pictures, recordings or .npy arrays for a model that takes them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Print the figures as JSON

@@ -1,6 +1,6 @@
 //! The library's enums, as the values of flags.
 
-use crate::data::table::Decimal;
+use crate::data::{Task, table::Decimal};
 use crate::deliver::export::Format;
 use crate::reproduce::Experiment;
 use crate::train::cascade::Verifier;
@@ -29,7 +29,13 @@ choices!(Method {
     Globoost = "globoost": "Independent rules",
     AdaboostMg = "adaboost-mg": "Boosted rules",
     Mlp = "mlp": "Sigmoid networks with the VMSE cost, alone or bagged",
-    Cnn = "cnn": "A convolutional network on pictures, with the head of auto",
+    Cnn = "cnn": "A convolutional network on pictures or sound, with the head of auto",
+});
+
+choices!(Task {
+    Classes = "classes": "The label's class",
+    Number = "number": "The label's value, in its own units",
+    Novelty = "novelty": "Whether an example is unlike the ordinary ones",
 });
 
 choices!(Variance {

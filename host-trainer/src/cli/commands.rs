@@ -31,11 +31,14 @@ enum Command {
     /// Train on built-in samples, flash a simulated device and classify there
     #[command(after_help = "Example:\n  tinyvote demo")]
     Demo(demo::Demo),
-    /// Learn a model from a table, or from a folder of pictures
+    /// Learn a model from a table, or from a folder of pictures or recordings
     #[command(after_help = "Examples:
   tinyvote train sensors.csv -o model.tvm
   tinyvote train sensors.csv --label state --max-bytes 4096 -o model.tvm
   tinyvote train sensors.csv --positive fault --recall 0.95 -o model.tvm
+  tinyvote train sensors.csv --label humidity --task number -o model.tvm
+  tinyvote train recordings --rate 100 -o model.tvm
+  tinyvote train recordings/healthy --task novelty --false-alarms 0.001 -o model.tvm
   tinyvote train photos --method cnn --budget 5 -o model.tvm
   tinyvote train photos --trunk mobilenet.tflite -o model.tvm")]
     Train(train::Train),

@@ -19,7 +19,7 @@ use std::slice;
 pub struct Eval {
     /// A .tvm file, "face", or "held" for the device's own
     model: PathBuf,
-    /// A CSV, ARFF or xlsx file with the label column, or - for standard input; a folder with a subfolder of pictures for each class; for a detector, a CSV of file,x,y,w,h, a COCO JSON file, a Pascal VOC or YOLO folder, or a recording without the object: a folder of frames or a Y4M video
+    /// A CSV, ARFF or xlsx file with the label column, or - for standard input; a folder with a subfolder of pictures or recordings for each class; for a detector, a CSV of file,x,y,w,h, a COCO JSON file, a Pascal VOC or YOLO folder, or a recording without the object: a folder of frames or a Y4M video
     #[arg(value_name = "INPUT")]
     table: PathBuf,
     /// Write an HTML report, with curves and margins, or a detector's misses and false boxes
@@ -28,6 +28,9 @@ pub struct Eval {
     /// Print the figures, with the curves, as JSON
     #[arg(long)]
     json: bool,
+    /// For novelty, the label that is not novel [default: the one that the model learnt from]
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
+    ordinary: Option<String>,
     /// For a detector, count only the boxes of this class (repeat for more) [default: the model's classes where the boxes have them, or else all]
     #[arg(long, value_name = "NAME")]
     class: Vec<String>,
@@ -65,6 +68,10 @@ impl Eval {
             check_destination(path, [&self.model, &self.table])?;
         }
         self.device.run(&self.model, |trained, runner| {
+            OptionFault::refuse(
+                [("ordinary", self.ordinary.is_some() && trained.is_detector())],
+                "the task novelty",
+            )?;
             let WakeArgs { fps, needed, of } = self.wake;
             let wake = WakeOptions { fps, needed, of };
             if trained.is_detector() && wake.is_recording(&self.table) {
@@ -92,10 +99,12 @@ impl Eval {
             ],
             "detectors",
         )?;
+        let mut options = self.input.options();
+        options.roles.ordinary = self.ordinary.clone();
         let examples = read(
             trained,
             slice::from_ref(&self.table),
-            &self.input.options(),
+            &options,
             Labels::Required,
         )?;
         let evaluation = measure::evaluate(trained, &examples, runner, &Bar::new())?;

@@ -1,6 +1,6 @@
 //! The input and flags that `train` and `cv` share.
 
-use super::reading::{RoleArgs, TableArgs};
+use super::reading::{RateArg, RoleArgs, TableArgs};
 use super::size::{sides, size};
 use super::terminal::{note, notes};
 use crate::base::error::{OptionFault, Result};
@@ -13,7 +13,7 @@ use tinyvote_format::limits;
 
 #[derive(clap::Args)]
 pub struct Learning {
-    /// A CSV, ARFF or xlsx file, - for standard input, or a folder with a subfolder of pictures for each class
+    /// A CSV, ARFF or xlsx file, - for standard input, or a folder with a subfolder of pictures or recordings (WAV or CSV) for each class
     pub table: PathBuf,
     /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side, or 48 for convolutions]
     #[arg(long, value_name = "WxH", value_parser = sides::<u8>)]
@@ -30,6 +30,8 @@ pub struct Learning {
     roles: RoleArgs,
     #[command(flatten)]
     training: TrainingArgs,
+    #[command(flatten)]
+    rate: RateArg,
     #[command(flatten)]
     reading: TableArgs,
 }
@@ -61,6 +63,18 @@ impl Learning {
             .is_some_and(|old| old.front_end.trunk().is_none());
         training.no_cnn |= had_none && training.method == Method::Auto;
         training.resize = self.resize;
+        if let Some(old) = &like {
+            let has_class = old.schema.task == data::Task::Novelty && !old.schema.is_only_novelty();
+            let expected = match has_class {
+                true => "given again, since the earlier model has that class",
+                false => "left out, since the earlier model has no such class",
+            };
+            OptionFault::check(
+                has_class == training.none_of_these.is_some(),
+                "none_of_these",
+                expected,
+            )?;
+        }
         let may_convolve = matches!(training.method, Method::Auto | Method::Cnn)
             && !training.no_cnn
             && self.trunk.is_none()
@@ -71,6 +85,7 @@ impl Learning {
         let options = data::Options {
             table: self.reading.options(),
             roles: self.roles.options(),
+            rate: self.rate.rate,
             resize: self.resize.filter(|size| !may_convolve || is_small(size)),
             trunk: self
                 .trunk
@@ -115,7 +130,7 @@ pub struct TrainingArgs {
     /// What to learn
     #[arg(long, value_enum, default_value_t, help_heading = "Training")]
     method: Method,
-    /// The largest file to make, such as 4096 or 4K [default: 65536, or 32K more than a --trunk]
+    /// The largest file to make, such as 4096 or 4K [default: 64K, or 32K more than a --trunk; 48K for recordings; 16K for a number or novelty]
     #[arg(long, value_name = "N", help_heading = "Training", value_parser = |text: &str| size(text).map(|bytes| bytes as usize))]
     max_bytes: Option<usize>,
     /// The seed of every random choice
@@ -160,12 +175,19 @@ pub struct TrainingArgs {
         help_heading = "Convolutions"
     )]
     grey: bool,
-    /// The Cortex-M4 instructions that they may take for a picture
+    /// The Cortex-M4 instructions that they may take for a picture or a window
     #[arg(long, value_name = "MILLIONS", help_heading = "Convolutions")]
     budget: Option<f64>,
-    /// Keep auto from trying convolutions on pictures, for firmware that has none
+    /// Keep auto from trying convolutions on pictures or sound, for firmware that has none
     #[arg(long, conflicts_with = "trunk", help_heading = "Convolutions")]
     no_cnn: bool,
+
+    /// The samples that each decision is made from [default: chosen by validation]
+    #[arg(long, value_name = "N", help_heading = "Recordings")]
+    window: Option<usize>,
+    /// The samples from one decision to the next [default: half the window]
+    #[arg(long, value_name = "N", help_heading = "Recordings")]
+    hop: Option<usize>,
 
     /// Rules to grow, of which the most useful are kept
     #[arg(long, value_name = "N", help_heading = "Rules")]
@@ -201,12 +223,15 @@ pub struct TrainingArgs {
         help_heading = "Rare classes"
     )]
     recall: Option<f64>,
-    /// Set the threshold to take at most this share of other rows for it, such as 0.01
+    /// Set the threshold to take at most this share of other rows for it, such as 0.01 [default for novelty: 0.01]
     #[arg(long, value_name = "SHARE", help_heading = "Rare classes")]
     false_alarms: Option<f64>,
     /// Answer "unsure" when the best class has less than this probability against the next, such as 0.8
     #[arg(long, value_name = "P", help_heading = "Rare classes")]
     unsure_below: Option<f64>,
+    /// Answer "none of these" for what is unlike all the examples, at the cost of this share of them, such as 0.01
+    #[arg(long, value_name = "SHARE", help_heading = "Rare classes")]
+    none_of_these: Option<f64>,
 }
 
 impl TrainingArgs {
@@ -235,6 +260,9 @@ impl TrainingArgs {
             recall: self.recall,
             false_alarms: self.false_alarms,
             unsure_below: self.unsure_below,
+            none_of_these: self.none_of_these,
+            window: self.window,
+            hop: self.hop,
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::device::DeviceArgs;
 use super::reading::InputArgs;
 use super::terminal::{Bar, note, notes, remark};
+use crate::base::error::OptionFault;
 use crate::data::{self, Examples, table::Labels};
 use crate::measure;
 use crate::model::{Runner, Trained};
@@ -10,6 +11,7 @@ use crate::report::{self, Extras};
 use anyhow::Result;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use tinyvote_format::{Kind, Task};
 
 const NO_RULES: &str =
     "note: this model has no rules; train with --method auto or globoost for explanations";
@@ -33,7 +35,7 @@ pub fn read(
 pub struct Predict {
     /// A .tvm file, or "held" for the device's own
     model: PathBuf,
-    /// A CSV, ARFF or xlsx file, or - for standard input, whose columns are matched by name; or pictures, for a model that takes them; or a .npy array of an imported network's inputs
+    /// A CSV, ARFF or xlsx file, or - for standard input, whose columns are matched by name; or pictures or recordings, for a model that takes them; or a .npy array of an imported network's inputs
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Copy these columns of the table, such as an ID, to the output (repeat, or separate with commas)
@@ -42,12 +44,15 @@ pub struct Predict {
     /// Add a column with the probability of the answer against the runner-up
     #[arg(long)]
     probability: bool,
-    /// Add a column with the rules that fired
+    /// Add a column with the rules that fired or, for novelty, the inputs that are out of range
     #[arg(long)]
     explain: bool,
     /// Add a column with every intermediate integer, to compare with firmware's `decide_traced`
     #[arg(long)]
     trace: bool,
+    /// Print a line for each window of a recording, not one for their vote; --explain and --trace do too
+    #[arg(long)]
+    windows: bool,
     /// Print the int8 outputs of an imported network or of a trunk, in place of the answers
     #[arg(long, conflicts_with_all = ["keep", "probability", "explain", "trace"])]
     outputs: bool,
@@ -67,8 +72,19 @@ impl Predict {
             probability: self.probability,
             explain: self.explain,
             trace: self.trace,
+            windows: self.windows,
         };
         let predict = |trained: &Trained, runner: &mut dyn Runner| {
+            let model = trained.model();
+            let has_windows = matches!(model.kind(), Kind::Signal { .. });
+            OptionFault::refuse([("windows", extras.windows && !has_windows)], "recordings")?;
+            OptionFault::refuse(
+                [(
+                    "probability",
+                    extras.probability && model.task() != Task::Classes,
+                )],
+                "classes, without \"none of these\"",
+            )?;
             let examples = read(trained, &self.inputs, &options, Labels::Ignored)?;
             if self.outputs {
                 return Ok(report::outputs(&runner.outputs(
@@ -78,7 +94,10 @@ impl Predict {
                 )?));
             }
             let decisions = runner.classify(trained, &examples, &Bar::new())?;
-            if extras.explain && trained.model().vote().stored.rules.is_empty() {
+            if extras.explain
+                && model.vote().stored.rules.is_empty()
+                && model.task() != Task::Novelty
+            {
                 note(NO_RULES);
             }
             Ok(report::predictions(trained, &examples, &decisions, extras)?)

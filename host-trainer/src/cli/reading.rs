@@ -79,9 +79,20 @@ pub struct RoleArgs {
     /// Read these columns as categories, whatever they look like
     #[arg(long, value_name = "COLUMNS", help_heading = "Columns")]
     nominal: Vec<String>,
-    /// The column that names each row's person or recording, which no split separates; for pictures in CLASS/GROUP/, "folder"
+    /// The column that names each row's person or recording, which no split separates; for files in CLASS/GROUP/, "folder"
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     group: Option<String>,
+    /// What to learn of the label
+    #[arg(long, value_enum, default_value_t, help_heading = "Training")]
+    task: data::Task,
+    /// For novelty, the label of the examples to learn from [default: all are ordinary]
+    #[arg(
+        long,
+        value_name = "CLASS",
+        allow_hyphen_values = true,
+        help_heading = "Training"
+    )]
+    ordinary: Option<String>,
 }
 
 impl RoleArgs {
@@ -91,6 +102,8 @@ impl RoleArgs {
             ignore: self.ignore.clone(),
             nominal: self.nominal.clone(),
             group: self.group.clone(),
+            task: self.task,
+            ordinary: self.ordinary.clone(),
         }
     }
 }
@@ -170,6 +183,16 @@ pub struct InputArgs {
     table: TableArgs,
     #[command(flatten)]
     pictures: PictureArgs,
+    #[command(flatten)]
+    rate: RateArg,
+}
+
+/// The rate of recordings.
+#[derive(clap::Args)]
+pub struct RateArg {
+    /// The samples a second of CSV recordings [default: as a column of times says]
+    #[arg(long, value_name = "HZ", help_heading = "Recordings")]
+    pub rate: Option<f32>,
 }
 
 impl InputArgs {
@@ -177,6 +200,7 @@ impl InputArgs {
         data::Options {
             table: self.table.options(),
             pictures: self.pictures.options(),
+            rate: self.rate.rate,
             ..Default::default()
         }
     }

@@ -106,11 +106,7 @@ pub fn wrote(trained: &Trained, path: &Path) -> (serde_json::Value, String) {
         path.display(),
         inspection.brief()
     );
-    if let Some(input) = inspection.trunk_input() {
-        text += &format!(
-            "input: {input}\nfirmware needs the feature \"conv\" for it, as the boards' camera programs have\n"
-        );
-    }
+    text.extend(inspection.special_input());
     (
         json!({ "model_bytes": bytes, "scratch_bytes": scratch }),
         text,
@@ -122,7 +118,21 @@ fn summarise(outcome: &Outcome, path: &Path, seconds: f64, as_json: bool) -> Res
     if let Some(compared) = &outcome.quantization {
         text += &format!("on the training rows: {compared}\n");
     }
-    if let Some(point) = &outcome.threshold {
+    if let Some(r2) = outcome.held_out_r2 {
+        text += &format!("on rows that its parts did not learn from: R2 {r2:.3}\n");
+        json["held_out_r2"] = json!(r2);
+    }
+    if let Some(point) = outcome
+        .threshold
+        .as_ref()
+        .filter(|point| point.positives == 0)
+    {
+        let alarms = counted(point.false_alarms, "false alarm");
+        text += &format!(
+            "on held-out ordinary examples the threshold gives {alarms} in {}\n",
+            point.negatives
+        );
+    } else if let Some(point) = &outcome.threshold {
         text += &format!(
             "on held-out rows the threshold for {} finds {} of {}, with {} in {}\n",
             printable(&point.class),

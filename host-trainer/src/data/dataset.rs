@@ -7,6 +7,20 @@ use tinyvote_format::{Model, Reading, limits};
 /// Tells one set of training data from another.
 pub static HASH: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
 
+/// What a model is to answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Task {
+    /// The label's class
+    #[default]
+    Classes,
+    /// The label's value, in its own units
+    Number,
+    /// Whether an example is unlike the ordinary ones
+    Novelty,
+}
+
 /// The inputs and classes of a model, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -17,6 +31,10 @@ pub struct Schema {
     pub label: String,
     /// The class names.
     pub classes: Vec<String>,
+    /// What the label is. For a number the classes are `low` and `high`, and for novelty the last
+    /// class stands for all that is none of the others.
+    #[serde(skip)]
+    pub task: Task,
 }
 
 impl Schema {
@@ -26,6 +44,7 @@ impl Schema {
             columns,
             label: label.into(),
             classes,
+            task: Task::Classes,
         }
     }
 
@@ -42,7 +61,22 @@ impl Schema {
             columns: columns.collect(),
             label: model.label().into(),
             classes,
+            task: match model.task() {
+                tinyvote_format::Task::Number => Task::Number,
+                tinyvote_format::Task::Novelty => Task::Novelty,
+                _ => Task::Classes,
+            },
         }
+    }
+
+    /// Whether it only tells the ordinary from the novel.
+    pub(crate) fn is_only_novelty(&self) -> bool {
+        self.task == Task::Novelty && self.classes.len() == 2
+    }
+
+    /// The class of a label that is none of its own, if it has such a class.
+    pub(crate) fn other_class(&self) -> Option<u16> {
+        (self.task == Task::Novelty).then(|| self.classes.len() as u16 - 1)
     }
 
     /// A row's cells as a device is given them.
@@ -105,6 +139,8 @@ pub struct Dataset {
     pub cells: Vec<f32>,
     /// Each row's index into the schema's classes. Empty for rows read without labels.
     pub labels: Vec<u16>,
+    /// For [`Task::Number`], each row's label as a number; its class is then 0. Otherwise empty.
+    pub values: Vec<f32>,
     /// Each row's person or recording, which no split may separate.
     pub groups: Option<Vec<u32>>,
     /// Whether the categories were declared (ARFF, an earlier model) rather than found in the rows.
@@ -118,6 +154,7 @@ impl Dataset {
             schema,
             cells,
             labels,
+            values: Vec::new(),
             groups: None,
             declared: true,
         }
@@ -141,6 +178,7 @@ impl Dataset {
             columns,
             label,
             classes,
+            task,
         } = &self.schema;
         require(
             (1..=limits::COLUMNS).contains(&columns.len()),
@@ -182,8 +220,25 @@ impl Dataset {
                     .labels
                     .iter()
                     .all(|&label| usize::from(label) < classes.len()), "each row needs a cell for every column, one of the classes, and a group if any has one".into())?;
-        let classes = self.class_sizes().iter().filter(|&&size| size > 0).count();
-        (classes >= 2).then_some(()).ok_or(TrainFault::OneClass)
+        let sizes = self.class_sizes();
+        match task {
+            Task::Classes => {
+                let present = sizes.iter().filter(|&&size| size > 0).count();
+                (present >= 2).then_some(()).ok_or(TrainFault::OneClass)
+            }
+            _ if sizes.len() != 2 => require(false, "a number or novelty has two classes".into()),
+            Task::Number => {
+                let values = &self.values;
+                let whole =
+                    values.len() == self.labels.len() && values.iter().all(|v| v.is_finite());
+                require(whole, "each row needs a finite value".into())?;
+                let varies = values.iter().any(|&value| value != values[0]);
+                varies.then_some(()).ok_or(TrainFault::OneValue)
+            }
+            Task::Novelty => (sizes[0] >= 2)
+                .then_some(())
+                .ok_or(TrainFault::FewOrdinary(sizes[0])),
+        }
     }
 
     /// The cells of one row.
@@ -201,7 +256,16 @@ impl Dataset {
                 .flat_map(|&row| self.row(row))
                 .copied()
                 .collect(),
-            labels: rows.iter().map(|&row| self.labels[row]).collect(),
+            labels: rows
+                .iter()
+                .filter_map(|&row| self.labels.get(row))
+                .copied()
+                .collect(),
+            values: rows
+                .iter()
+                .filter_map(|&row| self.values.get(row))
+                .copied()
+                .collect(),
             groups: self
                 .groups
                 .as_ref()
@@ -223,7 +287,7 @@ impl Dataset {
     pub(crate) fn hash(&self) -> u64 {
         let mut digest = HASH.digest();
         digest.update(&tinyvote_format::write::record(&self.schema));
-        for &cell in &self.cells {
+        for &cell in self.cells.iter().chain(&self.values) {
             // NaNs and zeros have several bit patterns.
             let bits = if cell.is_nan() {
                 u32::MAX

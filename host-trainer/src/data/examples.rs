@@ -3,10 +3,11 @@
 use super::dataset::{Dataset, Schema};
 use super::note::Note;
 use super::pictures;
+use super::signals::{Recording, Signal, Window};
 use super::trunk::Trunk;
 use crate::base::error::Result;
 use serde::{Deserialize, Serialize};
-use std::{fmt, path::PathBuf};
+use std::{fmt, ops::Range, path::Path, path::PathBuf, sync::Arc};
 use tinyvote_firmware::{Input, trainer::resized};
 
 /// How a classifier turns raw input into the columns that its head is given.
@@ -24,13 +25,15 @@ pub enum FrontEnd {
     },
     /// A picture or a tensor goes through these layers, and each of their outputs is a column.
     Trunk(Trunk),
+    /// A stream of samples is cut into windows, and each feature of a window is a column.
+    Signal(Signal),
 }
 
 impl FrontEnd {
     /// The width and height that pictures are resized to, if it takes pictures.
     pub(crate) fn picture_size(&self) -> Option<(usize, usize)> {
         match self {
-            Self::Columns => None,
+            Self::Columns | Self::Signal(_) => None,
             &Self::Shrink { width, height } => Some((width.into(), height.into())),
             Self::Trunk(trunk) => {
                 let size = trunk.view().input();
@@ -44,7 +47,22 @@ impl FrontEnd {
         match self {
             Self::Columns | Self::Shrink { .. } => None,
             Self::Trunk(trunk) => Some(trunk),
+            Self::Signal(signal) => signal.trunk.as_ref(),
         }
+    }
+
+    /// Its signal, if it takes one.
+    pub(crate) fn signal(&self) -> Option<&Signal> {
+        match self {
+            Self::Columns | Self::Shrink { .. } | Self::Trunk(_) => None,
+            Self::Signal(signal) => Some(signal),
+        }
+    }
+
+    /// A `cell` of `column` in the user's units.
+    pub(crate) fn in_units(&self, column: usize, cell: f32) -> f32 {
+        self.signal()
+            .map_or(cell, |signal| signal.in_units(column, cell))
     }
 
     /// How pictures must be opened for it, given the user's `options`.
@@ -61,7 +79,7 @@ impl FrontEnd {
     pub(crate) fn look(&self, picture: &pictures::Picture) -> Result<Vec<f32>> {
         let frame = picture.frame();
         match self {
-            Self::Columns => Err(tinyvote_firmware::Error::WrongModel.into()),
+            Self::Columns | Self::Signal(_) => Err(tinyvote_firmware::Error::WrongModel.into()),
             &Self::Shrink { width, height } => {
                 Ok(resized(&frame, width, height).map(f32::from).collect())
             }
@@ -79,6 +97,7 @@ impl fmt::Display for FrontEnd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Columns => f.write_str("a row of readings"),
+            Self::Signal(signal) => signal.fmt(f),
             Self::Shrink { width, height } => write!(f, "a picture, resized to {width}x{height}"),
             Self::Trunk(trunk) => {
                 let size = trunk.view().input();
@@ -118,6 +137,10 @@ pub enum Origins {
     Pictures(Vec<PathBuf>, pictures::Options),
     /// The inputs of a trunk, as they were given.
     Tensors(Vec<Vec<i8>>),
+    /// Whole recordings, for training, which chooses their windows. The one column is their length.
+    Recordings(Vec<Arc<Recording>>),
+    /// The windows of recordings, in order.
+    Windows(Vec<Window>),
 }
 
 /// What a device is given for some examples.
@@ -125,6 +148,7 @@ pub(crate) enum Raw<'a> {
     Readings(&'a Dataset),
     Frames(&'a [PathBuf], &'a pictures::Options),
     Tensors(&'a [Vec<i8>]),
+    Samples(&'a [Window], &'a Signal),
 }
 
 /// Examples that have passed through a front end. Training, measuring and reports take nothing else.
@@ -149,15 +173,9 @@ impl Examples {
         match &self.origins {
             Origins::Memory | Origins::Tensors(_) => format!("example {}", index + 1),
             Origins::Rows(numbers) => format!("row {}", numbers[index]),
-            Origins::Pictures(paths, _) => {
-                let folders = |path: &'_ PathBuf| path.iter().count() - 1;
-                let shared = |depth: &usize| {
-                    let part = paths[0].iter().nth(*depth);
-                    (paths.iter()).all(|p| *depth < folders(p) && p.iter().nth(*depth) == part)
-                };
-                let below = paths[index].iter().skip((0..).take_while(shared).count());
-                PathBuf::from_iter(below).display().to_string()
-            }
+            Origins::Pictures(paths, _) => distinct_part(paths.iter().map(|path| &**path), index),
+            Origins::Recordings(all) => distinct_part(all.iter().map(|it| &*it.path), index),
+            Origins::Windows(all) => distinct_part(all.iter().map(|it| &*it.recording.path), index),
         }
     }
 
@@ -165,13 +183,35 @@ impl Examples {
     pub fn files(&self) -> Option<&[PathBuf]> {
         match &self.origins {
             Origins::Memory | Origins::Rows(_) | Origins::Tensors(_) => None,
+            Origins::Recordings(_) | Origins::Windows(_) => None,
             Origins::Pictures(paths, _) => Some(paths),
         }
     }
 
+    /// The rows that count as one: the windows of each recording, or else each row alone.
+    pub(crate) fn units(&self) -> Vec<Range<usize>> {
+        let Origins::Windows(windows) = &self.origins else {
+            return (0..self.dataset.row_count())
+                .map(|row| row..row + 1)
+                .collect();
+        };
+        let mut end = 0;
+        let next = |own: &[Window]| {
+            end += own.len();
+            end - own.len()..end
+        };
+        windows.chunk_by(Window::is_beside).map(next).collect()
+    }
+
     pub(crate) fn raw(&self) -> Raw<'_> {
         match &self.origins {
-            Origins::Memory | Origins::Rows(_) => Raw::Readings(&self.dataset),
+            Origins::Memory | Origins::Rows(_) | Origins::Recordings(_) => {
+                Raw::Readings(&self.dataset)
+            }
+            Origins::Windows(windows) => match self.front_end.signal() {
+                Some(signal) => Raw::Samples(windows, signal),
+                None => Raw::Readings(&self.dataset),
+            },
             Origins::Pictures(paths, options) => Raw::Frames(paths, options),
             Origins::Tensors(tensors) => Raw::Tensors(tensors),
         }
@@ -191,10 +231,23 @@ impl Examples {
                     Origins::Pictures(pick(paths, rows), options.clone())
                 }
                 Origins::Tensors(tensors) => Origins::Tensors(pick(tensors, rows)),
+                Origins::Recordings(all) => Origins::Recordings(pick(all, rows)),
+                Origins::Windows(all) => Origins::Windows(pick(all, rows)),
             },
             ..self.dataset.select(rows).into()
         }
     }
+}
+
+/// The path at `index`, without the folders that all of `paths` share.
+fn distinct_part<'a>(paths: impl Iterator<Item = &'a Path>, index: usize) -> String {
+    let paths = Vec::from_iter(paths);
+    let shared = |depth: &usize| {
+        let part = paths[0].iter().nth(*depth);
+        (paths.iter()).all(|p| *depth + 1 < p.iter().count() && p.iter().nth(*depth) == part)
+    };
+    let below = paths[index].iter().skip((0..).take_while(shared).count());
+    PathBuf::from_iter(below).display().to_string()
 }
 
 impl From<Dataset> for Examples {

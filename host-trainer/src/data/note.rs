@@ -158,6 +158,27 @@ pub enum Note {
         /// The first.
         first: usize,
     },
+    /// For novelty, this column has one value, and is taken for the label.
+    #[error("{0} has one value, so it is taken for the label and not for an input")]
+    ConstantLabel(TableColumn),
+    /// For novelty, no column is the label.
+    #[error("every row is taken as ordinary, and every column as an input, {0} too")]
+    NoLabel(TableColumn),
+    /// For novelty, the examples have these labels, and all are taken as ordinary.
+    #[error("the labels {} are all taken as ordinary", first_few(.0))]
+    AllOrdinary(Vec<String>),
+    /// The label's many values are all numbers, and each is taken for a class.
+    #[error("the label has {0} different numbers, and each is taken for a class")]
+    NumbersAsClasses(usize),
+    /// In recordings, these columns are not channels.
+    #[error("left out of the channels, as text, a time, a count, or the same all through each recording: {}", first_few(.0))]
+    NotChannels(Vec<String>),
+    /// In recordings, this column is the time, in this unit if that had to be guessed, and gives this rate.
+    #[error("the column {} is taken for the time{}, which makes the rate {} Hz", quoted(.0), .1.map_or(String::new(), |unit| format!(" in {unit}")), .2)]
+    TimeColumn(String, Option<&'static str>, f32),
+    /// The recordings do not say their rate.
+    #[error("the recordings do not say their rate, so bands are named in cycles a sample")]
+    NoRate,
     /// Something about some files or folders.
     #[error("{}{}: {what}", file_name(first), if *count > 1 { format!(" and {} more", count - 1) } else { String::new() })]
     Files {
@@ -170,7 +191,7 @@ pub enum Note {
     },
 }
 
-/// What the user should know about a file or folder among pictures.
+/// What the user should know about a file or folder among pictures or recordings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileNote {
@@ -183,7 +204,7 @@ pub enum FileNote {
     #[error("passed over, as hidden; remove the dot from the name to keep it")]
     Hidden,
     /// It is a class's folder, without pictures.
-    #[error("no pictures are here, so there is no such class")]
+    #[error("nothing here can be read, so there is no such class")]
     EmptyClass,
     /// It is the same picture as another, and both are kept.
     #[error(
@@ -229,6 +250,38 @@ pub enum FileNote {
     /// It is a video that ends within a frame.
     #[error("the last frame is cut short, and is left out")]
     CutFrame,
+    /// It is passed over, since its ending is not a recording's.
+    #[error("passed over, as not a WAV or CSV file")]
+    NotARecording,
+    /// It is sound with two channels.
+    #[error("stereo is mixed to one channel; save a CSV to keep both")]
+    Stereo,
+    /// It is sound of other samples than 16-bit integers.
+    #[error("samples are scaled to 16 bits, as a device must give them")]
+    Rescaled,
+    /// It is sound in floats that pass the usual range.
+    #[error("its floats go beyond 1 or -1, and are clipped there; scale them to that range")]
+    TooLoud,
+    /// It is a recording that ends within a row, or before its header says.
+    #[error("the file is cut short, and is read as far as it goes")]
+    CutSound,
+    /// It is a recording in which time jumps, or several samples in a row are missing.
+    #[error("there are gaps, and no window spans one")]
+    Gaps,
+    /// It is a recording that lacks a few values.
+    #[error("a few values or rows are missing, and each repeats the one before")]
+    Held,
+    /// It is a recording that is often at the end of its range.
+    #[error("many samples are at the end of their range, as if clipped; lower the sensor's gain")]
+    Clipped,
+    /// It is a recording with samples that a model's window cannot hold.
+    #[error("samples are far outside the range of training, and are clipped; check their units")]
+    Beyond,
+    /// It is a recording that does not fill a window.
+    #[error(
+        "shorter than the window, so padded: sound with silence, and slower signals with their mirror image"
+    )]
+    Padded,
 }
 
 fn file_name(path: &Path) -> String {
@@ -241,7 +294,7 @@ fn file_name(path: &Path) -> String {
 
 impl FileNote {
     /// This note, on the file at `path`.
-    pub(super) fn on(self, path: &Path) -> Note {
+    pub(crate) fn on(self, path: &Path) -> Note {
         Note::Files {
             what: self,
             first: path.into(),

@@ -2,9 +2,10 @@
 
 use super::examples::{Examples, FrontEnd, Inputs, Origins};
 use super::pictures::{self, folders};
-use super::table::{self, Labels, Roles, Values};
-use super::{dataset::Dataset, dataset::Schema, tensors, trunk::Trunk};
-use crate::base::error::{Error, ModelFault, OptionFault, ReadFault, Result};
+use super::signals::{Signal, folders as recordings};
+use super::table::{self, Labels, Roles};
+use super::{classes, dataset::Dataset, dataset::Schema, task, tensors, trunk::Trunk};
+use crate::base::error::{Error, ModelFault, OptionFault, Result};
 use crate::base::file::has_ending;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -28,6 +29,8 @@ pub struct Options {
     pub resize: Option<(u8, u8)>,
     /// The layers that training pictures go through, in place of being shrunk.
     pub trunk: Option<Trunk>,
+    /// The samples a second of recordings that are not WAV files. By default a column of times gives it.
+    pub rate: Option<f32>,
 }
 
 /// The table that `capture` keeps in a folder, and its label's column.
@@ -52,6 +55,34 @@ impl Options {
         OptionFault::refuse(self.pictures.given().chain(own), "pictures")
     }
 
+    fn check_for_recordings(&self) -> Result<(), OptionFault> {
+        self.check_for_table()?;
+        let columns = [
+            ("label", self.roles.label.is_some()),
+            ("nominal", !self.roles.nominal.is_empty()),
+            ("keep", !self.keep.is_empty()),
+        ];
+        OptionFault::refuse(columns, "tables")
+    }
+
+    fn check_without_recordings(&self) -> Result<(), OptionFault> {
+        OptionFault::refuse([("rate", self.rate.is_some())], "recordings")
+    }
+
+    /// Recordings with the labels of `labelled`, for the signal of a `model` if there is one.
+    fn recordings(
+        &self,
+        labelled: Dataset,
+        (paths, notes): classes::Listed,
+        model: Option<&Signal>,
+    ) -> Result<Examples> {
+        let takes = recordings::read(&paths, &self.table, &self.roles.ignore)?;
+        let mut examples =
+            Examples::of_recordings(labelled, recordings::gather(takes, self.rate, model)?);
+        examples.notes.splice(..0, notes);
+        Ok(examples)
+    }
+
     fn check_for_pictures(&self) -> Result<(), OptionFault> {
         let columns = [
             ("label", self.roles.label.is_some()),
@@ -64,56 +95,116 @@ impl Options {
 }
 
 /// Reads examples to learn from: a table (`-` is standard input), or a folder with a subfolder of
-/// pictures for each class.
+/// pictures or of recordings for each class. For novelty a folder needs no subfolders, and one WAV file will do.
 ///
 /// The inputs and classes are inferred, or with `like` are those of an earlier model.
 pub fn for_training(path: &Path, options: &Options, like: Option<&Inputs>) -> Result<Examples> {
-    let path = &*captured_or(path);
-    let like_size = like.and_then(|like| like.front_end.picture_size());
-    let schema = like.map(|like| &like.schema);
-    if !path.is_dir() {
+    let (roles, schema) = task::following(&options.roles, like.map(|like| &like.schema))?;
+    let (path, labelling) = (&*captured_or(path), (&roles, schema.as_ref()));
+    let old = like.map(|like| &like.front_end);
+    let mut examples = if recordings::holds_recordings(path) {
+        options.check_for_recordings()?;
+        check_folder(&roles, old.is_none_or(|old| old.signal().is_some()))?;
+        let (paths, mut notes) = recordings::list(path)?;
+        let labelled = classes::training(path, &paths, labelling, &mut notes)?;
+        options.recordings(labelled, (paths, notes), old.and_then(FrontEnd::signal))?
+    } else if path.is_dir() {
+        options.check_without_recordings()?;
+        options.check_for_pictures()?;
+        check_folder(&roles, old.is_none_or(|old| old.picture_size().is_some()))?;
+        pictures_to_learn_from(path, options, old, labelling)?
+    } else {
+        options.check_without_recordings()?;
         options.check_for_table()?;
-        return table::training(path, &options.table, &options.roles, schema).map(rows);
+        rows(table::training(
+            path,
+            &options.table,
+            &roles,
+            schema.as_ref(),
+        )?)
+    };
+    task::settle(&mut examples, &roles)?;
+    if let Some(like) = like.filter(|like| like.schema.is_only_novelty()) {
+        examples.dataset.schema.classes = like.schema.classes.clone();
     }
-    options.check_for_pictures()?;
-    let trained_so = like.is_none() || like_size.is_some();
+    Ok(examples)
+}
+
+/// Refuses a group that is not a folder, and an earlier model that was not `trained_so`.
+fn check_folder(roles: &Roles, trained_so: bool) -> Result<(), OptionFault> {
     OptionFault::check(
         trained_so,
         "like",
-        "a model that was trained on folders of pictures",
+        "a model that was trained on folders of pictures, or of recordings, as this one is",
     )?;
-    let group = options.roles.group.as_deref();
+    let group = roles.group.as_deref();
     if group.is_some_and(|group| group != "folder") {
         Err(OptionFault::Needs {
             option: "group",
-            with: "on pictures, which have no columns,",
+            with: "on pictures or recordings",
             needs: &["group"],
             value: "folder",
         })?;
     }
+    Ok(())
+}
+
+fn pictures_to_learn_from(
+    path: &Path,
+    options: &Options,
+    old: Option<&FrontEnd>,
+    labelling: (&Roles, Option<&Schema>),
+) -> Result<Examples> {
     let shrink = |(width, height)| FrontEnd::Shrink { width, height };
     let front_end = match (&options.trunk, options.resize) {
         (Some(_), Some(_)) => Err(OptionFault::Conflict("trunk", "resize"))?,
         (Some(trunk), None) => Some(FrontEnd::Trunk(trunk.clone())),
         (None, Some(size)) => Some(shrink(size)),
-        (None, None) => like
-            .map(|like| like.front_end.clone())
-            .filter(|old| old.trunk().is_none()),
+        (None, None) => old.cloned().filter(|old| old.trunk().is_none()),
     };
-    let found = folders::training(path, &options.pictures, front_end, schema, group.is_some())?;
+    let found = folders::training(path, &options.pictures, front_end, labelling)?;
     Ok(looked_at(found, &options.pictures))
 }
 
 /// Reads examples for a model that takes these `inputs`: one table, whose columns are matched by
 /// name, or pictures and folders of them, or for a trunk `.npy` arrays of its inputs.
-/// Labelled pictures are in a subfolder for each class.
+/// Recordings give a row for each window. Labelled files are in a subfolder for each class.
 pub fn for_model(
     paths: &[PathBuf],
     options: &Options,
     inputs: &Inputs,
     labels: Labels,
 ) -> Result<Examples> {
+    let named = Inputs {
+        schema: task::naming(&inputs.schema, &options.roles)?,
+        ..inputs.clone()
+    };
+    let mut examples = matching(paths, options, &named, labels)?;
+    task::restore(&mut examples, &inputs.schema).map(|()| examples)
+}
+
+fn matching(
+    paths: &[PathBuf],
+    options: &Options,
+    inputs: &Inputs,
+    labels: Labels,
+) -> Result<Examples> {
+    if inputs.front_end.signal().is_none() {
+        options.check_without_recordings()?;
+    }
     match &inputs.front_end {
+        FrontEnd::Signal(signal) => {
+            options.check_for_recordings()?;
+            let (labelled, files) = classes::matching(
+                paths,
+                recordings::list,
+                &inputs.schema,
+                labels == Labels::Required,
+            )?;
+            options
+                .recordings(labelled, files, Some(signal))?
+                .windows(signal, (signal.hop, 1))
+        }
         FrontEnd::Columns => {
             options.check_for_table()?;
             OptionFault::check(paths.len() == 1, "inputs", "one table, for this model")?;
@@ -140,33 +231,25 @@ pub fn for_model(
     }
 }
 
-/// As [`for_training`], for a table that is held as named columns. Its rows count from 1.
-pub fn for_training_in_memory(
-    columns: Vec<(String, Values)>,
-    roles: &Roles,
-) -> Result<Examples, ReadFault> {
-    table::training_in_memory(columns, roles).map(rows)
-}
-
-/// As [`for_model`] without labels, for a table that is held as named columns.
-pub fn for_model_in_memory(
-    columns: Vec<(String, Values)>,
-    schema: &Schema,
-) -> Result<Examples, ReadFault> {
-    table::matching_in_memory(columns, schema).map(rows)
-}
-
 impl Examples {
     /// The same examples for a model with these `inputs`, whose front end training may have chosen.
     pub(crate) fn through(&self, inputs: &Inputs) -> Result<Cow<'_, Self>> {
+        if let (Some(_), Some(signal)) = (self.recordings(), inputs.front_end.signal()) {
+            return self.windows(signal, (signal.hop, 1)).map(Cow::Owned);
+        }
         let (Origins::Pictures(paths, options), true) =
             (&self.origins, self.front_end != inputs.front_end)
         else {
             return Ok(Cow::Borrowed(self));
         };
-        let Inputs { schema, front_end } = inputs.clone();
-        let mut found = folders::rows(schema, front_end, (paths.clone(), Vec::new()), options)?;
-        found.dataset.labels = self.dataset.labels.clone();
+        let mut labelled = self.dataset.clone();
+        labelled.schema.columns = inputs.schema.columns.clone();
+        let found = folders::rows(
+            labelled,
+            inputs.front_end.clone(),
+            (paths.clone(), Vec::new()),
+            options,
+        )?;
         Ok(Cow::Owned(looked_at(found, options)))
     }
 }
@@ -188,7 +271,7 @@ fn arrays(paths: &[PathBuf], trunk: &Trunk, inputs: &Inputs) -> Result<Examples>
     })
 }
 
-fn rows(table: table::Loaded) -> Examples {
+pub(super) fn rows(table: table::Loaded) -> Examples {
     Examples {
         origins: Origins::Rows(table.rows),
         kept: table.kept,

@@ -119,7 +119,9 @@ fn no_windows() -> Dataset {
         categories: None,
     };
     Dataset {
+        values: Vec::new(),
         schema: Schema {
+            task: Default::default(),
             columns: (0..WIDTH * HEIGHT).map(column).collect(),
             label: "class".into(),
             classes: vec!["background".into(), "face".into()],

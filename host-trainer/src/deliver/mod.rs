@@ -21,6 +21,7 @@ mod released;
 mod replay;
 mod rows;
 mod runner;
+mod samples;
 #[cfg(feature = "serial")]
 mod serial;
 mod session;

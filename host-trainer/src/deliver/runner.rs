@@ -65,6 +65,10 @@ impl Runner for Connection {
             Raw::Readings(data) => {
                 self.run_rows(&model, Job::ClassifyRows, readings(data), progress)
             }
+            Raw::Samples(windows, signal) => {
+                let answers = self.run_windows(&model, (windows, signal), progress)?;
+                Ok(answers.iter().map(|answer| answer.0).collect())
+            }
             Raw::Frames(..) | Raw::Tensors(_) => {
                 let answers = self.each_whole(trained, examples, progress)?;
                 Ok(answers.iter().map(|answer| answer.decision).collect())
@@ -116,7 +120,23 @@ impl Connection {
                     answers,
                     encodings,
                     from_bytes: self.count_bytes(trained, data, progress)?,
-                    stills: Vec::new(),
+                    ..Counts::default()
+                })
+            }
+            Raw::Samples(windows, signal) => {
+                let answers = self.run_windows(&model, (windows, signal), progress)?;
+                let costs = answers
+                    .iter()
+                    .map(|answer| answer.1.map(|cost| (cost.decide, cost.encode)));
+                let (answers, encodings) = costs
+                    .collect::<Option<_>>()
+                    .ok_or(DeviceFault::CannotCount)?;
+                let pace = f64::from(signal.rate().unwrap_or(0.0)) / signal.hop as f64;
+                Ok(Counts {
+                    answers,
+                    encodings,
+                    pace: Some(pace),
+                    ..Counts::default()
                 })
             }
             Raw::Frames(paths, options) => {
@@ -148,7 +168,7 @@ impl Connection {
     ) -> Result<Vec<Answered>> {
         let model = trained.model();
         match examples.raw() {
-            Raw::Readings(_) => Err(ModelFault::OtherInputs.into()),
+            Raw::Readings(_) | Raw::Samples(..) => Err(ModelFault::OtherInputs.into()),
             Raw::Frames(paths, options) => each_picture((paths, options), progress, |picture| {
                 self.classify_frame(&model, picture.bytes(), picture.layout())
             }),

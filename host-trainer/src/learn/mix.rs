@@ -112,6 +112,23 @@ impl Mix {
     }
 }
 
+/// The gains, from 0 to 1.2 in fiftieths, with which two estimates of a standard value come nearest
+/// to it, and the R2 that they then have.
+pub fn least_squares(opinions: &[([f64; 2], f64)]) -> ([f64; 2], f64) {
+    let error = |[a, b]: [f64; 2]| -> f64 {
+        let misses = opinions
+            .iter()
+            .map(|(said, value)| a * said[0] + b * said[1] - value);
+        misses.map(|miss| miss * miss).sum()
+    };
+    let all = (0..=60).flat_map(|a| (0..=60 - a).map(move |b| [a, b].map(|n| f64::from(n) / 50.0)));
+    let best = all
+        .map(|gains| (gains, error(gains)))
+        .min_by(|a, b| a.1.total_cmp(&b.1));
+    let (gains, least) = best.unwrap_or_default();
+    (gains, 1.0 - least / error([0.0; 2]).max(f64::MIN_POSITIVE))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

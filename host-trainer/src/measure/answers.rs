@@ -1,9 +1,10 @@
 //! A model's answers beside the truth, row by row.
 
 use crate::base::error::{ModelFault, Result};
-use crate::data::{Dataset, Schema};
+use crate::data::{Dataset, Examples, Schema, Task};
 use crate::model::Trained;
-use tinyvote_format::Decision;
+use std::ops::Range;
+use tinyvote_format::{ClassId, Decision, Score};
 
 /// What a model said about labelled rows.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Answers {
     pub decisions: Vec<Decision>,
     /// Each row's evidence for each class.
     pub evidence: Vec<Vec<i32>>,
+    /// For a number, each row's true value, and the model's.
+    pub values: Vec<(f32, f32)>,
     /// Whether the model has rules.
     pub has_rules: bool,
 }
@@ -24,9 +27,15 @@ impl Answers {
     /// Fails unless `data` has labels, and the inputs and classes of `trained`.
     pub fn check(trained: &Trained, data: &Dataset) -> Result<(), ModelFault> {
         let Schema {
-            columns, classes, ..
+            columns,
+            classes,
+            task,
+            ..
         } = Schema::of(&trained.model());
-        if (&columns, &classes) != (&data.schema.columns, &data.schema.classes) {
+        // Rows that a model learnt from lack its "none of these".
+        let own =
+            classes.len() - usize::from(task == Task::Novelty && data.schema.task == Task::Classes);
+        if (&columns, &classes[..own]) != (&data.schema.columns, &data.schema.classes[..]) {
             return Err(ModelFault::OtherInputs);
         }
         let known = data
@@ -45,10 +54,59 @@ impl Answers {
         Ok(Self {
             places: (0..data.row_count()).collect(),
             labels: data.labels.clone(),
+            values: with_values(trained, data.values.iter().copied(), &decisions),
             decisions,
             evidence,
             has_rules,
         })
+    }
+
+    /// One answer for each of `units`, by the vote of its rows.
+    pub fn pooled(self, trained: &Trained, units: &[Range<usize>]) -> Self {
+        if units.len() == self.decisions.len() {
+            return self;
+        }
+        let firsts = || units.iter().map(|unit| unit.start);
+        let mean = |unit: &Range<usize>| {
+            let sum = |class: usize| {
+                self.evidence[unit.clone()]
+                    .iter()
+                    .map(|row| i64::from(row[class]))
+                    .sum::<i64>()
+            };
+            (0..self.evidence[0].len())
+                .map(|class| (sum(class) / unit.len() as i64) as i32)
+                .collect()
+        };
+        let decisions =
+            Vec::from_iter(units.iter().map(|unit| vote(&self.decisions[unit.clone()])));
+        let values = firsts()
+            .filter_map(|row| self.values.get(row))
+            .map(|pair| pair.0);
+        Self {
+            places: firsts().map(|row| self.places[row]).collect(),
+            labels: firsts()
+                .filter_map(|row| self.labels.get(row))
+                .copied()
+                .collect(),
+            values: with_values(trained, values, &decisions),
+            evidence: units.iter().map(mean).collect(),
+            decisions,
+            has_rules: self.has_rules,
+        }
+    }
+
+    /// The share of wrong answers or, for a number, the mean squared error.
+    pub fn loss(&self) -> f64 {
+        let misses = self
+            .values
+            .iter()
+            .map(|&(truth, said)| f64::from(truth) - f64::from(said));
+        let sum = match self.values.is_empty() {
+            true => self.wrong() as f64,
+            false => misses.map(|miss| miss * miss).sum(),
+        };
+        sum / self.decisions.len() as f64
     }
 
     /// Appends `other`'s rows.
@@ -57,6 +115,7 @@ impl Answers {
         self.labels.extend(other.labels);
         self.decisions.extend(other.decisions);
         self.evidence.extend(other.evidence);
+        self.values.extend(other.values);
         self.has_rules |= other.has_rules;
     }
 
@@ -94,6 +153,55 @@ impl Answers {
         });
         [Some((0.0, 0.0))].into_iter().chain(points).collect()
     }
+}
+
+/// As [`Trained::weigh`], for `examples` that were read for `trained`. A recording counts once, by
+/// the vote of its windows and their mean evidence.
+pub fn weigh(trained: &Trained, examples: &Examples) -> Result<(Vec<Decision>, Vec<Vec<i32>>)> {
+    let answers = Answers::new(trained, &examples.dataset)?.pooled(trained, &examples.units());
+    Ok((answers.decisions, answers.evidence))
+}
+
+/// Each of the `truths` beside the number that its one of `decisions` stands for.
+pub fn with_values(
+    trained: &Trained,
+    truths: impl Iterator<Item = f32>,
+    decisions: &[Decision],
+) -> Vec<(f32, f32)> {
+    let model = trained.model();
+    truths
+        .zip(decisions.iter().filter_map(|said| model.value(said)))
+        .collect()
+}
+
+/// The decision on a recording, from those on its windows. Each votes for its class with its score,
+/// and the winner's score is its mean lead: for a number, that is the mean of their values.
+pub fn vote(windows: &[Decision]) -> Decision {
+    let classes = windows
+        .iter()
+        .map(|said| usize::from(said.class.0) + 1)
+        .max()
+        .unwrap_or(0);
+    let mut sums = vec![(0i64, 0); classes + 1];
+    for said in windows {
+        let (scores, count) = &mut sums[usize::from(said.class.0)];
+        (*scores, *count) = (*scores + i64::from(said.score.to_bits()), *count + 1);
+    }
+    let class = (0..classes)
+        .rev()
+        .max_by_key(|&class| sums[class])
+        .unwrap_or(0);
+    let best = sums.remove(class).0;
+    let lead =
+        (best - sums.iter().map(|sum| sum.0).max().unwrap_or(0)) / windows.len().max(1) as i64;
+    let fired = windows.iter().any(|said| said.rule_fired);
+    let unsure = 2 * windows.iter().filter(|said| said.unsure).count() > windows.len();
+    Decision::new(
+        ClassId(class as u16),
+        Score::from_bits(lead as i32),
+        fired,
+        unsure,
+    )
 }
 
 /// `part` as a percentage of `whole`, unless that is zero.

@@ -13,6 +13,8 @@ pub struct Counts {
     pub(crate) from_bytes: Vec<u32>,
     /// For each frame: to see that it has not changed, and skip it.
     pub(crate) stills: Vec<u32>,
+    /// For a signal: its decisions a second, which is zero if its rate is not known.
+    pub(crate) pace: Option<f64>,
 }
 
 impl Counts {
@@ -22,6 +24,7 @@ impl Counts {
         self.encodings.extend(other.encodings);
         self.from_bytes.extend(other.from_bytes);
         self.stills.extend(other.stills);
+        self.pace = other.pace;
     }
 
     /// Their means and worst cases.
@@ -38,7 +41,10 @@ impl Counts {
             worst_total_instructions: totals.iter().copied().max().unwrap_or(0),
             mean_instructions_from_bytes: mean(&self.from_bytes)
                 .filter(|_| self.from_bytes.len() == totals.len()),
-            rows: count(&self.answers).filter(|_| self.stills.is_empty()),
+            rows: count(&self.answers).filter(|_| self.stills.is_empty() && self.pace.is_none()),
+            windows: count(&self.answers).filter(|_| self.pace.is_some()),
+            instructions_a_second: (self.pace.filter(|&pace| pace > 0.0))
+                .and_then(|pace| Some(pace * mean(&totals)?)),
             frames: count(&self.stills),
             mean_instructions: mean(&self.answers).unwrap_or(0.0),
             worst_instructions: self.answers.iter().copied().max().unwrap_or(0),
@@ -62,6 +68,12 @@ pub struct Cost {
     /// The rows or tensors that were counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<usize>,
+    /// The windows that were counted, for a model of a signal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub windows: Option<usize>,
+    /// What a second of that signal costs, at the model's rate and hop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions_a_second: Option<f64>,
     /// The frames that were counted, for a model of frames.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frames: Option<usize>,
@@ -69,7 +81,7 @@ pub struct Cost {
     pub mean_instructions: f64,
     /// The worst case of the same.
     pub worst_instructions: u32,
-    /// The mean from a row's readings to its codes.
+    /// The mean from a row's readings, or a window's samples, to its codes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_encoding_instructions: Option<f64>,
     /// The worst case of a frame that has not changed, and is skipped.

@@ -1,15 +1,18 @@
 //! A model's answers against the truth.
 
-use super::answers::{Answers, percent};
+use super::answers::{Answers, percent, with_values};
+use super::number::{self, NumberFigures};
 use super::warning::{self, Warning};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
-use crate::data::Examples;
+use crate::data::{Examples, Schema};
 use crate::model::{Runner, Trained, quantize::network::ONE};
 use serde::Serialize;
 
 /// Text and pages show a confusion matrix and a curve for each class up to this many classes.
 pub const CLASSES_SHOWN: usize = 30;
+/// Scores with a smaller area than this hardly tell novel examples from ordinary ones.
+const LEAST_AUC: f64 = 0.6;
 /// The most points in a reported curve.
 const CURVE_POINTS: usize = 100;
 /// The most examples that are listed for a second look.
@@ -17,7 +20,8 @@ const DOUBTFUL: usize = 30;
 /// The steps from the least margin to the greatest.
 pub const MARGIN_STEPS: usize = 200;
 
-/// Measures the classifier `trained` on labelled `examples`, which were read for it.
+/// Measures the classifier `trained` on labelled `examples`, which were read for it. A recording
+/// counts once, by the vote of its windows.
 pub fn evaluate(
     trained: &Trained,
     examples: &Examples,
@@ -27,7 +31,13 @@ pub fn evaluate(
     Answers::check(trained, &examples.dataset)?;
     let mut answers = Answers::new(trained, &examples.dataset)?;
     answers.decisions = runner.classify(trained, examples, progress)?;
-    Ok(Evaluation::new(&answers, &examples.dataset.schema.classes))
+    answers.values = with_values(
+        trained,
+        examples.dataset.values.iter().copied(),
+        &answers.decisions,
+    );
+    let answers = answers.pooled(trained, &examples.units());
+    Ok(Evaluation::new(&answers, &Schema::of(&trained.model())))
 }
 
 /// An example that is worth a second look.
@@ -66,8 +76,15 @@ pub struct ClassFigures {
 
 /// The figures of a set of answers.
 #[derive(Clone, Debug, Serialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct Evaluation {
+    /// For a number, its figures. The others then mean nothing, and are not serialized.
+    #[serde(skip)]
+    pub number: Option<NumberFigures>,
+    /// For novelty, the area under the curve of novel examples found against false alarms.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auc: Option<f64>,
     /// The rows.
     pub rows: usize,
     /// Those with a wrong answer.
@@ -89,20 +106,40 @@ pub struct Evaluation {
     pub doubtful: Vec<Doubtful>,
     /// Evenly spaced quantiles of the margins, in log-odds.
     #[serde(skip)]
-    #[cfg_attr(not(feature = "plots"), expect(dead_code))]
     pub(crate) margins: Vec<f64>,
+    #[serde(skip)]
+    pub(crate) is_novelty: bool,
+}
+
+impl Serialize for Evaluation {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match &self.number {
+            Some(figures) => figures.serialize(to),
+            None => Self::serialize(self, to),
+        }
+    }
 }
 
 impl Evaluation {
     /// Whether these answers are no better than guessing, on the whole or on some class.
     pub fn warning(&self) -> Option<Warning> {
+        if let Some(figures) = &self.number {
+            return figures.r2.and_then(number::warning);
+        }
+        // A strict threshold finds few, however good the scores are.
+        if self.is_novelty {
+            return self
+                .auc
+                .filter(|&auc| auc < LEAST_AUC)
+                .map(Warning::NoveltyUnseen);
+        }
         let classes = Vec::from_iter(self.classes.iter().map(|class| class.name.clone()));
         warning::guessing(&self.confusion, &classes)
     }
 
     /// Counts up `answers`, of which there is at least one.
-    pub(crate) fn new(answers: &Answers, classes: &[String]) -> Self {
-        let rows = answers.labels.len();
+    pub(crate) fn new(answers: &Answers, schema: &Schema) -> Self {
+        let (rows, classes) = (answers.labels.len(), &schema.classes);
         let mut confusion = vec![vec![0; classes.len()]; classes.len()];
         let (mut wrong, mut unsure, mut sure_wrong, mut unfired) = (0, 0, 0, 0);
         for (decision, &label) in answers.decisions.iter().zip(&answers.labels) {
@@ -143,7 +180,11 @@ impl Evaluation {
             margin: f64::from(margin) / ONE,
         });
         let quantile = |step: usize| f64::from(ranked[step * (rows - 1) / MARGIN_STEPS].0) / ONE;
+        let classes: Vec<_> = classes.iter().enumerate().map(figures).collect();
         Self {
+            number: NumberFigures::new(answers),
+            auc: classes[1].auc.filter(|_| schema.is_only_novelty()),
+            is_novelty: schema.is_only_novelty(),
             doubtful: doubtful.collect(),
             margins: (0..=MARGIN_STEPS).map(quantile).collect(),
             rows,
@@ -152,7 +193,7 @@ impl Evaluation {
             no_rule_fired: answers.has_rules.then_some(unfired),
             unsure,
             sure_error_pct: percent(sure_wrong, rows - unsure),
-            classes: classes.iter().enumerate().map(figures).collect(),
+            classes,
             confusion,
         }
     }

@@ -47,6 +47,22 @@ pub enum Warning {
     },
     /// This many more columns are empty or out of range.
     MoreColumns(usize),
+    /// On rows that it did not learn from, a number has only this R2.
+    NoBetterThanMean(f64),
+    /// Novel examples score hardly higher than ordinary ones: the area under the curve is this.
+    NoveltyUnseen(f64),
+    /// There are too few ordinary examples to hold false alarms as low as was asked.
+    CoarseThreshold {
+        /// Those that the threshold was set on.
+        rows: usize,
+    },
+    /// Some recordings were padded to fill the window.
+    Padded {
+        /// How many.
+        short: usize,
+        /// The window, in samples.
+        window: usize,
+    },
     /// A detector misses most of its held-out objects.
     DetectorMisses,
     /// A detector has too few objects of these classes: the name and number of each.
@@ -58,13 +74,19 @@ pub type Confusion = Vec<Vec<usize>>;
 
 /// The warning, if any, that `confusion` is no better than guessing, on the whole or on a class.
 pub fn guessing(confusion: &Confusion, classes: &[String]) -> Option<Warning> {
+    guessing_among(confusion, classes, 1.0)
+}
+
+/// The same, where so many rows are `alike` that together they are worth one.
+pub fn guessing_among(confusion: &Confusion, classes: &[String], alike: f64) -> Option<Warning> {
+    let margins = (MARGINS.0 * alike.sqrt(), MARGINS.1 * alike.sqrt());
     let truly = Vec::from_iter(confusion.iter().map(|row| row.iter().sum::<usize>()));
     let answered = |class: usize| confusion.iter().map(|row| row[class]).sum::<usize>();
     let rows: usize = truly.iter().sum();
     let right: usize = (0..classes.len()).map(|at| confusion[at][at]).sum();
     let totals = Vec::from_iter((0..classes.len()).map(|class| (truly[class], answered(class))));
     let judged = |class: &usize| truly[*class] >= FEW_ROWS;
-    if (0..classes.len()).filter(judged).count() >= 2 && could_be_luck(right, &totals, MARGINS.0) {
+    if (0..classes.len()).filter(judged).count() >= 2 && could_be_luck(right, &totals, margins.0) {
         let wrong = rows - right;
         return Some(Warning::Guessing { wrong, rows });
     }
@@ -74,7 +96,7 @@ pub fn guessing(confusion: &Confusion, classes: &[String]) -> Option<Warning> {
         // Less half a find, since the counts of a small class are too coarse for a bell curve.
         let right = (rows + 2 * found - truly - answered).saturating_sub(1);
         // With no other rows to compare, only a class that is never found shows.
-        (found == 0 || rows - truly >= FEW_ROWS && could_be_luck(right, &both, MARGINS.1))
+        (found == 0 || rows - truly >= FEW_ROWS && could_be_luck(right, &both, margins.1))
             .then(|| (classes[class].clone(), found, truly))
     };
     let guessed = Vec::from_iter((0..classes.len()).filter(judged).filter_map(guessed));

@@ -5,7 +5,7 @@ use super::answers::Answers;
 use crate::base::error::Result;
 use crate::data::{Dataset, Examples};
 use crate::learn::random::Random;
-use crate::model::{Trained, quantize::network::ONE};
+use crate::model::{Trained, quantize::knots::moments, quantize::network::ONE};
 use rayon::prelude::*;
 
 /// About how many cells are encoded in all, which bounds the time for a wide table.
@@ -19,9 +19,9 @@ const REPEATS: usize = 5;
 pub struct Worth {
     /// The column's name.
     pub column: String,
-    /// The rise in the error, in points of percent.
+    /// The rise in the error, in points of percent. For a number it is the fall in R2, likewise.
     pub error_rise: f64,
-    /// The fall in the mean margin, in log-odds.
+    /// The fall in the mean margin, in log-odds. For a number it is the rise in the mean error, in standard deviations.
     pub margin_fall: f64,
 }
 
@@ -66,8 +66,20 @@ impl<'a> Losses<'a> {
         chosen = chosen.iter().copied().cycle().take(tries).collect();
         let plain = tested.select(&chosen);
         let donated = Vec::from_iter((0..tries).map(|_| random.below(donors.row_count())));
+        let deviation = moments(&self.examples.dataset.values)
+            .1
+            .max(f32::MIN_POSITIVE);
         let totals = |data: &Dataset| {
             let answers = Answers::new(trained, data)?;
+            if !answers.values.is_empty() {
+                let misses = answers
+                    .values
+                    .iter()
+                    .map(|&(truth, said)| f64::from((truth - said).abs() / deviation));
+                return Ok(misses.fold((0.0, 0.0), |sums, miss| {
+                    (sums.0 + miss * miss, sums.1 - miss)
+                }));
+            }
             let margin = answers.margins().map(f64::from).sum::<f64>() / ONE;
             Ok((answers.wrong() as f64, margin))
         };

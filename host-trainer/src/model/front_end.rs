@@ -3,10 +3,10 @@
 use super::sections::Sections;
 use super::trained::Trained;
 use crate::base::error::{ModelFault, Result};
-use crate::data::{FrontEnd, Inputs, Schema, Trunk};
+use crate::data::{FrontEnd, Inputs, Schema, Trunk, signals::Signal};
 use tinyvote_format::Body;
 use tinyvote_format::layout::front_end::FrontEnd as Stored;
-use tinyvote_format::layout::header::tag;
+use tinyvote_format::layout::{header::tag, signal};
 
 impl Trained {
     /// What this classifier takes and answers, for [`data::for_model`](crate::data::for_model).
@@ -20,6 +20,9 @@ impl Trained {
             Body::Classifier(Stored::Trunk { section, .. }) => {
                 FrontEnd::Trunk(Trunk::new(section.into()).expect("the model was checked"))
             }
+            Body::Classifier(Stored::Signal { section, trunk, .. }) => FrontEnd::Signal(
+                Signal::of(signal::Signal::checked(section), Trunk::new(trunk.into())),
+            ),
             Body::Detector(_) => Err(ModelFault::Detector)?,
         };
         Ok(Inputs {
@@ -37,6 +40,14 @@ impl From<&FrontEnd> for Sections {
                 Self::default().with(tag::IMAGE, vec![width, height])
             }
             FrontEnd::Trunk(trunk) => Self::default().with(tag::TRUNK, trunk.section().into()),
+            FrontEnd::Signal(signal) => {
+                let trunk = signal.trunk.clone().map(FrontEnd::Trunk);
+                trunk
+                    .as_ref()
+                    .map(Self::from)
+                    .unwrap_or_default()
+                    .with(tag::SIGNAL, signal.section())
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use tinyvote_format::{Model, Provenance, limits, write};
 
 const SELF_TEST_SEED: u32 = 0x9E37_79B9;
 const SELF_TEST_VECTORS: usize = 8;
-/// Convolutions are slow to run, and their one answer is a hash of all that they put out.
+/// Convolutions and windows are slow to run, and their one answer is a hash of all that they put out.
 const TRUNK_VECTORS: usize = 1;
 
 /// The sections of a model, by tag.
@@ -67,7 +67,10 @@ impl Sections {
     }
 
     fn vectors(&self) -> usize {
-        match self.0.contains_key(&tag::TRUNK) || self.0.contains_key(&tag::JUDGE) {
+        match [tag::TRUNK, tag::JUDGE, tag::SIGNAL]
+            .iter()
+            .any(|tag| self.0.contains_key(tag))
+        {
             true => TRUNK_VECTORS,
             false => SELF_TEST_VECTORS,
         }

@@ -1,7 +1,7 @@
 //! The parts of a vote and of a cascade's stage, in the user's units.
 
 use super::quantize::network::ONE;
-use crate::base::text::counted;
+use crate::base::text::{counted, listed};
 use serde::Serialize;
 use std::fmt;
 use tinyvote_format::Score;
@@ -22,6 +22,16 @@ pub struct VoteSummary {
     pub nearest_rule_decides: bool,
     pub offsets: Vec<f64>,
     pub unsure_below_score: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub novelty: Option<NoveltySummary>,
+}
+
+/// The boxes around the ordinary.
+#[derive(Clone, Debug, Serialize)]
+pub struct NoveltySummary {
+    pub boxes: usize,
+    pub nearest: usize,
+    pub threshold: f64,
 }
 
 impl VoteSummary {
@@ -49,6 +59,11 @@ impl VoteSummary {
                 .map(|offset| f64::from(offset) / ONE)
                 .collect(),
             unsure_below_score: f64::from(policy.unsure_below) / ONE,
+            novelty: vote.boxes().map(|boxes| NoveltySummary {
+                boxes: boxes.each().count(),
+                nearest: boxes.nearest,
+                threshold: f64::from(boxes.threshold) / ONE,
+            }),
         }
     }
 }
@@ -67,10 +82,13 @@ impl fmt::Display for VoteSummary {
         if self.rule_count > 0 {
             parts.push(counted(self.rule_count, "rule"));
         }
+        if let Some(NoveltySummary { boxes, .. }) = self.novelty {
+            parts.push(format!("{boxes} box{}", if boxes == 1 { "" } else { "es" }));
+        }
         if parts.is_empty() {
             return f.write_str("none: the largest output of the trunk wins");
         }
-        f.write_str(&parts.join(" and "))
+        f.write_str(&listed(parts, "and"))
     }
 }
 

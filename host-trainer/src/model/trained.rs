@@ -7,7 +7,7 @@ use crate::data::Dataset;
 use rayon::prelude::*;
 use std::{fs::File, io::Read, path::Path};
 use tinyvote_firmware::{Classifier, Step, scratch_size};
-use tinyvote_format::{Decision, Kind, Model, limits};
+use tinyvote_format::{Body, Decision, Model, Score, limits};
 
 /// The bytes of a model file that has been checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,16 +73,30 @@ impl Trained {
 
     /// For each row of `data`, the decision, and the evidence for each class as the bits of a score.
     pub fn weigh(&self, data: &Dataset) -> Result<(Vec<Decision>, Vec<Vec<i32>>)> {
+        let threshold = self
+            .model()
+            .vote()
+            .boxes()
+            .map_or(0, |boxes| boxes.threshold as i32);
         let rows = self.each_row(data, |classifier| {
             let mut all = Vec::new();
-            let decision = classifier.decide_traced(|step| {
-                if let Step::Evidence(evidence) = step {
-                    all.extend(evidence);
+            let decision = classifier.decide_traced(|step| match step {
+                Step::Evidence(evidence) => all.extend(evidence),
+                // The last class leads the best other by the distance past the threshold.
+                Step::Outside { distance, .. } => {
+                    all.push(all.iter().max().unwrap_or(&0) + distance.to_bits() - threshold)
                 }
+                _ => {}
             });
             (decision, all)
         });
         Ok(rows?.into_iter().unzip())
+    }
+
+    /// For each row of `data`, how far each column is outside the nearest box of ordinary examples.
+    /// A model that does not find novelty gives nothing.
+    pub fn outside(&self, data: &Dataset) -> Result<Vec<Vec<Score>>> {
+        self.each_row(data, |classifier| classifier.outside().collect())
     }
 
     /// Encodes each row of `data` and hands the classifier to `decide`.
@@ -92,7 +106,12 @@ impl Trained {
         decide: impl Fn(&mut Classifier<'_>) -> T + Sync,
     ) -> Result<Vec<T>> {
         let (model, width) = (self.model(), data.schema.columns.len().max(1));
-        let has_trunk = matches!(model.kind(), Kind::Trunk { .. });
+        let (has_trunk, has_signal) = match model.body() {
+            Body::Classifier(front_end) => {
+                (front_end.trunk().is_some(), front_end.signal().is_some())
+            }
+            Body::Detector(_) => (false, false),
+        };
         let batch = |cells: &[f32]| {
             let mut scratch = vec![0; scratch_size(&model)];
             let mut classifier = Classifier::new(&model, &mut scratch)?;
@@ -100,6 +119,7 @@ impl Trained {
                 let outputs = || Vec::from_iter(cells.iter().map(|cell| cell.round() as i8));
                 match has_trunk {
                     true => classifier.encode_outputs(&outputs()),
+                    false if has_signal => classifier.encode_features(cells),
                     false => classifier.encode(data.schema.readings(cells)),
                 }
                 .map(|()| decide(&mut classifier))

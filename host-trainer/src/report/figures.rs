@@ -1,9 +1,11 @@
 //! Measurements as text.
 
-use crate::base::text::{counted, printable};
+use crate::base::text::{counted, printable, rounded};
 use crate::measure::evaluation::CLASSES_SHOWN;
 use crate::measure::photos::TIGHT;
-use crate::measure::{Comparison, Cost, Evaluation, PhotoFigures, Point, WakeFigures};
+use crate::measure::{
+    Comparison, Cost, Evaluation, NumberFigures, PhotoFigures, Point, WakeFigures,
+};
 use crate::train::Validated;
 use crate::train::cascade::{Hardened, Summary, summary::StageFigures};
 use std::fmt;
@@ -13,8 +15,27 @@ pub(super) fn shown(figure: Option<f64>, digits: usize) -> String {
     figure.map_or("-".into(), |figure| format!("{figure:.digits$}"))
 }
 
+impl fmt::Display for NumberFigures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [rmse, mae] = [self.rmse, self.mae].map(|error| rounded(error, 4));
+        writeln!(
+            f,
+            "R2: {} over {}",
+            shown(self.r2, 3),
+            counted(self.rows, "row")
+        )?;
+        writeln!(f, "error: {rmse} root mean square, {mae} mean")
+    }
+}
+
 impl fmt::Display for Evaluation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(figures) = &self.number {
+            return figures.fmt(f);
+        }
+        if let Some(auc) = self.auc {
+            writeln!(f, "AUC: {auc:.3}")?;
+        }
         writeln!(
             f,
             "error: {:.2}% ({} of {} rows)",
@@ -123,6 +144,20 @@ impl fmt::Display for Cost {
             writeln!(f, "    encoded input to decision: {counts}")?;
             if let Some(mean) = self.mean_instructions_from_bytes {
                 writeln!(f, "  bytes to decision:           mean {mean:.0}")?;
+            }
+        }
+        if let Some((windows, encoding)) = self.windows.zip(self.mean_encoding_instructions) {
+            writeln!(
+                f,
+                "instructions a window, over {}",
+                counted(windows, "window")
+            )?;
+            let (mean, worst) = (self.mean_total_instructions, self.worst_total_instructions);
+            writeln!(f, "  samples to decision:    mean {mean:.0}, worst {worst}")?;
+            writeln!(f, "    samples to features:  mean {encoding:.0}")?;
+            writeln!(f, "    features to decision: {counts}")?;
+            if let Some(second) = self.instructions_a_second {
+                writeln!(f, "  a second of signal:     {second:.0}")?;
             }
         }
         if let (Some(tensors), None) = (self.rows, self.mean_encoding_instructions) {

@@ -2,9 +2,9 @@
 
 use super::cascade::CascadeSummary;
 use super::layers::{Fit, TrunkSummary, fits};
-use super::wording::{self, Worded};
-use crate::base::text::{counted, printable};
-use crate::data::{Column, Examples, FrontEnd, Schema};
+use super::wording::{Worded, Wording};
+use crate::base::text::{counted, printable, rounded};
+use crate::data::{Column, Examples, FrontEnd, Schema, Task, signals::Signal};
 use crate::model::{Trained, quantize::encoding::trained_range, summary::VoteSummary};
 use serde::Serialize;
 use std::fmt;
@@ -23,6 +23,34 @@ struct Origin {
     terms: String,
 }
 
+#[derive(Clone, Debug, Serialize)]
+struct SignalSummary {
+    rate: Option<f32>,
+    window: usize,
+    hop: usize,
+    frame: usize,
+    channels: Vec<String>,
+    /// What each channel's readings are multiplied by, to make a device's whole numbers.
+    gains: Vec<f64>,
+}
+
+impl SignalSummary {
+    fn new(signal: &Signal) -> Self {
+        let (channels, gains) = signal
+            .channels()
+            .map(|(name, gain)| (String::from(name), gain))
+            .unzip();
+        Self {
+            rate: signal.rate(),
+            window: signal.window,
+            hop: signal.hop,
+            frame: 1 << signal.order,
+            channels,
+            gains,
+        }
+    }
+}
+
 /// A model's inputs, classes, rules, size and origin, as text or through serde.
 #[derive(Clone, Debug, Serialize)]
 pub struct Inspection {
@@ -37,6 +65,12 @@ pub struct Inspection {
     release: Option<u32>,
     #[serde(flatten)]
     schema: Schema,
+    task: Task,
+    /// For a number, the value to which its rules and networks add.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    centre: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signal: Option<SignalSummary>,
     vote: VoteSummary,
     rules: Vec<Worded>,
     #[serde(skip)]
@@ -57,9 +91,17 @@ impl Inspection {
     /// Looks into `trained`.
     pub fn new(trained: &Trained) -> Self {
         let model = &trained.model();
-        let front_end = trained.inputs().ok().map(|inputs| inputs.front_end);
-        let schema = Schema::of(model);
-        let mut rules: Vec<Worded> = wording::rules(model).into_values().collect();
+        let (inputs, schema) = (trained.inputs().ok(), Schema::of(model));
+        let worded = inputs
+            .iter()
+            .flat_map(|inputs| Wording::new(*model, inputs).rules().into_values());
+        let mut rules: Vec<Worded> = worded.collect();
+        let front_end = inputs.map(|inputs| inputs.front_end);
+        let in_units = |column, end| {
+            front_end
+                .as_ref()
+                .map_or(end, |it| it.in_units(column, end))
+        };
         rules.sort_by_cached_key(|rule| {
             (
                 schema.classes.iter().position(|class| *class == rule.class),
@@ -81,12 +123,20 @@ impl Inspection {
                 terms: from.terms.into(),
             }),
             release: model.release(),
+            task: schema.task,
+            centre: model.vote().head.scale().map(|scale| scale.0),
+            signal: front_end
+                .as_ref()
+                .and_then(FrontEnd::signal)
+                .map(SignalSummary::new),
             schema,
             vote: VoteSummary::new(model.vote()),
             rules,
-            ranges: model
-                .encoding()
-                .map(|column| trained_range(&column))
+            ranges: (model.encoding().enumerate())
+                .map(|(at, column)| {
+                    trained_range(&column)
+                        .map(|(low, high)| (in_units(at, low), in_units(at, high)))
+                })
                 .collect(),
             picture: front_end.as_ref().and_then(FrontEnd::picture_size),
             trunk: front_end
@@ -111,11 +161,26 @@ impl Inspection {
         }
     }
 
-    /// What its trunk takes, if it has one.
+    /// What its trunk or its signal takes, and the firmware's features for them, if it has either.
     #[cfg(feature = "cli")]
-    pub(crate) fn trunk_input(&self) -> Option<String> {
-        let (front_end, trunk) = (self.front_end.as_ref()?, self.trunk.as_ref()?);
-        Some(Vec::from_iter([front_end.to_string()].into_iter().chain(trunk.scaling())).join("; "))
+    pub(crate) fn special_input(&self) -> Option<String> {
+        let needs = match (&self.signal, &self.trunk) {
+            (None, None) => return None,
+            (None, Some(_)) => "the feature \"conv\" for it, as the boards' camera programs have",
+            (Some(_), None) => "the feature \"signal\" for it",
+            (Some(_), Some(_)) => "the features \"signal\" and \"conv\" for it",
+        };
+        let scaling = self.trunk.iter().filter_map(TrunkSummary::scaling);
+        let input = Vec::from_iter(
+            self.front_end
+                .iter()
+                .map(FrontEnd::to_string)
+                .chain(scaling),
+        );
+        Some(format!(
+            "input: {}\nfirmware needs {needs}\n",
+            printable(&input.join("; "))
+        ))
     }
 }
 
@@ -164,8 +229,16 @@ impl fmt::Display for Inspection {
             line(format!("vote:  {vote}"))?;
         }
         let boards = Vec::from_iter(self.boards.iter().map(Fit::to_string));
-        line(format!("boards: {}", boards.join("; ")))?;
-        if !vote.networks.is_empty() && vote.rule_count > 0 {
+        if !boards.is_empty() {
+            line(format!("boards: {}", boards.join("; ")))?;
+        }
+        if let Some(novelty) = &vote.novelty {
+            line(format!(
+                "novel: beyond a mean distance of {:.3} from the nearest {} of the boxes",
+                novelty.threshold, novelty.nearest
+            ))?;
+        }
+        if !vote.networks.is_empty() && vote.rule_count > 0 && self.centre.is_none() {
             line(format!(
                 "mix:   networks {:.2}, rules {:.2}",
                 vote.network_gain, vote.rule_gain
@@ -208,24 +281,25 @@ impl fmt::Display for Inspection {
             return Ok(());
         }
         line(String::new())?;
-        line(format!(
-            "classes of {}: {}",
-            self.schema.label,
-            numbered(&self.schema.classes)
-        ))?;
-        if let Some(front_end) = self
-            .front_end
-            .as_ref()
-            .filter(|front_end| !front_end.has_users_columns())
-        {
+        let Schema { label, classes, .. } = &self.schema;
+        line(match self.centre {
+            Some(centre) => format!(
+                "value of {label}: {}, and what the networks and rules add",
+                rounded(centre.into(), 5)
+            ),
+            None => format!("classes of {label}: {}", numbered(classes)),
+        })?;
+        let own = self.front_end.as_ref().filter(|it| !it.has_users_columns());
+        if let Some(front_end) = own {
             line(format!("input: {front_end}"))?;
             let layers = self.trunk.as_ref().map(TrunkSummary::to_string);
             layers
                 .unwrap_or_default()
                 .lines()
                 .try_for_each(|text| line(text.into()))?;
-        } else {
-            line("inputs, in order:".into())?;
+        }
+        if own.is_none() || self.signal.is_some() && self.trunk.is_none() {
+            line(own.map_or("inputs, in order:", |_| "features:").into())?;
             for (index, column) in self.schema.columns.iter().enumerate() {
                 let range = self.ranges[index].map(|(low, high)| format!(", {low} to {high}"));
                 let (name, range) = (&column.name, range.unwrap_or_default());
@@ -256,6 +330,7 @@ pub fn describe(examples: &Examples) -> String {
         columns,
         label,
         classes,
+        task,
     } = &data.schema;
     let (rows, inputs) = (
         counted(data.row_count(), "row"),
@@ -281,8 +356,21 @@ pub fn describe(examples: &Examples) -> String {
     if let Some(files) = examples.files() {
         lines = vec![counted(files.len(), "picture")];
     }
+    if let Some((recordings, signal)) = examples.recordings() {
+        lines = vec![format!(
+            "{}: {signal}",
+            counted(recordings.len(), "recording")
+        )];
+    }
     let sizes = classes.iter().zip(data.class_sizes());
     let sizes = Vec::from_iter(sizes.map(|(class, size)| format!("{class} ({size})")));
-    lines.push(format!("label {label}: {}", sizes.join(", ")));
+    let ends =
+        [f32::min, f32::max].map(|end| data.values.iter().copied().reduce(end).unwrap_or(0.0));
+    lines.push(match task {
+        Task::Classes => format!("label {label}: {}", sizes.join(", ")),
+        Task::Number => format!("label {label}: a number, {} to {}", ends[0], ends[1]),
+        Task::Novelty if !data.labels.contains(&1) => format!("learnt from: {}", sizes[0]),
+        Task::Novelty => format!("learnt from: {}; not learnt from: {}", sizes[0], sizes[1]),
+    });
     Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
 }

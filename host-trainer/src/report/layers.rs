@@ -176,7 +176,13 @@ pub fn fits(model: &Model<'_>) -> Vec<Fit> {
             model_bytes,
         })
     };
-    MemoryMap::ALL.iter().filter_map(fit).collect()
+    // The boards' programs have no microphone or accelerometer.
+    let has_sensor = !matches!(model.kind(), tinyvote_format::Kind::Signal { .. });
+    MemoryMap::ALL
+        .iter()
+        .filter(|_| has_sensor)
+        .filter_map(fit)
+        .collect()
 }
 
 impl fmt::Display for Fit {

@@ -15,6 +15,8 @@ mod layers;
 #[cfg(feature = "watch")]
 mod live;
 #[cfg(feature = "plots")]
+mod numbers;
+#[cfg(feature = "plots")]
 pub mod page;
 #[cfg(feature = "plots")]
 pub(crate) mod plot;

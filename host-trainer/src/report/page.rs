@@ -1,17 +1,21 @@
 //! Reports as HTML pages that need nothing else.
 
 use super::figures::shown;
-use super::html::{document, prose, text};
+use super::html::{cells, document, prose, table, text};
 use super::inspection::Inspection;
 use super::plot::{Plot, Series};
-use super::{gallery, sections};
+use super::streams::outside;
+use super::{gallery, numbers, sections};
 use crate::base::error::Result;
-use crate::data::Examples;
+use crate::data::{Examples, Schema};
+use crate::measure::answers::lead;
 use crate::measure::evaluation::CLASSES_SHOWN;
 use crate::measure::{self, Comparison, Evaluation, PhotoFigures, Point, Warning, Worth};
-use crate::model::{Pc, Trained, summary::VoteSummary};
+use crate::model::{Pc, Trained, quantize::network::ONE, summary::VoteSummary};
 use crate::train::{Outcome, Validated};
 
+/// The most novel examples that are listed.
+const NOVEL_LISTED: usize = 20;
 const RULES_LOSE_NOTHING: &str =
     "Rules are learnt on the encoded integers, so they lose nothing to quantization.";
 const INTEGERS_ONLY: &str = "A model file holds integers only; the reports of train and cv compare them with the float networks.";
@@ -25,7 +29,7 @@ pub fn of_training(title: &str, outcome: &Outcome, examples: &Examples) -> Resul
         examples,
         evaluation: &measure::evaluate(&outcome.model, examples, &mut Pc, &())?,
         worth: measure::worth(&outcome.model, examples)?,
-        quantization: outcome.quantization.ok_or(RULES_LOSE_NOTHING),
+        quantization: outcome.quantization.ok_or(RULES_LOSE_NOTHING), model: Some(&outcome.model),
         sizes: sizes(&outcome.model),
     };
     Ok(page.html(title))
@@ -43,6 +47,7 @@ pub fn of_validation(title: &str, validated: &Validated, examples: &Examples) ->
         evaluation: &validated.evaluation,
         worth: validated.worth(examples)?,
         quantization: validated.quantization.ok_or(RULES_LOSE_NOTHING),
+        model: None,
         sizes: vec![("mean file, bytes", format!("{:.0}", validated.model_bytes))],
     };
     Ok(page.html(title))
@@ -66,6 +71,7 @@ pub fn of_evaluation(
             _ => INTEGERS_ONLY,
         }),
         sizes: sizes(trained),
+        model: Some(trained),
     };
     Ok(page.html(title))
 }
@@ -115,11 +121,24 @@ struct Page<'a> {
     /// Float against integer, or why there is no such comparison.
     quantization: Result<Comparison, &'a str>,
     sizes: Vec<(&'static str, String)>,
+    /// The one model that gave all the answers, if there is one.
+    model: Option<&'a Trained>,
 }
 
 impl Page<'_> {
     fn html(self, title: &str) -> String {
         let evaluation = self.evaluation;
+        if let Some(figures) = &evaluation.number {
+            let parts = numbers::sections(figures, self.examples, &self.worth);
+            return document(
+                title,
+                &format!(
+                    "{}{parts}<h2>Size</h2>{}",
+                    self.headline(),
+                    sections::named_values(self.sizes)
+                ),
+            );
+        }
         let (confusion, curves) = if evaluation.classes.len() <= CLASSES_SHOWN {
             (
                 sections::confusion(evaluation),
@@ -143,6 +162,9 @@ impl Page<'_> {
                 &sections::doubtful(evaluation, self.examples),
             ],
         );
+        if let Some(novel) = self.model.and_then(|model| self.most_novel(model)) {
+            section("The most novel examples", &[&novel]);
+        }
         if !self.worth.is_empty() {
             section(
                 "What each column is worth",
@@ -150,7 +172,7 @@ impl Page<'_> {
                     "<p>What is lost when one column's readings are shuffled between rows. A column near zero may be \
                  a sensor that you can drop. Columns that repeat each other can each look worthless, so drop \
                  one at a time and validate again.</p>",
-                    &sections::worth(&self.worth),
+                    &sections::worth(&self.worth, ["more error, points", "less margin"]),
                 ],
             );
         }
@@ -162,9 +184,44 @@ impl Page<'_> {
             |reason| format!("<p>{}</p>", prose(reason)),
             sections::quantization,
         );
-        section("Float against integer", &[&quantization]);
+        if !evaluation.is_novelty {
+            section("Float against integer", &[&quantization]);
+        }
         section("Size", &[&sections::named_values(self.sizes)]);
         document(title, &body)
+    }
+
+    /// A table of the examples that are furthest from the ordinary, if `model` finds novelty.
+    fn most_novel(&self, model: &Trained) -> Option<String> {
+        let (data, last) = (
+            &self.examples.dataset,
+            Schema::of(&model.model()).other_class()?,
+        );
+        let scores = model
+            .weigh(data)
+            .ok()?
+            .1
+            .into_iter()
+            .map(|evidence| lead(&evidence, last.into()));
+        let mut ranked = Vec::from_iter(scores.zip(0..));
+        ranked.sort_by_key(|&(score, _)| -score);
+        let (scores, rows): (Vec<i32>, Vec<usize>) = ranked.into_iter().take(NOVEL_LISTED).unzip();
+        let words = outside(model, &data.select(&rows)).ok()?;
+        let lines = rows
+            .iter()
+            .zip(scores)
+            .zip(words)
+            .map(|((&row, score), words)| {
+                (
+                    self.examples.name(row),
+                    cells([format!("{:.2}", f64::from(score) / ONE), words]),
+                )
+            });
+        Some(table(
+            "names",
+            &["example", "score", "furthest out of range"],
+            lines,
+        ))
     }
 
     fn headline(&self) -> String {
@@ -175,8 +232,15 @@ impl Page<'_> {
             unsure,
             ..
         } = self.evaluation;
+        let figure = match (&self.evaluation.number, self.evaluation.auc) {
+            (Some(figures), _) => text(&figures.to_string().trim_end().replace('\n', "; ")),
+            (_, Some(auc)) => {
+                format!("<b>AUC {auc:.3}</b>; at its threshold, {wrong} of {rows} rows are wrong")
+            }
+            _ => format!("<b>{error_pct:.2}% error</b>: {wrong} of {rows} rows"),
+        };
         let mut lines = format!(
-            "<p>{}</p><p class=headline><b>{error_pct:.2}% error</b>: {wrong} of {rows} rows</p>",
+            "<p>{}</p><p class=headline>{figure}</p>",
             prose(&self.basis)
         );
         for warning in &self.warnings {

@@ -234,7 +234,8 @@ fn thumbnail(examples: &Examples, example: usize) -> Option<String> {
     ))
 }
 
-pub fn worth(columns: &[Worth]) -> String {
+/// A table of `columns`, with these `headings` over their two figures.
+pub fn worth(columns: &[Worth], headings: [&str; 2]) -> String {
     let most = columns
         .iter()
         .map(|column| column.margin_fall)
@@ -252,9 +253,5 @@ pub fn worth(columns: &[Worth]) -> String {
             format!("{figures}<td><div class=bar style=\"width:{width:.2}rem\"></div></td>"),
         )
     });
-    table(
-        "",
-        &["column", "more error, points", "less margin", ""],
-        rows,
-    )
+    table("", &["column", headings[0], headings[1], ""], rows)
 }

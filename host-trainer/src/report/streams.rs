@@ -1,12 +1,17 @@
 //! Predictions and boxes, as CSV that a spreadsheet will not run.
 
-use super::wording;
+use super::wording::Wording;
 use crate::base::{error::Result, text::spreadsheet_cell};
 use crate::data::{Dataset, Examples, Raw};
+use crate::measure::answers::vote;
 use crate::model::{Scanned, Trained};
 use std::path::Path;
 use tinyvote_firmware::{Input, Step, probability, scan::Detection};
-use tinyvote_format::Decision;
+use tinyvote_format::{Decision, Task};
+
+/// The most inputs that are named as out of range, and the least spreads by which each is.
+const NAMED: usize = 3;
+const NOTABLE: f32 = 0.5;
 
 /// Further columns of [`predictions`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,10 +19,13 @@ use tinyvote_format::Decision;
 pub struct Extras {
     /// The probability of the answer against the runner-up.
     pub probability: bool,
-    /// The rules that fired.
+    /// The rules that fired, and for novelty the inputs that are furthest out of range.
     pub explain: bool,
     /// Every intermediate integer, as firmware's `decide_traced` gives them.
     pub trace: bool,
+    /// A line for each window of a recording, with its first sample, and not one for their vote.
+    /// `explain` and `trace` imply it.
+    pub windows: bool,
 }
 
 fn csv<'a>(rows: impl Iterator<Item: IntoIterator<Item = &'a String>>) -> Vec<u8> {
@@ -104,7 +112,13 @@ pub fn predictions(
     decisions: &[Decision],
     extras: Extras,
 ) -> Result<Vec<u8>> {
-    let data = &examples.dataset;
+    let (data, model) = (&examples.dataset, trained.model());
+    let has_windows = extras.windows || extras.explain || extras.trace;
+    let units = match has_windows {
+        true => (0..decisions.len()).map(|row| row..row + 1).collect(),
+        false => examples.units(),
+    };
+    let decisions = &Vec::from_iter(units.iter().map(|unit| vote(&decisions[unit.clone()])));
     let mut columns: Vec<Vec<String>> = Vec::new();
     let mut add = |name: &str, cells: Vec<String>| {
         // A kept column may have the name of one of ours.
@@ -113,11 +127,47 @@ pub fn predictions(
         columns.push([name].into_iter().chain(cells).collect());
     };
     let each = |cell: &dyn Fn(&Decision) -> String| decisions.iter().map(cell).collect();
-    add(
-        "class",
-        each(&|said| data.schema.classes[usize::from(said.class.0)].clone()),
-    );
-    add("score", each(&|said| said.score.to_string()));
+    if model.task() == Task::Number {
+        add(
+            "value",
+            each(&|said| model.value(said).unwrap_or_default().to_string()),
+        );
+    } else if data.schema.is_only_novelty() {
+        let is_novel = |said: &Decision| said.class.0 == 1;
+        add("novel", each(&|said| is_novel(said).to_string()));
+        add(
+            "score",
+            each(&|said| {
+                if is_novel(said) {
+                    said.score
+                } else {
+                    -said.score
+                }
+                .to_string()
+            }),
+        );
+    } else {
+        add(
+            "class",
+            each(&|said| data.schema.classes[usize::from(said.class.0)].clone()),
+        );
+        add("score", each(&|said| said.score.to_string()));
+    }
+    if let Raw::Samples(windows, _) = examples.raw() {
+        let firsts = || units.iter().map(|unit| &windows[unit.start]);
+        add(
+            "file",
+            firsts()
+                .map(|it| it.recording.path.display().to_string())
+                .collect(),
+        );
+        if has_windows {
+            add(
+                "sample",
+                firsts().map(|it| it.first().to_string()).collect(),
+            );
+        }
+    }
     if let Some(files) = examples.files() {
         add(
             "file",
@@ -136,8 +186,11 @@ pub fn predictions(
             each(&|said| format!("{:.3}", probability(said.score))),
         );
     }
-    if extras.explain {
+    if extras.explain && !data.schema.is_only_novelty() {
         add("rules", explanations(trained, data)?);
+    }
+    if extras.explain && model.task() == Task::Novelty {
+        add("outside", outside(trained, data)?);
     }
     if extras.trace {
         let head = steps(trained, data, |step| Some(format!("{step:?}")))?;
@@ -180,6 +233,10 @@ fn layers(examples: &Examples, example: usize) -> Result<String> {
             Input::Frame(&options.open(&paths[example])?.frame()),
             listener,
         ),
+        Raw::Samples(windows, signal) => trunk.run(
+            Input::Tensor(&signal.pictures(&windows[example..=example])[0]),
+            listener,
+        ),
         Raw::Tensors(tensors) => trunk.run(Input::Tensor(&tensors[example]), listener),
     }?;
     let said = |(index, values): (usize, &Vec<i8>)| format!("Layer({index}, {values:?}) | ");
@@ -199,8 +256,34 @@ fn steps(
     })
 }
 
+/// For each row, its few inputs that are furthest outside the nearest box, the furthest first.
+pub(super) fn outside(trained: &Trained, data: &Dataset) -> Result<Vec<String>> {
+    let inputs = trained.inputs()?;
+    let wording = Wording::new(trained.model(), &inputs);
+    let found = trained.each_row(data, |classifier| {
+        let mut number = 0;
+        classifier.decide_traced(|step| {
+            if let Step::Outside { nearest, .. } = step {
+                number = nearest;
+            }
+        });
+        let mut far = Vec::from_iter(classifier.outside().zip(0..).filter(|it| it.0 >= NOTABLE));
+        far.sort_by_key(|&(distance, _)| -distance);
+        far.truncate(NAMED);
+        (number, far)
+    })?;
+    let say = |((number, far), row): ((usize, Vec<_>), &[f32])| {
+        Vec::from_iter(
+            far.iter()
+                .map(|&(_, column)| wording.outside(number, column, row[column])),
+        )
+        .join(" | ")
+    };
+    Ok(found.into_iter().zip(data.rows()).map(say).collect())
+}
+
 fn explanations(trained: &Trained, data: &Dataset) -> Result<Vec<String>> {
-    let rules = wording::rules(&trained.model());
+    let rules = Wording::new(trained.model(), &trained.inputs()?).rules();
     let mut said = steps(trained, data, |step| match step {
         Step::Fired(position) => Some(rules[&position].to_string()),
         Step::Nearest(position) => Some(format!(

@@ -66,6 +66,24 @@ impl fmt::Display for Warning {
                 "column {column:?}: {outside} of {readings} readings are outside the range of \
                  training, {low} to {high}; check its units"
             ),
+            Self::NoBetterThanMean(r2) => write!(
+                f,
+                "the model does no better than the mean, or barely: its R2 on test rows is {r2:.2}"
+            ),
+            Self::NoveltyUnseen(auc) => write!(
+                f,
+                "the model hardly tells novel examples from ordinary ones: its AUC is {auc:.2}"
+            ),
+            Self::CoarseThreshold { rows } => write!(
+                f,
+                "with {rows} ordinary examples, false alarms cannot be held below about {:.1}%; add examples",
+                100.0 / (rows + 1) as f64
+            ),
+            Self::Padded { short, window } => write!(
+                f,
+                "padded {} shorter than the window of {window} samples: sound with silence, and slower signals with their mirror image",
+                counted(*short, "recording")
+            ),
             Self::MoreColumns(more) => write!(f, "and {more} more like these"),
             Self::FewObjects(all) => {
                 let each = all

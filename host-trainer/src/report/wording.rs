@@ -1,11 +1,13 @@
 //! Rules in the user's own names and units.
 
-use crate::data::Schema;
+use crate::base::text::rounded;
+use crate::data::Inputs;
 use serde::Serialize;
 use std::{collections::BTreeMap, fmt};
 use tinyvote_firmware::trainer;
 use tinyvote_format::layout::columns::{Column, INFINITE, MISSING};
 use tinyvote_format::layout::rules::{Rule, Test};
+use tinyvote_format::layout::vote::UNIT_GAIN;
 use tinyvote_format::{Model, Reading};
 
 /// What a rule asks of one column. A missing value always passes.
@@ -30,39 +32,120 @@ pub struct Condition {
 pub struct Worded {
     pub class: String,
     pub weight: u8,
+    /// What it adds to a number, in the label's units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    adds: Option<f64>,
     conditions: Vec<Condition>,
 }
 
-/// The rules of a table model, by their position in it.
-pub fn rules(model: &Model<'_>) -> BTreeMap<usize, Worded> {
-    let (schema, vote) = (Schema::of(model), model.vote());
-    let columns: Vec<Column> = model.encoding().collect();
-    // The column of each operand, and its place among that column's operands.
-    let owners: Vec<(usize, usize)> = columns
-        .iter()
-        .enumerate()
-        .flat_map(|(index, column)| (0..column.operands()).map(move |operand| (index, operand)))
-        .collect();
-    let word = |rule: Rule<'_>| {
-        let mut tests = BTreeMap::<usize, Vec<Test>>::new();
-        for test in rule.tests().filter(|test| test.bound > 0) {
-            let (column, operand) = owners[test.operand];
-            tests
+/// Puts tests into words.
+pub struct Wording<'a> {
+    model: Model<'a>,
+    inputs: &'a Inputs,
+    columns: Vec<Column<'a>>,
+    /// The column of each operand, and its place among that column's operands.
+    owners: Vec<(usize, usize)>,
+}
+
+impl<'a> Wording<'a> {
+    /// For `model`, which takes these `inputs`.
+    pub fn new(model: Model<'a>, inputs: &'a Inputs) -> Self {
+        let columns: Vec<Column> = model.encoding().collect();
+        let own = |(index, column): (usize, &Column)| {
+            (0..column.operands()).map(move |operand| (index, operand))
+        };
+        let owners = columns.iter().enumerate().flat_map(own).collect();
+        Self {
+            model,
+            inputs,
+            columns,
+            owners,
+        }
+    }
+
+    /// Its rules, by their position in it.
+    pub fn rules(&self) -> BTreeMap<usize, Worded> {
+        let vote = self.model.vote();
+        let gain = f64::from(vote.stored.policy.rule_gain) / f64::from(UNIT_GAIN);
+        let word = |rule: Rule<'_>| {
+            let steps = f64::from(rule.weight) * if rule.class == 0 { -gain } else { gain };
+            let worded = Worded {
+                class: self.inputs.schema.classes[rule.class].clone(),
+                weight: rule.weight,
+                adds: vote
+                    .head
+                    .scale()
+                    .map(|(_, unit)| rounded(steps * f64::from(unit), 3)),
+                conditions: self.conditions(rule.tests(), |_| true),
+            };
+            (rule.position(vote.stored.rules), worded)
+        };
+        vote.rules().map(word).collect()
+    }
+
+    /// What a `cell` of `column` is, and what the box of this `number` holds there.
+    pub fn outside(&self, number: usize, column: usize, cell: f32) -> String {
+        let named = &self.inputs.schema.columns[column];
+        let value = match &named.categories {
+            _ if cell.is_nan() => return format!("{} is missing or unknown", named.name),
+            Some(names) => names[cell as usize].clone(),
+            None => format!("{:?}", self.inputs.front_end.in_units(column, cell)),
+        };
+        let bounds = self
+            .model
+            .vote()
+            .boxes()
+            .and_then(|boxes| boxes.each().nth(number));
+        let tests = (0..)
+            .zip(bounds.unwrap_or_default())
+            .map(|(operand, &bound)| Test { operand, bound });
+        let usual = self.conditions(tests, |index| index == column).pop();
+        format!(
+            "{} is {value}, not {}",
+            named.name,
+            usual.map(Condition::span).unwrap_or_default()
+        )
+    }
+
+    /// What `tests` ask of each column that is `wanted`.
+    fn conditions(
+        &self,
+        tests: impl Iterator<Item = Test>,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Vec<Condition> {
+        let mut by_column = BTreeMap::<usize, Vec<Test>>::new();
+        for test in tests.filter(|test| test.bound > 0 && wanted(self.owners[test.operand].0)) {
+            let (column, operand) = self.owners[test.operand];
+            by_column
                 .entry(column)
                 .or_default()
                 .push(Test { operand, ..test });
         }
-        let conditions = tests
-            .iter()
-            .map(|(&index, tests)| condition(&schema.columns[index], &columns[index], tests));
-        let worded = Worded {
-            class: schema.classes[rule.class].clone(),
-            weight: rule.weight,
-            conditions: conditions.collect(),
+        let one = |(&index, tests): (&usize, &Vec<Test>)| {
+            let plain = condition(
+                &self.inputs.schema.columns[index],
+                &self.columns[index],
+                tests,
+            );
+            let [min, max] = [plain.min, plain.max]
+                .map(|end| end.map(|end| self.inputs.front_end.in_units(index, end)));
+            Condition { min, max, ..plain }
         };
-        (rule.position(vote.stored.rules), worded)
-    };
-    vote.rules().map(word).collect()
+        by_column.iter().map(one).collect()
+    }
+}
+
+impl Condition {
+    /// The values that pass, in short.
+    fn span(self) -> String {
+        let [min, max] = [self.min, self.max].map(|end| end.map(|end| rounded(end.into(), 4)));
+        match (self.categories, min, max) {
+            (Some(inside), ..) => inside.join(" or "),
+            (None, Some(min), Some(max)) => format!("{min} to {max}"),
+            (None, Some(min), None) => format!("{min} or more"),
+            (None, None, max) => format!("{} or less", max.unwrap_or(f64::INFINITY)),
+        }
+    }
 }
 
 /// Asks the firmware's own encoder which values pass, so the words cannot differ from the vote.
@@ -159,6 +242,9 @@ impl fmt::Display for Worded {
             [] => write!(f, "always")?,
             _ => write!(f, "if {} then", conditions.join(" and "))?,
         }
-        write!(f, " {} (weight {})", self.class, self.weight)
+        match self.adds {
+            Some(value) => write!(f, " add {value}"),
+            None => write!(f, " {} (weight {})", self.class, self.weight),
+        }
     }
 }

@@ -1,12 +1,12 @@
 //! Cross-validation of the quantized model. All that is learnt, the encoding and the list of
 //! categories included, comes from the training folds.
 
-use super::head::Job;
+use super::head::Head;
 use super::options::Options;
 use super::{classifier, pictures};
 use crate::base::error::{Error, OptionFault, Result, TrainFault};
 use crate::base::progress::Progress;
-use crate::data::{Dataset, Examples};
+use crate::data::{Dataset, Examples, Schema, Task};
 use crate::learn::{random::Random, split};
 use crate::measure::{Comparison, Evaluation, Worth, answers::Answers, worth::Losses};
 use crate::model::Trained;
@@ -107,7 +107,7 @@ pub fn cross_validate(
 ) -> Result<Validated> {
     let data = &examples.dataset;
     data.check()?;
-    options.check(data.schema.classes.len())?;
+    options.check(&data.schema)?;
     let fold_of = folds.of(data, options.seed)?;
     let folds = Vec::from_iter(BTreeSet::from_iter(fold_of.iter().copied()));
     if folds.len() < 2 {
@@ -121,9 +121,12 @@ pub fn cross_validate(
     progress.begin("folds", folds.len());
     let one = |&fold: &usize| {
         let (training, test, places) = sides(examples, &fold_of, fold);
-        let head = |job: &Job<'_>| job.finish(job.learn(0, 1, &()), &());
+        let head = Head {
+            progress: &(),
+            judges: false,
+        };
         let outcome =
-            classifier::learn(&training, &options, &(), head).map_err(|error| match error {
+            classifier::learn(&training, &options, head).map_err(|error| match error {
                 Error::Train(fault) => TrainFault::InFold(fold, fault.into()).into(),
                 error => error,
             })?;
@@ -131,7 +134,7 @@ pub fn cross_validate(
         let test = test.through(&outcome.model.inputs()?)?;
         let answers = Answers {
             places,
-            ..Answers::new(&outcome.model, &test.dataset)?
+            ..Answers::new(&outcome.model, &test.dataset)?.pooled(&outcome.model, &test.units())
         };
         Ok((
             answers,
@@ -141,8 +144,26 @@ pub fn cross_validate(
     };
     let (mut all, mut models) = (Answers::default(), Vec::new());
     let mut quantization: Option<Comparison> = None;
-    for fold in folds.par_iter().map(one).collect::<Vec<Result<_>>>() {
-        let (answers, comparison, model) = fold?;
+    let done = folds.par_iter().map(one).collect::<Vec<Result<_>>>();
+    let done = done.into_iter().collect::<Result<Vec<_>>>()?;
+    // Novelty's rows are ranked by their distances: the folds' thresholds differ by chance.
+    let threshold = |model: &Trained| {
+        let boxes = model.model().vote().boxes();
+        boxes
+            .filter(|_| data.schema.task == Task::Novelty)
+            .map_or(0, |boxes| i64::from(boxes.threshold))
+    };
+    let usual = done
+        .iter()
+        .map(|(.., (_, model))| threshold(model))
+        .sum::<i64>()
+        / done.len() as i64;
+    for (mut answers, comparison, model) in done {
+        let shift = (threshold(&model.1) - usual) as i32;
+        answers
+            .evidence
+            .iter_mut()
+            .for_each(|evidence| evidence[0] -= shift);
         all.extend(answers);
         models.push(model);
         if let Some(comparison) = comparison {
@@ -154,7 +175,7 @@ pub fn cross_validate(
         folds: models.len(),
         model_bytes: bytes as f64 / models.len() as f64,
         quantization,
-        evaluation: Evaluation::new(&all, &data.schema.classes),
+        evaluation: Evaluation::new(&all, &Schema::of(&models[0].1.model())),
         fold_of,
         models,
     })
@@ -164,6 +185,13 @@ pub fn cross_validate(
 fn sides(data: &Examples, fold_of: &[usize], fold: usize) -> (Examples, Examples, Vec<usize>) {
     let (training, places) = split::apart(fold_of, |other| other == fold);
     let (mut training, mut test) = (data.select(&training), data.select(&places));
+    // Novelty sees nothing of the other rows, not even their categories.
+    if data.dataset.schema.task == Task::Novelty {
+        let labels = &training.dataset.labels;
+        training = training.select(&Vec::from_iter(
+            (0..labels.len()).filter(|&row| labels[row] == 0),
+        ));
+    }
     forget_unseen_categories(&mut training.dataset, &mut test.dataset);
     (training, test, places)
 }

@@ -8,6 +8,7 @@ pub(crate) mod options;
 mod pictures;
 mod released;
 pub mod shard;
+mod signal;
 
 pub use crate::learn::{rules::globoost::Weights, vmse::Variance};
 pub use crate::measure::Comparison;

@@ -1,6 +1,6 @@
 //! What a user may choose about training.
 
-use crate::data::Dataset;
+use crate::data::{Dataset, Schema, Task};
 use crate::learn::rules::globoost::Weights;
 use crate::learn::vmse::Variance;
 
@@ -51,6 +51,9 @@ impl Method {
 
 /// The size of a board's slot, and so the default budget.
 pub(super) const SLOT_BYTES: usize = 64 << 10;
+/// The default budget for a number or for novelty, and that for a signal.
+pub(super) const SMALL_BYTES: usize = 16 << 10;
+pub(super) const SIGNAL_BYTES: usize = 48 << 10;
 const MAX_ROUNDS: usize = 100_000;
 
 /// How to train. Whatever is left unset is chosen from the table's size and the byte budget.
@@ -59,7 +62,7 @@ const MAX_ROUNDS: usize = 100_000;
 pub struct Options {
     /// What to learn.
     pub method: Method,
-    /// The largest file to make; 65,536 bytes by default.
+    /// The largest file to make. By default it is 64 KiB, 48 KiB for a signal, and 16 KiB for a number or novelty.
     pub max_bytes: Option<usize>,
     /// The seed of every random choice.
     pub seed: u64,
@@ -91,6 +94,11 @@ pub struct Options {
     /// Keeps [`Method::Auto`] from trying convolutions on pictures, for firmware that has none.
     pub no_cnn: bool,
 
+    /// The samples in each window of a signal. By default validation chooses.
+    pub window: Option<usize>,
+    /// The samples from one decision to the next; by default half a window.
+    pub hop: Option<usize>,
+
     /// Rules to grow, of which the most useful are kept.
     pub rounds: Option<usize>,
     /// How rules are weighed: by default as boosted for [`Method::AdaboostMg`], else by frequency.
@@ -104,15 +112,20 @@ pub struct Options {
     pub positive: Option<String>,
     /// Sets the threshold to find this share of the positive class, such as 0.95.
     pub recall: Option<f64>,
-    /// Sets the threshold to take at most this share of other rows for it, such as 0.01.
+    /// Sets the threshold to take at most this share of other rows for it, such as 0.01. For
+    /// novelty it is the share of ordinary examples, and 0.01 by default.
     pub false_alarms: Option<f64>,
     /// Answers "unsure" when the best class has less than this probability against the next.
     pub unsure_below: Option<f64>,
+    /// Adds the class "none of these", for what is unlike all the examples. It takes about this share of them.
+    pub none_of_these: Option<f64>,
 }
 
 impl Options {
     /// Refuses values out of range, and options that the method would ignore.
-    pub(super) fn check(&self, classes: usize) -> Result<(), OptionFault> {
+    pub(super) fn check(&self, schema: &Schema) -> Result<(), OptionFault> {
+        self.check_task(schema.task)?;
+        let classes = schema.classes.len();
         let max_bytes = self.max_bytes.map(|bytes| bytes.max(1));
         for (option, count, most) in [
             ("hidden", self.hidden, limits::NEURONS),
@@ -125,7 +138,11 @@ impl Options {
             let valid = count.is_none_or(|count| (1..=most).contains(&count));
             OptionFault::check(valid, option, format_args!("from 1 to {most}"))?;
         }
-        for (option, share) in [("recall", self.recall), ("false_alarms", self.false_alarms)] {
+        for (option, share) in [
+            ("recall", self.recall),
+            ("false_alarms", self.false_alarms),
+            ("none_of_these", self.none_of_these),
+        ] {
             let valid = share.is_none_or(|share| (0.0..=1.0).contains(&share));
             OptionFault::check(valid, option, "a share from 0 to 1, such as 0.95 or 0.01")?;
         }
@@ -142,17 +159,65 @@ impl Options {
         self.check_together()
     }
 
+    fn check_task(&self, task: Task) -> Result<(), OptionFault> {
+        if task == Task::Classes {
+            return Ok(());
+        }
+        let options = [
+            ("variance", self.variance != Variance::default()),
+            ("weights", self.weights.is_some()),
+            ("all_rules", self.all_rules),
+            ("class_weight", !self.class_weight.is_empty()),
+            ("positive", self.positive.is_some()),
+            ("recall", self.recall.is_some()),
+            (
+                "false_alarms",
+                self.false_alarms.is_some() && task == Task::Number,
+            ),
+            ("unsure_below", self.unsure_below.is_some()),
+            ("none_of_these", self.none_of_these.is_some()),
+        ];
+        OptionFault::refuse(options, "classes")?;
+        if task == Task::Number {
+            let is_known = matches!(self.method, Method::Auto | Method::Mlp | Method::Globoost);
+            return OptionFault::check(is_known, "method", "auto, mlp or globoost, for a number");
+        }
+        let learning = [
+            ("method", self.method != Method::Auto),
+            ("rounds", self.rounds.is_some()),
+        ];
+        OptionFault::refuse(
+            self.of_networks().into_iter().chain(learning),
+            "classes and numbers",
+        )
+    }
+
+    fn of_networks(&self) -> [(&'static str, bool); 6] {
+        [
+            ("hidden", self.hidden.is_some()),
+            ("bags", self.bags.is_some()),
+            ("nu", !self.nu.is_empty()),
+            ("variance", self.variance != Variance::default()),
+            ("patience", self.patience.is_some()),
+            ("epochs", self.epochs.is_some()),
+        ]
+    }
+
+    /// Refuses the options of a signal, where there is none.
+    pub(super) fn check_without_signal(&self) -> Result<(), OptionFault> {
+        let given = [
+            ("window", self.window.is_some()),
+            ("hop", self.hop.is_some()),
+        ];
+        OptionFault::refuse(given, "recordings: a folder of WAV or CSV files")
+    }
+
     fn check_together(&self) -> Result<(), OptionFault> {
         if !self.method.has_networks() {
-            let options = [
-                ("hidden", self.hidden.is_some()),
-                ("bags", self.bags.is_some()),
-                ("nu", !self.nu.is_empty()),
-                ("variance", self.variance != Variance::default()),
-                ("patience", self.patience.is_some()),
-                ("epochs", self.epochs.is_some()),
-            ];
-            OptionFault::refuse(options, "networks, and this method has no networks")?;
+            OptionFault::refuse(
+                self.of_networks(),
+                "networks, and this method has no networks",
+            )?;
         }
         if !self.method.has_rules() {
             let options = [
@@ -191,13 +256,24 @@ impl Options {
         ];
         let is_cnn = self.method == Method::Cnn;
         OptionFault::refuse([("no_cnn", is_cnn && self.no_cnn)], "the method auto")?;
-        let expected =
-            "one of the others here: cnn needs a folder of pictures, and no imported trunk";
+        let expected = "one of the others here: cnn learns classes only, from a folder of pictures with no imported trunk, or from sound of one channel";
         OptionFault::check(!is_cnn, "method", expected)?;
         OptionFault::refuse(
             given,
-            "convolutions that are trained on a folder of pictures",
+            "convolutions that are trained on a folder of pictures, or on sound of one channel",
         )
+    }
+
+    /// The same options for a trial on validation rows, which is kept whatever comes of it.
+    pub(super) fn for_trial(&self) -> Self {
+        Self {
+            force: true,
+            recall: None,
+            false_alarms: None,
+            positive: None,
+            none_of_these: None,
+            ..self.clone()
+        }
     }
 
     pub(super) fn sets_threshold(&self) -> bool {

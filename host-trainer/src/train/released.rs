@@ -1,6 +1,6 @@
 //! Training, with an untyped error.
 
-use super::head::{Job, Outcome};
+use super::head::{Head, Outcome};
 use super::options::Options;
 use crate::base::{error::untyped, progress::Progress};
 use crate::data::{Dataset, FrontEnd};
@@ -12,7 +12,11 @@ pub fn train(
     progress: &dyn Progress,
 ) -> anyhow::Result<Outcome> {
     options.check_without_convolutions().map_err(untyped)?;
-    Job::prepare(data, options, &FrontEnd::Columns)
-        .and_then(|job| job.finish_and_judge(job.learn(0, 1, progress), progress))
-        .map_err(untyped)
+    options.check_without_signal().map_err(untyped)?;
+    Head {
+        progress,
+        judges: true,
+    }
+    .fit(data, options, &FrontEnd::Columns)
+    .map_err(untyped)
 }

@@ -5,7 +5,7 @@ use super::options::{Method, Options};
 use crate::base::error::{OptionFault, Result, ShardFault};
 use crate::base::file::read_file;
 use crate::base::progress::Progress;
-use crate::data::{Dataset, Examples, FrontEnd};
+use crate::data::{Dataset, Examples, FrontEnd, Task};
 use crate::model::stranger::SHARD;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -52,6 +52,9 @@ pub fn learn(
     part: Part,
     progress: &dyn Progress,
 ) -> Result<Vec<u8>> {
+    let (data, front_end) = (&examples.dataset, &examples.front_end);
+    let is_plain = data.schema.task == Task::Classes && front_end.signal().is_none();
+    OptionFault::refuse([("shard", !is_plain)], "the classes of tables and pictures")?;
     if !matches!(options.method, Method::Globoost | Method::Mlp) {
         Err(OptionFault::Needs {
             option: "shard",
@@ -60,7 +63,7 @@ pub fn learn(
             value: "globoost or mlp, whose members are independent",
         })?;
     }
-    let (data, front_end) = (&examples.dataset, &examples.front_end);
+    options.check_without_signal()?;
     options.check_without_convolutions()?;
     let job = Job::prepare(data, options, front_end)?;
     let body = record(&Shard {

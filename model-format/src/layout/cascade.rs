@@ -1,5 +1,6 @@
 //! A detector: a window, the levels of a pyramid, and the stages that a window must pass.
 
+use super::head::Head;
 use super::networks::{Activation, Layers};
 use super::record::record;
 use super::vote::{MAX_OFFSET, MAX_RULE_GAIN, Shape, Stored as StoredVote, UNIT_GAIN, Vote};
@@ -113,6 +114,7 @@ impl<'a> Stage<'a> {
             network_count,
             widest,
             index: None,
+            head: Head::Classes,
         })
     }
 

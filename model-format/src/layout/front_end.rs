@@ -1,6 +1,7 @@
 //! How a classifier's raw input becomes the codes that its vote reads.
 
 use super::columns::Columns;
+use super::signal::{Measure, Signal};
 use super::trunk::Trunk;
 use super::vote::Shape;
 use crate::error::{Error, Part};
@@ -27,6 +28,15 @@ pub enum FrontEnd<'a> {
         /// The encoding of its outputs.
         outputs: Row<'a>,
     },
+    /// A stream of samples, whose features are read as a row, or go through layers first.
+    Signal {
+        /// The checked section of a [`Signal`].
+        section: &'a [u8],
+        /// The checked section of a [`Trunk`], or nothing.
+        trunk: &'a [u8],
+        /// The encoding of the features, or of the trunk's outputs.
+        row: Row<'a>,
+    },
 }
 
 /// The checked columns of a row.
@@ -38,6 +48,12 @@ pub struct Row<'a> {
     pub count: u16,
     /// Whether they are all the same straight line, and feed networks.
     pub alike: bool,
+}
+
+impl Row<'_> {
+    fn are_numbers(&self) -> bool {
+        { self.columns }.all(|column| column.categories() == 0)
+    }
 }
 
 impl<'a> FrontEnd<'a> {
@@ -53,8 +69,7 @@ impl<'a> FrontEnd<'a> {
         let front_end = match image {
             None => Self::Row(row),
             Some(&[width, height])
-                if usize::from(width) * usize::from(height) == count
-                    && columns.into_iter().all(|column| column.categories() == 0) =>
+                if usize::from(width) * usize::from(height) == count && row.are_numbers() =>
             {
                 Self::Picture {
                     width,
@@ -73,21 +88,62 @@ impl<'a> FrontEnd<'a> {
         let Self::Row(outputs) = self else {
             return Err(Part::Inputs.into());
         };
-        let are_numbers = outputs
-            .columns
-            .into_iter()
-            .all(|column| column.categories() == 0);
+        let are_numbers = outputs.are_numbers();
         Part::Trunk
             .require(are_numbers && Trunk::check(section)?.feeds(outputs.count.into(), classes))?;
         Ok(Self::Trunk { section, outputs })
+    }
+
+    /// Puts the signal in `section` before this row or trunk.
+    #[inline(never)]
+    pub(crate) fn after_signal(self, section: &'a [u8]) -> Result<Self, Error> {
+        let (signal, row) = (Signal::check(section)?, self.row());
+        let features = signal.features().len();
+        let (trunk, fits) = match self {
+            Self::Row(_) => (
+                &[][..],
+                features == usize::from(row.count) && row.are_numbers(),
+            ),
+            Self::Trunk { section, .. } => {
+                let size = self.trunk().map(|trunk| trunk.input());
+                let size = size.map(|size| (size.row(), size.height));
+                let are_bands = signal
+                    .features()
+                    .all(|it| it.measure == Measure::Energy && it.channel == 0);
+                (
+                    section,
+                    are_bands && size == Some((features, signal.frames())),
+                )
+            }
+            Self::Picture { .. } | Self::Signal { .. } => (section, false),
+        };
+        Part::Inputs.require(fits)?;
+        Ok(Self::Signal {
+            section,
+            trunk,
+            row,
+        })
+    }
+
+    /// Its signal, if it has one. A build without signals can see that none has.
+    #[inline(always)]
+    pub fn signal(&self) -> Option<Signal<'a>> {
+        match *self {
+            Self::Row(_) | Self::Picture { .. } | Self::Trunk { .. } => None,
+            Self::Signal { section, .. } => {
+                cfg!(feature = "signal").then(|| Signal::checked(section))
+            }
+        }
     }
 
     /// Its trunk, if it has one. A build without trunks can see that none has.
     #[inline(always)]
     pub fn trunk(&self) -> Option<Trunk<'a>> {
         match *self {
-            Self::Row(_) | Self::Picture { .. } => None,
-            Self::Trunk { section, .. } => cfg!(feature = "conv").then(|| Trunk::checked(section)),
+            Self::Row(_) | Self::Picture { .. } | Self::Signal { trunk: [], .. } => None,
+            Self::Trunk { section, .. } | Self::Signal { trunk: section, .. } => {
+                cfg!(feature = "conv").then(|| Trunk::checked(section))
+            }
         }
     }
 
@@ -96,7 +152,8 @@ impl<'a> FrontEnd<'a> {
         match *self {
             Self::Row(row)
             | Self::Picture { pixels: row, .. }
-            | Self::Trunk { outputs: row, .. } => row,
+            | Self::Trunk { outputs: row, .. }
+            | Self::Signal { row, .. } => row,
         }
     }
 }

@@ -40,6 +40,12 @@ pub mod tag {
     pub const SELF_TEST: u8 = 6;
     /// The layers whose outputs are the columns.
     pub const TRUNK: u8 = crate::error::TRUNK;
+    /// The windows and features of a stream of samples.
+    pub const SIGNAL: u8 = crate::error::SIGNAL;
+    /// The scale of the number that the vote gives.
+    pub const NUMBER: u8 = crate::error::NUMBER;
+    /// The boxes around the ordinary examples.
+    pub const NOVELTY: u8 = crate::error::NOVELTY;
     /// What a detector's scan leaves out.
     pub const SHORTCUTS: u8 = 16;
     /// The network that has the last word on a detector's boxes.

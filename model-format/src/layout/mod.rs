@@ -6,6 +6,7 @@
 pub mod cascade;
 pub mod columns;
 pub mod front_end;
+pub mod head;
 pub mod header;
 pub mod index;
 pub mod judge;
@@ -16,6 +17,7 @@ pub mod provenance;
 pub(crate) mod record;
 pub mod rules;
 pub mod self_test;
+pub mod signal;
 pub mod signature;
 pub mod trunk;
 pub mod vote;

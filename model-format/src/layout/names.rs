@@ -21,14 +21,7 @@ pub struct NameLists<'a> {
 impl<'a> NameLists<'a> {
     /// Checks the lists against the encoding, and returns the number of classes.
     pub(crate) fn check(&self, columns: Columns<'_>) -> Result<usize, Error> {
-        let count = |mut list: &[u8]| {
-            let mut count = 0;
-            while let [length, rest @ ..] = list {
-                list = rest.get(usize::from(*length)..).ok_or(Part::Names)?;
-                count += 1;
-            }
-            Ok::<usize, Part>(count)
-        };
+        let count = Names::check;
         let named: usize = columns.map(|column| 1 + column.categories()).sum();
         Part::Names.require(count(self.label)? == 1 && count(self.columns)? == named)?;
         let classes = count(self.classes)?;
@@ -68,6 +61,18 @@ impl<'a> NameLists<'a> {
 /// An iterator over names stored in a model.
 #[derive(Clone, Debug)]
 pub struct Names<'a>(pub(crate) &'a [u8]);
+
+impl Names<'_> {
+    /// The number of names in `list`, if it is whole.
+    pub(crate) fn check(mut list: &[u8]) -> Result<usize, Part> {
+        let mut count = 0;
+        while let [length, rest @ ..] = list {
+            list = rest.get(usize::from(*length)..).ok_or(Part::Names)?;
+            count += 1;
+        }
+        Ok(count)
+    }
+}
 
 impl<'a> Iterator for Names<'a> {
     type Item = &'a str;

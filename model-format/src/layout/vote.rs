@@ -3,6 +3,7 @@
 //! The evidence for a class is a sum of log-odds:
 //! `network_gain * networks + rule_gain * ln(votes + rule_prior) + offset`.
 
+use super::head::{Boxes, Head};
 use super::index::Index;
 use super::networks::Layers;
 use super::record::record;
@@ -117,6 +118,8 @@ pub struct Vote<'a> {
     pub widest: usize,
     /// The index of its rules, if the file has one.
     pub index: Option<Index<'a>>,
+    /// What its evidence stands for.
+    pub head: Head<'a>,
 }
 
 impl<'a> Vote<'a> {
@@ -131,6 +134,7 @@ impl<'a> Vote<'a> {
             network_count,
             widest,
             index: None,
+            head: Head::Classes,
         };
         vote.rules().check(shape.operands, shape.classes)?;
         let policy = stored.policy;
@@ -151,6 +155,12 @@ impl<'a> Vote<'a> {
     #[inline]
     pub fn layers(&self) -> Layers<'a> {
         Layers::new(self.stored.networks, self.shape.features)
+    }
+
+    /// The boxes around the ordinary, if it has any.
+    #[inline(always)]
+    pub fn boxes(&self) -> Option<Boxes<'a>> {
+        self.head.boxes(self.shape.operands)
     }
 
     /// Its rules.

@@ -101,6 +101,9 @@ pub enum Job {
     ClassifyTensor,
     /// A byte of tilt in degrees and then a frame in; its boxes out, each with its class.
     DetectTilted,
+    /// Samples in, each value a postcard `i32`; a `Decision` and an optional [`RowCost`] out, for each
+    /// of up to 16 windows.
+    ClassifySamples,
 }
 
 /// A device's answer. On the wire it is the `Ok` of a `Result` whose `Err` says why it refused.
@@ -222,6 +225,22 @@ pub struct RowCost {
 
 /// The most bytes that a job puts out for one row.
 pub const MAX_ROW_OUTPUT: usize = 16;
+
+/// The most windows of one job.
+#[doc(hidden)]
+pub const MAX_WINDOWS: usize = 16;
+/// The most bytes that it puts out for each.
+#[doc(hidden)]
+pub const MAX_WINDOW_OUTPUT: usize = 24;
+
+/// Splits one value of a sample off the front of `input`.
+#[doc(hidden)]
+#[inline(always)]
+pub fn take_sample(input: &mut &[u8]) -> Option<i32> {
+    let (value, rest) = postcard::take_from_bytes(input).ok()?;
+    *input = rest;
+    Some(value)
+}
 
 /// Categories hide among the NaNs, which no number needs.
 const CATEGORY: u32 = 0xFFFF_0000;

@@ -15,6 +15,8 @@ pub use messages::{
     Job, LINK_VERSION, MAX_DATA, MAX_ROW_OUTPUT, Reply, Request, RowCost, Span, Status, Stored,
     pack, unpack,
 };
+#[doc(hidden)]
+pub use messages::{MAX_WINDOW_OUTPUT, MAX_WINDOWS, take_sample};
 pub use packet::{MAX_PACKET, Packet, Receiver, encode};
 
 /// Another name for [`MAX_PACKET`].

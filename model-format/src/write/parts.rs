@@ -7,6 +7,7 @@ use crate::layout::names::NameLists;
 use crate::layout::networks::{Activation, ZERO, block_size};
 use crate::layout::rules::Test;
 use crate::layout::self_test::SelfTest;
+use crate::layout::signal::{Channel, Feature};
 use crate::layout::signature::{self, Signed};
 use crate::layout::vote::{Policy, Shape, Stored};
 use alloc::{collections::BTreeMap, vec::Vec};
@@ -63,17 +64,63 @@ pub fn names<'a>(
     classes: impl IntoIterator<Item = &'a str>,
     columns: impl IntoIterator<Item = &'a str>,
 ) -> Vec<u8> {
-    fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
-        names
-            .into_iter()
-            .flat_map(|name| [name.len() as u8].into_iter().chain(name.bytes()))
-            .collect()
-    }
     record(&NameLists {
         label: &list([label]),
         classes: &list(classes),
         columns: &list(columns),
     })
+}
+
+fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+    names
+        .into_iter()
+        .flat_map(|name| [name.len() as u8].into_iter().chain(name.bytes()))
+        .collect()
+}
+
+/// The signal section, with its window, hop and step in that order.
+pub fn signal(
+    (rate, lengths, order): (f32, [u16; 3], u8),
+    channels: &[(&str, Channel)],
+    features: &[Feature],
+) -> Vec<u8> {
+    let mut bytes = rate.to_le_bytes().to_vec();
+    bytes.extend(lengths.iter().flat_map(|length| length.to_le_bytes()));
+    bytes.extend([order, channels.len() as u8]);
+    bytes.extend((features.len() as u16).to_le_bytes());
+    for (_, channel) in channels {
+        bytes.extend(channel.offset.to_le_bytes());
+        bytes.extend([channel.shift, channel.decimals]);
+    }
+    for feature in features {
+        bytes.extend([
+            feature.measure as u8,
+            feature.channel,
+            feature.first,
+            feature.last,
+        ]);
+    }
+    bytes.extend(list(channels.iter().map(|&(name, _)| name)));
+    bytes
+}
+
+/// The section of a head that gives a number.
+pub fn number(centre: f32, unit: f32) -> Vec<u8> {
+    [centre.to_le_bytes(), unit.to_le_bytes()].concat()
+}
+
+/// The section of a head that finds novelty.
+pub fn novelty((threshold, nearest): (u32, u8), costs: &[[u16; 2]], boxes: &[Vec<u8>]) -> Vec<u8> {
+    let mut bytes = threshold.to_le_bytes().to_vec();
+    bytes.push(nearest);
+    bytes.extend(
+        costs
+            .as_flattened()
+            .iter()
+            .flat_map(|cost| cost.to_le_bytes()),
+    );
+    bytes.extend(boxes.concat());
+    bytes
 }
 
 /// Appends a numeric column to a columns section.

@@ -151,7 +151,11 @@ fn the_example_is_clean_under_valgrind() {
         cmake(
             &shell,
             "example",
-            &["-DTINYVOTE_CONV=ON", "-DTINYVOTE_SIGNED=ON"],
+            &[
+                "-DTINYVOTE_CONV=ON",
+                "-DTINYVOTE_SIGNAL=ON",
+                "-DTINYVOTE_SIGNED=ON",
+            ],
         ),
     ));
     matches_the_host(&shell, &mut running);
@@ -171,6 +175,7 @@ fn a_program_built_against_the_released_header_runs_with_this_library() {
 
 fn passes_the_checks(options: &[&str]) {
     let shell = shell!();
+    crate::signals::write_for_c(&shell);
     shell.write("first.tvm", models::network(1, 5, 200).bytes());
     shell.write("second.tvm", models::network(2, 5, 200).bytes());
     shell.write("key.bin", signed::key(1).public().0);

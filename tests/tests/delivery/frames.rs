@@ -6,6 +6,7 @@ use tinyvote::deliver::{Core, Device};
 use tinyvote::{Trained, samples};
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Detector, Frame, Layout, Options, PixelFormat, Rect, Turn};
+use tinyvote_tests::root;
 
 /// The astronaut's head and shoulders.
 fn portrait() -> GrayImage {
@@ -78,5 +79,11 @@ fn peak_stack_stays_within_the_documented_bound() {
         let with_face = peak(&mut device);
         eprintln!("{core:?}: idle {idle}, table {with_table}, detector {with_face}");
         assert!(idle < with_table && with_table <= with_face && with_face <= 3100);
+        let mut device = open(core, None);
+        let sound = Trained::load(root().join("tests/frozen/v1-added/signal-cnn.tvm")).unwrap();
+        device.flash(&sound.model()).unwrap();
+        let with_sound = peak(&mut device);
+        eprintln!("{core:?}: convolutions on a signal {with_sound}");
+        assert!(with_sound <= 3100);
     }
 }

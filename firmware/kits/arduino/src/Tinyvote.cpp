@@ -25,6 +25,17 @@ bool Tinyvote::classify(const tv_frame &frame) {
   return decided(tv_classify_frame(&classifier_, &frame, &decision_));
 }
 
+bool Tinyvote::push(const int32_t *values, size_t count) {
+  tv_status status = tv_classify_sample(&classifier_, values, count, &decision_);
+  return status == TV_PENDING ? ok(status) : decided(status);
+}
+
+float Tinyvote::value() const {
+  float value = __builtin_nanf("");
+  tv_decision_value(&model_, &decision_, &value);
+  return value;
+}
+
 bool Tinyvote::decided(tv_status status) {
   label_[0] = 0;
   return ok(missing_) && ok(status == TV_ERROR_UNINITIALISED ? TV_ERROR_WRONG_MODEL : status) &&

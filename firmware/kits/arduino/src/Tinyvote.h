@@ -29,13 +29,17 @@ class Tinyvote {
   bool classify(const float *values, size_t count);
   // Classifies a whole picture.
   bool classify(const tv_frame &frame);
+  // Takes a signal's next sample, a whole number for each channel. True means a new answer.
+  bool push(const int32_t *values, size_t count);
   // Finds objects, and returns how many of `boxes` it has filled, best first.
   int detect(const tv_frame &frame, tv_box *boxes, size_t capacity);
 
-  // The last answer of classify(): the class, its number, and its chance against the runner-up.
+  // The last answer: the class, its number, and its chance against the runner-up.
   const char *label() const { return label_; }
   uint16_t classId() const { return decision_.class_id; }
   float probability() const { return tv_probability(decision_.score); }
+  // The answer of a model that gives a number; otherwise NAN.
+  float value() const;
   // The same integers as on the PC.
   const tv_decision &decision() const { return decision_; }
 

@@ -42,7 +42,7 @@ pub enum ModelFault {
     },
     /// The examples were read without their labels, or there are none.
     #[error(
-        "there is no labelled example to measure the model on; that takes a table with labels, or a folder of pictures for each class"
+        "there is no labelled example to measure the model on; that takes a table with labels, or a folder of pictures or recordings for each class"
     )]
     NoLabels,
     /// The model's signature is missing or wrong.

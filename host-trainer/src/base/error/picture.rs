@@ -46,7 +46,7 @@ pub enum PictureFault {
     #[error("it holds no file")]
     NoFiles,
     /// This picture is not in a class's subfolder.
-    #[error("{} has no class: put the pictures of each class in a subfolder", shown(.0))]
+    #[error("{} has no class: put the files of each class in a subfolder", shown(.0))]
     NoClass(PathBuf),
     /// This picture is not in a group's subfolder.
     #[error("{} has no group: put it in CLASS/GROUP/", shown(.0))]
@@ -57,6 +57,9 @@ pub enum PictureFault {
     /// The subfolder of this name is none of these classes, which are a model's.
     #[error("the folder {} is none of the model's classes, {}", quoted(.0), first_few(.1))]
     UnknownClass(String, Vec<String>),
+    /// The subfolder of this name is to give a value.
+    #[error("the folder {} is not a number; name each subfolder for the value of its files, such as 12.5", quoted(.0))]
+    NotANumber(String),
     /// The size to shrink to has more pixels than a model has columns.
     #[error("a picture can be classified at up to {COLUMNS} pixels")]
     TooManyPixels,

@@ -3,6 +3,7 @@
 use super::boxes::BoxFault;
 use super::key::KeyFault;
 use super::picture::PictureFault;
+use super::signal::SignalFault;
 use super::table::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault};
 use super::video::VideoFault;
 use crate::base::text::quoted;
@@ -60,6 +61,9 @@ pub enum ReadFault {
     /// The fault of a file or folder of boxes.
     #[error(transparent)]
     Boxes(#[from] BoxFault),
+    /// The fault of a recording.
+    #[error(transparent)]
+    Signal(#[from] SignalFault),
     /// The fault of a video.
     #[error(transparent)]
     Video(#[from] VideoFault),

@@ -14,6 +14,12 @@ pub enum TrainFault {
     /// There is nothing to tell apart.
     #[error("the training rows have fewer than two classes")]
     OneClass,
+    /// The number to predict never changes.
+    #[error("the label has the same value in every training row")]
+    OneValue,
+    /// There are only this many ordinary examples.
+    #[error("novelty is learnt from at least 2 ordinary examples, and there are {0}")]
+    FewOrdinary(usize),
     /// No column tells one row from another.
     #[error("every column is constant or empty, so there is nothing to learn from")]
     Constant,

@@ -23,7 +23,10 @@ pub fn fault(path: &Path, fault: &ReadFault) -> Option<String> {
         ReadFault::Row { row: number, fault } => row(*number, fault),
         ReadFault::Column { column: at, fault } => column(at.number, fault),
         ReadFault::Cell { column, fault, .. } => cell(column.number, fault),
-        ReadFault::Picture(PictureFault::UnknownFormat | PictureFault::NoPictures) => {
+        ReadFault::Picture(PictureFault::NoPictures) => Some(
+            "for a camera's frames, see --raw; recordings must end in .wav, .csv or .tsv".into(),
+        ),
+        ReadFault::Picture(PictureFault::UnknownFormat) => {
             Some("for a camera's frames, see --raw".into())
         }
         ReadFault::Picture(PictureFault::TooManyPixels) => Some("give a smaller --resize".into()),
@@ -90,7 +93,9 @@ fn column(number: usize, fault: &ColumnFault) -> Option<String> {
         }
         ColumnFault::LabelLeftOut => "check --ignore and --group".into(),
         ColumnFault::Continuous => {
-            format!("{OTHER_LABEL}, or pass --nominal {number} if each value is a class")
+            format!(
+                "pass --task number to predict it, {OTHER_LABEL}, or pass --nominal {number} if each value is a class"
+            )
         }
         ColumnFault::NoLabels | ColumnFault::TooManyClasses | ColumnFault::LongValue { .. } => {
             OTHER_LABEL.into()
@@ -131,6 +136,11 @@ pub fn note(note: &Note) -> Option<String> {
             format!("if it marks a missing value, pass --missing {value}")
         }
         Note::MixedBoxes(_) | Note::OtherBoxes { .. } => "--class picks among them".into(),
+        Note::NumbersAsClasses(_) => "if it is a measurement, pass --task number".into(),
+        Note::NoLabel(_) => "if that is a label, name the ordinary one with --ordinary".into(),
+        Note::ConstantLabel(_) => "to keep it as an input, put it before another column".into(),
+        Note::AllOrdinary(_) => "--ordinary picks one".into(),
+        Note::TimeColumn(..) | Note::NoRate => "--rate sets it".into(),
         Note::RolesUnused => "with --like, --ignore and --nominal have no effect".into(),
         _ => return None,
     })

@@ -49,17 +49,17 @@ pub(super) fn list(path: &Path, raw: bool) -> Result<(Vec<PathBuf>, Vec<Note>)> 
 }
 
 /// All that is in and below a folder, by name.
-pub(super) struct Files {
+pub(crate) struct Files {
     pub photos: Vec<PathBuf>,
     pub others: Vec<PathBuf>,
-    hidden: Vec<Note>,
+    pub hidden: Vec<Note>,
 }
 
 pub(super) fn has_picture_ending(path: &Path) -> bool {
     has_ending(path, &EXTENSIONS)
 }
 
-pub(super) fn files(path: &Path, raw: bool) -> Result<Files> {
+pub(crate) fn files(path: &Path, raw: bool) -> Result<Files> {
     let walk = WalkDir::new(path)
         .follow_links(true)
         .sort_by_key(|entry| counting_order(entry.file_name()))
@@ -119,7 +119,7 @@ fn counting_order(name: &OsStr) -> Vec<(usize, Vec<u8>)> {
 }
 
 /// Whether a file or folder of this name is not looked into.
-pub(super) fn is_passed_over(name: &OsStr) -> bool {
+pub(crate) fn is_passed_over(name: &OsStr) -> bool {
     is_hidden(name) || is_litter(name)
 }
 

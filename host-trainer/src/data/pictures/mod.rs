@@ -3,7 +3,7 @@
 pub(crate) mod boxes;
 mod decode;
 pub(crate) mod folders;
-mod listing;
+pub(crate) mod listing;
 mod options;
 pub(crate) mod picture;
 mod video;

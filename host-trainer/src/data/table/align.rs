@@ -9,7 +9,7 @@ use super::{
     table::Table,
 };
 use crate::base::error::{ColumnFault, TableFault};
-use crate::data::{dataset::Schema, note::Note};
+use crate::data::{dataset::Schema, dataset::Task, note::Note};
 use std::collections::HashSet;
 
 /// How to read `table` for `schema`, and to pass on the columns at `keep` as text.
@@ -22,11 +22,16 @@ pub(super) fn plan(
 ) -> Result<Plan> {
     let mut notes = Vec::new();
     let (inputs, label) = if table.layout.has_header {
-        let label = match labels {
+        let mut label = match labels {
             Labels::Required => table.find(&schema.label)?,
             Labels::Ignored => None,
         };
-        (by_name(table, schema)?, label)
+        let inputs = by_name(table, schema)?;
+        // Ordinary examples need no label, so the model may not know its name.
+        if schema.is_only_novelty() && label.is_none_or(|label| inputs.contains(&label)) {
+            label = (0..table.names().len()).rfind(|index| !inputs.contains(index));
+        }
+        (inputs, label)
     } else {
         let mut places = Vec::from_iter(0..table.names().len());
         // An ID before the inputs must not be taken for the first of them.
@@ -57,7 +62,11 @@ pub(super) fn plan(
     }
     Ok(Plan {
         schema: schema.clone(),
-        survey: Survey::take(table, &inputs, None)?,
+        survey: Survey::take(
+            table,
+            &inputs,
+            label.filter(|_| schema.task == Task::Number),
+        )?,
         inputs,
         label,
         group: group.transpose()?,

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::base::error::{CellFault, TableFault};
 use crate::data::cell::{self, Cell, Decimal};
-use crate::data::dataset::{Dataset, Schema};
+use crate::data::dataset::{Column, Dataset, Schema, Task};
 use crate::data::names::{self, Names};
 use crate::data::note::Note;
 use std::collections::BTreeMap;
@@ -46,7 +46,47 @@ pub(crate) struct Loaded {
     pub notes: Vec<Note>,
 }
 
-pub(super) fn fill(table: &Table, plan: Plan) -> Result<Loaded> {
+pub(super) fn fill(table: &Table, mut plan: Plan) -> Result<Loaded> {
+    let Some(label) = plan.label.take_if(|_| plan.schema.task == Task::Number) else {
+        return fill_cells(table, plan);
+    };
+    // A number is read as one more input, and then taken off.
+    plan.schema
+        .columns
+        .push(Column::numeric(&plan.schema.label));
+    plan.inputs.push(label);
+    let mut loaded = fill_cells(table, plan)?;
+    let data = &mut loaded.dataset;
+    data.values = data.rows().map(|row| row[row.len() - 1]).collect();
+    data.cells = data
+        .rows()
+        .flat_map(|row| &row[..row.len() - 1])
+        .copied()
+        .collect();
+    data.schema.columns.pop();
+    data.labels = vec![0; data.values.len()];
+    let (kept, missing): (Vec<_>, Vec<_>) =
+        (0..data.values.len()).partition(|&row| !data.values[row].is_nan());
+    if kept.is_empty() {
+        return Err(TableFault::NoLabels.into());
+    }
+    if let Some(&first) = missing.first() {
+        loaded.notes.push(Note::Unlabelled {
+            column: table.column(label),
+            rows: missing.len(),
+            first: loaded.rows[first] as usize,
+            word: None,
+        });
+        *data = data.select(&kept);
+        loaded.rows = kept.iter().map(|&row| loaded.rows[row]).collect();
+        for (_, cells) in &mut loaded.kept {
+            *cells = kept.iter().map(|&row| cells[row].clone()).collect();
+        }
+    }
+    Ok(loaded)
+}
+
+fn fill_cells(table: &Table, plan: Plan) -> Result<Loaded> {
     let columns = plan.schema.columns.iter().zip(&plan.inputs);
     let numeric = columns.filter(|(column, _)| column.categories.is_none());
     let numeric = Vec::from_iter(numeric.map(|(_, &index)| index));
@@ -112,6 +152,7 @@ pub(super) fn fill(table: &Table, plan: Plan) -> Result<Loaded> {
             schema: plan.schema,
             cells,
             labels,
+            values: Vec::new(),
             groups: plan.group.map(|_| groups.finish()),
             declared: plan.declared,
         },
@@ -137,6 +178,8 @@ pub(super) fn completed<'a>(
 struct LabelReader<'a> {
     index: usize,
     classes: Names<'a>,
+    /// The class of any other label, if there is such a class.
+    other: Option<u16>,
     for_model: bool,
     labels: Vec<u16>,
     unlabelled: Tally,
@@ -150,6 +193,7 @@ impl<'a> LabelReader<'a> {
         Self {
             index,
             classes: Names::new(&plan.schema.classes),
+            other: plan.schema.other_class(),
             for_model: plan.for_model,
             labels: Vec::with_capacity(plan.survey.rows),
             unlabelled: Tally::default(),
@@ -176,6 +220,9 @@ impl<'a> LabelReader<'a> {
                 label: text.into(),
                 class: class.clone(),
             });
+        } else if let Some(other) = self.other {
+            self.labels.push(other);
+            return Ok(true);
         } else if self.for_model {
             return Err(CellFault::UnknownClass(all.into()));
         } else {

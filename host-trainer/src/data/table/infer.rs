@@ -4,13 +4,14 @@ use super::{
     arff::Kind,
     fill::{Loaded, Plan, completed},
     judge::Judge,
+    layout::positional_name,
     options::Roles,
     row::Result,
     survey::{self, Survey},
     table::Table,
 };
 use crate::base::error::{ColumnFault, TableFault};
-use crate::data::dataset::{Column, Dataset, Schema};
+use crate::data::dataset::{Column, Dataset, Schema, Task};
 use crate::data::{names, note::Note};
 use std::collections::HashMap;
 use tinyvote_format::limits::{CATEGORIES, COLUMNS, NAME_BYTES};
@@ -34,8 +35,22 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
         return Err(table.column_fault(label, ColumnFault::LabelLeftOut));
     }
     check_names(table, &inputs)?;
-    inputs.retain(|&index| index != label);
-    if names.len() == 1 {
+    let mut notes = Vec::new();
+    let mut label = Some(label);
+    if roles.task == Task::Novelty && roles.label.is_none() && roles.ordinary.is_none() {
+        let last = inputs[inputs.len() - 1];
+        let is_constant = Survey::take(table, &[last], None)?.profiles[last]
+            .distinct
+            .len()
+            == 1;
+        label = label.filter(|_| is_constant && inputs.len() > 1);
+        notes.push(match label {
+            Some(_) => Note::ConstantLabel(table.column(last)),
+            None => Note::NoLabel(table.column(last)),
+        });
+    }
+    inputs.retain(|&index| Some(index) != label);
+    if names.len() == 1 && label.is_some() {
         return Err(TableFault::OneColumn.into());
     }
     let named = inputs.iter().filter(|&&i| !names[i].is_empty()).count();
@@ -43,20 +58,22 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
         return Err(TableFault::TooManyInputs(named).into());
     }
 
-    let mut survey = Survey::take(table, &inputs, Some(label))?;
-    forget_cut_label(&mut survey, label);
-    let mut notes = Vec::new();
+    let mut survey = Survey::take(table, &inputs, label)?;
+    label.inspect(|&label| forget_cut_label(&mut survey, label));
     let mut judge = |index| Judge {
         table,
         index,
         profile: &survey.profiles[index],
         forced_nominal: nominal.contains(&index),
     };
-    let classes = judge(label).classes(&mut notes)?;
+    let classes = match label.filter(|_| roles.task != Task::Number) {
+        Some(label) => judge(label).classes(&mut notes)?,
+        None => Vec::new(),
+    };
     if let Some(spelt) = survey
         .respelt_label
         .as_ref()
-        .filter(|&spelt| !classes.contains(spelt))
+        .filter(|&spelt| !classes.is_empty() && !classes.contains(spelt))
     {
         notes.push(Note::Respelt(spelt.clone(), names::category(spelt).into()));
     }
@@ -89,11 +106,21 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
         declared: kept.iter().zip(&columns).all(is_declared),
         schema: Schema {
             columns,
-            label: names[label].clone(),
+            label: match label {
+                Some(label) => names[label].clone(),
+                None if table.layout.has_header => "label".into(),
+                None => positional_name(names.len()),
+            },
             classes,
+            // The ordinary class is picked out once all are read.
+            task: if roles.task == Task::Number {
+                Task::Number
+            } else {
+                Task::Classes
+            },
         },
         inputs: kept,
-        label: Some(label),
+        label,
         group,
         keep: Vec::new(),
         for_model: false,
@@ -120,7 +147,7 @@ fn drop_rare_categories(
     survey: &Survey,
     columns: &mut [Column],
     places: &[usize],
-    label: usize,
+    label: Option<usize>,
 ) -> Result<Vec<Note>> {
     let nominal = columns
         .iter_mut()

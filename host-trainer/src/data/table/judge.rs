@@ -64,6 +64,8 @@ impl Judge<'_> {
         }
         if self.all_differ() {
             notes.push(Note::LabelLikeIdentifier(self.column()));
+        } else if distinct > ENOUGH && profile.words == 0 && !self.forced_nominal {
+            notes.push(Note::NumbersAsClasses(distinct));
         }
         Ok(self.found(notes))
     }

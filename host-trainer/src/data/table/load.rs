@@ -4,7 +4,7 @@ use super::fill::{self, Loaded};
 use super::options::{Labels, Options, Roles};
 use super::{align, infer, memory::Values, survey::Survey, table::Table};
 use crate::base::error::{Error, ReadFault, Result};
-use crate::data::dataset::{Column, Dataset, Schema};
+use crate::data::dataset::{Column, Dataset, Schema, Task};
 use std::path::Path;
 
 /// Reads a table to learn from. The schema is inferred, or with `like` is an earlier model's.
@@ -29,11 +29,21 @@ pub(crate) fn training_in_memory(
 
 fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<Loaded, ReadFault> {
     let plan = match like {
-        Some(schema) => align::plan(table, schema, roles, Labels::Required, Vec::new())?,
+        Some(schema) => {
+            let is_unlabelled = schema.is_only_novelty() && roles.ordinary.is_none();
+            let labels = if is_unlabelled {
+                Labels::Ignored
+            } else {
+                Labels::Required
+            };
+            align::plan(table, schema, roles, labels, Vec::new())?
+        }
         None => infer::plan(table, roles)?,
     };
     let mut loaded = fill::fill(table, plan)?;
-    infer::check_classes(&loaded.dataset)?;
+    if roles.task == Task::Classes {
+        infer::check_classes(&loaded.dataset)?;
+    }
     infer::note_markers(table, &mut loaded);
     Ok(loaded)
 }

@@ -6,6 +6,7 @@
 
 mod align;
 mod arff;
+mod channels;
 mod delimited;
 mod fill;
 mod folds;
@@ -34,6 +35,7 @@ pub use folds::folds;
 pub use memory::Values;
 pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
 pub(crate) use {
+    channels::{Clock, channels},
     fill::Loaded,
     load::{matching, matching_in_memory, readings, training, training_in_memory},
     records::records,

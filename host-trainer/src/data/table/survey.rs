@@ -134,11 +134,11 @@ fn label_of<'a>(table: &Table, row: &'a Row, label: usize) -> Option<&'a str> {
 pub(super) fn count_values(
     table: &Table,
     columns: &[usize],
-    label: usize,
+    label: Option<usize>,
 ) -> Result<Vec<HashMap<String, usize>>> {
     let mut all = vec![HashMap::new(); columns.len()];
     table.each_row(|row| {
-        let labelled = label_of(table, row, label).is_some();
+        let labelled = label.is_none_or(|label| label_of(table, row, label).is_some());
         for (counts, &index) in all.iter_mut().zip(columns).filter(|_| labelled) {
             let text = table.markers.blanked(row.get(index));
             if !cell::is_missing(text) {
@@ -206,6 +206,8 @@ impl Survey {
     pub fn likely_markers(&self, table: &Table, numeric: &[usize]) -> Vec<Note> {
         let note = |&index: &usize| {
             let marker = self.profiles[index].outlier.found()?;
+            // A label is surveyed with its markers in it.
+            (!table.markers.blanked(&marker.to_string()).is_empty()).then_some(())?;
             Some(Note::LikelyMarker(table.column(index), marker))
         };
         numeric.iter().filter_map(note).take(3).collect()

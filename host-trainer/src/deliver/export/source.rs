@@ -4,7 +4,8 @@
 
 use crate::model::stranger::NOTICE;
 use tinyvote_firmware::scratch_size;
-use tinyvote_format::Model;
+use tinyvote_format::layout::signal::Signal;
+use tinyvote_format::{Body, Model, Task};
 
 /// C definitions whose names start with `name`. In a `header` they are `static`.
 pub fn c_source(model: &Model, name: &str, header: bool) -> String {
@@ -22,6 +23,17 @@ pub fn c_source(model: &Model, name: &str, header: bool) -> String {
         model.fingerprint(),
         scratch_size(model),
     );
+    if let Some(signal) = signal(model) {
+        for (what, _, value) in numbers(&signal) {
+            source += &format!("#define {upper}_{what} {value}u\n");
+        }
+        let factors = String::from_iter(factors(&signal).map(|factor| format!("{factor}, ")));
+        source += &format!(
+            "#define {upper}_RATE {:?}f\n\n/* A sample is each channel's reading times its factor. */\n\
+         {storage}const int32_t {name}_factors[] = {{{factors}}};\n",
+            signal.rate
+        );
+    }
     for (list, names) in name_lists(model) {
         let items: String = names.iter().map(|n| c_string(n) + ", ").collect();
         source += &format!("{storage}const char *const {name}_{list}[] = {{{items}NULL}};\n");
@@ -54,6 +66,17 @@ pub fn rust_source(model: &Model, name: &str) -> String {
         model.fingerprint(),
         scratch_size(model),
     );
+    if let Some(signal) = signal(model) {
+        for (what, meaning, value) in numbers(&signal) {
+            source += &format!("/// The {meaning}.\npub const {name}_{what}: usize = {value};\n");
+        }
+        source += &format!(
+            "/// Samples a second, or zero if that is not known.\npub const {name}_RATE: f32 = {:?};\n\
+         /// A sample is each channel's reading times its factor.\npub const {name}_FACTORS: &[i32] = &{:?};\n",
+            signal.rate,
+            Vec::from_iter(factors(&signal))
+        );
+    }
     for (list, names) in name_lists(model) {
         source += &format!(
             "/// Its {}, in order.\npub const {name}_{}: &[&str] = &{names:?};\n",
@@ -74,17 +97,44 @@ pub fn rust_source(model: &Model, name: &str) -> String {
     source + &format!("/// The model file.\n#[rustfmt::skip]\npub static {name}: {item};\n")
 }
 
+fn signal<'a>(model: &Model<'a>) -> Option<Signal<'a>> {
+    match model.body() {
+        Body::Classifier(front_end) => front_end.signal(),
+        Body::Detector(_) => None,
+    }
+}
+
+/// The name, meaning and value of each size of `signal`.
+fn numbers(signal: &Signal) -> [(&'static str, &'static str, usize); 3] {
+    [
+        (
+            "CHANNEL_COUNT",
+            "values in a sample",
+            signal.channels().len(),
+        ),
+        ("WINDOW", "samples in a window", signal.window),
+        ("HOP", "samples from one decision to the next", signal.hop),
+    ]
+}
+
+fn factors(signal: &Signal) -> impl Iterator<Item = i32> {
+    signal
+        .channels()
+        .map(|channel| 10i32.saturating_pow(channel.decimals.into()))
+}
+
 /// Whether `model` is faster if its file starts on a word.
 fn wants_a_word(model: &Model) -> bool {
     model.vote().index.is_some()
 }
 
-/// The names of the columns, of the classes, and of the categories of each nominal column.
+/// The names of the columns, of any classes and channels, and of the categories of each nominal column.
 fn name_lists<'a>(model: &Model<'a>) -> Vec<(String, Vec<&'a str>)> {
-    let mut lists = vec![
-        ("columns".into(), model.columns().map(|c| c.name).collect()),
-        ("classes".into(), model.classes().collect()),
-    ];
+    let mut lists = vec![("columns".into(), model.columns().map(|c| c.name).collect())];
+    lists.extend(
+        (model.task() != Task::Number).then(|| ("classes".into(), model.classes().collect())),
+    );
+    lists.extend(signal(model).map(|signal| ("channels".into(), signal.names().collect())));
     for (index, column) in model.columns().enumerate() {
         let list = format!("column_{index}_categories");
         lists.extend(column.categories.map(|names| (list, names.collect())));

@@ -100,7 +100,8 @@ impl View {
                     place - before as f32,
                 )
             });
-            for (channel, (gain, offset)) in (0..size.channels).zip(self.light) {
+            for (channel, (gain, offset)) in (0..size.channels).zip(self.light.into_iter().cycle())
+            {
                 let at = |x: usize, y: usize| {
                     f32::from(pixels[y * size.row() + x * size.channels + channel])
                 };

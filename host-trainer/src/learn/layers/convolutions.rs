@@ -53,10 +53,10 @@ pub struct Pass {
     pub outputs: Vec<f32>,
 }
 
-/// The size after a block.
+/// The size after a block. A picture one pixel wide is a sequence, and is halved only in length.
 pub fn after(input: Size, (channels, pools): Stage) -> Size {
     Size {
-        width: input.width >> usize::from(pools),
+        width: (input.width >> usize::from(pools)).max(1),
         height: input.height >> usize::from(pools),
         channels,
     }
@@ -318,9 +318,10 @@ fn windows(bordered: &[f32], size: Size, work: impl FnOnce(Indexed<'_>) -> Vec<f
 
 /// For each pooled pixel of `length` values of pictures, where each of its four starts.
 fn quarters(length: usize, size: Size) -> impl Iterator<Item = [usize; 4]> {
-    let (row, step) = (size.row(), size.channels);
+    let (row, step) = (size.row(), size.channels * usize::from(size.width > 1));
     let lines = (0..length / row).filter(move |y| y % size.height % 2 == 1);
-    let corners = lines.flat_map(move |y| (0..size.width / 2).map(move |x| y * row + 2 * x * step));
+    let corners =
+        lines.flat_map(move |y| (0..(size.width / 2).max(1)).map(move |x| y * row + 2 * x * step));
     corners.map(move |at| [at - row, at - row + step, at, at + step])
 }
 

@@ -1,6 +1,8 @@
 //! Rules, as Torre's GloBoost and AdaBoostMG grow them.
 
 pub mod adaboost_mg;
+pub mod additive;
+pub mod boxes;
 pub mod globoost;
 mod least_general;
 mod row_set;

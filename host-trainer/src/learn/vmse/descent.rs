@@ -16,6 +16,9 @@ use crate::learn::random::Random;
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
+/// A number's output is a straight line of this slope, so that its errors are the size of a class's.
+const SLOPE: f32 = 0.2;
+
 /// Labelled inputs, which are converted to floats one at a time.
 pub trait Examples: Sync {
     /// The number of inputs.
@@ -24,6 +27,10 @@ pub trait Examples: Sync {
     fn classes(&self) -> usize;
     /// The class of an example.
     fn label(&self, row: usize) -> usize;
+    /// The number that an example's one output is to give, in standard deviations, if it has no class.
+    fn value(&self, _row: usize) -> Option<f32> {
+        None
+    }
     /// Writes an example's inputs.
     fn input(&self, row: usize, input: &mut [f32]);
 }
@@ -232,6 +239,18 @@ fn run(
         let label = examples.label(row);
         examples.input(row, pass.input());
         network.forward(&mut pass);
+        if let Some(value) = examples.value(row) {
+            let (e, nu) = (
+                (SLOPE * (value - pass.sums[0])).clamp(-1.0, 1.0),
+                settings.nu(0),
+            );
+            moments[0].add(e, nu);
+            if let Some((mse, steps)) = &mut learning {
+                let delta = -2.0 * SLOPE * e * (1.0 + 2.0 * nu * (e * e - mse[0]));
+                network.backward(&pass, &[delta], settings.update, steps);
+            }
+            continue;
+        }
         for output in 0..deltas.len() {
             moments[settings.pool(output, label)].add(
                 settings.error(&pass.outputs, output, label),

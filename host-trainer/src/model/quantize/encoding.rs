@@ -67,6 +67,39 @@ pub fn fit(data: &Dataset, most_knots: usize) -> Vec<u8> {
         .collect()
 }
 
+/// The columns section for ordinary `data`: straight lines that reach far past it on both sides.
+pub fn standard(data: &Dataset) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (index, column) in data.schema.columns.iter().enumerate() {
+        let values = data
+            .rows()
+            .map(|row| row[index])
+            .filter(|cell| cell.is_finite());
+        match &column.categories {
+            Some(categories) => write::nominal_column(&mut bytes, FEATURE, categories.len() as u8),
+            None => write::numeric_column(&mut bytes, FEATURE, &knots::standard(values.collect())),
+        }
+    }
+    bytes
+}
+
+/// `section` with codes to spare for values past the ends of each numeric column.
+pub fn widened(section: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for column in Columns(section) {
+        let points = column
+            .knots
+            .iter()
+            .map(knot)
+            .map(|(bits, code)| (f32::from_bits(bits), code));
+        match column.categories() {
+            0 => write::numeric_column(&mut bytes, column.flags, &knots::widened(points.collect())),
+            count => write::nominal_column(&mut bytes, column.flags, count as u8),
+        }
+    }
+    bytes
+}
+
 /// `section` without the knots of the columns that `rules` never test, which a device then skips.
 pub fn only_tested(section: &[u8], rules: &[write::Rule]) -> Vec<u8> {
     let tests = rules.iter().flat_map(|rule| &rule.tests);
@@ -122,6 +155,8 @@ pub struct Encoded {
     pub shape: Shape,
     /// The rows in which at least one value is not missing.
     pub alive: Vec<usize>,
+    /// Each row's number to predict, if there is one, in standard deviations from the mean.
+    pub values: Vec<f32>,
     labels: Vec<u16>,
     features: Vec<i8>,
     operands: Vec<u8>,
@@ -172,9 +207,15 @@ impl Encoded {
                 .any(|&operand| operand != MISSING)
         };
         let alive = (0..data.row_count()).filter(is_alive).collect();
+        let standard = knots::moments(&data.values);
         Self {
             shape,
             alive,
+            values: data
+                .values
+                .iter()
+                .map(|value| (value - standard.0) / standard.1)
+                .collect(),
             labels: data.labels.clone(),
             features,
             operands,
@@ -211,6 +252,10 @@ impl Examples for Encoded {
 
     fn label(&self, row: usize) -> usize {
         self.labels[row].into()
+    }
+
+    fn value(&self, row: usize) -> Option<f32> {
+        self.values.get(row).copied()
     }
 
     fn input(&self, row: usize, input: &mut [f32]) {

@@ -7,6 +7,8 @@
 const TOP: f64 = 254.0;
 /// A knot is added while the line misses some value's wanted code by more than this.
 const TOLERANCE: f64 = 8.0;
+/// The [`spread`]s on each side of its mean that the line of an ordinary column spans.
+const REACH: f32 = 8.0;
 /// A line is shared if every column spans at least one part in this many of it.
 const NARROWEST_SHARE: f32 = 8.0;
 
@@ -89,6 +91,59 @@ pub fn shared(columns: impl Iterator<Item = Vec<f32>>) -> Option<[(f32, u8); 2]>
     };
     (narrowest > 0.0 && narrowest * NARROWEST_SHARE >= high - low)
         .then_some([(low, 0), (high, TOP as u8)])
+}
+
+/// The mean and the standard deviation of `values`.
+pub fn moments(values: &[f32]) -> (f32, f32) {
+    let mean = |each: &dyn Fn(f64) -> f64| {
+        values.iter().map(|&value| each(value.into())).sum::<f64>() / values.len().max(1) as f64
+    };
+    let centre = mean(&|value| value);
+    (
+        centre as f32,
+        mean(&|value| (value - centre) * (value - centre)).sqrt() as f32,
+    )
+}
+
+/// The middle of `values`, and their unit of novelty: a third of their range, or their deviation if
+/// that is more. By its deviation alone, a column that is mostly zero would raise an alarm at every
+/// other value. So that a glitch cannot blind it, the range is at most twice that of the bulk.
+pub fn spread(values: &[f32]) -> (f32, f32) {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f32::total_cmp);
+    let outer = (sorted.len() / 200).max(usize::from(sorted.len() >= 20));
+    let bulk = &sorted[outer..sorted.len() - outer];
+    let third = |some: &[f32]| some.last().map_or(0.0, |high| high / 3.0 - some[0] / 3.0);
+    let (middle, deviation) = moments(bulk);
+    match third(bulk) {
+        0.0 => (middle, third(&sorted)),
+        part => (middle, third(&sorted).min(2.0 * part).max(deviation)),
+    }
+}
+
+/// A line over [`REACH`] spreads on either side of the mean of `values`, if there are any. Where
+/// they never change, any other value is at one of its ends.
+pub fn standard(values: Vec<f32>) -> Vec<(f32, u8)> {
+    let (mean, spread) = spread(&values);
+    let reach = (REACH * spread).max(mean.abs() * 1e-4).max(1e-30);
+    let line = [
+        ((mean - reach).max(f32::MIN), 0),
+        ((mean + reach).min(f32::MAX), TOP as u8),
+    ];
+    line.into_iter().filter(|_| !values.is_empty()).collect()
+}
+
+/// `knots` in the middle half of the codes, with the others spread over as much again past each end.
+pub fn widened(mut knots: Vec<(f32, u8)>) -> Vec<(f32, u8)> {
+    if let [(low, _), .., (high, _)] = knots[..] {
+        knots
+            .iter_mut()
+            .for_each(|(_, code)| *code = 64 + *code / 2);
+        knots.insert(0, ((low - (high - low)).max(f32::MIN), 0));
+        knots.push(((high + (high - low)).min(f32::MAX), TOP as u8));
+        knots.dedup_by_key(|knot| knot.0);
+    }
+    knots
 }
 
 #[derive(Clone, Copy)]

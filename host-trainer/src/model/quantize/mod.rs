@@ -1,6 +1,6 @@
 //! From readings and float weights to the integers of a model file.
 
 pub mod encoding;
-mod knots;
+pub mod knots;
 pub mod network;
 pub mod trunk;

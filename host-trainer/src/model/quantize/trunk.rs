@@ -60,7 +60,9 @@ impl FloatTrunk {
     /// The same layers in integers, if they are within the format's limits.
     pub fn quantized(&self) -> Option<Trunk> {
         let size = self.network.blocks[0].input;
-        let pixels = vec![(-128.0 * LEVEL, 127.0 * LEVEL); size.channels];
+        // The channels of a sequence are bands, which no frame can fill.
+        let colours = if size.channels <= 3 { size.channels } else { 0 };
+        let pixels = vec![(-128.0 * LEVEL, 127.0 * LEVEL); colours];
         let mut graph = Graph::new(
             size,
             Scale {
@@ -99,9 +101,15 @@ impl FloatTrunk {
 
 /// Normalisation only scales a channel up or down, so it goes into the filter, ahead of the pooling.
 fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> Tensor {
-    let channels = block.output.channels;
+    let (channels, is_sequence) = (block.output.channels, block.input.width == 1);
     let filter = |channel: usize| {
         let (weights, bias) = block.filter(channel);
+        // Beside a sequence there is only padding.
+        let is_used = |at: usize| !is_sequence || at / block.input.channels % 3 == 1;
+        let weights = weights
+            .enumerate()
+            .filter(|&(at, _)| is_used(at))
+            .map(|(_, weight)| weight);
         let step = weights
             .clone()
             .fold(1e-3, |most: f32, weight| most.max(weight.abs()))
@@ -116,7 +124,7 @@ fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> T
         }
     };
     let wanted = |size, axis| Wanted {
-        window: [axis; 2],
+        window: [if is_sequence { Axis::default() } else { axis }, axis],
         ..Wanted::new(size, scale)
     };
     let window = Axis {

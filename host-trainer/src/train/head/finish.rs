@@ -1,6 +1,8 @@
 //! The last step of training: from the members to a checked model.
 
-use super::job::{Job, Members, too_small};
+use super::describe::too_small;
+use super::job::{Job, Members};
+use super::novelty::{Guard, too_few};
 use super::outcome::Outcome;
 use super::validation;
 use crate::base::error::Result;
@@ -23,13 +25,15 @@ impl Job<'_> {
         let mut outcome = self.finish(members, progress)?;
         let (classes, sizes) = (&self.data.schema.classes, self.data.class_sizes());
         let weighted = self.class_weights.is_some() || self.threshold.is_some();
-        outcome.warnings = warning::small_classes(&sizes, classes, weighted);
+        outcome
+            .warnings
+            .extend(warning::small_classes(&sizes, classes, weighted));
         outcome
             .warnings
             .extend(match (&outcome.threshold, &outcome.held_out) {
                 // A threshold moves the answers after the vote is validated.
                 (Some(point), _) => point.warning(),
-                (None, Some(confusion)) => warning::guessing(confusion, classes),
+                (None, Some(confusion)) => warning::guessing_among(confusion, classes, self.alike),
                 (None, None) => validation::probe(self)?,
             });
         Ok(outcome)
@@ -86,41 +90,57 @@ impl Job<'_> {
         let model = self.hastened(model, &vote)?;
         let mut twin = None;
         if !networks.is_empty() {
-            vote.policy.network_gain = 0;
+            let mut rules_alone = vote.clone();
+            rules_alone.policy.network_gain = 0;
             let floats = FloatTwin {
                 networks,
                 step: scale.step,
                 zeros: scale.zeros.to_vec(),
                 clipped: quantized.clipped,
             };
-            twin = Some((floats, self.sections(&vote).finish()?));
+            twin = Some((floats, self.sections(&rules_alone).finish()?));
         }
         let mut outcome = Outcome {
-            model,
-            quantization: None,
             threshold,
-            warnings: Vec::new(),
             held_out,
             twin,
-            float_trunk: None,
+            ..Outcome::of(model)
         };
         outcome.quantization = outcome.compare(&self.data, &self.data)?;
         if let Some(comparison) = outcome.quantization.filter(|_| !self.options.force) {
             comparison.check()?;
         }
+        if let Some(share) = self.options.none_of_these {
+            let guard = Guard::new(
+                &self.data,
+                &self.encoded,
+                outcome.model.model().encoding().0,
+                self.options,
+            );
+            let (sections, point) = guard.added(self.sections(&vote), self.guard_bytes, share)?;
+            outcome.model = self.indexed(sections.finish()?, self.max_bytes + self.guard_bytes)?;
+            // The floats have no such class to compare.
+            (outcome.twin, outcome.warnings) = (None, Vec::from_iter(too_few(&point, share)));
+        }
         Ok(outcome)
     }
 
     /// `model`, whose vote is `vote`, with what makes a device quicker to the same answers.
-    fn hastened(&self, mut model: Trained, vote: &write::Vote) -> Result<Trained> {
-        let is_wide = model.model().column_count() >= PRUNED_COLUMNS;
+    pub(super) fn hastened(&self, mut model: Trained, vote: &write::Vote) -> Result<Trained> {
+        // Boxes read every column.
+        let is_wide =
+            model.model().column_count() >= PRUNED_COLUMNS && self.options.none_of_these.is_none();
         if is_wide && vote.layers.is_empty() && vote.rules.iter().all(|rule| !rule.tests.is_empty())
         {
             let columns = encoding::only_tested(model.model().encoding().0, &vote.rules);
             model = self.sections(vote).with(tag::COLUMNS, columns).finish()?;
         }
+        self.indexed(model, self.max_bytes)
+    }
+
+    fn indexed(&self, model: Trained, max_bytes: usize) -> Result<Trained> {
         Ok(
-            match write::with_index(&model.model(), self.encoded.rows().operands, self.max_bytes) {
+            match write::with_index(&model.model(), self.encoded.rows().operands, max_bytes) {
                 Some(file) => Trained::from_bytes(file)?,
                 None => model,
             },
@@ -128,7 +148,7 @@ impl Job<'_> {
     }
 
     /// Drops the least useful rules until the file fits.
-    fn trim(&self, vote: &mut write::Vote) -> Result<()> {
+    pub(super) fn trim(&self, vote: &mut write::Vote) -> Result<()> {
         let shape = self.encoded.shape;
         loop {
             let mut sized = vote.clone();
@@ -141,7 +161,10 @@ impl Job<'_> {
             };
             let least = usize::from(vote.layers.is_empty());
             if vote.rules.len() <= least {
-                return Err(too_small(self.max_bytes, size));
+                return Err(too_small(
+                    self.max_bytes + self.guard_bytes,
+                    size + self.guard_bytes,
+                ));
             }
             while vote.rules.len() > least
                 && let Some(rule) = vote.rules.pop()

@@ -1,12 +1,14 @@
 //! One run of training, in three steps so that the middle one can be shared out:
 //! prepare, learn the independent members, and finish. The last is in `finish.rs`.
 
+use super::describe::{describe, max_bytes, too_small};
+use super::novelty;
 use super::plan::{INNER_FOLDS, KNOTS, Plan, network_bytes};
 use super::threshold::Threshold;
-use crate::train::options::{Method, Options, SLOT_BYTES};
+use crate::train::options::{Method, Options};
 
 use crate::base::progress::Progress;
-use crate::data::{Dataset, FrontEnd};
+use crate::data::{Dataset, FrontEnd, Task};
 use crate::learn::random::Random;
 use crate::learn::rules::rule::{Coverage, Rule};
 use crate::learn::rules::selection::{self, Chosen};
@@ -14,15 +16,16 @@ use crate::learn::rules::{adaboost_mg, globoost};
 use crate::learn::split;
 use crate::learn::vmse::bagging::{Bag, Member};
 use crate::model::quantize::encoding::{self, Encoded};
+use crate::model::quantize::{knots, network::ONE};
 use crate::model::sections::Sections;
 
-use crate::base::error::{Error, Result, TrainFault};
+use crate::base::error::{Result, TrainFault};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::{borrow::Cow, ops::Range};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::vote::{NoRule, Policy, Shape};
-use tinyvote_format::{Provenance, limits, write};
+use tinyvote_format::write;
 
 /// Rules are chosen and ordered on at most this many rows.
 const JUDGING_ROWS: usize = 20_000;
@@ -47,8 +50,12 @@ pub struct Job<'a> {
     /// Each row's inner fold.
     pub folds: Vec<usize>,
     pub threshold: Option<Threshold>,
+    /// The rows that are worth one independent example: for a signal, the windows of a recording.
+    pub alike: f64,
     sections: Sections,
+    /// The budget without that of the boxes for "none of these", which is the next.
     pub max_bytes: usize,
+    pub guard_bytes: usize,
 }
 
 impl<'a> Job<'a> {
@@ -56,20 +63,37 @@ impl<'a> Job<'a> {
     pub fn prepare(all: &'a Dataset, options: &'a Options, front_end: &FrontEnd) -> Result<Self> {
         all.check()?;
         let classes = all.schema.classes.len();
-        options.check(classes)?;
+        options.check(&all.schema)?;
         let (data, threshold) = Threshold::hold_out(all, options)?;
         let class_weights = options.class_weights(&data)?;
-        let max_bytes = options
-            .max_bytes
-            .unwrap_or_else(|| match front_end.trunk() {
-                Some(trunk) => (trunk.section().len() + SLOT_BYTES / 2).min(limits::MODEL_BYTES),
-                None => SLOT_BYTES,
-            });
+        let is_number = all.schema.task == Task::Number;
+        let alike = match (front_end, &data.groups) {
+            (FrontEnd::Signal(_), Some(groups)) => {
+                groups.len() as f64 / split::units(groups.len(), Some(groups)).len() as f64
+            }
+            _ => 1.0,
+        };
+        let fit = |most: usize| match options.none_of_these {
+            Some(_) => encoding::widened(&encoding::fit(&data, most)),
+            None => encoding::fit(&data, most),
+        };
+        let plainest = fit(2);
+        let shape = encoding::shape(&plainest, classes)?;
+        let all_bytes = max_bytes(&all.schema, options, front_end);
+        let trunk_bytes = front_end.trunk().map_or(0, |trunk| trunk.section().len());
+        let guard_bytes = (options.none_of_these).map_or(0, |_| {
+            novelty::share_of(all_bytes.saturating_sub(trunk_bytes), shape)
+        });
+        let max_bytes = all_bytes.saturating_sub(guard_bytes);
 
-        let described = describe(all, options, front_end.into());
+        let mut described = describe(all, options, front_end.into());
+        if is_number {
+            let (centre, deviation) = knots::moments(&data.values);
+            described = described.with(tag::NUMBER, write::number(centre, deviation / ONE as f32));
+        }
         let offsets = vec![
             1;
-            if class_weights.is_some() || threshold.is_some() {
+            if class_weights.is_some() || threshold.is_some() || is_number {
                 classes
             } else {
                 0
@@ -88,15 +112,13 @@ impl<'a> Job<'a> {
                 .size()
         };
         // Knots beyond the two that a column needs get a share of what the vote could have had.
-        let plainest = encoding::fit(&data, 2);
-        let shape = encoding::shape(&plainest, classes)?;
         let fixed = options.hidden.or(options.bags).map_or(0, |_| {
             options.bags.unwrap_or(1) * network_bytes(shape, options.hidden.unwrap_or(1))
         });
         let spare = max_bytes.saturating_sub(size(&plainest) + fixed + 512) * 3 / 20;
         let richer = KNOTS
             .iter()
-            .map(|&most| encoding::fit(&data, most))
+            .map(|&most| fit(most))
             .find(|columns| columns.len() <= plainest.len() + spare);
         let columns = richer.unwrap_or(plainest);
 
@@ -106,7 +128,7 @@ impl<'a> Job<'a> {
 
         let plan = Plan::new(
             options,
-            shape,
+            (shape, is_number),
             data.row_count(),
             max_bytes.saturating_sub(size(&columns) + SLACK),
         );
@@ -114,8 +136,11 @@ impl<'a> Job<'a> {
         // Too large by far is known before any training; the last bytes are settled in `finish`.
         if network_bytes > max_bytes {
             return Err(too_small(
-                max_bytes,
-                size(&columns) + network_bytes + prefix_growth(empty_vote.len(), network_bytes),
+                all_bytes,
+                guard_bytes
+                    + size(&columns)
+                    + network_bytes
+                    + prefix_growth(empty_vote.len(), network_bytes),
             ));
         }
         let random = &mut Random::new(options.seed, "inner folds", 0);
@@ -124,6 +149,7 @@ impl<'a> Job<'a> {
         let sections = described.with(tag::COLUMNS, columns);
         Ok(Self {
             options,
+            alike,
             data,
             encoded,
             plan,
@@ -132,6 +158,7 @@ impl<'a> Job<'a> {
             threshold,
             sections,
             max_bytes,
+            guard_bytes,
         })
     }
 
@@ -152,7 +179,7 @@ impl<'a> Job<'a> {
         Members { rules, networks }
     }
 
-    fn networks(&self, bags: Range<usize>, progress: &dyn Progress) -> Vec<Member> {
+    pub(super) fn networks(&self, bags: Range<usize>, progress: &dyn Progress) -> Vec<Member> {
         // Showing a rare class its full weight would swamp an epoch; the offsets do the rest.
         let weights = self
             .class_weights
@@ -244,42 +271,9 @@ impl<'a> Job<'a> {
     }
 }
 
-/// The names and provenance of the model.
-fn describe(data: &Dataset, options: &Options, extra: Sections) -> Sections {
-    let schema = &data.schema;
-    let columns = schema.columns.iter().flat_map(|column| {
-        [&column.name]
-            .into_iter()
-            .chain(column.categories.iter().flatten())
-    });
-    let names = write::names(
-        &schema.label,
-        schema.classes.iter().map(String::as_str),
-        columns.map(String::as_str),
-    );
-    let method = options.method.name();
-    let mut provenance = Provenance::default();
-    (provenance.method, provenance.terms) = (&method, options.terms.as_deref().unwrap_or_default());
-    (provenance.seed, provenance.examples, provenance.data_hash) =
-        (options.seed, data.row_count() as u32, data.hash());
-    extra.with(tag::NAMES, names).with_provenance(provenance)
-}
-
 /// How much the two length prefixes around the networks grow, in a vote of `empty` bytes.
 fn prefix_growth(empty: usize, networks: usize) -> usize {
     let prefix = |length: usize| write::record(&length).len();
     let inner = prefix(networks) - 1;
     inner + prefix(empty + inner + networks) - prefix(empty)
-}
-
-/// The error for a budget of `max_bytes`, where the options need `smallest`.
-pub fn too_small(max_bytes: usize, smallest: usize) -> Error {
-    match smallest > limits::MODEL_BYTES {
-        true => TrainFault::TooLarge(smallest),
-        false => TrainFault::TooSmall {
-            max_bytes,
-            smallest,
-        },
-    }
-    .into()
 }

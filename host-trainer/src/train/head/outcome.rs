@@ -17,6 +17,8 @@ pub struct Outcome {
     pub quantization: Option<Comparison>,
     /// What the threshold gave, if one was asked for.
     pub threshold: Option<OperatingPoint>,
+    /// For a number, the R2 of its parts on the rows that each did not learn from.
+    pub held_out_r2: Option<f64>,
     /// Why the model should not be trusted, if there is cause.
     pub warnings: Vec<Warning>,
     /// The answers on rows that were not learnt from, if the vote was validated.
@@ -28,6 +30,20 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// That of a `model` on which nothing has been measured yet.
+    pub(super) fn of(model: Trained) -> Self {
+        Self {
+            model,
+            quantization: None,
+            threshold: None,
+            held_out_r2: None,
+            warnings: Vec::new(),
+            held_out: None,
+            twin: None,
+            float_trunk: None,
+        }
+    }
+
     /// Float against integer on `data`, if the model has networks. `unrounded` is the same rows
     /// from a front end of floats.
     pub(crate) fn compare(

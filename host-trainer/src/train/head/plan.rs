@@ -29,10 +29,21 @@ pub struct Plan {
 
 impl Plan {
     /// The plan for `rows` rows, with `free` bytes for networks and rules.
-    pub fn new(options: &Options, shape: Shape, rows: usize, free: usize) -> Self {
+    pub fn new(
+        options: &Options,
+        (shape, is_number): (Shape, bool),
+        rows: usize,
+        free: usize,
+    ) -> Self {
         let method = options.method;
         let (bags, hidden) = if method.has_networks() {
-            networks(options, shape, rows, free)
+            // A curve takes more units than a boundary does.
+            networks(
+                options,
+                shape,
+                if is_number { 4 * rows } else { rows },
+                free,
+            )
         } else {
             (0, 0)
         };
@@ -58,11 +69,13 @@ impl Plan {
         };
         let rounds = match method {
             Method::Mlp => 0,
+            _ if is_number => options.rounds.unwrap_or((4 * rows).clamp(500, 3000)),
             Method::Auto | Method::Cnn => options.rounds.unwrap_or((2 * rows).clamp(1000, 3000)),
             _ => options.rounds.unwrap_or(1000),
         };
         // Past these sizes, more rules slowed the vote without lowering its error.
         let useful = match method {
+            _ if is_number => usize::MAX,
             Method::Auto | Method::Cnn if !options.all_rules => (24 * rows).max(6000),
             Method::Globoost if !options.all_rules => (10 * rows).max(6000),
             _ => usize::MAX,

@@ -67,7 +67,7 @@ pub fn probe(job: &Job<'_>) -> Result<Option<Warning>> {
             confusion[usize::from(label)][usize::from(decision.class.0)] += 1;
         }
         judged += held.row_count();
-        warning = warning::guessing(&confusion, classes);
+        warning = warning::guessing_among(&confusion, classes, job.alike);
         let seen = |(answers, &size): (&Vec<usize>, &usize)| {
             size < FEW_ROWS || answers.iter().sum::<usize>() >= FEW_ROWS
         };

@@ -5,14 +5,14 @@ use super::shape::{SIDES, Shape};
 use crate::base::error::{Error, Result, TrainFault};
 use crate::base::progress::Progress;
 use crate::data::pictures::{self, folders::fitting_size};
-use crate::data::{Dataset, Examples, FrontEnd, Raw, Schema};
+use crate::data::{Dataset, Examples, FrontEnd, Raw, Schema, Task};
 use crate::learn::layers::augment::{Album, Augmentation};
 use crate::learn::layers::muon::{BATCH, Course};
 use crate::learn::{random::Random, split};
 use crate::measure::warning::{self, Confusion, Warning};
 use crate::measure::{Comparison, answers::Answers};
 use crate::model::quantize::trunk::FloatTrunk;
-use crate::train::head::{Job, Outcome, threshold_split};
+use crate::train::head::{Head, Outcome, threshold_split};
 use crate::train::options::{Method, Options, SLOT_BYTES};
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ const SAMPLES: (usize, usize) = (40, 1000);
 
 /// A trunk that has been trained, and what it makes of its pictures.
 pub struct Learnt {
-    front_end: FrontEnd,
+    pub front_end: FrontEnd,
     data: Dataset,
     /// The same rows from its floats.
     unrounded: Dataset,
@@ -51,13 +51,14 @@ pub fn learn_trunk(
 ) -> Result<Option<Learnt>> {
     let may = matches!(options.method, Method::Auto | Method::Cnn)
         && !options.no_cnn
-        && examples.front_end.trunk().is_none();
+        && examples.front_end.trunk().is_none()
+        && examples.dataset.schema.task == Task::Classes;
     let (Raw::Frames(paths, opening), true) = (examples.raw(), may) else {
         return Ok(options.check_without_convolutions().map(|()| None)?);
     };
     let (data, is_open) = (&examples.dataset, options.method == Method::Auto);
     data.check()?;
-    options.check(data.schema.classes.len())?;
+    options.check(&data.schema)?;
     let shape = match Shape::choose(
         &inputs(paths, opening, options)?,
         options,
@@ -93,12 +94,7 @@ pub fn learn_trunk(
             symmetries: 0,
             distorts: true,
         },
-        batches: match options.epochs {
-            Some(epochs) => (epochs * rows.len()).div_ceil(BATCH),
-            None => (EPOCHS * rows.len() / BATCH)
-                .max(FEWEST_BATCHES)
-                .min((EFFORT / shape.multiplications) as usize / BATCH + 1),
-        },
+        batches: batches(rows.len(), &shape, options),
         seed: options.seed,
     };
     let batches = (course.batches / PILOT_SHORTER)
@@ -140,6 +136,16 @@ pub fn learn_trunk(
         progress,
     )
     .map(Some)
+}
+
+/// The batches in which a network of this `shape` learns so many `rows`.
+pub fn batches(rows: usize, shape: &Shape, options: &Options) -> usize {
+    match options.epochs {
+        Some(epochs) => (epochs * rows).div_ceil(BATCH),
+        None => (EPOCHS * rows / BATCH)
+            .max(FEWEST_BATCHES)
+            .min((EFFORT / shape.multiplications) as usize / BATCH + 1),
+    }
 }
 
 /// The sizes that the network may see the pictures at.
@@ -196,7 +202,11 @@ fn pixels(paths: &[PathBuf], opening: &pictures::Options, size: Size) -> Result<
 }
 
 /// Divides `rows` into those that pilots learn from and those that judge them.
-fn validation_split(data: &Dataset, rows: &[usize], options: &Options) -> (Vec<usize>, Vec<usize>) {
+pub fn validation_split(
+    data: &Dataset,
+    rows: &[usize],
+    options: &Options,
+) -> (Vec<usize>, Vec<usize>) {
     let (some, random) = (
         data.select(rows),
         &mut Random::new(options.seed, "pilots", 0),
@@ -221,26 +231,23 @@ fn rival(
     options: &Options,
     progress: &dyn Progress,
 ) -> usize {
-    let options = Options {
-        force: true,
-        recall: None,
-        false_alarms: None,
-        positive: None,
-        ..options.clone()
-    };
     let (learning, held) = (
         examples.dataset.select(learning),
         examples.dataset.select(held),
     );
-    let outcome = Job::prepare(&learning, &options, &examples.front_end)
-        .and_then(|job| job.finish(job.learn(0, 1, progress), progress));
+    let outcome = Head {
+        progress,
+        judges: false,
+    }
+    .fit(&learning, &options.for_trial(), &examples.front_end);
     // Pixels that no head can be trained on are no rival.
     (outcome.and_then(|outcome| Answers::new(&outcome.model, &held)))
         .map_or(usize::MAX, |answers| answers.wrong())
 }
 
 impl Learnt {
-    fn new(
+    /// Quantizes `floats`, and runs the pictures of `album`, which are the rows of `data`, through them.
+    pub fn new(
         floats: FloatTrunk,
         album: Album<'_>,
         data: &Dataset,
@@ -280,19 +287,15 @@ impl Learnt {
         })
     }
 
-    /// The whole model, where `head` does the job of the head.
-    pub fn finish(
-        self,
-        options: &Options,
-        head: impl Fn(&Job<'_>) -> Result<Outcome>,
-    ) -> Result<Outcome> {
+    /// The whole model.
+    pub fn finish(self, options: &Options, head: Head<'_>) -> Result<Outcome> {
         let options = Options {
             method: Method::Cnn,
             max_bytes: options.max_bytes.or(Some(SLOT_BYTES)),
             epochs: None,
             ..options.clone()
         };
-        let mut outcome = head(&Job::prepare(&self.data, &options, &self.front_end)?)?;
+        let mut outcome = head.fit(&self.data, &options, &self.front_end)?;
         outcome.quantization = outcome.compare(&self.data, &self.unrounded)?;
         if let Some(comparison) = outcome.quantization.filter(|_| !options.force) {
             comparison.check()?;

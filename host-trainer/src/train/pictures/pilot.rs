@@ -60,7 +60,7 @@ pub fn pilot(course: Course<'_>, held: &[usize], progress: &dyn Progress) -> Pil
 }
 
 /// The mean cross-entropy, and the answers.
-fn judge(
+pub fn judge(
     network: &Network,
     course: &Course<'_>,
     held: &[usize],

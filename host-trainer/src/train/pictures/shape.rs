@@ -15,6 +15,8 @@ use tinyvote_format::layout::layer::Size;
 pub const SIDES: [u16; 5] = [48, 40, 32, 24, 16];
 /// The channels of each block of the usual network, and of a shallow one for small budgets.
 const CHANNELS: [&[usize]; 2] = [&[16, 24, 32, 48, 64], &[16, 32, 64]];
+/// Those of a network over a sequence, each of whose blocks but the last halves it.
+const SEQUENCE: [&[usize]; 2] = [&[48, 48, 64, 64], &[48, 64, 64]];
 /// Their channels are scaled by these many eighths.
 const EIGHTHS: [usize; 11] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16];
 
@@ -45,7 +47,10 @@ impl Shape {
                 3 => [8, 4, usize::MAX][index],
                 _ => [15, 24, 7, 8, usize::MAX][index],
             };
-            let pools = size.width.max(size.height) > longest && size.width.min(size.height) >= 4;
+            let pools = match input.width {
+                1 => size.height >= 8 && index + 1 < channels.len(),
+                _ => size.width.max(size.height) > longest && size.width.min(size.height) >= 4,
+            };
             stages.push(((usual * eighths / 8).next_multiple_of(LANES), pools));
             size = after(size, stages[index]);
         }
@@ -81,7 +86,10 @@ impl Shape {
 
     /// The largest network on any of these `inputs` that the options allow.
     pub fn choose(inputs: &[Size], options: &Options, classes: &[String]) -> Result<Self> {
-        let depths = |input: &Size| CHANNELS.map(|channels| (*input, channels));
+        let depths = |input: &Size| {
+            let usual = if input.width == 1 { SEQUENCE } else { CHANNELS };
+            usual.map(|channels| (*input, channels))
+        };
         let shapes = inputs
             .par_iter()
             .flat_map_iter(depths)

@@ -43,6 +43,10 @@ fn look(model: &Model<'static>) -> Result<(), Error> {
     black_box(classifier.advance(Input::Frame(&frame), black_box(1))?);
     black_box(classifier.classify_traced(Input::Frame(&frame), |step| _ = black_box(step))?);
     black_box(classifier.outputs());
+    black_box(classifier.push::<i16>(black_box(&[]))?);
+    classifier.restart();
+    black_box(model.value(&classifier.decide()));
+    classifier.outside().for_each(|far| _ = black_box(far));
     black_box(classifier.decide_traced(|step| _ = black_box(step)));
 
     let (size, options) = black_box(((1, 1), Options::default()));

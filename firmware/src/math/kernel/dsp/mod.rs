@@ -4,6 +4,7 @@ pub(super) mod cpu;
 
 pub(super) mod convolve;
 mod dense;
+mod fft;
 mod index;
 mod number;
 mod pyramid;
@@ -12,6 +13,7 @@ mod scan;
 
 pub use super::portable::*;
 pub use dense::{layer, sum};
+pub use fft::{extent, join, split, square, taper};
 pub use index::sift;
 pub use number::{along, numbers};
 pub use pyramid::{blend, halve, interpolate};

@@ -2,6 +2,7 @@
 
 pub(super) mod convolve;
 mod dense;
+pub(super) mod fft;
 mod index;
 mod number;
 pub(super) mod paired;
@@ -10,6 +11,7 @@ mod rules;
 mod scan;
 
 pub use dense::{layer, sum};
+pub use fft::{FRACTION, Level, extent, join, split, square, taper, transformable};
 pub use index::sift;
 #[cfg(kernel = "thumb1")]
 pub(super) use index::{DE_BRUIJN, RULE_OF};

@@ -2,6 +2,7 @@
 
 pub(super) mod convolve;
 mod dense;
+mod fft;
 mod index;
 mod number;
 mod pyramid;
@@ -10,6 +11,7 @@ mod scan;
 
 pub use super::portable::*;
 pub use dense::layer;
+pub use fft::{extent, join, split, taper};
 pub use index::sift;
 pub use number::numbers;
 pub use pyramid::{blend, halve, interpolate};

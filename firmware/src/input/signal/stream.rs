@@ -1,0 +1,96 @@
+//! The samples that a device has been given, kept in the caller's scratch.
+
+use super::window;
+use crate::error::Error;
+use tinyvote_format::layout::signal::Signal;
+use tinyvote_format::proved::{Proved, broken, paired};
+
+/// A signal with its memory.
+///
+/// ```text
+/// | samples held: a word | window: 16 bits a value | work | features or picture |
+/// ```
+pub struct Stream<'a> {
+    /// What is measured.
+    pub signal: Signal<'a>,
+    /// The memory, which is all zero while no sample is held.
+    pub memory: &'a mut [u32],
+}
+
+impl<'a> Stream<'a> {
+    /// The words of memory for `signal`, which makes a `picture` or else a row.
+    pub fn words(signal: &Signal<'_>, picture: bool) -> usize {
+        let made = signal.features().len() * if picture { signal.frames() } else { 4 };
+        1 + window_words(signal) + window::work_words(signal) + made.div_ceil(4)
+    }
+
+    /// Keeps one `sample`, a value for each channel. Returns whether the window is now full.
+    #[inline(always)]
+    pub fn push(self, sample: impl ExactSizeIterator<Item = i32>) -> Result<bool, Error> {
+        let (channels, length) = (self.signal.channels(), self.signal.window);
+        if sample.len() != channels.len() {
+            return Err(Error::Readings {
+                have: sample.len().min(u16::MAX.into()) as u16,
+                need: channels.len() as u16,
+            });
+        }
+        let [held, rest @ ..] = self.memory else {
+            return Ok(broken());
+        };
+        let (window, mut at) = (bytemuck::cast_slice_mut(rest), *held as usize);
+        for (value, channel) in paired(sample, channels) {
+            match window.get_mut(at) {
+                Some(kept) => *kept = channel.kept(value),
+                None => broken(),
+            }
+            at += length;
+        }
+        *held += 1;
+        Ok(*held as usize == length)
+    }
+
+    /// The features of a full window, which then moves on by a hop.
+    pub fn features(self) -> &'a [i32] {
+        self.measured(|signal, samples, work, made| {
+            let values = bytemuck::cast_slice_mut(made);
+            window::features(signal, samples, work, values);
+            values
+        })
+    }
+
+    /// The picture of a full window, which then moves on by a hop.
+    pub fn picture(self) -> &'a [i8] {
+        self.measured(|signal, samples, work, made| {
+            let size = signal.features().len() * signal.frames();
+            let pixels = bytemuck::cast_slice_mut(made).get_mut(..size).proved();
+            window::picture(signal, samples, work, pixels);
+            pixels
+        })
+    }
+
+    #[inline(always)]
+    fn measured<T>(
+        self,
+        measure: impl FnOnce(&Signal<'_>, &[i16], &mut [u32], &'a mut [u32]) -> &'a [T],
+    ) -> &'a [T] {
+        let (signal, [held, rest @ ..]) = (&self.signal, self.memory) else {
+            return broken();
+        };
+        let (samples, rest) = rest.split_at_mut_checked(window_words(signal)).proved();
+        let (work, made) = rest
+            .split_at_mut_checked(window::work_words(signal))
+            .proved();
+        let samples: &mut [i16] = bytemuck::cast_slice_mut(samples);
+        let made = measure(signal, samples, work, made);
+        // One move serves all channels: what slides in from the next is overwritten in time.
+        if signal.hop < signal.window.min(samples.len()) {
+            samples.copy_within(signal.hop.., 0);
+        }
+        *held = (signal.window - signal.hop) as u32;
+        made
+    }
+}
+
+fn window_words(signal: &Signal<'_>) -> usize {
+    (signal.window * signal.channels().len()).div_ceil(2)
+}

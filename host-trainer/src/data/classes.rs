@@ -1,0 +1,182 @@
+//! The labels of files that lie in a subfolder for each class, or for each value.
+
+use super::dataset::{Dataset, Schema, Task};
+use super::names::{self, Names};
+use super::note::{FileNote, Note};
+use super::pictures::listing;
+use super::table::Roles;
+use crate::base::error::{Error, PictureFault};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+/// What data sets call their parts.
+const SPLITS: [&str; 8] = [
+    "train",
+    "training",
+    "test",
+    "testing",
+    "val",
+    "valid",
+    "validation",
+    "dev",
+];
+
+type Result<T, E = PictureFault> = std::result::Result<T, E>;
+
+/// Some files, and notes on what was passed over among them.
+pub(crate) type Listed = (Vec<PathBuf>, Vec<Note>);
+
+/// The labels of the files at `paths` in `folder`, as a dataset that has no columns yet. The classes
+/// are those of `like`, if it is given.
+pub(crate) fn training(
+    folder: &Path,
+    paths: &[PathBuf],
+    (roles, like): (&Roles, Option<&Schema>),
+    notes: &mut Vec<Note>,
+) -> Result<Dataset, Error> {
+    let mut sort = || {
+        // Ordinary examples need no subfolder.
+        let loose = (roles.task == Task::Novelty && roles.ordinary.is_none()).then_some("ordinary");
+        let files = labelled(folder, paths, loose)?;
+        let found = files
+            .iter()
+            .map(|(_, class)| names::category(class).into_owned());
+        let mut classes = Vec::from_iter(BTreeSet::from_iter(found));
+        names::sort_categories(&mut classes);
+        match like.filter(|like| like.task == Task::Classes) {
+            Some(like) => classes = like.classes.clone(),
+            None => {
+                check_splits(&classes)?;
+                notes.extend(names::twins(&classes).map(|names| Note::Twins {
+                    column: None,
+                    names,
+                }));
+                let empty = empty_classes(folder, paths);
+                notes.extend(empty.iter().map(|path| FileNote::EmptyClass.on(path)));
+            }
+        }
+        let mut data = Dataset::new(
+            Schema::new(Vec::new(), "folder", classes),
+            Vec::new(),
+            Vec::new(),
+        );
+        if roles.task == Task::Number {
+            data.schema.task = Task::Number;
+        }
+        add_labels(&mut data, &files)?;
+        data.groups = roles
+            .group
+            .as_ref()
+            .map(|_| groups(folder, &files))
+            .transpose()?;
+        Ok(data)
+    };
+    sort().map_err(|fault: PictureFault| Error::read(folder, fault))
+}
+
+/// The files that `list` finds in `inputs`. If they are `labelled`, each input is a folder with a
+/// subfolder for each class, or for novelty of ordinary files, and the dataset, which has no cells, has their labels.
+pub(crate) fn matching(
+    inputs: &[PathBuf],
+    list: impl Fn(&Path) -> Result<Listed, Error>,
+    schema: &Schema,
+    labelled: bool,
+) -> Result<(Dataset, Listed), Error> {
+    let (mut data, mut all) = (
+        Dataset::new(schema.clone(), Vec::new(), Vec::new()),
+        Listed::default(),
+    );
+    for input in inputs {
+        let (files, notes) = list(input)?;
+        if labelled {
+            let loose = schema.is_only_novelty().then(|| &*schema.classes[0]);
+            let found = self::labelled(input, &files, loose)
+                .and_then(|found| add_labels(&mut data, &found));
+            found.map_err(|fault| Error::read(input, fault))?;
+        }
+        all.0.extend(files);
+        all.1.extend(notes);
+    }
+    Ok((data, all))
+}
+
+/// The `files` of `folder`, each with its subfolder's name, or else with the class of `loose` ones.
+fn labelled(
+    folder: &Path,
+    files: &[PathBuf],
+    loose: Option<&str>,
+) -> Result<Vec<(PathBuf, String)>> {
+    let label = |path: &PathBuf| {
+        let mut below = path.iter().skip(folder.iter().count());
+        let class = below.next().filter(|_| below.next().is_some());
+        let class = class.map(|class| names::tidy(&class.to_string_lossy()).into_owned());
+        let class = class.or(loose.map(String::from));
+        Ok((
+            path.clone(),
+            class.ok_or_else(|| PictureFault::NoClass(path.clone()))?,
+        ))
+    };
+    files.iter().map(label).collect()
+}
+
+/// Appends the class of each of `files` to `data`, or its value.
+fn add_labels(data: &mut Dataset, files: &[(PathBuf, String)]) -> Result<()> {
+    let (schema, classes) = (&data.schema, Names::new(&data.schema.classes));
+    for (_, name) in files {
+        if schema.task == Task::Number {
+            let value = name.parse().ok().filter(|value: &f32| value.is_finite());
+            data.values
+                .push(value.ok_or_else(|| PictureFault::NotANumber(name.clone()))?);
+            data.labels.push(0);
+        } else {
+            let class = classes
+                .find(name)
+                .map(|class| class as u16)
+                .or(schema.other_class());
+            let unknown = || PictureFault::UnknownClass(name.clone(), schema.classes.clone());
+            data.labels.push(class.ok_or_else(unknown)?);
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a data set's top folder, whose `train` and `test` would be learnt as classes.
+fn check_splits(classes: &[String]) -> Result<()> {
+    let is_split = |class: &String| SPLITS.contains(&names::fold(class).as_str());
+    match classes.iter().all(is_split) {
+        true => Err(PictureFault::Splits(classes.into())),
+        false => Ok(()),
+    }
+}
+
+/// The subfolders of `folder` that have none of the `files`.
+fn empty_classes(folder: &Path, files: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let depth = folder.iter().count();
+    let used: HashSet<_> = files
+        .iter()
+        .filter_map(|path| path.iter().nth(depth))
+        .collect();
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let unused = entries.filter(|entry| {
+        let name = entry.file_name();
+        !used.contains(&*name) && !listing::is_passed_over(&name)
+    });
+    unused
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .collect()
+}
+
+/// A number for each of `files`, by the name of the folder below its class's.
+fn groups(folder: &Path, files: &[(PathBuf, String)]) -> Result<Vec<u32>> {
+    let mut numbers = BTreeMap::new();
+    let number = |(path, _): &(PathBuf, String)| {
+        let name = path
+            .parent()
+            .and_then(|above| above.iter().nth(folder.iter().count() + 1));
+        let name = name.ok_or_else(|| PictureFault::NoGroup(path.clone()))?;
+        let next = numbers.len() as u32;
+        Ok(*numbers.entry(name.to_owned()).or_insert(next))
+    };
+    files.iter().map(number).collect()
+}

@@ -1,0 +1,178 @@
+//! One file of a signal, in its own units.
+
+use super::clock::{self, Before};
+use super::wav;
+use crate::base::error::{ReadFault, SignalFault};
+use crate::base::file::has_ending;
+use crate::data::note::{FileNote, Note};
+use crate::data::table;
+use std::path::{Path, PathBuf};
+use tinyvote_format::limits;
+
+/// The endings of WAV files, of tables, and of sound that must be converted.
+pub(super) const ENDINGS: [&[&str]; 3] = [
+    &["wav", "wave"],
+    &["csv", "tsv"],
+    &[
+        "mp3", "m4a", "aac", "ogg", "opus", "flac", "aif", "aiff", "wma",
+    ],
+];
+
+/// A recording that a program holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Samples {
+    /// The names of its channels, or nothing if they are known by their order.
+    pub names: Vec<String>,
+    /// The values in a sample.
+    pub channels: usize,
+    /// Sample after sample. NaN is missing.
+    pub values: Vec<f32>,
+}
+
+impl Samples {
+    /// Samples of so many `channels`, which have no names.
+    pub fn new(channels: usize, values: Vec<f32>) -> Self {
+        Self {
+            names: Vec::new(),
+            channels,
+            values,
+        }
+    }
+}
+
+/// A recording as it was read.
+pub(crate) struct Take {
+    pub path: PathBuf,
+    pub samples: Samples,
+    pub rate: Option<f32>,
+    /// Whether it is a WAV file, whose numbers are 16-bit samples.
+    pub is_wav: bool,
+    /// The column that gave the rate.
+    pub clock: Option<table::Clock>,
+    /// The samples that follow a jump in time.
+    pub jumps: Vec<usize>,
+    /// The columns that are not channels.
+    pub others: Vec<String>,
+    pub notes: Vec<Note>,
+}
+
+impl Take {
+    /// The recording of `samples`, which is called by `path`.
+    pub fn new(path: PathBuf, samples: Samples) -> Result<Self, ReadFault> {
+        let Samples {
+            names,
+            channels,
+            values,
+        } = &samples;
+        let is_named = names.is_empty() || names.len() == *channels;
+        if !(1..=limits::CHANNELS).contains(channels) || !is_named || values.len() % channels != 0 {
+            Err(SignalFault::ChannelCount(*channels))?;
+        }
+        Ok(Self {
+            path,
+            samples,
+            rate: None,
+            is_wav: false,
+            clock: None,
+            jumps: Vec::new(),
+            others: Vec::new(),
+            notes: Vec::new(),
+        })
+    }
+
+    /// Reads a WAV file or a table, without the columns to `ignore`.
+    pub fn read(
+        path: &Path,
+        options: &table::Options,
+        ignore: &[String],
+    ) -> Result<Self, ReadFault> {
+        if has_ending(path, ENDINGS[2]) {
+            Err(SignalFault::Compressed)?;
+        }
+        if has_ending(path, ENDINGS[0]) {
+            let sound = wav::read(path)?;
+            return Ok(Self {
+                rate: Some(sound.rate),
+                is_wav: true,
+                notes: sound.notes.iter().map(|note| note.on(path)).collect(),
+                ..Self::new(path.into(), Samples::new(sound.channels, sound.values))?
+            });
+        }
+        let table = table::channels(path, options, ignore)?;
+        let samples = Samples {
+            channels: table.names.len(),
+            names: table.names,
+            values: table.values,
+        };
+        let named = |note| match note {
+            Note::CutRow(_) => FileNote::CutSound.on(path),
+            note => note,
+        };
+        let mut take = Self {
+            others: table.others,
+            notes: table.notes.into_iter().map(named).collect(),
+            ..Self::new(path.into(), samples)?
+        };
+        if let Some((clock, times)) = table.times {
+            take.keep_time(&times);
+            take.clock = Some(clock);
+        }
+        Ok(take)
+    }
+
+    /// Finds the rate and the gaps from each sample's time, and puts missing samples for lost rows.
+    fn keep_time(&mut self, times: &[f64]) {
+        let (rate, before) = clock::read(times);
+        let (channels, mut values) = (self.samples.channels, Vec::new());
+        for (sample, before) in self
+            .samples
+            .values
+            .chunks(channels)
+            .zip([Before::Lost(0)].into_iter().chain(before))
+        {
+            match before {
+                Before::Lost(lost) => values.resize(values.len() + lost * channels, f32::NAN),
+                Before::Gap => self.jumps.push(values.len() / channels),
+            }
+            values.extend(sample);
+        }
+        (self.rate, self.samples.values) = (rate, values);
+    }
+
+    /// Whether a channel nearly always rises, as a counter or a clock does even if it wraps.
+    pub fn counts(&self, index: usize) -> bool {
+        let pairs = self.channel(index).zip(self.channel(index).skip(1));
+        let (all, rises) = pairs.fold((0, 0), |(all, rises), (a, b)| {
+            (all + 1, rises + usize::from(b > a))
+        });
+        all > 20 && 100 * rises >= 99 * all
+    }
+
+    /// The values of one channel that are there.
+    pub fn channel(&self, index: usize) -> impl Iterator<Item = f32> + Clone {
+        let all = self
+            .samples
+            .values
+            .iter()
+            .skip(index)
+            .step_by(self.samples.channels);
+        all.copied().filter(|value| value.is_finite())
+    }
+
+    /// Whether a channel that has many levels is often at its highest or its lowest.
+    pub fn clipping(&self) -> Option<Note> {
+        let clips = |index: usize| {
+            let mut values = Vec::from_iter(self.channel(index));
+            values.sort_unstable_by(f32::total_cmp);
+            let runs = Vec::from_iter(values.chunk_by(|a, b| a == b).map(<[f32]>::len));
+            // A sine lingers near its peak too, but not at one value of many.
+            let often =
+                |end: usize, next: usize| runs[end] > 8.max(values.len() / 200).max(8 * runs[next]);
+            runs.len() > 50 && (often(0, 1) || often(runs.len() - 1, runs.len() - 2))
+        };
+        (0..self.samples.channels)
+            .any(clips)
+            .then(|| FileNote::Clipped.on(&self.path))
+    }
+}
