@@ -10,6 +10,7 @@ import os
 import resource
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable
@@ -215,6 +216,74 @@ def scale(bench: Bench) -> None:
     show("auto on 50 columns", rows, means=False)
 
 
+def signals(bench: Bench) -> None:
+    """The defaults on each set of recordings, and what a window costs."""
+    rows = {}
+    for name, options in [
+        ("spoken-digits", ""),
+        ("exercises", "--rate 50"),
+        ("bearings", ""),
+    ]:
+        with tarfile.open(bench.data / "signals" / f"{name}.tar.gz") as archive:
+            archive.extractall(bench.scratch, filter="data")
+        trained = bench.train(bench.scratch / name / "train", options)
+        test = bench.scratch / name / "test"
+        rows[name] = {
+            "test error %": bench.run("eval", bench.model, test)["error_pct"],
+            "bytes": trained["model_bytes"],
+            "scratch": trained["scratch_bytes"],
+            "CPU, s": trained["cpu_seconds"],
+        }
+        some = files(test, "*/*")[::10]
+        for core in CORES:
+            cost = bench.run("bench", bench.model, *some, "--device", f"qemu:{core}")
+            rows[name][f"{core}, M a second"] = cost["instructions_a_second"] / 1e6
+    show("signals", rows, means=False)
+
+
+def numbers(bench: Bench) -> None:
+    """Cross-validation on the regression tables."""
+    rows = {}
+    for table in files(bench.data / "tables/regression", "*.arff"):
+        folds = table.with_suffix(".folds")
+        cv = bench.run("cv", table, "--task", "number", "--folds", folds)
+        rows[table.stem] = {"R2, %": 100 * cv["r2"], "bytes": cv["model_bytes"]}
+    show("cv --task number", rows)
+
+
+def novelty(bench: Bench) -> None:
+    """Every other row of the largest class trains, and all other rows test."""
+    rows = {}
+    for name in [
+        "ecoli",
+        "glass",
+        "ionosphere",
+        "pima",
+        "sonar",
+        "wine",
+        "hepatitis",
+        "crx",
+    ]:
+        frame = pd.read_csv(
+            bench.data / f"tables/uci/{name}.csv", dtype=str, keep_default_na=False
+        )
+        largest = frame["class"].mode()[0]
+        learnt = frame[frame["class"] == largest][::2]
+        learnt.to_csv(bench.scratch / "in.csv", index=False)
+        frame.drop(learnt.index).to_csv(bench.scratch / "test.csv", index=False)
+        trained = bench.train(
+            bench.scratch / "in.csv",
+            "--task novelty --false-alarms 0.05",
+        )
+        test = bench.run("eval", bench.model, bench.scratch / "test.csv")
+        rows[name] = {
+            "AUC, %": 100 * test["auc"],
+            "false alarms %": test["classes"][1]["false_alarm_pct"],
+            "bytes": trained["model_bytes"],
+        }
+    show("--task novelty", rows)
+
+
 def faces(bench: Bench) -> None:
     """The built-in face detectors."""
     print("\nfaces", flush=True)
@@ -226,7 +295,17 @@ def faces(bench: Bench) -> None:
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
-    for section in [error, instructions, fit, csv, scale, faces]
+    for section in [
+        error,
+        instructions,
+        fit,
+        csv,
+        scale,
+        signals,
+        numbers,
+        novelty,
+        faces,
+    ]
 }
 
 
