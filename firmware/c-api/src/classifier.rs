@@ -2,7 +2,9 @@
 
 use crate::frame::{self, tv_frame};
 use crate::model::{Watched, tv_model};
-use crate::pointer::{Opaque, Output, buffer, cleared, initialise, inputs, object, object_mut};
+use crate::pointer::{
+    Opaque, Output, buffer, cleared, initialise, input, inputs, object, object_mut,
+};
 use crate::status::{Outcome, status, tv_status};
 use tinyvote_firmware::{ClassId, Classifier, Decision, Input, Reading, Score};
 
@@ -209,9 +211,7 @@ pub unsafe extern "C" fn tv_decision_value(
 ) -> tv_status {
     status(|| unsafe {
         let (model, value) = (object(model)?.get()?, Output::new(value)?);
-        let said = inputs(decision, 1)?
-            .first()
-            .ok_or(tv_status::TV_ERROR_NULL)?;
+        let said = input(decision)?;
         let said = Decision::new(
             ClassId(said.class_id),
             Score::from_bits(said.score),

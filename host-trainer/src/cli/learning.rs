@@ -64,7 +64,7 @@ impl Learning {
         training.no_cnn |= had_none && training.method == Method::Auto;
         training.resize = self.resize;
         if let Some(old) = &like {
-            let has_class = old.schema.task == data::Task::Novelty && !old.schema.is_only_novelty();
+            let has_class = old.schema.has_none_of_these();
             let expected = match has_class {
                 true => "given again, since the earlier model has that class",
                 false => "left out, since the earlier model has no such class",

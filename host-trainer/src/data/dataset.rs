@@ -74,6 +74,11 @@ impl Schema {
         self.task == Task::Novelty && self.classes.len() == 2
     }
 
+    /// Whether it has classes, and "none of these" after them.
+    pub(crate) fn has_none_of_these(&self) -> bool {
+        self.task == Task::Novelty && !self.is_only_novelty()
+    }
+
     /// The class of a label that is none of its own, if it has such a class.
     pub(crate) fn other_class(&self) -> Option<u16> {
         (self.task == Task::Novelty).then(|| self.classes.len() as u16 - 1)
@@ -272,6 +277,12 @@ impl Dataset {
                 .map(|groups| rows.iter().map(|&row| groups[row]).collect()),
             declared: self.declared,
         }
+    }
+
+    /// The rows that training may see: for novelty the ordinary ones, and else all.
+    pub(crate) fn to_learn_from(&self) -> Vec<usize> {
+        let is_seen = |&row: &usize| self.schema.task != Task::Novelty || self.labels[row] == 0;
+        (0..self.row_count()).filter(is_seen).collect()
     }
 
     /// The number of rows in each class.

@@ -13,7 +13,7 @@ const NOVEL: [&str; 2] = ["novel", "ordinary"];
 pub(super) fn following(roles: &Roles, like: Option<&Schema>) -> Result<(Roles, Option<Schema>)> {
     let (mut roles, mut like) = (roles.clone(), like.cloned());
     if let Some(like) = &mut like {
-        if like.task == Task::Novelty && !like.is_only_novelty() {
+        if like.has_none_of_these() {
             // Training adds that class, if it is asked to.
             like.classes.pop();
             like.task = Task::Classes;

@@ -55,13 +55,10 @@ impl Examples {
             );
         }
         let mut labelled = self.dataset.clone();
-        let has_labels = !labelled.labels.is_empty();
-        labelled.labels.resize(recordings.len(), 0);
         labelled
             .groups
             .get_or_insert_with(|| (0..recordings.len() as u32).collect());
         let mut dataset = labelled.select(&owners);
-        dataset.labels.retain(|_| has_labels);
         (dataset.schema.columns, dataset.cells) = (columns, signal.cells(&windows)?);
         Ok(Self {
             front_end: FrontEnd::Signal(signal.clone()),

@@ -177,6 +177,10 @@ pub fn with_values(
 /// The decision on a recording, from those on its windows. Each votes for its class with its score,
 /// and the winner's score is its mean lead: for a number, that is the mean of their values.
 pub fn vote(windows: &[Decision]) -> Decision {
+    // Each row of a table comes this way.
+    if let [only] = windows {
+        return *only;
+    }
     let classes = windows
         .iter()
         .map(|said| usize::from(said.class.0) + 1)

@@ -41,12 +41,11 @@ impl From<&FrontEnd> for Sections {
             }
             FrontEnd::Trunk(trunk) => Self::default().with(tag::TRUNK, trunk.section().into()),
             FrontEnd::Signal(signal) => {
-                let trunk = signal.trunk.clone().map(FrontEnd::Trunk);
-                trunk
-                    .as_ref()
-                    .map(Self::from)
-                    .unwrap_or_default()
-                    .with(tag::SIGNAL, signal.section())
+                let sections = Self::default().with(tag::SIGNAL, signal.section());
+                match &signal.trunk {
+                    Some(trunk) => sections.with(tag::TRUNK, trunk.section().into()),
+                    None => sections,
+                }
             }
         }
     }

@@ -29,7 +29,8 @@ pub fn of_training(title: &str, outcome: &Outcome, examples: &Examples) -> Resul
         examples,
         evaluation: &measure::evaluate(&outcome.model, examples, &mut Pc, &())?,
         worth: measure::worth(&outcome.model, examples)?,
-        quantization: outcome.quantization.ok_or(RULES_LOSE_NOTHING), model: Some(&outcome.model),
+        quantization: outcome.quantization.ok_or(RULES_LOSE_NOTHING),
+        model: Some(&outcome.model),
         sizes: sizes(&outcome.model),
     };
     Ok(page.html(title))

@@ -187,10 +187,7 @@ fn sides(data: &Examples, fold_of: &[usize], fold: usize) -> (Examples, Examples
     let (mut training, mut test) = (data.select(&training), data.select(&places));
     // Novelty sees nothing of the other rows, not even their categories.
     if data.dataset.schema.task == Task::Novelty {
-        let labels = &training.dataset.labels;
-        training = training.select(&Vec::from_iter(
-            (0..labels.len()).filter(|&row| labels[row] == 0),
-        ));
+        training = training.select(&training.dataset.to_learn_from());
     }
     forget_unseen_categories(&mut training.dataset, &mut test.dataset);
     (training, test, places)

@@ -115,21 +115,13 @@ impl Signal {
 
     /// The picture of each of `windows`, as a trunk takes it.
     pub(crate) fn pictures(&self, windows: &[Window]) -> Vec<Vec<i8>> {
-        self.each(windows, |stored, samples, work| {
-            let mut pixels = vec![0; self.features.len() * stored.frames()];
-            window_picture(stored, samples, work, &mut pixels);
-            pixels
-        })
+        self.each(windows, picture)
     }
 
     /// The row that it makes of each of `windows`, end to end.
     pub(crate) fn cells(&self, windows: &[Window]) -> Result<Vec<f32>> {
         let rows = self.each(windows, |stored, samples, work| match &self.trunk {
-            Some(trunk) => {
-                let mut pixels = vec![0; self.features.len() * stored.frames()];
-                window_picture(stored, samples, work, &mut pixels);
-                trunk.outputs(Input::Tensor(&pixels))
-            }
+            Some(trunk) => trunk.outputs(Input::Tensor(&picture(stored, samples, work))),
             None => {
                 let mut values = vec![0; self.features.len()];
                 window_features(stored, samples, work, &mut values);
@@ -143,6 +135,12 @@ impl Signal {
     pub(crate) fn frames(&self) -> usize {
         (self.window - (1 << self.order)) / self.step + 1
     }
+}
+
+fn picture(stored: &signal::Signal<'_>, samples: &[i16], work: &mut [u32]) -> Vec<i8> {
+    let mut pixels = vec![0; stored.features().len() * stored.frames()];
+    window_picture(stored, samples, work, &mut pixels);
+    pixels
 }
 
 /// Ten to the power of `decimals`.

@@ -39,9 +39,7 @@ const NONE_OF_THESE: (&str, usize) = ("none of these", 32);
 pub fn fit(all: &Dataset, options: &Options, front_end: &FrontEnd) -> Result<Outcome> {
     all.check()?;
     options.check(&all.schema)?;
-    let data = &all.select(&Vec::from_iter(
-        (0..all.row_count()).filter(|&row| all.labels[row] == 0),
-    ));
+    let data = &all.select(&all.to_learn_from());
     let columns = encoding::standard(data);
     let encoded = Encoded::new(&columns, encoding::shape(&columns, 1)?, data);
     let sections = describe(data, options, front_end.into())

@@ -4,6 +4,6 @@ mod job;
 mod pilot;
 mod shape;
 
-pub use job::{Learnt, batches, validation_split};
-pub use job::{compare, learn_trunk};
-pub use {pilot::judge, pilot::wrong, shape::Shape};
+pub use job::{Learnt, batches, compare, learn_trunk, validation_split};
+pub use pilot::{judge, wrong};
+pub use shape::Shape;

@@ -57,9 +57,7 @@ pub fn fit(examples: &Examples, options: &Options, head: Head<'_>) -> Result<Out
     if !may_convolve || !matches!(options.method, Method::Auto | Method::Cnn) {
         options.check_without_convolutions()?;
     }
-    let ordinary =
-        (0..data.row_count()).filter(|&row| task != Task::Novelty || data.labels[row] == 0);
-    let examples = &examples.select(&Vec::from_iter(ordinary));
+    let examples = &examples.select(&data.to_learn_from());
 
     let candidates = windows::candidates(examples, signal, options);
     let mut best = (candidates[0], f64::INFINITY);

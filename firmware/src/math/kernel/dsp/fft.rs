@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::cpu::kernel;
-use crate::math::kernel::portable::fft::{FRACTION, Level, QUARTER, TURNS, transformable};
+use crate::math::kernel::portable::fft::{FRACTION, Level, QUARTER, TURNS, stages, transformable};
 use bytemuck::cast;
 use tinyvote_format::proved::broken;
 
@@ -220,16 +220,10 @@ unsafe extern "C" fn stage(points: *mut u32, end: *mut u32, size: usize, stride:
 /// As the portable `join`.
 #[inline(always)]
 pub fn join(points: &mut [u32]) {
-    if !transformable(points.len()) {
-        return broken();
-    }
-    let (count, all) = (points.len(), points.as_mut_ptr_range());
-    let (mut size, mut stride) = (8, 2 * QUARTER);
-    while size <= count {
-        // SAFETY: the points are a whole number of joined DFTs, and `size` strides span the table.
-        unsafe { stage(all.start, all.end, size, stride) };
-        (size, stride) = (2 * size, stride / 2);
-    }
+    // SAFETY: `stages` gives whole DFTs, and strides that stay within the table.
+    stages(points, |all, size, stride| unsafe {
+        stage(all.start, all.end, size, stride)
+    });
 }
 
 /// Works inward from `low` and `high` until they meet. `stride` is a bin's in the table, in bytes.

@@ -152,6 +152,23 @@ pub fn join(points: &mut [u32]) {
     }
 }
 
+/// For a tuned [`join`]: gives `stage` the points, and in bytes a quarter of a joined DFT and a
+/// point's stride in the table. The points are a whole number of joined DFTs, and that quarter's
+/// strides span the table.
+#[cfg(any(kernel = "dsp", kernel = "helium", kernel = "thumb1"))]
+#[inline(always)]
+pub fn stages(points: &mut [u32], stage: impl Fn(&core::ops::Range<*mut u32>, usize, usize)) {
+    if !transformable(points.len()) {
+        return tinyvote_format::proved::broken();
+    }
+    let (count, all) = (points.len(), points.as_mut_ptr_range());
+    let (mut size, mut stride) = (8, 2 * QUARTER);
+    while size <= count {
+        stage(&all, size, stride);
+        (size, stride) = (2 * size, stride / 2);
+    }
+}
+
 /// Turns the DFT of the points into that of the samples, but for the first and the middle bin.
 pub fn split(points: &mut [u32]) {
     let stride = (2 * QUARTER).wrapping_shr(points.len().trailing_zeros());
