@@ -61,19 +61,6 @@ pub use base::progress::Progress;
 pub use cli::{command, main, run};
 pub use model::Trained;
 
-/// Another path to the tables in memory of [`data`].
-pub mod dataset {
-    pub use crate::data::{Column, Dataset, Schema};
-}
-
-/// Reads tables, with untyped errors and notes. [`data`] has the typed calls.
-pub mod read {
-    pub use crate::data::released::{Loaded, matching, training};
-    pub use crate::data::table::{
-        CELLS, Decimal, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles,
-    };
-}
-
 // For the workspace's own tests and Python package. None of these is a stable API.
 #[doc(hidden)]
 pub use base::file::check_destination;
@@ -83,11 +70,7 @@ pub use data::samples;
 #[doc(hidden)]
 pub mod testing {
     pub use crate::learn::random::Random;
+    pub use crate::model::runner::scan_frame;
     pub use crate::model::sections::Sections;
     pub use crate::model::trunk::graph;
-}
-
-#[doc(hidden)]
-pub mod vision {
-    pub use crate::model::runner::{Found, scan_frame as detect};
 }

@@ -1,7 +1,7 @@
 //! Seeded models that no trainer would make: odd sizes, and every number at its extreme.
 
 use tinyvote::Trained;
-use tinyvote::dataset::{Dataset, Schema};
+use tinyvote::data::{Dataset, Schema};
 use tinyvote::testing::{Random, Sections};
 use tinyvote_format::layout::columns::{Columns, FEATURE, MISSING_FEATURE, knot};
 use tinyvote_format::layout::header::tag;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use tinyvote::dataset::Dataset;
-use tinyvote::deliver::{self, Core, Device, Target};
+use tinyvote::data::Dataset;
+use tinyvote::deliver::{self, Connection, Core, Target};
 use tinyvote::testing::Random;
-use tinyvote::train::{Method, Options, train};
+use tinyvote::train::{Method, Options, fit};
 use tinyvote::{Trained, samples};
 use tinyvote_format::{Reading, link::RowCost};
 use tinyvote_tests::{odd_models::Sizes, root};
@@ -20,9 +20,9 @@ const CORES: [Core; 4] = [Core::M4, Core::M0, Core::Rv32, Core::M55];
 const NETWORK: [u32; 4] = [3000, 8600, 8250, 760];
 
 /// The first rows of `data`, and a device that holds `trained`.
-fn prepare(core: Core, trained: &Trained, data: &Dataset) -> (Device, Vec<Vec<Reading>>) {
-    let mut device = Device::open(&Target::Qemu(core), &deliver::Options::default()).unwrap();
-    device.flash(&trained.model()).unwrap();
+fn prepare(core: Core, trained: &Trained, data: &Dataset) -> (Connection, Vec<Vec<Reading>>) {
+    let mut device = Connection::open(&Target::Qemu(core), &deliver::Options::default()).unwrap();
+    device.flash(&trained, &Default::default(), &()).unwrap();
     let rows = data.rows().take(40);
     (
         device,
@@ -44,7 +44,7 @@ fn assert_within(what: &str, counts: [Vec<u32>; 4], limits: [u32; 4]) {
 fn assert_rows(what: &str, trained: &Trained, data: &Dataset, limits: [[u32; 4]; 2]) {
     let costs = CORES.map(|core| {
         let (mut device, rows) = prepare(core, trained, data);
-        device.bench(&trained.model(), rows).unwrap()
+        device.bench_rows(&trained.model(), rows).unwrap()
     });
     let part = |of: fn(&RowCost) -> u32| costs.each_ref().map(|all| all.iter().map(of).collect());
     assert_within(
@@ -64,7 +64,7 @@ fn a_300_8_1_network_keeps_its_instruction_counts() {
     let (training, unseen) = samples::faces().unwrap();
     let mut options = Options::default();
     (options.method, options.hidden, options.epochs) = (Method::Mlp, Some(8), Some(3));
-    let trained = train(&training, &options, &()).unwrap().model;
+    let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
     assert_eq!(trained.model().vote().shape.features, 300);
     assert_rows(
         "300-8-1",
@@ -82,7 +82,7 @@ fn a_row_of_300_bytes_keeps_its_instruction_counts() {
     let mut options = Options::default();
     (options.method, options.hidden, options.epochs) = (Method::Mlp, Some(8), Some(1));
     options.force = true;
-    let trained = train(&data, &options, &()).unwrap().model;
+    let trained = fit(&data.clone().into(), &options, &()).unwrap().model;
     assert_rows(
         "300 bytes",
         &trained,
@@ -103,7 +103,7 @@ fn the_rule_vote_keeps_its_instruction_counts() {
     let (training, unseen) = samples::table().unwrap();
     let mut options = Options::default();
     options.method = Method::Globoost;
-    let trained = train(&training, &options, &()).unwrap().model;
+    let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
     assert_rows(
         "indexed rules",
         &trained,
@@ -112,7 +112,7 @@ fn the_rule_vote_keeps_its_instruction_counts() {
     );
 
     options.max_bytes = Some(trained.bytes().len() * 2 / 3);
-    let trained = train(&training, &options, &()).unwrap().model;
+    let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
     assert!(trained.model().vote().index.is_none());
     assert_rows(
         "plain rules",

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use tinyvote::deliver::{Core, Device, Options, Target};
+use tinyvote::deliver::{Connection, Core, Options, Target};
 use tinyvote_tests::root;
 
 /// Builds the image of `core` with the boards' `checked` profile.
@@ -35,12 +35,12 @@ fn image(core: Core) -> PathBuf {
 }
 
 /// The simulator, and each core twice: as it is shipped, and with its checks on.
-pub fn devices() -> Vec<(String, Device)> {
+pub fn devices() -> Vec<(String, Connection)> {
     let open = |target: Target, firmware: Option<PathBuf>| {
         let name = format!("{target:?} {firmware:?}");
         let mut options = Options::default();
         options.firmware = firmware;
-        (name, Device::open(&target, &options).unwrap())
+        (name, Connection::open(&target, &options).unwrap())
     };
     let both = |&core| [None, Some(image(core))].map(|image| open(Target::Qemu(core), image));
     Core::ALL

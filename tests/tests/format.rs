@@ -166,7 +166,7 @@ fn unknown_optional_sections_are_skipped_and_required_ones_refused() {
         })
     };
     assert_eq!(
-        decide(&Trained::new(with(200)).unwrap(), &HOT_AND_OPEN),
+        decide(&Trained::from_bytes(with(200)).unwrap(), &HOT_AND_OPEN),
         decide(&trained, &HOT_AND_OPEN)
     );
     assert_eq!(
@@ -353,7 +353,7 @@ fn each_count_works_at_its_limit_and_is_refused_one_past_it() {
     for (limit, part, make) in cases {
         let trained = make(limit).model(random);
         let (data, reference) = (rows(&trained, 5, random), Reference::parse(trained.bytes()));
-        for (row, decision) in data.rows().zip(trained.classify(&data).unwrap()) {
+        for (row, decision) in data.rows().zip(trained.decide(&data).unwrap()) {
             assert_eq!(
                 decision.score.to_bits(),
                 reference.classify(row).1,
@@ -415,9 +415,9 @@ proptest! {
             *at.get_mut(&mut bytes) = byte;
         }
         write::seal(&mut bytes);
-        if let Ok(trained) = Trained::new(bytes) {
+        if let Ok(trained) = Trained::from_bytes(bytes) {
             let (data, reference) = (rows(&trained, 6, random), Reference::parse(trained.bytes()));
-            for (row, ours) in data.rows().zip(trained.classify(&data).unwrap()) {
+            for (row, ours) in data.rows().zip(trained.decide(&data).unwrap()) {
                 prop_assert_eq!((ours.class.0, ours.score.to_bits(), ours.rule_fired, ours.unsure), reference.classify(row));
             }
         }

@@ -129,6 +129,13 @@ impl Crate {
 
     fn faults(&self, order: &str) -> Vec<String> {
         let place = |file: &Path| match file.first() {
+            // A fault lies beside the code that raises it, and the one error holds them all.
+            _ if file.last().is_some_and(|name| name.ends_with("error"))
+                && file.len() > 1
+                && order.starts_with("base") =>
+            {
+                0
+            }
             Some(folder) => (order.split(' ').position(|known| known == folder))
                 .unwrap_or_else(|| panic!("{folder} has no place in the order")),
             None => usize::MAX,

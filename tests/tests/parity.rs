@@ -2,18 +2,23 @@
 //! integers on every row.
 
 use crate::checked::devices;
-use tinyvote::dataset::Dataset;
-use tinyvote::deliver::Device;
+use tinyvote::data::Dataset;
+use tinyvote::deliver::Connection;
 use tinyvote::testing::Random;
-use tinyvote::train::{Method, Options, Weights, train};
-use tinyvote::{Trained, read, samples};
+use tinyvote::train::{Method, Options, Weights, fit};
+use tinyvote::{Trained, samples};
 use tinyvote_firmware::{Classifier, Error, Model, Reading, scratch_size, self_test};
 use tinyvote_format::{ColumnInfo, write::with_index};
 use tinyvote_tests::odd_models::{Sizes, rows};
 use tinyvote_tests::{reference::Reference, sample};
 
-fn assert_parity(what: &str, trained: &Trained, data: &Dataset, devices: &mut [(String, Device)]) {
-    let host = trained.classify(data).unwrap();
+fn assert_parity(
+    what: &str,
+    trained: &Trained,
+    data: &Dataset,
+    devices: &mut [(String, Connection)],
+) {
+    let host = trained.decide(data).unwrap();
     let reference = Reference::parse(trained.bytes());
     for (row, (cells, ours)) in data.rows().zip(&host).enumerate() {
         let ours = (
@@ -34,10 +39,10 @@ fn assert_parity(what: &str, trained: &Trained, data: &Dataset, devices: &mut [(
         .collect();
     for (name, device) in devices {
         device
-            .flash(&trained.model())
+            .flash(&trained, &Default::default(), &())
             .unwrap_or_else(|error| panic!("{what} on {name}: {error:#}"));
         assert_eq!(
-            device.classify(&trained.model(), &readings).unwrap(),
+            device.classify_rows(&trained.model(), &readings).unwrap(),
             host,
             "{what} on {name}"
         );
@@ -68,17 +73,12 @@ fn every_kind_of_trained_model_agrees_everywhere() {
         options(Method::Mlp, |o| (o.bags, o.hidden) = (Some(3), Some(13))),
     ];
     let (devices, random) = (&mut devices(), &mut Random::new(1, "rows", 0));
-    let wine = read::training(
-        &sample("wine.csv"),
-        &Default::default(),
-        &Default::default(),
-        None,
-    )
-    .unwrap()
-    .dataset;
+    let wine = tinyvote::data::for_training(&sample("wine.csv"), &Default::default(), None)
+        .unwrap()
+        .dataset;
     for (training, unseen) in [samples::table().unwrap(), (wine.clone(), wine)] {
         for options in &kinds {
-            let trained = train(&training, options, &()).unwrap().model;
+            let trained = fit(&training.clone().into(), options, &()).unwrap().model;
             assert_parity(&format!("{options:?}"), &trained, &unseen, devices);
             assert_parity(
                 &format!("{options:?}, odd rows"),
@@ -93,8 +93,8 @@ fn every_kind_of_trained_model_agrees_everywhere() {
 #[test]
 fn the_face_pre_filter_agrees_everywhere() {
     let (training, unseen) = samples::faces().unwrap();
-    let trained = train(
-        &training,
+    let trained = fit(
+        &training.clone().into(),
         &options(Method::Mlp, |o| (o.hidden, o.epochs) = (Some(8), Some(5))),
         &(),
     )
@@ -120,7 +120,7 @@ fn random_models_with_extreme_weights_and_odd_sizes_agree_everywhere() {
         assert_parity(&format!("seed {seed}"), &trained, &data, devices);
         scores.extend(
             trained
-                .classify(&data)
+                .decide(&data)
                 .unwrap()
                 .iter()
                 .map(|decision| decision.score),
@@ -211,7 +211,7 @@ fn an_index_of_the_rules_changes_no_answer_anywhere() {
         let model = Model::load(&shifted[1..]).unwrap();
         assert!(model.vote().index.unwrap().is_empty());
         self_test(&model, &mut vec![0; scratch_size(&model)]).unwrap();
-        let decisions = trained.classify(&data).unwrap();
+        let decisions = trained.decide(&data).unwrap();
         fired += decisions.iter().filter(|d| d.rule_fired).count();
         indexed += 1;
     }
@@ -234,7 +234,7 @@ fn the_nearest_rule_is_the_same_everywhere() {
         let trained = sizes.model(random);
         let data = rows(&trained, 16, random);
         assert_parity(&format!("seed {seed}"), &trained, &data, devices);
-        let decisions = trained.classify(&data).unwrap();
+        let decisions = trained.decide(&data).unwrap();
         unfired += decisions.iter().filter(|d| !d.rule_fired).count();
     }
     assert!(unfired > 100, "{unfired}");
@@ -323,7 +323,7 @@ fn floats_integers_and_bytes_give_the_answers_of_readings() {
         }
         let cores = devices.iter_mut().filter(|(name, _)| name.contains("Qemu"));
         for (name, device) in cores.filter(|_| index < 10) {
-            device.flash(&model).unwrap();
+            device.flash(&trained, &Default::default(), &()).unwrap();
             let there = device.bench_bytes(&model, &byte_rows).unwrap();
             let there = Vec::from_iter(there.iter().map(|(decision, _)| *decision));
             assert_eq!(there, answers, "{index} on {name}");
@@ -337,7 +337,7 @@ fn the_file_and_the_scratch_may_lie_at_any_offset() {
         let random = &mut Random::new(seed, "offsets", 0);
         let trained = Sizes::random(random).model(random);
         let data = rows(&trained, 12, random);
-        let expected = trained.classify(&data).unwrap();
+        let expected = trained.decide(&data).unwrap();
         for offset in 0..8 {
             let flash = [&vec![0xFF; offset], trained.bytes(), &[0xFF; 9]].concat();
             let model = Model::load(&flash[offset..]).unwrap();

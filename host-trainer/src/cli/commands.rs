@@ -213,5 +213,5 @@ pub fn run(arguments: Vec<std::ffi::OsString>) -> u8 {
         .map(printable)
         .collect();
     terminal::note(lines.join("\n"));
-    crate::deliver::exit_code(&error)
+    terminal::exit_code(&error)
 }

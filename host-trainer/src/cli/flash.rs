@@ -2,9 +2,9 @@
 
 use super::device::DeviceArgs;
 use super::placement::PlacementArgs;
-use super::terminal::{Bar, hex, message, report};
+use super::terminal::{Bar, exit_code, hex, message, report};
 use crate::base::{error::OptionFault, file::read_file, text::printable};
-use crate::deliver::{self, FlashOptions, Flashed, ProbeOptions, Target, exit_code};
+use crate::deliver::{self, FlashOptions, Flashed, ProbeOptions, Target};
 use crate::model::Trained;
 use anyhow::Result;
 use serde_json::{Value, json};

@@ -1,7 +1,8 @@
 //! Reports on standard output; notes and progress on standard error.
 
 use super::advice;
-use crate::base::{error::OptionFault, progress::Progress, text::shown};
+use crate::base::error::{Error, OptionFault};
+use crate::base::{progress::Progress, text::shown};
 use crate::data::Note;
 use crate::measure::Warning;
 use anyhow::Result;
@@ -40,6 +41,19 @@ pub fn message(error: &anyhow::Error) -> String {
         (Some(error), _) => advice::explained(error),
         (_, Some(fault)) => advice::explained(&fault.clone().into()),
         _ => format!("{error:#}"),
+    }
+}
+
+/// The exit code for `error`: 3 if a device was out of reach, 4 if it refused, otherwise 1.
+pub fn exit_code(error: &anyhow::Error) -> u8 {
+    let mut typed = error.downcast_ref();
+    if let Some(Error::Scan { error, .. }) = typed {
+        typed = Some(error);
+    }
+    match typed {
+        Some(Error::Device(fault)) if fault.is_unreachable() => 3,
+        Some(Error::Device(fault)) if fault.is_refusal() => 4,
+        _ => 1,
     }
 }
 

@@ -6,13 +6,13 @@
 mod cell;
 mod classes;
 pub(crate) mod dataset;
+pub(crate) mod error;
 mod examples;
 mod memory;
 mod names;
 mod note;
 pub mod pictures;
 mod reading;
-pub(crate) mod released;
 #[doc(hidden)]
 pub mod samples;
 pub mod signals;

@@ -197,15 +197,7 @@ impl Connection {
         options: &FlashOptions,
         progress: &dyn Progress,
     ) -> Result<Flashed> {
-        self.upload(&trained.model(), options, progress)
-    }
-
-    pub(super) fn upload(
-        &mut self,
-        model: &Model,
-        options: &FlashOptions,
-        progress: &dyn Progress,
-    ) -> Result<Flashed> {
+        let model = &trained.model();
         let signature = &options.signature[..];
         OptionFault::check(
             signature.len() <= MAX_DATA,
@@ -284,7 +276,7 @@ impl Connection {
         Ok(Trained::from_bytes(self.held_bytes()?)?)
     }
 
-    pub(super) fn held_bytes(&mut self) -> Result<Vec<u8>> {
+    fn held_bytes(&mut self) -> Result<Vec<u8>> {
         let held = self.active()?;
         self.download(held.length, |offset| Request::ReadModel { offset })
     }

@@ -31,7 +31,8 @@ pub(super) struct Answered {
 
 impl Connection {
     /// Scans a frame on the device, which must hold `model`.
-    pub(super) fn detect(
+    #[doc(hidden)]
+    pub fn detect(
         &mut self,
         model: &Model,
         pixels: &[u8],
@@ -99,12 +100,8 @@ impl Connection {
     }
 
     /// The instructions that the device takes to see that a frame has not changed, and skip its scan.
-    pub(super) fn bench_still(
-        &mut self,
-        model: &Model,
-        pixels: &[u8],
-        layout: Layout,
-    ) -> Result<u32> {
+    #[doc(hidden)]
+    pub fn bench_still(&mut self, model: &Model, pixels: &[u8], layout: Layout) -> Result<u32> {
         let input = input(pixels, layout, &Options::default())?;
         let output = self.run(model, Job::BenchStill, &input, 0)?;
         postcard::from_bytes(&output).map_err(|_| unexpected())

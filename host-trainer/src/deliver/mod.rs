@@ -13,11 +13,11 @@
 
 mod capture;
 mod connection;
+pub(crate) mod error;
 pub mod export;
 mod frames;
 mod probe;
 mod qemu;
-mod released;
 mod replay;
 mod rows;
 mod runner;
@@ -35,7 +35,6 @@ pub use connection::{Connection, FlashOptions, Flashed, Info};
 pub use frames::Detected;
 pub use probe::{ProbeOptions, flash_by_probe};
 pub use qemu::Core;
-pub use released::Device;
 pub use runner::with_model;
 #[cfg(feature = "serial")]
 pub use serial::{SerialPort, serial_ports};
@@ -48,4 +47,4 @@ pub use tinyvote_format::link::RowCost;
 
 // For the tests.
 #[doc(hidden)]
-pub use {released::exit_code, sim::Simulator};
+pub use sim::Simulator;

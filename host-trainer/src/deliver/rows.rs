@@ -6,8 +6,8 @@ use crate::base::error::{ModelFault, Result};
 use crate::base::progress::Progress;
 use serde::de::DeserializeOwned;
 use tinyvote_firmware::scratch_size;
-use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, pack};
-use tinyvote_format::{Model, Reading};
+use tinyvote_format::link::{Job, MAX_ROW_OUTPUT, RowCost, pack};
+use tinyvote_format::{Decision, Model, Reading};
 
 /// Keeps the wait for one reply short on a slow core.
 const MAX_BATCH: usize = 64;
@@ -18,6 +18,34 @@ pub(super) fn byte(reading: &Reading) -> Option<u8> {
         Reading::Number(number) => Some(number as u8).filter(|&byte| f32::from(byte) == number),
         Reading::Category(index) => index.try_into().ok(),
         _ => None,
+    }
+}
+
+/// For the tests, which send readings that no table holds. The device must hold `model`.
+#[doc(hidden)]
+impl Connection {
+    pub fn classify_rows(
+        &mut self,
+        model: &Model,
+        rows: impl IntoIterator<Item: AsRef<[Reading]>>,
+    ) -> Result<Vec<Decision>> {
+        self.run_rows(model, Job::ClassifyRows, rows, &())
+    }
+
+    pub fn bench_rows(
+        &mut self,
+        model: &Model,
+        rows: impl IntoIterator<Item: AsRef<[Reading]>>,
+    ) -> Result<Vec<RowCost>> {
+        self.run_rows(model, Job::BenchRows, rows, &())
+    }
+
+    pub fn bench_bytes(
+        &mut self,
+        model: &Model,
+        rows: impl IntoIterator<Item: AsRef<[Reading]>>,
+    ) -> Result<Vec<(Decision, u32)>> {
+        self.run_rows(model, Job::BenchBytes, rows, &())
     }
 }
 

@@ -1,15 +1,16 @@
 //! Model files: making them from floats, loading them, and running them on the PC or a device.
 
 pub(crate) mod detect;
+pub(crate) mod error;
 mod front_end;
+pub(crate) mod key_error;
 mod keys;
 pub(crate) mod quantize;
-mod released;
 pub(crate) mod runner;
 pub(crate) mod sections;
 pub(crate) mod stranger;
 pub(crate) mod summary;
-mod tflite;
+pub(crate) mod tflite;
 mod trained;
 pub(crate) mod trunk;
 

@@ -3,10 +3,10 @@
 pub mod cascade;
 mod classifier;
 pub(crate) mod cross_validation;
+pub(crate) mod error;
 pub(crate) mod head;
 pub(crate) mod options;
 mod pictures;
-mod released;
 pub mod shard;
 mod signal;
 
@@ -16,4 +16,3 @@ pub use classifier::fit;
 pub use cross_validation::{Folds, Validated, cross_validate};
 pub use head::{OperatingPoint, Outcome};
 pub use options::{Method, Options};
-pub use released::train;

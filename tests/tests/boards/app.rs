@@ -12,7 +12,9 @@ const RAM: usize = 64 << 10;
 
 fn watching(options: Options) -> Rig {
     let rig = Rig::new(options, RAM);
-    rig.connect().flash(&face().model()).unwrap();
+    rig.connect()
+        .flash(&face(), &Default::default(), &())
+        .unwrap();
     rig
 }
 
@@ -130,7 +132,9 @@ fn a_model_that_cannot_watch_drops_the_pin_and_a_rollback_resumes() {
         "NoModel"
     );
     let rig = awake();
-    rig.connect().flash(&models::small(1).model()).unwrap();
+    rig.connect()
+        .flash(&models::small(1), &Default::default(), &())
+        .unwrap();
     let report = last(&rig, person(SIZE), 1);
     assert_eq!((&*report.event, report.pin), ("Refused(WrongModel)", false));
     rig.connect().rollback().unwrap();
@@ -142,7 +146,10 @@ fn a_detector_is_taken_only_if_it_fits_beside_a_frame() {
     let (face, options) = (face(), Options::default());
     let need = 160 * 120 + Detector::scratch_size(&face.model(), SIZE, &options.scan).unwrap();
     let mut device = Rig::new(options, need - 1).connect();
-    let refusal = format!("{:#}", device.flash(&face.model()).unwrap_err());
+    let refusal = format!(
+        "{:#}",
+        device.flash(&face, &Default::default(), &()).unwrap_err()
+    );
     assert!(
         refusal.contains(&format!("needs {need} bytes")),
         "{refusal}"
@@ -150,7 +157,9 @@ fn a_detector_is_taken_only_if_it_fits_beside_a_frame() {
     assert_eq!(device.info().unwrap().status.active, None);
 
     let rig = Rig::new(options, need);
-    rig.connect().flash(&face.model()).unwrap();
+    rig.connect()
+        .flash(&face, &Default::default(), &())
+        .unwrap();
     assert!(last(&rig, person(SIZE), 6).pin);
 }
 
@@ -162,7 +171,9 @@ fn a_model_of_whole_frames_wakes_on_the_chosen_class() {
         let mut options = Options::default();
         options.wake_class = wake_class;
         let rig = Rig::new(options, RAM);
-        rig.connect().flash(&trained.model()).unwrap();
+        rig.connect()
+            .flash(&trained, &Default::default(), &())
+            .unwrap();
         assert_eq!(last(&rig, frame.clone(), 6).pin, class == wake_class);
     }
 }
@@ -172,9 +183,15 @@ fn a_colour_trunk_gets_colour_frames_in_slices_and_a_grey_camera_refuses_it() {
     let (trained, mut options) = (crate::trunks::imported("mobile"), Options::default());
     (options.slice, options.presence.settle) = (2000, 0);
     let rig = watching(options);
-    assert!(rig.connect().flash(&trained.model()).is_err());
+    assert!(
+        rig.connect()
+            .flash(&trained, &Default::default(), &())
+            .is_err()
+    );
     rig.world().has_colour = true;
-    rig.connect().flash(&trained.model()).unwrap();
+    rig.connect()
+        .flash(&trained, &Default::default(), &())
+        .unwrap();
 
     let pixels = Vec::from_iter(person(SIZE).into_iter().flat_map(|grey| [grey, !grey]));
     let frame = Frame::new(&pixels, Layout::new(SIZE.0, SIZE.1, PixelFormat::Rgb565Be)).unwrap();

@@ -77,7 +77,7 @@ fn matches_the_host(shell: &Shell, running: &mut Running) {
     };
     assert!(report().is_empty());
     for table in [&first, &second] {
-        device.flash(&table.model()).unwrap();
+        device.flash(&table, &Default::default(), &()).unwrap();
         expect(
             table,
             decision_lines(table, models::decisions(table, &rows)),
@@ -89,13 +89,15 @@ fn matches_the_host(shell: &Shell, running: &mut Running) {
         decision_lines(&first, models::decisions(&first, &rows)),
     );
 
-    device.flash(&image.model()).unwrap();
+    device.flash(&image, &Default::default(), &()).unwrap();
     let decisions = frames
         .iter()
         .map(|frame| scenes::decide(&image, frame, SIZE));
     expect(&image, decision_lines(&image, decisions));
 
-    device.flash(&scenes::face().model()).unwrap();
+    device
+        .flash(&scenes::face(), &Default::default(), &())
+        .unwrap();
     let line = |(state, boxes): (_, Option<Vec<_>>)| {
         let wake = u8::from(state == PresenceState::Present);
         format!("wake={wake}{}", scenes::words(&boxes.unwrap_or_default()))

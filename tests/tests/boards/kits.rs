@@ -172,8 +172,14 @@ fn the_arduino_class_detects_and_takes_a_key() {
     );
     assert_eq!(said[2], scenes::words(&scenes::boxes(&pixels, (160, 120))));
     let mut device = running.connect();
-    assert!(device.flash(&super::models::small(1).model()).is_err());
-    device.flash(&signed::signed(1, 0).model()).unwrap();
+    assert!(
+        device
+            .flash(&super::models::small(1), &Default::default(), &())
+            .is_err()
+    );
+    device
+        .flash(&signed::signed(1, 0), &Default::default(), &())
+        .unwrap();
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::{fd::OwnedFd, unix::net::UnixStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::{fs, path::PathBuf, sync::Mutex, thread, time::Duration};
-use tinyvote::deliver::{Connection, Device, Patience, Port};
+use tinyvote::deliver::{Connection, Patience, Port};
 use tinyvote_tests::root;
 
 /// Long, for a busy machine.
@@ -87,8 +87,8 @@ impl Running {
     }
 
     /// Greets it. Dropping the device closes its input.
-    pub fn connect(&mut self) -> Device {
-        self.greet(Device::connect).unwrap()
+    pub fn connect(&mut self) -> Connection {
+        self.greet(Connection::connect).unwrap()
     }
 
     /// The same, for the calls that came after release 0.1.

@@ -31,7 +31,9 @@ fn watches_and_answers(core: Core, target: &str, size: Size) {
 
     let mut device = running.connect();
     assert!(frames.contains(&device.snapshot().unwrap().pixels));
-    device.flash(&scenes::image_model().model()).unwrap();
+    device
+        .flash(&scenes::image_model(), &Default::default(), &())
+        .unwrap();
     assert!(running.lines().take(999).any(|line| line.contains("class")));
     let stack = device.info().unwrap().status.peak_stack_bytes.unwrap();
     eprintln!("peak stack on {core:?}: {stack} bytes");

@@ -4,7 +4,7 @@ use super::scenes::Size;
 use embedded_hal::{delay::DelayNs, digital};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{collections::VecDeque, convert::Infallible, io, time::Duration};
-use tinyvote::deliver::{Device, Patience};
+use tinyvote::deliver::{Connection, Patience};
 use tinyvote_firmware::app::{App, Event, Observer, Options};
 use tinyvote_firmware::camera::{self, Camera};
 use tinyvote_firmware::device::{Board, Link};
@@ -246,12 +246,12 @@ impl Rig {
     }
 
     /// A PC at the other end of the link.
-    pub fn connect(&self) -> Device {
+    pub fn connect(&self) -> Connection {
         let patience = Patience {
             resend: Duration::MAX,
             give_up: Duration::from_secs(60),
         };
-        Device::connect("rig", Box::new(self.clone()), patience).unwrap()
+        Connection::connect("rig", Box::new(self.clone()), patience).unwrap()
     }
 }
 

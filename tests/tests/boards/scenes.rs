@@ -13,7 +13,7 @@ use tinyvote_tests::sample;
 pub type Size = (u16, u16);
 
 pub fn face() -> Trained {
-    Trained::open("face").unwrap()
+    Trained::load("face").unwrap()
 }
 
 pub fn view(name: &str, crop: [f32; 4], (width, height): Size) -> Vec<u8> {

@@ -2,7 +2,7 @@
 
 use super::{emulators::open, models};
 use image::{GrayImage, imageops};
-use tinyvote::deliver::{Core, Device};
+use tinyvote::deliver::{Connection, Core};
 use tinyvote::{Trained, samples};
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Detector, Frame, Layout, Options, PixelFormat, Rect, Turn};
@@ -19,7 +19,7 @@ fn portrait() -> GrayImage {
 
 #[test]
 fn every_part_of_a_layout_and_of_the_options_reaches_the_device() {
-    let (face, mut pixels) = (Trained::open("face").unwrap(), Vec::new());
+    let (face, mut pixels) = (Trained::load("face").unwrap(), Vec::new());
     for row in imageops::rotate270(&portrait()).rows() {
         pixels.extend(row.flat_map(|grey| [128, grey[0]]).chain([0; 6]));
     }
@@ -42,9 +42,13 @@ fn every_part_of_a_layout_and_of_the_options_reaches_the_device() {
         .unwrap();
     assert!(!expected.is_empty());
 
-    let sim = Device::open(&"sim".parse().unwrap(), &Default::default()).unwrap();
+    let sim = Connection::open(
+        &tinyvote::deliver::Target::named("sim").unwrap(),
+        &Default::default(),
+    )
+    .unwrap();
     for (mut device, counts) in [(sim, false), (open(Core::M4, None), true)] {
-        device.flash(&model).unwrap();
+        device.flash(&face, &Default::default(), &()).unwrap();
         let detected = device.detect(&model, &pixels, layout, &options).unwrap();
         assert_eq!(detected.boxes, Vec::from_iter(expected.iter()));
         assert_eq!(detected.dropped, expected.dropped());
@@ -52,7 +56,7 @@ fn every_part_of_a_layout_and_of_the_options_reaches_the_device() {
         let still = device.bench_still(&model, &pixels, layout).ok();
         assert_eq!(still.is_some(), counts);
         assert!(still.map(|count| 2 * count) <= detected.instructions);
-        let rows = device.classify(&model, [[]]).unwrap_err();
+        let rows = device.classify_rows(&model, [[]]).unwrap_err();
         assert!(format!("{rows:#}").contains("not of the kind"), "{rows:#}");
     }
 }
@@ -60,18 +64,19 @@ fn every_part_of_a_layout_and_of_the_options_reaches_the_device() {
 /// `docs/updates.md` has the figures that this prints, and the bound.
 #[test]
 fn peak_stack_stays_within_the_documented_bound() {
-    let (table, face) = (models::network(0, 300, 8), Trained::open("face").unwrap());
+    let (table, face) = (models::network(0, 300, 8), Trained::load("face").unwrap());
     let layout = Layout::new(96, 96, PixelFormat::Grey);
     for &core in Core::ALL {
         let mut device = open(core, None);
-        let peak = |device: &mut Device| device.info().unwrap().status.peak_stack_bytes.unwrap();
+        let peak =
+            |device: &mut Connection| device.info().unwrap().status.peak_stack_bytes.unwrap();
         let idle = peak(&mut device);
-        device.flash(&table.model()).unwrap();
+        device.flash(&table, &Default::default(), &()).unwrap();
         device
-            .classify(&table.model(), models::rows(&table, 3))
+            .classify_rows(&table.model(), models::rows(&table, 3))
             .unwrap();
         let with_table = peak(&mut device);
-        device.flash(&face.model()).unwrap();
+        device.flash(&face, &Default::default(), &()).unwrap();
         let options = Options::default();
         device
             .detect(&face.model(), &portrait(), layout, &options)
@@ -81,7 +86,7 @@ fn peak_stack_stays_within_the_documented_bound() {
         assert!(idle < with_table && with_table <= with_face && with_face <= 3100);
         let mut device = open(core, None);
         let sound = Trained::load(root().join("tests/frozen/v1-added/signal-cnn.tvm")).unwrap();
-        device.flash(&sound.model()).unwrap();
+        device.flash(&sound, &Default::default(), &()).unwrap();
         let with_sound = peak(&mut device);
         eprintln!("{core:?}: convolutions on a signal {with_sound}");
         assert!(with_sound <= 3100);

@@ -6,7 +6,7 @@ use rand::RngExt;
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::time::Duration;
-use tinyvote::deliver::{Device, FlashOptions, Flashed, Patience, Port, Simulator, exit_code};
+use tinyvote::deliver::{Connection, FlashOptions, Flashed, Patience, Port, Simulator};
 use tinyvote_firmware::device::{Board, Error};
 use tinyvote_firmware::store::{RamFlash, Store};
 use tinyvote_format::link::{self, Job, MAX_DATA, MAX_PACKET, Receiver, Reply, Request, Span};
@@ -49,8 +49,8 @@ pub fn simulator(board: TestBoard) -> impl Port {
     Simulator::new(boot(StrictFlash::<4, 8192>::new()), 2048, board)
 }
 
-fn connect(port: impl Port + 'static) -> Device {
-    Device::connect("test", Box::new(port), PATIENCE).unwrap()
+fn connect(port: impl Port + 'static) -> Connection {
+    Connection::connect("test", Box::new(port), PATIENCE).unwrap()
 }
 
 /// Loses, repeats, corrupts and adds bytes, and repeats or holds back whole packets, both ways.
@@ -133,13 +133,13 @@ fn a_lossy_line_changes_no_result() {
             random: random(seed),
             replies: b"boot ROM v1.2\r\n\0\xff\xfe".repeat(40).into(),
         });
-        device.flash(&old.model()).unwrap();
-        device.flash(&new.model()).unwrap();
-        let decisions = device.classify(&new.model(), &rows).unwrap();
+        device.flash(&old, &Default::default(), &()).unwrap();
+        device.flash(&new, &Default::default(), &()).unwrap();
+        let decisions = device.classify_rows(&new.model(), &rows).unwrap();
         assert_eq!(decisions, models::decisions(&new, &rows));
         assert_eq!(device.snapshot().unwrap().pixels, TestBoard::picture());
         device.rollback().unwrap();
-        assert_eq!(device.held_model().unwrap(), old.bytes());
+        assert_eq!(device.held().unwrap().bytes(), old.bytes());
         let status = device.info().unwrap().status;
         assert!(device.resent() > 20 && status.damaged_frames > 5);
         assert_eq!(status.refused_requests, 0, "no repeat was carried out");
@@ -208,7 +208,7 @@ fn another_link_version_is_named() {
         format_version: 1,
     };
     let port = Box::new(Canned(Ok(hello), VecDeque::new()));
-    let error = Device::connect("test", port, PATIENCE).err().unwrap();
+    let error = Connection::connect("test", port, PATIENCE).err().unwrap();
     assert!(error.to_string().contains("speaks version 7"), "{error}");
 }
 
@@ -244,11 +244,13 @@ fn the_application_can_veto_an_upload_by_its_signature() {
     let (old, new) = (small(0), small(1));
     let mut options = FlashOptions::default();
     options.signature = Span::of(old.bytes()).crc.to_le_bytes().into();
-    device.flash_with(&old.model(), &options).unwrap();
-    let error = device.flash_with(&new.model(), &options).unwrap_err();
-    assert_eq!(error.downcast_ref(), Some(&Error::Vetoed));
-    assert_eq!(exit_code(&error), 4);
-    assert_eq!(device.held_model().unwrap(), old.bytes());
+    device.flash(&old, &options, &()).unwrap();
+    let error = device.flash(&new, &options, &()).unwrap_err();
+    assert!(matches!(
+        error,
+        tinyvote::Error::Device(fault @ tinyvote::error::DeviceFault::Refused { reason: Error::Vetoed, .. }) if fault.is_refusal()
+    ));
+    assert_eq!(device.held().unwrap().bytes(), old.bytes());
 }
 
 #[test]
@@ -256,16 +258,20 @@ fn a_needless_or_hopeless_upload_does_not_cost_the_previous_model() {
     let fingerprint = Some(small(0).model().fingerprint());
     let store = Store::open(StrictFlash::<4, 8192>::new(), fingerprint, &mut []).unwrap();
     let mut device = connect(Simulator::new(store, 512, TestBoard::default()));
-    device.flash(&small(0).model()).unwrap();
-    device.flash(&small(1).model()).unwrap();
+    device.flash(&small(0), &Default::default(), &()).unwrap();
+    device.flash(&small(1), &Default::default(), &()).unwrap();
     assert_eq!(
-        device.flash(&small(1).model()).unwrap(),
+        device.flash(&small(1), &Default::default(), &()).unwrap(),
         Flashed::AlreadyHeld
     );
     for (hidden, columns, cause) in [(3, 6, "fingerprint"), (500, 5, "scratch")] {
-        let error = device.flash(&models::network(0, columns, hidden).model());
+        let error = device.flash(
+            &models::network(0, columns, hidden),
+            &Default::default(),
+            &(),
+        );
         assert!(format!("{:#}", error.unwrap_err()).contains(cause));
     }
     device.rollback().unwrap();
-    assert_eq!(device.held_model().unwrap(), small(0).bytes());
+    assert_eq!(device.held().unwrap().bytes(), small(0).bytes());
 }

@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 use std::time::Duration;
-use tinyvote::deliver::{Core, Device, Patience};
+use tinyvote::deliver::{Connection, Core, Patience};
 use tinyvote_format::link::{MAX_DATA, Span};
 use tinyvote_tests::{Shell, shell};
 
@@ -182,7 +182,7 @@ fn a_microbit_reset_part_way_through_an_update_boots_the_old_model() {
             resend: Duration::from_millis(300),
             give_up: Duration::from_secs(60),
         };
-        Device::connect(
+        Connection::connect(
             "micro:bit",
             Box::new(Pulled {
                 port,
@@ -195,14 +195,18 @@ fn a_microbit_reset_part_way_through_an_update_boots_the_old_model() {
     };
     // Large enough to cross a flash page.
     let (old, new) = (small(0), models::network(1, 20, 24));
-    connect(usize::MAX).flash(&old.model()).unwrap();
+    connect(usize::MAX)
+        .flash(&old, &Default::default(), &())
+        .unwrap();
     // Hello, Info, Begin, the writes, Finish, Confirm.
     let commit = 3 + new.bytes().len().div_ceil(MAX_DATA) + 2;
     for requests in 3..=commit {
-        connect(requests).flash(&new.model()).unwrap_err();
+        connect(requests)
+            .flash(&new, &Default::default(), &())
+            .unwrap_err();
         board.reset();
         let expected = if requests < commit { &old } else { &new };
-        let held = connect(usize::MAX).held_model().unwrap();
+        let held = connect(usize::MAX).held().unwrap().bytes().to_vec();
         assert_eq!(held, expected.bytes(), "after {requests} requests");
     }
 }

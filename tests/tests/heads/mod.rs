@@ -49,9 +49,11 @@ fn every_core_gives_the_pcs_answers() {
                 .map(|row| Vec::from_iter(data.schema.readings(row))),
         );
         for (name, device) in &mut devices {
-            device.flash(&trained.model()).unwrap();
+            device.flash(&trained, &Default::default(), &()).unwrap();
             assert_eq!(
-                device.classify(&trained.model(), rows.clone()).unwrap(),
+                device
+                    .classify_rows(&trained.model(), rows.clone())
+                    .unwrap(),
                 trained.decide(&data).unwrap(),
                 "{name}: {line}"
             );

@@ -4,23 +4,23 @@ use super::odd_cascades;
 use super::pictures::{self, all, astronaut, detect, face, face_fast, layout, rolled, tilted};
 use image::GrayImage;
 use tinyvote::Trained;
-use tinyvote::deliver::{self, Device};
+use tinyvote::deliver::{self, Connection};
 use tinyvote_firmware::scan::{Detector, Options};
 
 const DEVICES: [&str; 5] = ["sim", "qemu:m0", "qemu:m4", "qemu:rv32", "qemu:m55"];
 /// The limits of skipping a still frame on each.
 const STILL: [u32; 5] = [0, 145_000, 90_000, 80_000, 90_000];
 
-fn open(name: &str, ram: Option<u32>) -> Device {
+fn open(name: &str, ram: Option<u32>) -> Connection {
     let mut options = deliver::Options::default();
     options.ram = ram;
-    Device::open(&name.parse().unwrap(), &options).unwrap()
+    Connection::open(&tinyvote::deliver::Target::named(name).unwrap(), &options).unwrap()
 }
 
 /// Checks the device's boxes against the PC's, and returns their number and the instructions.
 #[track_caller]
 fn compare(
-    device: &mut Device,
+    device: &mut Connection,
     model: &Trained,
     picture: &GrayImage,
     options: &Options,
@@ -38,7 +38,7 @@ fn odd_cascades_give_the_same_boxes_on_every_core() {
     for (name, mut device) in crate::checked::devices() {
         let mut boxes = 0;
         for (model, picture, options) in (0..45).map(odd_cascades::case) {
-            device.flash(&model.model()).unwrap();
+            device.flash(&model, &Default::default(), &()).unwrap();
             boxes += compare(&mut device, &model, &picture, &options).0;
         }
         assert!(boxes > 30, "{name}: {boxes}");
@@ -56,7 +56,7 @@ fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
     ];
     for ((name, limit), still_limit) in DEVICES.into_iter().zip(limits).zip(STILL) {
         let mut device = open(name, None);
-        device.flash(&face.model()).unwrap();
+        device.flash(&face, &Default::default(), &()).unwrap();
         let mean = frames
             .map(|picture| compare(&mut device, face, picture, &all()).1)
             .iter()
@@ -90,7 +90,7 @@ fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_instruction
 #[test]
 fn the_face_model_breaks_no_invariant_on_any_core() {
     for (_, mut device) in crate::checked::devices() {
-        device.flash(&face().model()).unwrap();
+        device.flash(&face(), &Default::default(), &()).unwrap();
         assert_eq!(
             compare(&mut device, &face(), &pictures::crowd(), &all()).0,
             12
@@ -102,7 +102,7 @@ fn the_face_model_breaks_no_invariant_on_any_core() {
 #[test]
 fn a_96x96_frame_is_scanned_within_the_microbits_16_kib() {
     let (face, mut device) = (face_fast(), open("qemu:m0", Some(16 << 10)));
-    device.flash(&face.model()).unwrap();
+    device.flash(&face, &Default::default(), &()).unwrap();
     assert_eq!(
         compare(
             &mut device,

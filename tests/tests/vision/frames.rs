@@ -2,7 +2,7 @@
 
 use super::pictures::{all, astronaut, detect, face};
 use image::{GrayImage, imageops};
-use tinyvote::vision;
+use tinyvote::testing::scan_frame;
 use tinyvote_firmware::Error;
 use tinyvote_firmware::scan::{Frame, Layout, PixelFormat, Turn};
 
@@ -59,7 +59,7 @@ fn every_turn_mirror_and_stride_gives_the_upright_boxes() {
             let mut layout = Layout::new(stored.width() as u16, stored.height() as u16, format);
             (layout.stride, layout.turn, layout.mirror) = (layout.stride + 5, turn, mirror);
             for bytes in [&bytes[..], &bytes[..bytes.len() - 5]] {
-                let found = vision::detect(&face(), &Frame::new(bytes, layout).unwrap(), &all());
+                let found = scan_frame(&face(), &Frame::new(bytes, layout).unwrap(), &all());
                 assert_eq!(found.unwrap(), expected, "{layout:?}");
             }
         }

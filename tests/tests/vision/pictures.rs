@@ -1,18 +1,18 @@
 //! Frames made from the built-in samples.
 
 use image::{GrayImage, Luma, imageops};
-use tinyvote::vision::{self, Found};
 use tinyvote::{Trained, samples, testing::Random};
+use tinyvote::{model::Found, testing::scan_frame};
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Frame, Layout, Options, PixelFormat};
 use tinyvote_tests::sample;
 
 pub fn face() -> Trained {
-    Trained::open("face").unwrap()
+    Trained::load("face").unwrap()
 }
 
 pub fn face_fast() -> Trained {
-    Trained::open("face-fast").unwrap()
+    Trained::load("face-fast").unwrap()
 }
 
 pub fn layout(picture: &GrayImage) -> Layout {
@@ -28,7 +28,7 @@ pub fn frame(picture: &GrayImage) -> Frame<'_> {
 }
 
 pub fn detect(model: &Trained, picture: &GrayImage, options: &Options) -> Found {
-    vision::detect(model, &frame(picture), options).unwrap()
+    scan_frame(model, &frame(picture), options).unwrap()
 }
 
 /// Options that keep weak boxes too.

@@ -4,8 +4,8 @@ use super::pictures::{self, all, astronaut, detect, face, face_fast, frame, tilt
 use super::{odd_cascades, reference};
 use image::{GrayImage, Luma};
 use tinyvote::Trained;
+use tinyvote::model::Found;
 use tinyvote::testing::Random;
-use tinyvote::vision::Found;
 use tinyvote_firmware::scan::{Detector, Options, Rect};
 use tinyvote_firmware::trainer::{first_window, observe};
 use tinyvote_firmware::{Classifier, Error, Model, scratch_size, self_test};
@@ -395,7 +395,7 @@ fn a_changed_cascade_is_refused_or_runs_without_a_panic() {
             let at = start + random.below(80.min(bytes.len() - start));
             bytes[at] = random.bits() as u8;
             write::seal(&mut bytes);
-            if let Ok(changed) = Trained::new(bytes) {
+            if let Ok(changed) = Trained::from_bytes(bytes) {
                 let model: Model = changed.model();
                 caught +=
                     usize::from(self_test(&model, &mut vec![0; scratch_size(&model)]).is_err());

@@ -2,11 +2,13 @@
 
 pub(crate) mod boxes;
 mod decode;
+pub(crate) mod error;
 pub(crate) mod folders;
 pub(crate) mod listing;
 mod options;
 pub(crate) mod picture;
 mod video;
+pub(crate) mod video_error;
 
 pub use options::Options;
 pub use picture::Picture;

@@ -1,6 +1,7 @@
 //! Recordings of sound, motion or vibration, and the windows that a model sees of them.
 
 mod clock;
+pub(crate) mod error;
 pub(crate) mod folders;
 mod recording;
 mod signal;

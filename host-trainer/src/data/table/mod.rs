@@ -8,6 +8,7 @@ mod align;
 mod arff;
 mod channels;
 mod delimited;
+pub(crate) mod error;
 mod fill;
 mod folds;
 mod infer;

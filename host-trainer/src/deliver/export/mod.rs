@@ -1,5 +1,6 @@
 //! A model as files for programmers and for firmware builds.
 
+pub(crate) mod error;
 mod firmware;
 pub(super) mod image;
 mod names;

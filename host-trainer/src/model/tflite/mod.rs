@@ -1,6 +1,7 @@
 //! Imports fully int8 TensorFlow Lite networks.
 
 mod convolutions;
+pub(crate) mod error;
 mod file;
 mod flow;
 mod import;

@@ -5,6 +5,7 @@
 
 mod area;
 mod coco;
+pub(crate) mod error;
 mod folder;
 mod labelled;
 mod list;

@@ -1,11 +1,11 @@
 //! Why an input cannot be read.
 
-use super::boxes::BoxFault;
-use super::key::KeyFault;
-use super::picture::PictureFault;
-use super::signal::SignalFault;
-use super::table::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault};
-use super::video::VideoFault;
+use crate::base::error::BoxFault;
+use crate::base::error::KeyFault;
+use crate::base::error::PictureFault;
+use crate::base::error::SignalFault;
+use crate::base::error::VideoFault;
+use crate::base::error::{ArffFault, CellFault, ColumnFault, RowFault, TableColumn, TableFault};
 use crate::base::text::quoted;
 use std::io;
 
