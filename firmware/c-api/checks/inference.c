@@ -63,7 +63,6 @@ static void check_classifying(const tv_model *table, const tv_model *image, cons
     REFUSES_NULL(tv_classify(classifier, NULL, 5, decision));
     REFUSES_NULL(tv_classify(classifier, row, 5, NULL));
 
-#ifndef RELEASED_HEADER
     tv_reading whole[] = {tv_category(1), tv_number(0), tv_number(1), tv_number(200), tv_number(0)};
     int32_t integers[] = {1, 0, 1, 200, 0};
     uint8_t bytes[] = {1, 0, 1, 200, 0};
@@ -80,7 +79,6 @@ static void check_classifying(const tv_model *table, const tv_model *image, cons
     GIVES(TV_ERROR_READING_COUNT, tv_classify_bytes(classifier, bytes, 4, decision));
     REFUSES_NULL(tv_classify_integers(classifier, NULL, 5, decision));
     REFUSES_NULL(tv_classify_bytes(classifier, NULL, 5, decision));
-#endif
 
     scratch = scratch_for(image);
     OK(tv_classifier_init(classifier, image, scratch.bytes, scratch.size));
@@ -182,7 +180,6 @@ static void check_detecting(const tv_model *face, const tv_model *table, const t
     options.max_width = 100;
     GIVES(TV_ERROR_OPTIONS, tv_detector_scratch_size(face, 160, 120, &options, &size));
 
-#ifndef RELEASED_HEADER
     uint16_t *class = NEW(uint16_t);
     GIVES(TV_ERROR_OPTIONS, tv_detector_scratch_size_tilted(face, 160, 120, NULL, 46, &size));
     OK(tv_detector_scratch_size_tilted(face, 160, 120, NULL, 45, &size));
@@ -192,7 +189,6 @@ static void check_detecting(const tv_model *face, const tv_model *table, const t
     *class = 0;
     while (tv_detect_classes_slice(detector, frame, 9000, boxes, class, 1, found) == TV_PENDING) {}
     CHECK(*class == 1 && memcmp(best, boxes, sizeof *best) == 0);
-#endif
 }
 
 static void check_presence(const tv_frame *frame) {

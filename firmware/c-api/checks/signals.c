@@ -1,8 +1,5 @@
 #include "checks.h"
 
-#ifdef RELEASED_HEADER
-void check_signals(void) {}
-#else
 enum { CHANNELS = 2 };
 
 // Streams the samples of `input` to the model `name`, and compares each answer with the host's.
@@ -54,4 +51,3 @@ void check_signals(void) {
     const float row[CHANNELS] = {0};
     GIVES(TV_ERROR_WRONG_MODEL, tv_classify_floats(classifier, row, CHANNELS, NEW(tv_decision)));
 }
-#endif

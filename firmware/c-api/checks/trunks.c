@@ -12,7 +12,6 @@ void check_trunks(void) {
     OK(tv_classifier_init(classifier, model, scratch.bytes, scratch.size));
     OK(tv_classifier_self_test(classifier));
     OK(tv_classify_frame(classifier, &frame, whole));
-#ifndef RELEASED_HEADER
     tv_decision *sliced = NEW(tv_decision);
     int slices = 0;
     while (tv_classify_frame_slice(classifier, &frame, BUDGET, sliced) == TV_PENDING) slices++;
@@ -31,5 +30,4 @@ void check_trunks(void) {
     OK(tv_classifier_outputs(classifier, outputs, 3));
     int length = sprintf(line, "%d,%d,%d\n", outputs[0], outputs[1], outputs[2]);
     CHECK(memcmp(line, read_file("outputs.csv").bytes, (size_t)length) == 0);
-#endif
 }

@@ -177,7 +177,6 @@ static void check_link(void) {
     for (int i = 0; i < 3; i++) REFUSES_NULL(tv_link_init(link, &broken[i]));
 }
 
-#ifndef RELEASED_HEADER
 static void check_keys(void) {
     const buffer key = read_file("key.bin"), one = read_file("one.tvm"), two = read_file("two.tvm");
     tv_flash flash = new_flash(1024);
@@ -214,7 +213,6 @@ static void check_secrets(void) {
     REFUSES_NULL(tv_link_sensors(link, (const char *[]){NULL}, (float[]){0}, 1));
     REFUSES_NULL(tv_link_sensors(link, (const char *[]){"a"}, NULL, 1));
 }
-#endif
 
 void check_updates(void) {
     first = read_file("first.tvm"), second = read_file("second.tvm");
@@ -222,8 +220,6 @@ void check_updates(void) {
     for (uint32_t page = 128; page <= SLOT; page *= 4) check_power_cuts(page);
     check_store();
     check_link();
-#ifndef RELEASED_HEADER
     check_keys();
     check_secrets();
-#endif
 }

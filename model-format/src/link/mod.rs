@@ -18,11 +18,5 @@ pub use messages::{
 #[doc(hidden)]
 pub use messages::{MAX_WINDOW_OUTPUT, MAX_WINDOWS, take_sample};
 pub use packet::{MAX_PACKET, Packet, Receiver, encode};
-
-/// Another name for [`MAX_PACKET`].
-pub use packet::MAX_PACKET as MAX_FRAME;
 #[doc(hidden)]
 pub use writer::Writer;
-
-/// Another name for [`Packet`].
-pub use packet::Packet as Frame;

@@ -166,16 +166,6 @@ fn the_example_is_clean_under_valgrind() {
 
 #[test]
 fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
-    passes_the_checks(&[]);
-}
-
-#[test]
-fn a_program_built_against_the_released_header_runs_with_this_library() {
-    let header = root().join("tests/frozen/c-0.1");
-    passes_the_checks(&[&format!("-DCHECKED_HEADER={}", header.display())]);
-}
-
-fn passes_the_checks(options: &[&str]) {
     let shell = shell!();
     crate::signals::write_for_c(&shell);
     shell.write("first.tvm", models::network(1, 5, 200).bytes());
@@ -191,7 +181,7 @@ fn passes_the_checks(options: &[&str]) {
     shell.write("face.tvm", scenes::face().bytes());
     shell.write("person.grey", scenes::person(SIZE));
     shell.write("requests.bin", requests());
-    let printed = succeed(&mut valgrind(&shell, cmake(&shell, "checks", options)));
+    let printed = succeed(&mut valgrind(&shell, cmake(&shell, "checks", &[])));
     assert_eq!(
         printed,
         scenes::words(&scenes::boxes(&scenes::person(SIZE), SIZE))
