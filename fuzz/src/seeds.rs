@@ -35,6 +35,7 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         sparse,
         judged(),
         number(),
+        marked(),
         novelty(),
         signal(),
     ];
@@ -45,6 +46,12 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         .chain([indexed.expect("40 rules are worth an index")])
         .collect()
 });
+
+fn marked() -> Sections {
+    let mut sections = table(2, &[1], 3);
+    sections.insert(tag::MARKERS, write::markers([&[-999.0, 0.0][..]]));
+    sections
+}
 
 fn number() -> Sections {
     let mut sections = table(2, &[1], 3);

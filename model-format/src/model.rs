@@ -7,7 +7,9 @@ use crate::layout::front_end::{FrontEnd, Row};
 use crate::layout::head::Head;
 use crate::layout::header::{File, tag};
 use crate::layout::index::Index;
+use crate::layout::index_proof;
 use crate::layout::judge::Judge;
+use crate::layout::markers::Markers;
 use crate::layout::names::{ColumnInfo, NameLists, Names};
 use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
@@ -99,11 +101,22 @@ impl<'a> Model<'a> {
     /// Checks the model at the start of `bytes`, which may have any alignment and may go on
     /// past it, as a slot in flash does.
     pub fn load(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::read(bytes, true)
+    }
+
+    /// As [`load`](Self::load), for bytes that it has accepted where they lie. This leaves out the
+    /// slowest check, that of the rules' index against the rules, on which no bound depends.
+    #[doc(hidden)]
+    pub fn reload(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::read(bytes, false)
+    }
+
+    fn read(bytes: &'a [u8], is_new: bool) -> Result<Self, Error> {
         let file = File::check(bytes)?;
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
         let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
         let [mut shortcuts, mut judge, mut tilted] = [None; 3];
-        let [mut signal, mut number, mut novelty] = [None; 3];
+        let [mut signal, mut number, mut novelty, mut markers] = [None; 4];
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -116,6 +129,7 @@ impl<'a> Model<'a> {
                 tag::SIGNAL if cfg!(feature = "signal") => signal = Some(payload),
                 tag::NUMBER if cfg!(feature = "heads") => number = Some(payload),
                 tag::NOVELTY if cfg!(feature = "heads") => novelty = Some(payload),
+                tag::MARKERS => markers = Some(payload),
                 tag::SHORTCUTS => shortcuts = Some(payload),
                 tag::JUDGE if !cfg!(feature = "judge") => return Err(Error::UnknownSection(tag)),
                 tag::JUDGE if cascade.is_some() => judge = Some(payload),
@@ -150,21 +164,37 @@ impl<'a> Model<'a> {
                 if let Some(signal) = signal {
                     front_end = front_end.after_signal(signal)?;
                 }
+                if let Some(markers) = markers {
+                    front_end = front_end.with_markers(markers)?;
+                }
                 Body::Classifier(front_end)
             }
             Body::Detector(_) if trunk.is_some() => return Err(Part::Trunk.into()),
             Body::Detector(_) => body,
         };
         let vote = match body {
-            Body::Classifier(_) => Vote {
-                index: index.map(|index| Index::check(index, shape.operands, shape.classes)),
-                head,
-                ..Vote::check(vote, shape)?
-            },
+            Body::Classifier(_) => {
+                let mut vote = Vote {
+                    head,
+                    ..Vote::check(vote, shape)?
+                };
+                if let Some(index) = index {
+                    let index = Index::check(index, shape.operands, shape.classes)?;
+                    Part::Rules
+                        .require(!is_new || index_proof::agrees(index, &vote, Columns(columns)))?;
+                    vote.index = Some(index);
+                }
+                vote
+            }
             Body::Detector(cascade) => {
                 let alone = columns.is_empty()
                     && vote.is_empty()
-                    && image.or(signal).or(number).or(novelty).is_none();
+                    && image
+                        .or(signal)
+                        .or(number)
+                        .or(novelty)
+                        .or(markers)
+                        .is_none();
                 Part::Cascade.require(alone)?;
                 check_detector((cascade, judge, tilted), classes)?;
                 no_vote(shape)
@@ -196,7 +226,7 @@ impl<'a> Model<'a> {
     /// What it is given.
     pub fn kind(&self) -> Kind {
         match self.body {
-            Body::Classifier(FrontEnd::Row(_)) => Kind::Table,
+            Body::Classifier(FrontEnd::Row(_) | FrontEnd::MarkedRow(..)) => Kind::Table,
             Body::Classifier(FrontEnd::Picture { width, height, .. }) => {
                 Kind::Image { width, height }
             }
@@ -269,7 +299,9 @@ impl<'a> Model<'a> {
             ..self.names
         };
         let (names, input_tag, columns) = match self.body {
-            Body::Classifier(FrontEnd::Row(row)) => (self.names, tag::COLUMNS, row.columns),
+            Body::Classifier(FrontEnd::Row(row) | FrontEnd::MarkedRow(row, _)) => {
+                (self.names, tag::COLUMNS, row.columns)
+            }
             Body::Classifier(FrontEnd::Picture { .. }) => {
                 (classes_only, tag::IMAGE, Columns::default())
             }
@@ -298,6 +330,16 @@ impl<'a> Model<'a> {
     /// The input columns, in the order in which readings are given.
     pub fn columns(&self) -> impl Iterator<Item = ColumnInfo<'a>> + use<'a> {
         self.names.describe(self.encoding())
+    }
+
+    /// The numbers that stand for a missing reading in the column with this index. A classifier
+    /// takes them so by itself.
+    pub fn markers(&self, column: usize) -> impl Iterator<Item = f32> + use<'a> {
+        let markers = match self.body {
+            Body::Classifier(FrontEnd::MarkedRow(_, markers)) => markers,
+            _ => Markers::default(),
+        };
+        markers.of(column).map(f32::from_bits)
     }
 
     /// The name of the label column in the training table.

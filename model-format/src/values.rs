@@ -13,7 +13,8 @@ pub struct ClassId(pub u16);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Reading {
-    /// The value of a numeric column. NaN counts as missing.
+    /// The value of a numeric column. NaN counts as missing, and so do the column's
+    /// [markers](crate::Model::markers).
     Number(f32),
     /// An index into a nominal column's categories. One past them counts as missing.
     Category(u16),

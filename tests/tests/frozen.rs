@@ -56,6 +56,14 @@ fn a_model_with_an_index_uses_it_and_gives_its_frozen_answers() {
 }
 
 #[test]
+fn a_model_with_markers_gives_its_frozen_answers() {
+    check("marked", "predict", "marked-rows.csv");
+    let file = thaw().read("marked.tvm");
+    let markers = Vec::from_iter(Model::load(&file).unwrap().markers(0));
+    assert_eq!(markers, [9999.0, -999.0]);
+}
+
+#[test]
 fn an_image_model_gives_its_frozen_answers() {
     let kind = check("image", "predict", PICTURES);
     assert!(matches!(kind, Kind::Image { .. }));

@@ -8,7 +8,8 @@ use tinyvote::testing::Random;
 use tinyvote::train::{Method, Options, Weights, fit};
 use tinyvote::{Trained, samples};
 use tinyvote_firmware::{Classifier, Error, Model, Reading, scratch_size, self_test};
-use tinyvote_format::{ColumnInfo, write::with_index};
+use tinyvote_format::write::{self, with_index};
+use tinyvote_format::{ColumnInfo, layout::header::tag};
 use tinyvote_tests::odd_models::{Sizes, rows};
 use tinyvote_tests::{reference::Reference, sample};
 
@@ -216,6 +217,119 @@ fn an_index_of_the_rules_changes_no_answer_anywhere() {
         indexed += 1;
     }
     assert!(indexed >= 50 && fired > 30 * indexed, "{indexed}, {fired}");
+}
+
+#[test]
+fn a_damaged_index_is_refused_unless_it_changes_no_answer() {
+    let (mut refused, mut harmless) = (0, 0);
+    for seed in 0..6 {
+        let random = &mut Random::new(seed, "damaged index", 0);
+        let sizes = Sizes {
+            rules: 97,
+            nominal: vec![4],
+            networks: Vec::new(),
+            ..Sizes::default()
+        };
+        let plain = sizes.model(random);
+        let data = rows(&plain, 300, random);
+        let (file, expected) = (
+            with_index(&plain.model(), &[], 64 << 10).unwrap(),
+            plain.decide(&data).unwrap(),
+        );
+        for at in plain.bytes().len() + 8..file.len() {
+            let mut damaged = file.clone();
+            damaged[at] ^= 1 << random.below(8);
+            write::seal(&mut damaged);
+            match Trained::from_bytes(damaged) {
+                Ok(trained) => {
+                    assert!(
+                        trained.decide(&data).unwrap() == expected,
+                        "seed {seed}, byte {at}"
+                    );
+                    harmless += 1;
+                }
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(refused > 2 * harmless, "{refused}, {harmless}");
+}
+
+#[test]
+fn a_marker_is_missing_in_every_form_of_row_everywhere() {
+    const MARKERS: [&[f32]; 3] = [&[255.0, 0.0], &[], &[255.0]];
+    let devices = &mut devices();
+    for index in 0..6 {
+        let random = &mut Random::new(1, "markers", index);
+        let sizes = Sizes {
+            numeric: [5, 70][index % 2],
+            nominal: vec![3; usize::from(index >= 2)],
+            line: (index < 4).then_some((0.0, 255.0)),
+            rules: 20,
+            ..Sizes::default()
+        };
+        let sections = sizes.sections(random);
+        let markers = write::markers(MARKERS.into_iter().cycle().take(sizes.numeric));
+        let plain = sections.finish().unwrap();
+        let marked = sections.with(tag::MARKERS, markers).finish().unwrap();
+        let (plain, model) = (plain.model(), marked.model());
+        assert_eq!(plain.fingerprint(), model.fingerprint());
+        assert_eq!(Vec::from_iter(model.markers(3)), [0.0, 255.0]);
+
+        let mut scratch = [vec![0; scratch_size(&model)], vec![0; scratch_size(&model)]];
+        let [first, second] = &mut scratch;
+        let mut unmarked = Classifier::new(&plain, first).unwrap();
+        let mut classifier = Classifier::new(&model, second).unwrap();
+        let (mut raw_rows, mut answers, mut changed) = (Vec::new(), Vec::new(), false);
+        for _ in 0..12 {
+            let byte = |_| [0, 1, 2, 90, 254, 255][random.below(6)];
+            let bytes: Vec<u8> = (0..model.column_count()).map(byte).collect();
+            let values = Vec::from_iter(bytes.iter().map(|&byte| i32::from(byte)));
+            let raw = as_readings(&model, &values);
+            let blanked = raw
+                .iter()
+                .enumerate()
+                .map(|(column, &reading)| match reading {
+                    Reading::Number(value) if MARKERS[column % 3].contains(&value) => {
+                        Reading::Missing
+                    }
+                    _ => reading,
+                });
+            let expected = unmarked.classify(&Vec::from_iter(blanked));
+            changed |= unmarked.classify(&raw) != expected;
+            // With the zero that has a sign.
+            let floats = Vec::from_iter(bytes.iter().map(|&byte| -(0.0 - f32::from(byte))));
+            assert_eq!(classifier.classify(&raw), expected);
+            assert_eq!(classifier.classify_floats(&floats), expected);
+            assert_eq!(classifier.classify_integers(&values), expected);
+            assert_eq!(classifier.classify_bytes(&bytes), expected);
+            assert!(classifier.classify_floats(&floats[1..]).is_err());
+            raw_rows.push(raw);
+            answers.push(expected.unwrap());
+        }
+        assert!(changed, "{index}");
+        for (name, device) in &mut *devices {
+            device.flash(&marked, &Default::default(), &()).unwrap();
+            assert_eq!(
+                device.classify_rows(&model, &raw_rows).unwrap(),
+                answers,
+                "{index} on {name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_marker_that_is_no_number_or_on_no_numeric_column_is_refused() {
+    let sections = Sizes::default().sections(&mut Random::new(1, "markers", 0));
+    let with = |columns: &[&[f32]]| {
+        let markers = write::markers(columns.iter().copied());
+        sections.clone().with(tag::MARKERS, markers).finish()
+    };
+    assert!(with(&[&[1.0], &[1.0]]).is_ok());
+    assert!(with(&[&[f32::NAN]]).is_err());
+    assert!(with(&[&[], &[], &[1.0]]).is_err());
+    assert!(with(&[&[], &[], &[], &[1.0]]).is_err());
 }
 
 /// Without networks, these rows lie far from every rule.

@@ -18,8 +18,9 @@ const BATCH: usize = 32;
 const CATEGORY: u32 = 0xFFFF_0000;
 const NO_READING: u32 = CATEGORY - 1;
 
+/// A reading as a word.
 #[inline(always)]
-fn word(reading: Reading) -> u32 {
+pub fn word(reading: Reading) -> u32 {
     match reading {
         Reading::Number(value) if value.to_bits() << 1 <= INFINITE << 1 => value.to_bits(),
         // The barrier keeps this rare case behind a branch.
@@ -29,7 +30,8 @@ fn word(reading: Reading) -> u32 {
     }
 }
 
-fn reading(word: u32, _: &Column<'_>) -> Reading {
+/// The inverse of [`word`].
+pub fn reading(word: u32, _: &Column<'_>) -> Reading {
     match word {
         CATEGORY.. => Reading::Category(word as u16),
         NO_READING => Reading::Missing,
@@ -37,8 +39,14 @@ fn reading(word: u32, _: &Column<'_>) -> Reading {
     }
 }
 
+/// A whole number as a word: the nearest `f32`.
+#[inline(always)]
+pub fn whole(value: i32) -> u32 {
+    (value as f32).to_bits()
+}
+
 /// An `f32` as a reading of `column`. That of a nominal column is its category.
-fn float(bits: u32, column: &Column<'_>) -> Reading {
+pub fn float(bits: u32, column: &Column<'_>) -> Reading {
     let value = f32::from_bits(bits);
     match column.categories() {
         0 => Reading::Number(value),
@@ -79,10 +87,14 @@ impl<'r> Filler<'r> {
         }
     }
 
-    /// Encodes a reading for each column.
+    /// Encodes a word for each column, from anywhere.
     #[inline(always)]
-    pub fn readings(&mut self, readings: impl Iterator<Item = Reading>) -> Result<(), Error> {
-        self.in_batches(readings.map(word), |row, words| row.words(words, reading))
+    pub fn gathered(
+        &mut self,
+        words: impl Iterator<Item = u32>,
+        meaning: Meaning,
+    ) -> Result<(), Error> {
+        self.in_batches(words, |row, words| row.words(words, meaning))
     }
 
     /// Encodes an `f32` for each column.
@@ -171,7 +183,7 @@ impl<'r> Filler<'r> {
             words = words.get_mut(done..).proved();
         }
         for word in &mut *words {
-            *word = (*word as i32 as f32).to_bits();
+            *word = whole(*word as i32);
         }
         self.words(words, float)
     }

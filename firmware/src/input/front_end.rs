@@ -1,7 +1,7 @@
 //! The one place that tells front ends apart.
 
 use super::codes::Codes;
-use super::columns::Filler;
+use super::columns::{self, Filler, Meaning};
 use super::draws::{self, Draws};
 use super::signal::Stream;
 use super::trunk::{Input, Listener, Machine, Source};
@@ -19,7 +19,7 @@ use tinyvote_format::proved::Proved;
 /// Whether `front_end` takes frames.
 pub fn takes_frames(front_end: &FrontEnd<'_>) -> bool {
     match front_end {
-        FrontEnd::Row(_) | FrontEnd::Signal { .. } => false,
+        FrontEnd::Row(_) | FrontEnd::MarkedRow(..) | FrontEnd::Signal { .. } => false,
         FrontEnd::Picture { .. } => true,
         FrontEnd::Trunk { .. } => trunk(front_end).is_some_and(|trunk| trunk.takes_frames()),
     }
@@ -139,16 +139,41 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Encodes a row by `fill`.
+    /// Encodes a row of `values` by `fill`, unless it has markers. Then each is made a `word`,
+    /// which has this `meaning`.
     #[inline(always)]
-    fn row(
+    fn row<V: IntoIterator>(
         &mut self,
-        fill: impl FnOnce(&mut Filler<'_>) -> Result<(), Error>,
+        values: V,
+        fill: impl FnOnce(&mut Filler<'_>, V) -> Result<(), Error>,
+        word: impl Fn(V::Item) -> u32,
+        meaning: Meaning,
     ) -> Result<(), Error> {
         let (FrontEnd::Row(row) | FrontEnd::Picture { pixels: row, .. }) = &self.front_end else {
+            return self.marked_row(&mut values.into_iter().map(word), meaning);
+        };
+        let outcome = fill(&mut Filler::new(row, &mut self.codes), values);
+        self.codes.seal();
+        outcome
+    }
+
+    /// Turns each marker among `words` into NaN, which every kernel takes as missing.
+    #[cold]
+    #[inline(never)]
+    fn marked_row(
+        &mut self,
+        words: &mut dyn Iterator<Item = u32>,
+        meaning: Meaning,
+    ) -> Result<(), Error> {
+        let FrontEnd::MarkedRow(row, markers) = &self.front_end else {
             return Err(Error::WrongModel);
         };
-        let outcome = fill(&mut Filler::new(row, &mut self.codes));
+        let unmarked = |(column, word)| match markers.hold(column, word) {
+            true => f32::NAN.to_bits(),
+            false => word,
+        };
+        let words = words.enumerate().map(unmarked);
+        let outcome = Filler::new(row, &mut self.codes).gathered(words, meaning);
         self.codes.seal();
         outcome
     }
@@ -156,7 +181,12 @@ impl<'a> Encoder<'a> {
     /// Encodes a row of readings.
     #[inline(always)]
     pub fn readings(&mut self, readings: impl Iterator<Item = Reading>) -> Result<(), Error> {
-        self.row(|row| row.readings(readings))
+        self.row(
+            readings,
+            |row, readings| row.gathered(readings.map(columns::word), columns::reading),
+            columns::word,
+            columns::reading,
+        )
     }
 
     /// One copy of [`readings`](Self::readings) for all the callers that are in no hurry.
@@ -168,7 +198,12 @@ impl<'a> Encoder<'a> {
     /// Encodes a row of `f32`.
     #[inline(always)]
     pub fn floats(&mut self, values: &[f32]) -> Result<(), Error> {
-        self.row(|row| row.floats(values))
+        self.row(
+            values,
+            |row, values| row.floats(values),
+            |value| value.to_bits(),
+            columns::float,
+        )
     }
 
     /// Encodes a row as the link packs it. On a word, that takes the path of [`floats`](Self::floats).
@@ -176,7 +211,13 @@ impl<'a> Encoder<'a> {
     pub fn packed(&mut self, cells: &[[u8; 4]]) -> Result<(), Error> {
         match bytemuck::try_cast_slice(cells) {
             Ok(words) if cfg!(target_endian = "little") => {
-                self.row(|row| row.all_words(words, |word, _| unpack(word.to_le_bytes())))
+                let meaning: Meaning = |word, _| unpack(word.to_le_bytes());
+                self.row(
+                    words,
+                    |row, words| row.all_words(words, meaning),
+                    |&word| word,
+                    meaning,
+                )
             }
             _ => self.any_readings(&mut cells.iter().copied().map(unpack)),
         }
@@ -185,15 +226,26 @@ impl<'a> Encoder<'a> {
     /// Encodes a row of whole numbers. That of a nominal column is its category.
     #[inline(always)]
     pub fn integers(&mut self, values: impl Iterator<Item = i32>) -> Result<(), Error> {
-        self.row(|row| row.integers(values))
+        self.row(
+            values,
+            |row, values| row.integers(values),
+            columns::whole,
+            columns::float,
+        )
     }
 
     /// As [`integers`](Self::integers), for bytes.
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.row(|row| match row.bytes(bytes) {
+        let fill = |row: &mut Filler<'_>, bytes: &[u8]| match row.bytes(bytes) {
             Some(()) => Ok(()),
             None => row.integers(bytes.iter().map(|&byte| byte.into())),
-        })
+        };
+        self.row(
+            bytes,
+            fill,
+            |&byte| columns::whole(byte.into()),
+            columns::float,
+        )
     }
 
     /// Goes on encoding `input` for about `budget` multiplications, or without one encodes it all
@@ -206,7 +258,7 @@ impl<'a> Encoder<'a> {
         listener: Listener<'_>,
     ) -> Result<bool, Error> {
         match (self.front_end, input) {
-            (FrontEnd::Row(_) | FrontEnd::Signal { .. }, _)
+            (FrontEnd::Row(_) | FrontEnd::MarkedRow(..) | FrontEnd::Signal { .. }, _)
             | (FrontEnd::Picture { .. }, Input::Tensor(_)) => Err(Error::WrongModel),
             (FrontEnd::Picture { width, height, .. }, Input::Frame(frame)) => self
                 .integers(frame.resized(width, height).map(i32::from))
@@ -220,7 +272,9 @@ impl<'a> Encoder<'a> {
     /// Encodes the next input of a self-test. Returns a hash of what a trunk or a signal made of it, or 0.
     pub fn drawn(&mut self, draws: &mut Draws) -> Result<i32, Error> {
         match self.front_end {
-            FrontEnd::Row(row) | FrontEnd::Picture { pixels: row, .. } => {
+            FrontEnd::Row(row)
+            | FrontEnd::MarkedRow(row, _)
+            | FrontEnd::Picture { pixels: row, .. } => {
                 let reading = |column| draws::reading(&column, draws.draw());
                 self.any_readings(&mut row.columns.map(reading)).map(|()| 0)
             }

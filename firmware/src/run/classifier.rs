@@ -61,7 +61,7 @@ impl<'a> Classifier<'a> {
 
     /// Classifies one row of numbers where they lie, which is quicker than [`classify`](Self::classify).
     ///
-    /// NaN is missing. A nominal column's number is the index of its category, and one that no
+    /// NaN is missing, as are a column's [markers](Model::markers). A nominal column's number is the index of its category, and one that no
     /// category has counts as missing.
     pub fn classify_floats(&mut self, values: &[f32]) -> Result<Decision, Error> {
         self.encoder.floats(values)?;

@@ -76,7 +76,7 @@ impl<F: MappedFlash> Store<F> {
     /// The active model. This loads it again, which reads the whole file, so keep the result.
     #[inline(never)]
     pub fn model(&self) -> Option<Model<'_>> {
-        Model::load(self.model_bytes()?).ok()
+        Model::reload(self.model_bytes()?).ok()
     }
 
     /// The active model's file, in place.

@@ -50,11 +50,12 @@ impl Schema {
 
     /// The inputs and classes of `model`.
     pub fn of(model: &Model<'_>) -> Self {
-        let columns = model.columns().map(|column| Column {
+        let columns = model.columns().enumerate().map(|(index, column)| Column {
             name: column.name.into(),
             categories: column
                 .categories
                 .map(|names| names.map(String::from).collect()),
+            markers: model.markers(index).collect(),
         });
         let classes = model.classes().map(String::from).collect();
         Self {
@@ -105,6 +106,9 @@ pub struct Column {
     pub name: String,
     /// The categories of a nominal column, or `None` for a numeric one.
     pub categories: Option<Vec<String>>,
+    /// The numbers that stand for a missing reading in a numeric column, such as -999. Its cells
+    /// hold NaN in their place. The model stores them, and a device takes them as missing.
+    pub markers: Vec<f32>,
 }
 
 impl Column {
@@ -113,6 +117,7 @@ impl Column {
         Self {
             name: name.into(),
             categories: None,
+            markers: Vec::new(),
         }
     }
 
@@ -121,6 +126,7 @@ impl Column {
         Self {
             name: name.into(),
             categories: Some(categories),
+            markers: Vec::new(),
         }
     }
 }

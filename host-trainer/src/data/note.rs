@@ -110,7 +110,7 @@ pub enum Note {
     #[error("the class {} is stored as {}, as a spreadsheet saves it", quoted(.0), quoted(.1))]
     Respelt(String, String),
     /// In training, this many cells hold one of the user's missing-value markers.
-    #[error("read {} with a marker as missing; the model does not store markers, so a device must be given a missing reading (NaN) in their place", counted(*.0, "cell"))]
+    #[error("read {} with a marker as missing", counted(*.0, "cell"))]
     Marked(usize),
     /// In training, no input holds any of these missing-value markers.
     #[error("no input holds the missing-value marker {}", first_few(.0))]

@@ -114,10 +114,7 @@ fn window(picture: &GrayImage, x: u32, y: u32, zoom: u32) -> GrayImage {
 }
 
 fn no_windows() -> Dataset {
-    let column = |index| Column {
-        name: format!("pixel_{}_{}", index / WIDTH, index % WIDTH),
-        categories: None,
-    };
+    let column = |index| Column::numeric(format!("pixel_{}_{}", index / WIDTH, index % WIDTH));
     Dataset {
         values: Vec::new(),
         schema: Schema {

@@ -12,7 +12,7 @@ use tinyvote_firmware::device;
 use tinyvote_firmware::store;
 use tinyvote_format::Model;
 use tinyvote_format::link::{
-    Job, LINK_VERSION, MAX_DATA, MAX_FRAME, Reply, Request, Span, Status, Stored,
+    Job, LINK_VERSION, MAX_DATA, MAX_PACKET, Reply, Request, Span, Status, Stored,
 };
 
 /// An open device. Dropping it closes the port, or stops the emulator.
@@ -117,7 +117,8 @@ impl Connection {
             Target::Serial(_) | Target::Auto => return Err(Error::Feature("serial")),
         };
         // Only a serial line loses bytes. It takes ten bits a byte, and two frames a request.
-        let resend = Duration::from_millis(300) + Duration::from_secs(20 * MAX_FRAME as u64) / baud;
+        let resend =
+            Duration::from_millis(300) + Duration::from_secs(20 * MAX_PACKET as u64) / baud;
         let (resend, give_up) = match serial {
             true => (resend, Duration::from_secs(10)),
             false => (Duration::MAX, Duration::from_secs(120)),

@@ -13,7 +13,7 @@ impl Trained {
     pub fn inputs(&self) -> Result<Inputs> {
         let model = self.model();
         let front_end = match *model.body() {
-            Body::Classifier(Stored::Row(_)) => FrontEnd::Columns,
+            Body::Classifier(Stored::Row(_) | Stored::MarkedRow(..)) => FrontEnd::Columns,
             Body::Classifier(Stored::Picture { width, height, .. }) => {
                 FrontEnd::Shrink { width, height }
             }

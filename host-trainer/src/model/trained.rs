@@ -63,7 +63,7 @@ impl Trained {
 
     /// The model, as a device sees it.
     pub fn model(&self) -> Model<'_> {
-        Model::load(&self.0).expect("the bytes were checked when they were taken")
+        Model::reload(&self.0).expect("the bytes were checked when they were taken")
     }
 
     /// The decision for each row of `data`, which must have the model's columns.

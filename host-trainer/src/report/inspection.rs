@@ -186,10 +186,12 @@ impl Inspection {
 
 /// A column's kind, in words.
 fn kind(column: &Column) -> String {
-    column
-        .categories
-        .as_ref()
-        .map_or("number".into(), |names| numbered(names))
+    let markers = Vec::from_iter(column.markers.iter().map(f32::to_string));
+    match &column.categories {
+        Some(names) => numbered(names),
+        None if markers.is_empty() => "number".into(),
+        None => format!("number (missing if {})", markers.join(" or ")),
+    }
 }
 
 /// `0=a, 1=b`: the indices are what firmware uses.

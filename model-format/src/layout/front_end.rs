@@ -1,6 +1,7 @@
 //! How a classifier's raw input becomes the codes that its vote reads.
 
 use super::columns::Columns;
+use super::markers::Markers;
 use super::signal::{Measure, Signal};
 use super::trunk::Trunk;
 use super::vote::Shape;
@@ -12,6 +13,9 @@ use crate::error::{Error, Part};
 pub enum FrontEnd<'a> {
     /// A row of readings.
     Row(Row<'a>),
+    /// A row in which some numbers stand for missing readings. It is a front end of its own, so
+    /// that a plain row spends no instruction on asking.
+    MarkedRow(Row<'a>, Markers<'a>),
     /// A frame, which is resized and then read as a row of pixels.
     Picture {
         /// The width that it is resized to.
@@ -94,6 +98,15 @@ impl<'a> FrontEnd<'a> {
         Ok(Self::Trunk { section, outputs })
     }
 
+    /// Gives this row the markers in `section`.
+    #[inline(never)]
+    pub(crate) fn with_markers(self, section: &'a [u8]) -> Result<Self, Error> {
+        match self {
+            Self::Row(row) => Ok(Self::MarkedRow(row, Markers::check(section, row.columns)?)),
+            _ => Err(Part::Inputs.into()),
+        }
+    }
+
     /// Puts the signal in `section` before this row or trunk.
     #[inline(never)]
     pub(crate) fn after_signal(self, section: &'a [u8]) -> Result<Self, Error> {
@@ -115,7 +128,7 @@ impl<'a> FrontEnd<'a> {
                     are_bands && size == Some((features, signal.frames())),
                 )
             }
-            Self::Picture { .. } | Self::Signal { .. } => (section, false),
+            Self::MarkedRow(..) | Self::Picture { .. } | Self::Signal { .. } => (section, false),
         };
         Part::Inputs.require(fits)?;
         Ok(Self::Signal {
@@ -129,7 +142,7 @@ impl<'a> FrontEnd<'a> {
     #[inline(always)]
     pub fn signal(&self) -> Option<Signal<'a>> {
         match *self {
-            Self::Row(_) | Self::Picture { .. } | Self::Trunk { .. } => None,
+            Self::Row(_) | Self::MarkedRow(..) | Self::Picture { .. } | Self::Trunk { .. } => None,
             Self::Signal { section, .. } => {
                 cfg!(feature = "signal").then(|| Signal::checked(section))
             }
@@ -140,7 +153,10 @@ impl<'a> FrontEnd<'a> {
     #[inline(always)]
     pub fn trunk(&self) -> Option<Trunk<'a>> {
         match *self {
-            Self::Row(_) | Self::Picture { .. } | Self::Signal { trunk: [], .. } => None,
+            Self::Row(_)
+            | Self::MarkedRow(..)
+            | Self::Picture { .. }
+            | Self::Signal { trunk: [], .. } => None,
             Self::Trunk { section, .. } | Self::Signal { trunk: section, .. } => {
                 cfg!(feature = "conv").then(|| Trunk::checked(section))
             }
@@ -151,6 +167,7 @@ impl<'a> FrontEnd<'a> {
     pub fn row(&self) -> Row<'a> {
         match *self {
             Self::Row(row)
+            | Self::MarkedRow(row, _)
             | Self::Picture { pixels: row, .. }
             | Self::Trunk { outputs: row, .. }
             | Self::Signal { row, .. } => row,

@@ -46,6 +46,8 @@ pub mod tag {
     pub const NUMBER: u8 = crate::error::NUMBER;
     /// The boxes around the ordinary examples.
     pub const NOVELTY: u8 = crate::error::NOVELTY;
+    /// The numbers that stand for missing readings in a table's columns.
+    pub const MARKERS: u8 = 11;
     /// What a detector's scan leaves out.
     pub const SHORTCUTS: u8 = 16;
     /// The network that has the last word on a detector's boxes.

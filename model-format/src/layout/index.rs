@@ -15,6 +15,7 @@
 //! strike:  | key << 9 | rule |                                 (half a word)
 //! ```
 
+use crate::error::{Error, Part};
 use core::iter;
 
 /// The most rules in a block.
@@ -54,19 +55,20 @@ pub struct Index<'a>(&'a [u32]);
 
 impl<'a> Index<'a> {
     /// The index in `section`, for a vote over so many `operands` and `classes`. It is empty,
-    /// and the rules are then tested one by one, if it is not sound or does not lie on a word.
-    pub(crate) fn check(section: &'a [u8], operands: usize, classes: usize) -> Self {
-        let words = || {
-            let (&padding, rest) = section.split_first()?;
-            bytemuck::try_cast_slice(rest.get(padding.into()..)?).ok()
-        };
-        if let Some(words) = words().filter(|_| cfg!(target_endian = "little")) {
-            let mut blocks = Self(words);
-            if blocks.all(|block| block.check(operands, classes).is_some()) && blocks.is_empty() {
-                return Self(words);
-            }
-        }
-        Self::default()
+    /// and the rules are then tested one by one, if it does not lie on a word.
+    pub(crate) fn check(section: &'a [u8], operands: usize, classes: usize) -> Result<Self, Error> {
+        let (&padding, rest) = section.split_first().ok_or(Part::Rules)?;
+        let bytes = rest.get(padding.into()..).ok_or(Part::Rules)?;
+        let words = bytemuck::try_cast_slice(bytes).ok();
+        let index = Self(
+            words
+                .filter(|_| cfg!(target_endian = "little"))
+                .unwrap_or(&[]),
+        );
+        let mut blocks = index;
+        let sound = blocks.all(|block| block.check(operands, classes).is_some());
+        Part::Rules.require(sound && blocks.is_empty())?;
+        Ok(index)
     }
 
     /// Whether it has no blocks.
@@ -116,7 +118,8 @@ impl Block<'_> {
                 && column.last()? >> 16 == 0;
             for (at, &entry) in iter::zip(2.., column.get(1..=entries)?) {
                 let mask = at + (entry as usize & 0xFFFF) / 4;
-                sound &= entry & 3 == 0 && mask > entries + 1 && mask + words < column.len();
+                sound &=
+                    entry & 0xFF_0003 == 0 && mask > entries + 1 && mask + words < column.len();
             }
         }
         (sound && rest.len() == 2).then_some(())

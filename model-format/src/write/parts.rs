@@ -11,6 +11,7 @@ use crate::layout::signal::{Channel, Feature};
 use crate::layout::signature::{self, Signed};
 use crate::layout::vote::{Policy, Shape, Stored};
 use alloc::{collections::BTreeMap, vec::Vec};
+use core::ops::Range;
 use serde::Serialize;
 
 /// The postcard bytes of a record.
@@ -135,6 +136,33 @@ pub fn numeric_column(section: &mut Vec<u8>, flags: u8, knots: &[(f32, u8)]) {
 /// Appends a nominal column to a columns section.
 pub fn nominal_column(section: &mut Vec<u8>, flags: u8, categories: u8) {
     section.extend([flags | NOMINAL, categories]);
+}
+
+/// The markers section, from those of each column. It is empty if no column has any.
+pub fn markers<'a>(columns: impl IntoIterator<Item = &'a [f32]>) -> Vec<u8> {
+    // Each value's runs of columns, so that one marker of a whole table takes one entry.
+    let mut runs: BTreeMap<u32, Vec<Range<u16>>> = BTreeMap::new();
+    for (column, values) in (0..).zip(columns) {
+        for value in values {
+            let runs = runs.entry((value + 0.0).to_bits()).or_default();
+            match runs.last_mut() {
+                Some(run) if run.end >= column => run.end = column + 1,
+                _ => runs.push(column..column + 1),
+            }
+        }
+    }
+    let mut bytes = Vec::new();
+    for (bits, runs) in runs {
+        for run in runs {
+            bytes.extend(
+                [run.start, run.end - run.start]
+                    .map(u16::to_le_bytes)
+                    .as_flattened(),
+            );
+            bytes.extend(bits.to_le_bytes());
+        }
+    }
+    bytes
 }
 
 /// The cascade section.

@@ -131,15 +131,10 @@ fn a_marker_trains_and_predicts_as_an_empty_cell_does() {
     shell.write("t.csv", with("-999.0"));
     says(&shell, TRAIN, &["pass --missing -999"]);
     assert_ne!(shell.read("m.tvm"), model);
-    let advice = [
-        "10 cells",
-        "a device must be given",
-        "predict and eval the same --missing",
-    ];
-    says(&shell, &format!("{TRAIN} --missing -999"), &advice);
-    assert_eq!(shell.read("m.tvm"), model);
-    assert_eq!(shell.ok(&format!("{predict} --missing -999")), predictions);
-    says(&shell, predict, &["pass --missing -999"]);
+    says(&shell, &format!("{TRAIN} --missing -999"), &["10 cells"]);
+    assert_eq!(shell.ok(predict), predictions);
+    assert_eq!(shell.notes(predict), "");
+    assert!(shell.ok("inspect m.tvm").contains("missing if -999"));
 }
 
 #[test]

@@ -131,7 +131,6 @@ pub fn note(note: &Note) -> Option<String> {
         Note::Categories(..) => MARKER.into(),
         Note::NamedNumbers(..) => "--nominal reads them as categories".into(),
         Note::RareCategories { .. } => "merge rare values, or leave it out with --ignore".into(),
-        Note::Marked(_) => "give predict and eval the same --missing".into(),
         Note::LikelyMarker(_, value) => {
             format!("if it marks a missing value, pass --missing {value}")
         }

@@ -105,14 +105,18 @@ fn fill_cells(table: &Table, plan: Plan) -> Result<Loaded> {
             return Ok(());
         }
         rows.push(row.number as u32);
-        for (reader, &index) in readers.iter_mut().zip(&plan.inputs) {
+        let inputs = plan.inputs.iter().zip(&plan.schema.columns);
+        for (reader, (&index, column)) in readers.iter_mut().zip(inputs) {
             let text = row.get(index);
             cells.push(match table.markers.find(text) {
                 Some(marker) => {
                     marked[marker] += 1;
                     f32::NAN
                 }
-                None => reader.read(row, text).map_err(at(index))?,
+                None => match reader.read(row, text).map_err(at(index))? {
+                    value if column.markers.contains(&value) => f32::NAN,
+                    value => value,
+                },
             });
         }
         if let Some(index) = plan.group {
@@ -129,7 +133,10 @@ fn fill_cells(table: &Table, plan: Plan) -> Result<Loaded> {
 
     let mut notes = [&table.layout.notes[..], &plan.notes, &skipped].concat();
     let labels = labels.map_or(Vec::new(), |labels| labels.finish(table, &mut notes));
-    notes.extend(plan.survey.likely_markers(table, &numeric));
+    let is_stored = |value: &f32| (plan.schema.columns.iter()).any(|it| it.markers.contains(value));
+    let likely = plan.survey.likely_markers(table, &numeric);
+    let unknown = |note: &&Note| !matches!(note, Note::LikelyMarker(_, value) if is_stored(value));
+    notes.extend(likely.iter().filter(unknown).cloned());
     for (reader, &index) in readers.into_iter().zip(&plan.inputs) {
         if let Reader::Nominal { unseen, .. } = reader
             && let Some((first, text)) = unseen.first.filter(|_| plan.for_model)

@@ -112,7 +112,11 @@ impl Judge<'_> {
         if let Some(categories) = &categories {
             self.check_lengths(categories, false)?;
         }
-        Ok(Some(Column { name, categories }))
+        Ok(Some(Column {
+            name,
+            categories,
+            markers: Vec::new(),
+        }))
     }
 
     fn mostly(&self, test: fn(&str) -> bool) -> bool {

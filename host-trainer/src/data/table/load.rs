@@ -41,6 +41,13 @@ fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<
         None => infer::plan(table, roles)?,
     };
     let mut loaded = fill::fill(table, plan)?;
+    for column in &mut loaded.dataset.schema.columns {
+        if column.categories.is_none() {
+            column.markers.extend(table.markers.numbers());
+            column.markers.sort_by(f32::total_cmp);
+            column.markers.dedup();
+        }
+    }
     if roles.task == Task::Classes {
         infer::check_classes(&loaded.dataset)?;
     }

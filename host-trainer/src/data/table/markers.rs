@@ -27,6 +27,14 @@ impl Markers {
         self.0.iter().map(|(text, _)| text)
     }
 
+    /// The markers that are numbers, as a device is given them.
+    pub fn numbers(&self) -> impl Iterator<Item = f32> {
+        let values = self.0.iter().filter_map(|(_, value)| *value);
+        values
+            .map(|value| value as f32)
+            .filter(|value| value.is_finite())
+    }
+
     /// The place in [`all`](Self::all) of the marker that `text` is. `-999.00` is `-999`.
     #[inline]
     pub fn find(&self, text: &str) -> Option<usize> {

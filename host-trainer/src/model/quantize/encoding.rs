@@ -3,14 +3,15 @@
 use super::knots;
 use super::network::InputScale;
 use crate::base::error::{Result, TrainFault};
-use crate::data::Dataset;
+use crate::data::{Dataset, Schema};
 use crate::learn::rules::rule::Rows;
 use crate::learn::vmse::Examples;
+use crate::model::sections::Sections;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use tinyvote_firmware::trainer;
 use tinyvote_format::layout::columns::{Columns, FEATURE, MISSING, MISSING_FEATURE, knot};
-use tinyvote_format::layout::vote::Shape;
+use tinyvote_format::layout::{header::tag, vote::Shape};
 use tinyvote_format::{limits, write};
 
 /// What one step of a feature is to a network in training: features then vary by about one.
@@ -81,6 +82,14 @@ pub fn standard(data: &Dataset) -> Vec<u8> {
         }
     }
     bytes
+}
+
+/// `sections` with the markers of the columns of `schema`, if it has any.
+pub fn with_markers(sections: Sections, schema: &Schema) -> Sections {
+    match write::markers(schema.columns.iter().map(|column| &column.markers[..])) {
+        none if none.is_empty() => sections,
+        markers => sections.with(tag::MARKERS, markers),
+    }
 }
 
 /// `section` with codes to spare for values past the ends of each numeric column.

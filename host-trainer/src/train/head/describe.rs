@@ -2,12 +2,12 @@
 
 use crate::base::error::{Error, TrainFault};
 use crate::data::{Dataset, FrontEnd, Schema, Task};
-use crate::model::sections::Sections;
+use crate::model::{quantize::encoding, sections::Sections};
 use crate::train::options::{Options, SLOT_BYTES, SMALL_BYTES};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::{Provenance, limits, write};
 
-/// The names and provenance of the model.
+/// The names, markers and provenance of the model.
 pub fn describe(data: &Dataset, options: &Options, extra: Sections) -> Sections {
     let method = match data.schema.task {
         Task::Novelty => "boxes".into(),
@@ -17,7 +17,7 @@ pub fn describe(data: &Dataset, options: &Options, extra: Sections) -> Sections 
     (provenance.method, provenance.terms) = (&method, options.terms.as_deref().unwrap_or_default());
     (provenance.seed, provenance.examples, provenance.data_hash) =
         (options.seed, data.row_count() as u32, data.hash());
-    extra
+    encoding::with_markers(extra, &data.schema)
         .with(tag::NAMES, names(&data.schema))
         .with_provenance(provenance)
 }

@@ -237,8 +237,10 @@ fn a_named_marker_is_missing_however_it_is_spelt() {
         ("\"-99,5\"", "missing=-99,5"),
     ] {
         let text = CLEAN.replace('?', marker);
-        assert_clean(&text, flags);
-        assert_notes(saved(&text, flags).train(), "read 2 cells with a marker");
+        let read = assert_notes(saved(&text, flags).train(), "read 2 cells with a marker");
+        assert_eq!(cells(&read), cells(&dataset(CLEAN, "")));
+        let stored = if marker.contains(',') { -99.5 } else { -999.0 };
+        assert_eq!(read.schema.columns[0].markers, [stored]);
     }
     let read = dataset(
         "x,class\n4294967295,a\n4294967294,b\n",
