@@ -195,3 +195,54 @@ fn inspect_knows_the_files_that_tinyvote_writes() {
         shell.fails(&format!("inspect {file}"), kind);
     }
 }
+
+#[test]
+fn no_output_replaces_a_key_in_any_form_that_signs() {
+    let shell = desk();
+    shell.ok("keygen -o k.key");
+    let key = String::from_utf8(shell.read("k.key")).unwrap();
+    let wide = |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(format!("\u{feff}{key}").encode_utf16().flat_map(bytes));
+    let marked = ["", "# fleet key\n", "\u{feff}", "\r\n"].map(|start| format!("{start}{key}").into_bytes());
+    fs::create_dir(shell.path("out")).unwrap();
+    for form in marked.into_iter().chain([wide(u16::to_le_bytes), wide(u16::to_be_bytes)]) {
+        for name in ["other", "out/photo.png"] {
+            shell.write(name, &form);
+        }
+        shell.ok("sign a.tvm --key other -o signed.tvm");
+        for line in [
+            "sign a.tvm --key k.key -o other",
+            "train wine.csv -o other",
+            "export a.tvm --format c -o other",
+            "eval a.tvm wine.csv --report other",
+            "threshold face 3 -o other",
+            "detect face photo.png --draw out",
+        ] {
+            shell.fails(line, "a key is never replaced");
+        }
+        assert!(shell.read("other") == form && shell.read("out/photo.png") == form);
+    }
+}
+
+#[test]
+fn no_output_replaces_a_file_that_is_read() {
+    let shell = desk();
+    fs::create_dir_all(shell.path("in/a")).unwrap();
+    for name in ["in/a/frame", "in/a/0.wav"] {
+        shell.write(name, "data");
+    }
+    shell.write("named.jfif", shell.read("photo.png"));
+    shell.write("t.csv", "file,x,y,w,h\nnamed.jfif,1,1,9,9");
+    shell.ok("flash a.tvm --device sim:store");
+    for (line, file) in [
+        ("train in --raw grey --size 2x2 -o", "in/a/frame"),
+        ("cv in --report", "in/a/0.wav"),
+        ("train-detector --boxes t.csv -o", "named.jfif"),
+        ("train-detector --from face --backgrounds in -o", "in/a/frame"),
+        ("device snapshot --device sim --replay photo.png -o", "photo.png"),
+        ("eval held wine.csv --device sim:store --report", "store"),
+    ] {
+        let before = shell.read(file);
+        shell.fails(&format!("{line} {file}"), "would be overwritten");
+        assert!(shell.read(file) == before, "{line}");
+    }
+}

@@ -3,7 +3,7 @@
 use super::device::DeviceArgs;
 use super::signing::for_firmware;
 use super::terminal::{hex, note, report};
-use crate::base::text::printable;
+use crate::base::{file::check_writable, text::printable};
 use crate::deliver::{Connection, Core, Snapshot, serial_ports};
 use crate::report::LivePage;
 use anyhow::Result;
@@ -75,7 +75,10 @@ impl Ask {
                 device.rollback()?;
                 info(&mut device, json)
             }
-            Self::Snapshot { output, question } => snapshot(&output, &question),
+            Self::Snapshot { output, question } => {
+ check_writable(&output, question.device.files())?;
+ snapshot(&output, &question)
+}
             Self::Watch {
                 model,
                 port,

@@ -87,7 +87,8 @@ struct TrainingArgs {
 
 impl TrainDetector {
     pub fn run(self) -> Result<()> {
-        check_destination(&self.output, &self.boxes)?;
+        let inputs = self.boxes.iter().chain(&self.crops).chain(&self.backgrounds);
+        check_destination(&self.output, inputs)?;
         if let Some(model) = &self.from {
             return self.harden(&Trained::load(model)?);
         }

@@ -68,6 +68,15 @@ impl DeviceArgs {
         })
     }
 
+    /// The files and folders that it reads, which no output may replace.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        let store = match &self.device {
+            Some(Target::Sim(file)) => file.as_ref(),
+            _ => None,
+        };
+        self.firmware.iter().chain(&self.replay).chain(store)
+    }
+
     pub fn target(&self) -> Result<&Target> {
         let choices = || {
             format!(

@@ -65,7 +65,7 @@ struct WakeArgs {
 impl Eval {
     pub fn run(self) -> Result<()> {
         if let Some(path) = &self.report {
-            check_destination(path, [&self.model, &self.table])?;
+            check_destination(path, self.device.files().chain([&self.model, &self.table]))?;
         }
         self.device.run(&self.model, |trained, runner| {
             OptionFault::refuse(

@@ -39,7 +39,7 @@ impl Export {
     pub fn run(self) -> Result<()> {
         check_destination(
             &self.output,
-            self.device.firmware.iter().chain([&self.model]),
+            self.device.files().chain([&self.model]),
         )?;
         let options = export::Options {
             format: self.format,

@@ -214,16 +214,6 @@ pub enum FileNote {
     /// It has several frames or pages.
     #[error("only the first frame or page is read; save each as a file to use them all")]
     FirstFrame,
-    /// It has more than 8 bits a pixel, and uses a small part of their range.
-    #[error(
-        "a 16-bit picture is cut to its top 8 bits, which leaves few grey levels here; scale it to 8 bits as the device will"
-    )]
-    Narrow,
-    /// It is plain white once what is transparent is made white.
-    #[error(
-        "what is transparent is read as white, which leaves nothing to see; save it on a background"
-    )]
-    Blank,
     /// It is a photo without a file of labels, among photos that have one.
     #[error("without a file of labels, so taken to show no object")]
     NoObjects,

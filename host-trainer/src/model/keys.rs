@@ -2,16 +2,12 @@
 
 use super::{sections::Sections, trained::Trained};
 use crate::base::error::{Error, KeyFault, ModelFault, Result, TrainFault, WriteFault};
-use crate::base::file::{cannot_write, check_writable, create_private, replace_file};
+use crate::base::file::{cannot_write, check_writable, create_pair, key_text};
 use ed25519_compact::{KeyPair, Seed};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs::File};
+use std::{fmt, io};
 use tinyvote_firmware::store::Trust;
 use tinyvote_format::{limits, write};
-
-/// Far more than any key's file.
-const MOST_BYTES: u64 = 64 << 10;
 
 /// The key that signs models.
 ///
@@ -31,7 +27,7 @@ pub struct PublicKey(pub [u8; 32]);
 
 impl SecretKey {
     /// Makes a key from the system's randomness, and writes it to `path`, for its owner alone, and
-    /// its public half to [`public_path`](Self::public_path). Neither file may exist.
+    /// its public half to [`public_path`](Self::public_path). Neither file may exist, and a failure leaves neither.
     pub fn create(path: &Path) -> Result<Self> {
         let public = Self::public_path(path);
         for file in [path, &public] {
@@ -45,8 +41,8 @@ impl SecretKey {
         let key = drawn.and_then(|()| Self::from_seed(seed)).ok_or_else(|| {
             cannot_write(path, io::Error::other("the system gives no random numbers"))
         })?;
-        create_private(path, key.0.sk.to_pem().as_bytes())?;
-        replace_file(&public, key.0.pk.to_pem().as_bytes())?;
+        let (sk, pk) = (key.0.sk.to_pem(), key.0.pk.to_pem());
+        create_pair((path, sk.as_bytes()), (&public, pk.as_bytes()))?;
         Ok(key)
     }
 
@@ -106,10 +102,7 @@ impl fmt::Display for PublicKey {
 }
 
 fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes));
-    read.map_err(|cause| Error::read(path, cause))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = key_text(path).map_err(|cause| Error::read(path, cause))?;
     parse(&text).ok_or_else(|| {
         let fault = if KeyPair::from_pem(&text).is_ok() {
             KeyFault::Secret

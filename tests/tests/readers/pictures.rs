@@ -59,35 +59,20 @@ fn a_cut_jpeg_is_refused_even_with_its_end_marker() {
     let colour = encoded(photo().into_rgb8(), ImageFormat::Jpeg);
     for whole in [PHOTO, &colour] {
         for end in (1..20).map(|part| whole.len() * part / 20) {
-            let read = Picture::decode(&[&whole[..end], &[0xFF, 0xD9]].concat());
-            assert!(
-                matches!(read, Err(ReadFault::Picture(PictureFault::CutShort))),
-                "{end}"
-            );
+            for marker in [&[0xFF, 0xD9][..], &[]] {
+                let read = Picture::decode(&[&whole[..end], marker].concat());
+                assert!(matches!(read, Err(ReadFault::Picture(_))), "{end} {marker:?}");
+            }
         }
     }
 }
 
 #[test]
-fn a_progressive_jpeg_needs_its_last_scan() {
-    // One flat block. Each Huffman table has one code, for a zero or for the end of the block.
-    let table = |class: u8| [&[0xFF, 0xC4, 0, 20, class, 1][..], &[0; 16]].concat();
-    let scan = |first: u8, last: u8| vec![0xFF, 0xDA, 0, 8, 1, 1, 0, first, last, 0, 0x7F];
-    let start = [
-        [&[0xFF, 0xD8, 0xFF, 0xDB, 0, 67, 0][..], &[1; 64]].concat(),
-        vec![0xFF, 0xC2, 0, 11, 8, 0, 8, 0, 8, 1, 1, 0x11, 0],
-        table(0x00),
-        table(0x10),
-        scan(0, 0),
-        scan(1, 5),
-    ]
-    .concat();
-    let read = |more: &[u8]| Picture::decode(&[&start, more, &[0xFF, 0xD9]].concat());
-    assert_eq!(read(&scan(6, 63)).unwrap().bytes(), [128; 64]);
-    assert!(matches!(
-        read(&[]),
-        Err(ReadFault::Picture(PictureFault::CutShort))
-    ));
+fn stray_bytes_between_a_jpegs_headers_or_after_its_end_change_nothing() {
+    let table = PHOTO.windows(2).position(|pair| pair == [0xFF, 0xDB]).unwrap();
+    let padded = [&PHOTO[..table], &[0; 9], &PHOTO[table..], &[0; 9]].concat();
+    let read = |file| Picture::decode(file).unwrap();
+    assert_eq!(read(&padded).bytes(), read(PHOTO).bytes());
 }
 
 #[test]
@@ -101,19 +86,46 @@ fn a_whole_jpeg_that_ends_in_the_decoders_grey_is_read() {
 }
 
 #[test]
-fn what_a_picture_loses_is_noted() {
+fn a_picture_is_not_read_with_nothing_left_to_see() {
     let deep = |step: u16| {
         let ramp = ImageBuffer::from_fn(16, 16, |x, y| Luma([(16 * y + x) as u16 * step]));
         encoded(ramp, ImageFormat::Png)
     };
-    assert_eq!(noted(&deep(16)), [(FileNote::Narrow, 1)]);
+    assert!(matches!(
+        Picture::decode(&deep(16)),
+        Err(ReadFault::Picture(PictureFault::Narrow { low: 0, high: 4080 }))
+    ));
+    assert_eq!(noted(&deep(100)), []);
     assert_eq!(noted(&deep(257)), []);
     let drawing = |ink| {
         let strokes = ImageBuffer::from_fn(4, 4, |x, _| LumaA([ink, 255 * (x % 2) as u8]));
         encoded(strokes, ImageFormat::Png)
     };
-    assert_eq!(noted(&drawing(255u8)), [(FileNote::Blank, 1)]);
-    assert_eq!(noted(&drawing(0)), []);
+    assert_eq!(Picture::decode(&drawing(255u8)).unwrap().bytes()[..2], [0, 255]);
+    assert_eq!(Picture::decode(&drawing(0)).unwrap().bytes()[..2], [255, 0]);
+}
+
+#[test]
+fn a_video_without_a_range_tag_is_read_in_the_range_that_it_has() {
+    let shell = shell!();
+    let drawn = |kind: &str, level: fn(u8) -> u8| {
+        let luma = Vec::from_iter((0..64 * 64).map(|at| level([0, 128, 255][at % 3])));
+        let chroma = vec![128; if kind.starts_with("mono") { 0 } else { 2 * 32 * 32 }];
+        let header = format!("YUV4MPEG2 W64 H64 F5:1 C{kind}\nFRAME\n");
+        shell.write("v.y4m", [header.as_bytes(), &luma, &chroma].concat());
+        shell.ok("detect face v.y4m --draw out");
+        shell.read("out/v-000000.png")
+    };
+    let limited = |grey| (16.5 + f32::from(grey) * 219.0 / 255.0) as u8;
+    let full = drawn("mono", |grey| grey);
+    assert!(drawn("420jpeg", limited) == full);
+    assert!(drawn("420jpeg", |grey| grey) == full);
+    assert!(drawn("420jpeg XCOLORRANGE=FULL", limited) != full);
+    assert!(drawn("mono", limited) != full);
+}
+
+#[test]
+fn further_frames_are_noted() {
     let gif = |frames| {
         let (mut file, frame) = (Vec::new(), Frame::new(ImageBuffer::new(4, 4)));
         GifEncoder::new(&mut file)

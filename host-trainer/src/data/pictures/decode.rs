@@ -6,16 +6,17 @@ use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::metadata::Orientation;
 use image::{
     AnimationDecoder, DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader,
-    Limits, Rgba,
+    Limits, RgbImage, Rgba,
 };
 use std::io::{BufRead, BufReader, Cursor, ErrorKind};
 use std::{fs::File, path::Path};
 use tinyvote_firmware::scan::{Layout, PixelFormat};
 use tinyvote_format::limits::FRAME_SIDE;
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
-const START_OF_SCAN: u8 = 0xDA;
-/// A 14-bit sensor's range, stored in 16 bits, leaves this many steps of grey.
-const FEW_STEPS: u8 = 64;
+/// The range of a 14-bit sensor, of which the top 8 of 16 bits leave 64 levels.
+const NARROW: u16 = 1 << 14;
 
 /// Reads `file`, whose format is told by its content. It is made grey unless `in_colour`.
 pub(super) fn upright(
@@ -23,56 +24,40 @@ pub(super) fn upright(
     in_colour: bool,
 ) -> Result<(Vec<u8>, Layout, Vec<FileNote>), PictureFault> {
     let format = format_of(file)?;
-    let (mut image, orientation) = match format {
-        ImageFormat::Jpeg => whole_jpeg(file)?,
-        _ => pixels(file, format)?,
-    };
+    let (mut image, orientation) = pixels(file, format)?;
     image.apply_orientation(orientation);
     let colour = image.color();
+    if colour.bytes_per_pixel() > colour.channel_count() {
+        check_range(image.to_rgb16().iter().copied())?;
+    }
     let image = image.into_rgba8();
-    let grey = GrayImage::from_vec(
-        image.width(),
-        image.height(),
-        image.pixels().map(luma).collect(),
-    );
-    let grey = grey.expect("each pixel gave one byte");
-
-    let deep = colour.bytes_per_pixel() > colour.channel_count();
-    let steps = || {
-        grey.iter()
-            .max()
-            .zip(grey.iter().min())
-            .map_or(0, |(high, low)| high - low)
-    };
-    let varies = || image.pixels().any(|pixel| pixel.0 != image[(0, 0)].0);
-    let blank = colour.has_alpha() && grey.iter().all(|&level| level == u8::MAX) && varies();
-    let notes = [
-        has_more_frames(file, format).then_some(FileNote::FirstFrame),
-        (deep && steps() <= FEW_STEPS).then_some(FileNote::Narrow),
-        blank.then_some(FileNote::Blank),
-    ];
+    // What is transparent is white, unless all that is drawn is white too.
+    let is_blank = colour.has_alpha() && image.pixels().all(|pixel| luma(pixel, u8::MAX) == u8::MAX);
+    let on_black = is_blank && image.pixels().any(|pixel| pixel.0[3] > 0);
+    let ground = if on_black { 0 } else { u8::MAX };
+    let notes = Vec::from_iter(has_more_frames(file, format).then_some(FileNote::FirstFrame));
     let (pixels, format) = match in_colour && colour.has_color() {
-        true => (image.pixels().flat_map(rgb).collect(), PixelFormat::Rgb888),
-        false => (grey.into_raw(), PixelFormat::Grey),
+        true => (image.pixels().flat_map(|pixel| rgb(pixel, ground)).collect(), PixelFormat::Rgb888),
+        false => (image.pixels().map(|pixel| luma(pixel, ground)).collect(), PixelFormat::Grey),
     };
     let layout = Layout::new(image.width() as u16, image.height() as u16, format);
-    Ok((pixels, layout, notes.into_iter().flatten().collect()))
+    Ok((pixels, layout, notes))
 }
 
-/// Cameras weigh colours by BT.601, which `into_luma8` does not. What is transparent is white.
-fn luma(pixel: &Rgba<u8>) -> u8 {
+/// Cameras weigh colours by BT.601, which `into_luma8` does not.
+fn luma(pixel: &Rgba<u8>, ground: u8) -> u8 {
     let [red, green, blue, alpha] = pixel.0.map(u32::from);
     let grey = (77 * red + 150 * green + 29 * blue + 128) >> 8;
-    on_white(grey, alpha)
+    blended(grey, alpha, ground)
 }
 
-fn rgb(pixel: &Rgba<u8>) -> [u8; 3] {
+fn rgb(pixel: &Rgba<u8>, ground: u8) -> [u8; 3] {
     let [red, green, blue, alpha] = pixel.0.map(u32::from);
-    [red, green, blue].map(|level| on_white(level, alpha))
+    [red, green, blue].map(|level| blended(level, alpha, ground))
 }
 
-fn on_white(level: u32, alpha: u32) -> u8 {
-    ((level * alpha + 255 * (255 - alpha) + 127) / 255) as u8
+fn blended(level: u32, alpha: u32, ground: u8) -> u8 {
+    ((level * alpha + u32::from(ground) * (255 - alpha) + 127) / 255) as u8
 }
 
 fn damaged(error: ImageError) -> PictureFault {
@@ -119,10 +104,11 @@ fn pixels(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation
         return Err(PictureFault::TooLarge(width, height));
     }
     let orientation = decoder.orientation().map_err(damaged)?;
-    Ok((
-        DynamicImage::from_decoder(decoder).map_err(damaged)?,
-        orientation,
-    ))
+    let image = match format {
+        ImageFormat::Jpeg => jpeg(file, (width, height), !decoder.color_type().has_color())?,
+        _ => DynamicImage::from_decoder(decoder).map_err(damaged)?,
+    };
+    Ok((image, orientation))
 }
 
 fn has_more_frames(file: &[u8], format: ImageFormat) -> bool {
@@ -138,48 +124,32 @@ fn has_more_frames(file: &[u8], format: ImageFormat) -> bool {
     }
 }
 
-/// Decodes a JPEG file, unless it is cut short. The decoder would fill what is missing with grey.
-fn whole_jpeg(file: &[u8]) -> Result<(DynamicImage, Orientation), PictureFault> {
-    const FILLER: u8 = 128;
-    let end = jpeg_end(file).ok_or(PictureFault::CutShort)?;
-    let (image, orientation) = pixels(file, ImageFormat::Jpeg)?;
-    // A camera whose buffer overflows still writes the end marker. More bytes before that marker
-    // change the picture only if the decoder was wanting more.
-    if image.as_bytes().last() == Some(&FILLER) {
-        let longer = [&file[..end], &[0x5A; 256], &file[end..]].concat();
-        if pixels(&longer, ImageFormat::Jpeg).is_ok_and(|(other, _)| other != image) {
-            return Err(PictureFault::CutShort);
-        }
-    }
-    Ok((image, orientation))
+/// Decodes the scans strictly. `image` asks its decoder to fill what is missing with grey.
+fn jpeg(file: &[u8], (width, height): (u32, u32), is_grey: bool) -> Result<DynamicImage, PictureFault> {
+    let space = if is_grey { ColorSpace::Luma } else { ColorSpace::RGB };
+    let options = (DecoderOptions::default().jpeg_set_out_colorspace(space))
+        .set_max_width(FRAME_SIDE)
+        .set_max_height(FRAME_SIDE);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(file), options.set_strict_mode(false));
+    // Cameras leave stray bytes between headers, which lose no pixel.
+    let pixels = decoder.decode_headers().and_then(|()| {
+        decoder.set_options(options.set_strict_mode(true));
+        decoder.decode()
+    });
+    let pixels = pixels.map_err(|error| PictureFault::Damaged(error.to_string()))?;
+    let image = match is_grey {
+        true => GrayImage::from_vec(width, height, pixels).map(DynamicImage::from),
+        false => RgbImage::from_vec(width, height, pixels).map(DynamicImage::from),
+    };
+    image.ok_or(PictureFault::CutShort)
 }
 
-/// Where the end marker of the picture's data is, unless it or a progressive file's last scan is missing.
-fn jpeg_end(file: &[u8]) -> Option<usize> {
-    const PROGRESSIVE_FRAME: u8 = 0xC2;
-    const FILL: u8 = 0xFF;
-    // Segments are skipped by their lengths, since a thumbnail in one has an end marker of its own.
-    let (mut rest, mut progressive) = (file.get(2..)?, false);
-    while let [0xFF, marker, high, low, ..] = *rest
-        && ![START_OF_SCAN, FILL].contains(&marker)
-    {
-        progressive |= marker == PROGRESSIVE_FRAME;
-        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..)?;
+/// Refuses 16-bit `samples` whose top 8 bits would leave few grey levels, unless that loses nothing.
+pub(super) fn check_range(samples: impl Iterator<Item = u16> + Clone) -> Result<(), PictureFault> {
+    let (low, high) = (samples.clone().min().unwrap_or(0), samples.clone().max().unwrap_or(0));
+    let is_widened = |sample: u16| sample.is_multiple_of(256) || sample.is_multiple_of(257);
+    match (1..NARROW).contains(&(high - low)) && !samples.into_iter().all(is_widened) {
+        true => Err(PictureFault::Narrow { low, high }),
+        false => Ok(()),
     }
-    let end = memchr::memmem::find(rest, &[0xFF, 0xD9])?;
-    (!progressive || has_last_scan(&rest[..end])).then_some(file.len() - rest.len() + end)
-}
-
-/// Whether one of these progressive `scans` brings the last bit of the brightness's finest detail.
-fn has_last_scan(scans: &[u8]) -> bool {
-    const LAST_COEFFICIENT: u8 = 63;
-    let starts = memchr::memmem::find_iter(scans, &[0xFF, START_OF_SCAN]);
-    let mut headers = starts
-        .filter_map(|at| scans.get(at + 4..at + 10))
-        .peekable();
-    let brightness = headers.peek().map(|first| first[1]);
-    headers.any(|header| {
-        matches!(*header, [1, component, _, _, LAST_COEFFICIENT, bits]
-            if Some(component) == brightness && bits.is_multiple_of(16))
-    })
 }

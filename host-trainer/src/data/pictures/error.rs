@@ -25,6 +25,16 @@ pub enum PictureFault {
     /// The picture has this width and height, which is too large.
     #[error("it is {0}x{1}, and a side may have at most {FRAME_SIDE} pixels")]
     TooLarge(u32, u32),
+    /// A picture of 16 bits uses a small part of their range, so no scaling to 8 bits is the plain one.
+    #[error(
+        "its 16-bit levels run only from {low} to {high}, as a thermal or 12-bit camera's do, and their top 8 bits would show little; scale all your pictures to 8 bits as your firmware will"
+    )]
+    Narrow {
+        /// Its darkest level.
+        low: u16,
+        /// Its brightest.
+        high: u16,
+    },
     /// The bytes are not a frame of the layout that was given.
     #[error(transparent)]
     Frame(tinyvote_firmware::Error),

@@ -1,7 +1,8 @@
 //! What a user may say about pictures, and finding and opening them so.
 
 use super::listing;
-use super::picture::{Picture, start_of};
+use super::picture::Picture;
+use crate::base::file::start_of;
 use crate::base::error::{Error, PictureFault, ReadFault, Result};
 use crate::data::note::Note;
 use std::path::{Path, PathBuf};

@@ -1,25 +1,17 @@
 //! Picture files.
 
 use super::decode;
+use crate::base::file::start_of;
 use crate::base::error::{Error, PictureFault, ReadFault};
 use crate::data::note::Note;
 use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
-use std::io::{self, Read};
-use std::{fs::File, path::Path};
+use std::path::Path;
 use tinyvote_firmware::scan::{Frame, Layout, PixelFormat, Turn};
 use tinyvote_firmware::trainer::resize_row;
 use tinyvote_format::layout::layer::Size;
 
 /// More than the largest picture takes, uncompressed. It bounds what a video given by mistake costs.
 const MOST_BYTES: u64 = 600 << 20;
-
-/// Up to `most` bytes of the file at `path`.
-pub(super) fn start_of(path: &Path, most: u64) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
-    file.take(most).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
 
 /// The bytes of a frame, with their layout.
 #[derive(Clone, Debug)]

@@ -1,18 +1,24 @@
 //! Y4M video, a frame at a time.
 
+use super::decode::check_range;
 use super::options::Options;
-use super::picture::{Picture, start_of};
+use super::picture::Picture;
+use crate::base::file::start_of;
 use crate::base::error::{Error, OptionFault, PictureFault, ReadFault, Result, VideoFault};
 use crate::base::file::has_ending;
 use crate::data::note::{FileNote, Note};
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
-use std::{cell::Cell, fs::File, rc::Rc};
+use std::{cell::Cell, fs::File, ops::RangeInclusive, rc::Rc};
 use tinyvote_firmware::scan::{Layout, PixelFormat};
 use tinyvote_format::limits::FRAME_SIDE;
 
 const MAGIC: &str = "YUV4MPEG2";
 const HEADER_BYTES: u64 = 1024;
+/// The levels of limited range, with room for the ringing that compression adds.
+const LIMITED: RangeInclusive<u16> = 12..=240;
+/// One sample in this many beyond those shows that the range is full.
+const BEYOND_LIMITED: usize = 100;
 
 /// Whether `path` is a Y4M video, by its ending or its start. `-` is standard input, whose start
 /// is waited for and left unread.
@@ -53,6 +59,9 @@ pub(crate) struct Video {
     moved: Rc<Cell<bool>>,
     /// The grey level of each value that a sample can hold.
     greys: Vec<u8>,
+    bits: u32,
+    /// Whether the range is taken for limited, which the header does not say and no frame has refuted.
+    is_range_assumed: bool,
     frames: usize,
 }
 
@@ -87,16 +96,18 @@ impl Video {
             y4m::Error::UnknownColorspace => VideoFault::Pixels(header.pixels().into()),
             _ => VideoFault::Header,
         })?;
-        let rate = decoder.get_framerate();
+        let (rate, (planes, bits)) = (decoder.get_framerate(), header.planes_and_bits());
+        let range = header.field("XCOLORRANGE=");
+        // As ffmpeg has it: colour is in limited range unless it says otherwise, and grey in full.
+        let is_range_assumed = range.is_none() && planes != "mono";
         Ok(Self {
             fps: (rate.num > 0 && rate.den > 0).then(|| rate.num as f64 / rate.den as f64),
             notes: Vec::new(),
             path: path.into(),
             options: options.clone(),
-            greys: greys(
-                header.planes_and_bits().1,
-                header.field("XCOLORRANGE=") == Some("LIMITED"),
-            ),
+            greys: greys(bits, is_range_assumed || range == Some("LIMITED")),
+            bits,
+            is_range_assumed,
             decoder,
             moved,
             frames: 0,
@@ -119,15 +130,20 @@ impl Video {
             Err(_) => return Err(VideoFault::Frame(self.frames).into()),
         };
         self.frames += 1;
-        let (samples, grey) = (frame.get_y_plane(), |sample: u16| {
-            self.greys[usize::from(sample)]
-        });
-        let pixels = match deep {
-            true => (samples.as_chunks().0.iter())
-                .map(|&pair| grey(u16::from_le_bytes(pair)))
-                .collect(),
-            false => samples.iter().map(|&sample| grey(sample.into())).collect(),
+        let plane = frame.get_y_plane();
+        let samples: Vec<u16> = match deep {
+            true => plane.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(),
+            false => plane.iter().copied().map(u16::from).collect(),
         };
+        // A later frame may be a dark one of a video that is sound.
+        if self.bits == 16 && self.frames == 1 {
+            check_range(samples.iter().copied())?;
+        }
+        let is_beyond = |sample: &&u16| !LIMITED.contains(&(**sample >> (self.bits - 8)));
+        if self.is_range_assumed && BEYOND_LIMITED * samples.iter().filter(is_beyond).count() > samples.len() {
+            (self.greys, self.is_range_assumed) = (greys(self.bits, false), false);
+        }
+        let pixels = samples.iter().map(|&sample| self.greys[usize::from(sample)]).collect();
         let layout = Layout::new(width as u16, height as u16, PixelFormat::Grey);
         let picture = Picture::checked(pixels, layout).map_err(PictureFault::Frame)?;
         Ok(Some(picture.turned(self.options.turn, self.options.mirror)))

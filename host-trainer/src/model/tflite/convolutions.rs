@@ -8,36 +8,34 @@ use tinyvote_format::layout::layer::{Axis, MAX_SIDE, MAX_STEP, MAX_TERMS, Op};
 use tinyvote_format::limits;
 use tinyvote_format::write::trunk::Filter;
 
-/// The window of `taps` across and down, and the shape that it leaves of `flow`. The options hold
-/// the padding and the strides first, and the dilations from the field `dilations`.
+/// The window of `taps` across and down, and the shape that it leaves of `flow`.
 fn window(
     step: &Step<'_>,
     flow: &Flow,
     taps: [usize; 2],
-    dilations: Option<usize>,
 ) -> Result<([Axis; 2], Vec<usize>)> {
     step.support(
         flow.shape.len() == 4 && flow.shape[0] == 1,
         "works on a batch",
     )?;
-    let (options, mut shape) = (step.operator.options, flow.shape.clone());
+    let (options, mut shape) = (&step.operator.options, flow.shape.clone());
     let mut axis = |at: usize| -> Result<Axis> {
-        let stride = options.or(1 + at, 0i32)? as usize;
-        let own = dilations.map_or(Ok(1), |field| options.or(field + at, 1i32))? as usize;
-        let dilation = own.saturating_mul(flow.gaps.map_or(1, |gaps| gaps[at]));
+        let stride = options.stride[at] as usize;
+        let own = options.dilation.map_or(1, |both| both[at]) as usize;
+        let dilation = own.saturating_mul(flow.dilation.map_or(1, |opened| opened[at]));
         require(stride > 0 && dilation > 0 && taps[at] > 0)?;
         let is_small =
             stride.max(dilation) <= MAX_STEP && (taps[at] - 1).saturating_mul(dilation) < MAX_SIDE;
         step.support(is_small, "has a vast stride or window")?;
         let (side, span) = (&mut shape[2 - at], (taps[at] - 1) * dilation + 1);
-        let outputs = match options.or(0, 0u8)? {
-            0 => side.div_ceil(stride),
-            _ => (*side + stride).saturating_sub(span) / stride,
+        let outputs = match options.is_unpadded {
+            false => side.div_ceil(stride),
+            true => (*side + stride).saturating_sub(span) / stride,
         };
         require(outputs > 0)?;
         let padding = ((outputs - 1) * stride + span).saturating_sub(*side) / 2;
         step.support(
-            flow.gaps.is_none() || stride == 1 && options.or(0, 0u8)? != 0,
+            flow.dilation.is_none() || stride == 1 && options.is_unpadded,
             "follows a SPACE_TO_BATCH_ND",
         )?;
         *side = outputs;
@@ -55,7 +53,8 @@ fn window(
 fn filters(
     step: &Step<'_>,
     input: Tensor,
-    (count, terms): (usize, usize),
+    count: usize,
+    terms: usize,
     weight: impl Fn(usize, usize) -> Option<usize>,
 ) -> Result<Vec<Filter>> {
     if terms > MAX_TERMS || count * terms > limits::MODEL_BYTES {
@@ -64,17 +63,17 @@ fn filters(
         ));
     }
     let weights = step.constant(1)?;
-    let (steps, zero) = weights.steps()?;
+    let (scales, zero_point) = weights.scales()?;
     step.support(
-        zero == 0 && !weights.data.contains(&0x80),
+        zero_point == 0 && !weights.data.contains(&0x80),
         "has weights that are not symmetric",
     )?;
     let biases = match step.operator.inputs.get(2) {
         Some(0..) => step.integers(2)?,
         _ => vec![0; count],
     };
-    require(biases.len() == count && [1, count].contains(&steps.len()))?;
-    let (before, after) = (
+    require(biases.len() == count && [1, count].contains(&scales.len()))?;
+    let (input_scale, output_scale) = (
         f64::from(input.scale.step),
         f64::from(step.output_scale()?.step),
     );
@@ -83,7 +82,7 @@ fn filters(
             .map(|term| weight(output, term).map_or(0, |at| weights.data[at] as i8))
             .collect(),
         bias: biases[output],
-        rescale: rescale(before * f64::from(steps[output % steps.len()]) / after),
+        rescale: rescale(input_scale * f64::from(scales[output % scales.len()]) / output_scale),
     };
     Ok((0..count).map(filter).collect())
 }
@@ -95,8 +94,7 @@ pub fn convolve(step: &mut Step<'_>) -> Result<Flow> {
         return Err(ImportFault::Damaged);
     };
     let (mut input, channels, taps) = (flow.tensor, flow.tensor.size.channels, across * down);
-    let activation = 3 + usize::from(is_depthwise);
-    let (mut window, mut shape) = window(step, &flow, [across, down], Some(activation + 1))?;
+    let (mut window, mut shape) = window(step, &flow, [across, down])?;
     let (count, groups) = if is_depthwise {
         (last, channels)
     } else {
@@ -114,7 +112,7 @@ pub fn convolve(step: &mut Step<'_>) -> Result<Flow> {
     let (op, filters) = match is_depthwise && count == channels {
         true => (
             Op::Depthwise,
-            filters(step, input, (count, taps), |output, tap| {
+            filters(step, input, count, taps, |output, tap| {
                 Some(tap * count + output)
             }),
         ),
@@ -129,7 +127,7 @@ pub fn convolve(step: &mut Step<'_>) -> Result<Flow> {
             };
             (
                 Op::Conv,
-                filters(step, input, (count, taps * channels), weight),
+                filters(step, input, count, taps * channels, weight),
             )
         }
     };
@@ -142,10 +140,10 @@ pub fn convolve(step: &mut Step<'_>) -> Result<Flow> {
     shape[3] = count;
     let wanted = Wanted {
         window,
-        ..step.wanted(&shape, Some(activation))?
+        ..step.wanted(&shape)?
     };
     Ok(Flow {
-        gaps: flow.gaps,
+        dilation: flow.dilation,
         ..Flow::new(
             step.known.graph.convolve(op, input, wanted, &filters?),
             shape,
@@ -155,21 +153,21 @@ pub fn convolve(step: &mut Step<'_>) -> Result<Flow> {
 
 /// `FULLY_CONNECTED`.
 pub fn dense(step: &mut Step<'_>) -> Result<Flow> {
-    let (flow, options) = (step.flow(0)?, step.operator.options);
+    let (flow, options) = (step.flow(0)?, &step.operator.options);
     let [count, terms] = step.constant(1)?.shape[..] else {
         return Err(ImportFault::Damaged);
     };
-    step.support(options.or(1, 0u8)? == 0, "has shuffled weights")?;
-    let mut shape = match options.or(2, false)? && flow.shape.last() == Some(&terms) {
+    step.support(!options.has_shuffled_weights, "has shuffled weights")?;
+    let mut shape = match options.keep_dims && flow.shape.last() == Some(&terms) {
         true => flow.shape.clone(),
         false => vec![flow.tensor.size.values() / terms, terms],
     };
     let input = Flow::new(flow.tensor, shape.clone())?.tensor;
-    let filters = filters(step, input, (count, terms), |output, term| {
+    let filters = filters(step, input, count, terms, |output, term| {
         Some(output * terms + term)
     })?;
     shape.splice(shape.len() - 1.., [count]);
-    let wanted = step.wanted(&shape, Some(0))?;
+    let wanted = step.wanted(&shape)?;
     Flow::new(
         step.known
             .graph
@@ -180,9 +178,9 @@ pub fn dense(step: &mut Step<'_>) -> Result<Flow> {
 
 /// `MAX_POOL_2D` and `AVERAGE_POOL_2D`.
 pub fn pool(step: &mut Step<'_>) -> Result<Flow> {
-    let (flow, options) = (step.flow(0)?, step.operator.options);
-    let taps = [options.or(3, 0i32)? as usize, options.or(4, 0i32)? as usize];
-    let (window, shape) = window(step, &flow, taps, None)?;
+    let (flow, options) = (step.flow(0)?, &step.operator.options);
+    let taps = options.filter.map(|side| side as usize);
+    let (window, shape) = window(step, &flow, taps)?;
     let op = if step.operator.name == "MAX_POOL_2D" {
         Op::Max
     } else {
@@ -190,7 +188,7 @@ pub fn pool(step: &mut Step<'_>) -> Result<Flow> {
     };
     let wanted = Wanted {
         window,
-        ..step.wanted(&shape, Some(5))?
+        ..step.wanted(&shape)?
     };
     Flow::new(
         step.known.graph.add(op, &[flow.tensor], wanted, Vec::new()),
@@ -216,7 +214,7 @@ pub fn reduce(step: &mut Step<'_>) -> Result<Flow> {
     }
     let wanted = Wanted {
         window,
-        ..step.wanted(&shape, None)?
+        ..step.wanted(&shape)?
     };
     let tensor = match step.operator.name.as_str() {
         "MEAN" => step.known.graph.mean(flow.tensor, wanted),
@@ -225,7 +223,7 @@ pub fn reduce(step: &mut Step<'_>) -> Result<Flow> {
             .graph
             .add(Op::Max, &[flow.tensor], wanted, Vec::new()),
     };
-    if !step.operator.options.or(0, false)? {
+    if !step.operator.options.keep_dims {
         shape = (0..rank)
             .filter(|at| !axes.contains(at))
             .map(|at| shape[at])
@@ -237,7 +235,7 @@ pub fn reduce(step: &mut Step<'_>) -> Result<Flow> {
 /// `PAD`, and `SPACE_TO_BATCH_ND`, which pads and opens a dilated convolution. It becomes a
 /// convolution that copies each channel.
 pub fn pad(step: &mut Step<'_>) -> Result<Flow> {
-    let (flow, mut gaps) = (step.flow(0)?, None);
+    let (flow, mut dilation) = (step.flow(0)?, None);
     let (mut shape, rank) = (flow.shape.clone(), flow.shape.len());
     let mut amounts = step.integers(1)?;
     if step.operator.name != "PAD" {
@@ -247,7 +245,7 @@ pub fn pad(step: &mut Step<'_>) -> Result<Flow> {
                 .nth_back(from_end)
                 .map_or(1, |&gap| gap as usize)
         };
-        gaps = Some([gap(0), gap(1)]);
+        dilation = Some([gap(0), gap(1)]);
         amounts = [&[0, 0][..], &step.integers(2)?, &[0, 0]].concat();
     }
     require(
@@ -300,7 +298,7 @@ pub fn pad(step: &mut Step<'_>) -> Result<Flow> {
         .paddings
         .extend((op == Op::Depthwise).then_some(tensor.node));
     Ok(Flow {
-        gaps,
+        dilation,
         ..Flow::new(tensor, shape)?
     })
 }
@@ -311,7 +309,7 @@ pub fn close(step: &mut Step<'_>) -> Result<Flow> {
         Flow {
             mut tensor,
             mut shape,
-            gaps,
+            dilation,
         },
         crops,
     ) = (step.any_flow(0)?, step.integers(2)?);
@@ -320,7 +318,7 @@ pub fn close(step: &mut Step<'_>) -> Result<Flow> {
     let at_the_ends =
         crops.len() + 4 == 2 * shape.len() && crops.iter().step_by(2).all(|&crop| crop == 0);
     step.support(
-        gaps.is_some() && is_fresh && at_the_ends,
+        dilation.is_some() && is_fresh && at_the_ends,
         "does not end a dilated convolution",
     )?;
     (shape[1..].iter_mut().zip(crops.chunks(2)))

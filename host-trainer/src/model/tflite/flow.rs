@@ -1,6 +1,7 @@
 //! What is known of a file's tensors while its operators are translated, one at a time.
 
 use super::file::{self, File, INT8, Operator, Result, require};
+use super::schema::Activation;
 use crate::base::error::ImportFault;
 use crate::data::tensors::nearest;
 use crate::model::trunk::graph::{Graph, Tensor, Wanted};
@@ -14,8 +15,8 @@ use tinyvote_format::limits;
 pub struct Flow {
     pub tensor: Tensor,
     pub shape: Vec<usize>,
-    /// The gaps, across and down, of a dilated convolution that has been opened and not yet closed.
-    pub gaps: Option<[usize; 2]>,
+    /// The dilation, across and down, of a convolution that has been opened and not yet closed.
+    pub dilation: Option<[usize; 2]>,
 }
 
 /// The last dimension is the channels, the one before is the width, and the rest are the height.
@@ -47,7 +48,7 @@ impl Flow {
         Ok(Self {
             tensor: Tensor { size, ..tensor },
             shape,
-            gaps: None,
+            dilation: None,
         })
     }
 }
@@ -65,7 +66,7 @@ pub struct Known {
 /// One operator, and what is known before it.
 pub struct Step<'a> {
     pub file: &'a File<'a>,
-    pub operator: &'a Operator<'a>,
+    pub operator: &'a Operator,
     pub known: &'a mut Known,
 }
 
@@ -99,7 +100,7 @@ impl Step<'_> {
 
     pub fn flow(&self, operand: usize) -> Result<Flow> {
         let flow = self.any_flow(operand)?;
-        self.support(flow.gaps.is_none(), "follows a SPACE_TO_BATCH_ND")?;
+        self.support(flow.dilation.is_none(), "follows a SPACE_TO_BATCH_ND")?;
         Ok(flow)
     }
 
@@ -124,17 +125,18 @@ impl Step<'_> {
         self.file.tensor(self.operator.output)?.scale()
     }
 
-    /// An output of this shape, within the range of the activation in this field of the options.
-    pub fn wanted(&self, shape: &[usize], activation: Option<usize>) -> Result<Wanted> {
+    /// An output of this shape, within the range of the fused activation.
+    pub fn wanted(&self, shape: &[usize]) -> Result<Wanted> {
         let wanted = Wanted::new(size(shape)?, self.output_scale()?);
-        let kind = activation.map_or(Ok(0u8), |field| self.operator.options.or(field, 0))?;
-        self.support(kind < 4, "has an activation other than a ReLU built in")?;
-        let (low, high) = [
-            (f32::MIN, f32::MAX),
-            (0.0, f32::MAX),
-            (-1.0, 1.0),
-            (0.0, 6.0),
-        ][usize::from(kind)];
+        let fused = self.operator.options.activation;
+        let is_relu = !matches!(fused, Some(Activation::Tanh | Activation::SignBit));
+        self.support(is_relu, "has an activation other than a ReLU built in")?;
+        let (low, high) = match fused {
+            Some(Activation::Relu) => (0.0, f32::MAX),
+            Some(Activation::ReluUnit) => (-1.0, 1.0),
+            Some(Activation::Relu6) => (0.0, 6.0),
+            _ => (f32::MIN, f32::MAX),
+        };
         Ok(Wanted {
             range: [low, high].map(|value| nearest(wanted.scale, value)),
             ..wanted

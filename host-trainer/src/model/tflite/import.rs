@@ -131,7 +131,7 @@ fn layers(core: &Core<'_>, options: &ImportOptions) -> Result<(Graph, Tensor)> {
     let rows: usize = layers.iter().map(|layer| layer.output.size.height).sum();
     if layers.len() > limits::LAYERS || multiplications > MOST_MULTIPLICATIONS || rows > MOST_ROWS {
         Err(ImportFault::Limit(
-            "at most 255 layers, with 50,000 rows and 2 billion multiplications in all",
+            "at most 254 layers after its input, with 50,000 rows and 2 billion multiplications in all",
         ))?;
     }
     Ok((graph, output))

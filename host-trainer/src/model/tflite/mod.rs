@@ -6,7 +6,12 @@ mod file;
 mod flow;
 mod import;
 mod operators;
+mod options;
 mod pointwise;
+#[allow(warnings, unsafe_code, missing_docs, clippy::all)]
+mod schema {
+    include!(concat!(env!("OUT_DIR"), "/tflite.rs"));
+}
 mod shapes;
 mod tables;
 mod translate;

@@ -36,7 +36,7 @@ pub fn pair(step: &mut Step<'_>) -> Result<Flow> {
             .rev()
             .map(|at| side(&flow, at).max(side(&other, at))),
     );
-    let wanted = step.wanted(&shape, Some(0))?;
+    let wanted = step.wanted(&shape)?;
     let (a, b, out) = (
         flow.tensor.scale.step,
         other.tensor.scale.step,
@@ -74,8 +74,8 @@ pub fn pair(step: &mut Step<'_>) -> Result<Flow> {
 
 /// `CONCATENATION` of channels, two tensors at a time.
 pub fn join(step: &mut Step<'_>) -> Result<Flow> {
-    let (mut all, options) = (step.flow(0)?, step.operator.options);
-    let last = dimension(options.or(0, 0)?, all.shape.len())?;
+    let (mut all, options) = (step.flow(0)?, &step.operator.options);
+    let last = dimension(options.axis, all.shape.len())?;
     step.support(
         last + 1 == all.shape.len(),
         "joins along another axis than the channels",
@@ -84,9 +84,9 @@ pub fn join(step: &mut Step<'_>) -> Result<Flow> {
         let (next, mut shape) = (step.flow(operand)?, all.shape.clone());
         require(next.shape.len() == shape.len() && next.shape[..last] == shape[..last])?;
         shape[last] += next.shape[last];
-        let wanted = step.wanted(&shape, None)?;
+        let wanted = step.wanted(&shape)?;
         let is_plain =
-            [all.tensor.scale, next.tensor.scale] == [wanted.scale; 2] && options.or(1, 0u8)? == 0;
+            [all.tensor.scale, next.tensor.scale] == [wanted.scale; 2] && options.activation.is_none();
         step.support(is_plain, "changes the values that it joins")?;
         all = Flow::new(
             step.known

@@ -1,12 +1,12 @@
 //! Works out shapes, and the operators that only change them.
 
-use super::file::{Result, require};
+use super::file::{MOST_DIMENSIONS, Result, require};
 use super::flow::{Flow, Step, dimension};
 use crate::base::error::ImportFault;
 
 /// The values of an operator on a shape, which is a short list of whole numbers.
 pub fn compute(step: &Step<'_>) -> Result<Vec<i32>> {
-    let options = step.operator.options;
+    let options = &step.operator.options;
     let values = match step.operator.name.as_str() {
         "SHAPE" => step
             .any_flow(0)?
@@ -29,14 +29,10 @@ pub fn compute(step: &Step<'_>) -> Result<Vec<i32>> {
             step.support(plain, "takes more than a run of a shape")?;
             let length = all.len() as i32;
             let place = |at: i32| (if at < 0 { at + length } else { at }).clamp(0, length) as usize;
-            let start = if options.or(0, 0)? == 0 {
-                place(start[0])
-            } else {
-                0
-            };
-            let end = match (options.or(4, 0)?, options.or(1, 0)?) {
-                (0, 0) => place(end[0]),
-                (0, _) => all.len(),
+            let start = if options.begin_mask { 0 } else { place(start[0]) };
+            let end = match (options.shrink_axis_mask, options.end_mask) {
+                (false, false) => place(end[0]),
+                (false, true) => all.len(),
                 _ => start + 1,
             };
             all.get(start..end).ok_or(ImportFault::Damaged)?.to_vec()
@@ -52,11 +48,11 @@ pub fn compute(step: &Step<'_>) -> Result<Vec<i32>> {
 
 /// The same values in another shape.
 pub fn reshape(step: &Step<'_>) -> Result<Flow> {
-    let (flow, options) = (step.any_flow(0)?, step.operator.options);
+    let (flow, options) = (step.any_flow(0)?, &step.operator.options);
     let mut shape = flow.shape.clone();
     match step.operator.name.as_str() {
         // Around a dilated convolution along one axis, the batch that the file speaks of is not made.
-        _ if flow.gaps.is_some() => {
+        _ if flow.dilation.is_some() => {
             step.support(flow.tensor.size.height == 1, "follows a SPACE_TO_BATCH_ND")?;
             let size = flow.tensor.size;
             shape = [1, 1, size.width, size.channels][usize::from(shape.len() == 4)..].into();
@@ -71,9 +67,7 @@ pub fn reshape(step: &Step<'_>) -> Result<Flow> {
         }
         "SQUEEZE" => {
             let named = options
-                .list(0, 8)?
-                .into_iter()
-                .map(|axis| dimension(axis, shape.len()));
+                .dimensions.iter().map(|&axis| dimension(axis, shape.len()));
             let named = named.collect::<Result<Vec<_>>>()?;
             let stays = |&(at, &side): &(usize, &usize)| {
                 side > 1 || !named.is_empty() && !named.contains(&at)
@@ -88,7 +82,7 @@ pub fn reshape(step: &Step<'_>) -> Result<Flow> {
         }
         _ => {
             let sides = match step.operator.inputs.len() {
-                1 => options.list(0, 8)?,
+                1 => options.dimensions.clone(),
                 _ => step.integers(1)?,
             };
             let given = sides
@@ -100,9 +94,9 @@ pub fn reshape(step: &Step<'_>) -> Result<Flow> {
             shape = sides.iter().map(side).collect();
         }
     }
-    require(shape.len() <= 8)?;
+    require(shape.len() <= MOST_DIMENSIONS)?;
     Ok(Flow {
-        gaps: flow.gaps,
+        dilation: flow.dilation,
         ..Flow::new(flow.tensor, shape)?
     })
 }

@@ -11,10 +11,10 @@ use tinyvote_format::write::trunk::integers;
 /// An activation, or a change of scale.
 pub fn map(step: &mut Step<'_>) -> Result<Flow> {
     let (flow, name) = (step.flow(0)?, step.operator.name.as_str());
-    let wanted = step.wanted(&flow.shape, None)?;
+    let wanted = step.wanted(&flow.shape)?;
     let (from, to) = (flow.tensor.scale, wanted.scale);
     let slope: f32 = if name == "LEAKY_RELU" {
-        step.operator.options.or(0, 0.0)?
+        step.operator.options.alpha
     } else {
         1.0
     };
@@ -79,7 +79,7 @@ fn hard_swish(steps: i32, from: f32, to: f32) -> i32 {
 /// `SOFTMAX`: the power of each distance below the largest value.
 pub fn softmax(step: &mut Step<'_>) -> Result<Flow> {
     let flow = step.flow(0)?;
-    let beta: f32 = step.operator.options.or(0, 0.0)?;
+    let beta: f32 = step.operator.options.beta;
     let factor = f64::from(beta) * f64::from(flow.tensor.scale.step) * f64::from(1 << 26);
     require(factor > 1.0)?;
     let factor = rescale(factor.min(i32::MAX.into()));
@@ -88,7 +88,7 @@ pub fn softmax(step: &mut Step<'_>) -> Result<Flow> {
         true => exp(twice(-distance, factor)),
         false => 0,
     };
-    let wanted = step.wanted(&flow.shape, None)?;
+    let wanted = step.wanted(&flow.shape)?;
     let powers = integers((0..256).map(power));
     Flow::new(
         step.known

@@ -12,7 +12,7 @@ use tinyvote_format::limits;
 /// The operators between a network's ends, where all is int8, and the tensors at those ends.
 pub struct Core<'a> {
     file: &'a File<'a>,
-    operators: &'a [Operator<'a>],
+    operators: &'a [Operator],
     input: i32,
     output: i32,
 }
@@ -68,7 +68,7 @@ impl<'a> Core<'a> {
         })
     }
 
-    fn is_of_shapes(&self, operator: &Operator<'_>) -> Result<bool> {
+    fn is_of_shapes(&self, operator: &Operator) -> Result<bool> {
         Ok(among(OF_SHAPES, &operator.name) && self.file.tensor(operator.output)?.kind == INT32)
     }
 
@@ -153,13 +153,13 @@ impl<'a> Core<'a> {
         let output = known
             .flows
             .get(&self.output)
-            .filter(|flow| flow.gaps.is_none());
+            .filter(|flow| flow.dilation.is_none());
         Ok((known.graph, output.ok_or(ImportFault::Damaged)?.tensor))
     }
 }
 
 /// Whether `operator` only converts `tensor`, which is float or uint8, to or from int8.
-fn is_end(file: &File<'_>, operator: &Operator<'_>, tensor: i32) -> Result<bool> {
+fn is_end(file: &File<'_>, operator: &Operator, tensor: i32) -> Result<bool> {
     let touches = operator.output == tensor || operator.inputs == [tensor];
     Ok(touches
         && among("QUANTIZE DEQUANTIZE", &operator.name)
