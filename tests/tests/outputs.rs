@@ -201,10 +201,16 @@ fn no_output_replaces_a_key_in_any_form_that_signs() {
     let shell = desk();
     shell.ok("keygen -o k.key");
     let key = String::from_utf8(shell.read("k.key")).unwrap();
-    let wide = |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(format!("\u{feff}{key}").encode_utf16().flat_map(bytes));
-    let marked = ["", "# fleet key\n", "\u{feff}", "\r\n"].map(|start| format!("{start}{key}").into_bytes());
+    let wide = |bytes: fn(u16) -> [u8; 2]| {
+        Vec::from_iter(format!("\u{feff}{key}").encode_utf16().flat_map(bytes))
+    };
+    let marked =
+        ["", "# fleet key\n", "\u{feff}", "\r\n"].map(|start| format!("{start}{key}").into_bytes());
     fs::create_dir(shell.path("out")).unwrap();
-    for form in marked.into_iter().chain([wide(u16::to_le_bytes), wide(u16::to_be_bytes)]) {
+    for form in marked
+        .into_iter()
+        .chain([wide(u16::to_le_bytes), wide(u16::to_be_bytes)])
+    {
         for name in ["other", "out/photo.png"] {
             shell.write(name, &form);
         }
@@ -234,11 +240,17 @@ fn no_output_replaces_a_file_that_is_read() {
     shell.write("t.csv", "file,x,y,w,h\nnamed.jfif,1,1,9,9");
     shell.ok("flash a.tvm --device sim:store");
     for (line, file) in [
-        ("train in --raw grey --size 2x2 -o", "in/a/frame"),
+        ("train in -o", "in/a/frame"),
         ("cv in --report", "in/a/0.wav"),
         ("train-detector --boxes t.csv -o", "named.jfif"),
-        ("train-detector --from face --backgrounds in -o", "in/a/frame"),
-        ("device snapshot --device sim --replay photo.png -o", "photo.png"),
+        (
+            "train-detector --from face --backgrounds in -o",
+            "in/a/frame",
+        ),
+        (
+            "device snapshot --device sim --replay photo.png -o",
+            "photo.png",
+        ),
         ("eval held wine.csv --device sim:store --report", "store"),
     ] {
         let before = shell.read(file);

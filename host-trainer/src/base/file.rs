@@ -81,13 +81,20 @@ pub fn start_of(path: &Path, most: u64) -> io::Result<Vec<u8>> {
 
 /// The text in which a key is looked for, both to use it and to spare it.
 pub fn key_text(path: &Path) -> io::Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&start_of(path, KEY_BYTES)?).0.into())
+    Ok(encoding_rs::UTF_8
+        .decode(&start_of(path, KEY_BYTES)?)
+        .0
+        .into())
 }
 
 fn refuse_key(path: &Path) -> Result<()> {
     let is_key = |text: String| text.contains("-----BEGIN");
     // A file that cannot be read may be another user's key, and a rename would still replace it.
-    match path.is_file() && key_text(path).map(is_key).map_err(|cause| cannot_write(path, cause))? {
+    match path.is_file()
+        && key_text(path)
+            .map(is_key)
+            .map_err(|cause| cannot_write(path, cause))?
+    {
         true => Err(cannot_write(path, WriteFault::Exists)),
         false => Ok(()),
     }
@@ -116,9 +123,12 @@ pub fn check_destination<'a>(
     path: &Path,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
-    let is_named_data = |path: &Path| has_ending(path, &DATA_ENDINGS) || image::ImageFormat::from_path(path).is_ok();
+    let is_named_data = |path: &Path| {
+        has_ending(path, &DATA_ENDINGS) || image::ImageFormat::from_path(path).is_ok()
+    };
     // A list of boxes may name photos anywhere, and with any ending.
-    let is_picture = |start: Vec<u8>| image::guess_format(&start).is_ok_and(|format| format.reading_enabled());
+    let is_picture =
+        |start: Vec<u8>| image::guess_format(&start).is_ok_and(|format| format.reading_enabled());
     if path.is_file()
         && (is_named_data(path)
             || followed(path).is_ok_and(|file| is_named_data(&file))

@@ -76,9 +76,9 @@ impl Ask {
                 info(&mut device, json)
             }
             Self::Snapshot { output, question } => {
- check_writable(&output, question.device.files())?;
- snapshot(&output, &question)
-}
+                check_writable(&output, question.device.files())?;
+                snapshot(&output, &question)
+            }
             Self::Watch {
                 model,
                 port,

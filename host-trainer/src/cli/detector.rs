@@ -87,7 +87,11 @@ struct TrainingArgs {
 
 impl TrainDetector {
     pub fn run(self) -> Result<()> {
-        let inputs = self.boxes.iter().chain(&self.crops).chain(&self.backgrounds);
+        let inputs = self
+            .boxes
+            .iter()
+            .chain(&self.crops)
+            .chain(&self.backgrounds);
         check_destination(&self.output, inputs)?;
         if let Some(model) = &self.from {
             return self.harden(&Trained::load(model)?);

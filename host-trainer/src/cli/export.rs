@@ -37,10 +37,7 @@ pub struct Export {
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        check_destination(
-            &self.output,
-            self.device.files().chain([&self.model]),
-        )?;
+        check_destination(&self.output, self.device.files().chain([&self.model]))?;
         let options = export::Options {
             format: self.format,
             name: self.name,

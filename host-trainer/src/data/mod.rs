@@ -29,6 +29,7 @@ pub use memory::{
     for_model_in_memory, for_model_of_recordings, for_training_in_memory,
     for_training_of_recordings,
 };
+pub(crate) use names::tidy;
 pub use note::{FileNote, Note};
 pub use reading::{Options, for_model, for_training};
 pub use trunk::Trunk;

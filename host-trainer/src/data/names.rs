@@ -9,7 +9,7 @@ pub(super) const FEW_TO_HASH: usize = 8;
 
 /// Trimmed, and with one spelling for what looks the same: accents composed, no-break spaces plain.
 #[inline]
-pub(super) fn tidy(text: &str) -> Cow<'_, str> {
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
     let text = trim(text);
     if text.is_ascii() {
         return text.into();

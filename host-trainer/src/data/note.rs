@@ -129,9 +129,6 @@ pub enum Note {
     /// Columns to ignore or to read as categories were given, though a model fixes the inputs.
     #[error("the earlier model fixes the inputs, so no column is ignored or made nominal")]
     RolesUnused,
-    /// The boxes are of these kinds of object, and all are taken for one.
-    #[error("the boxes are of several kinds ({}), and all are taken for one object", first_few(.0))]
-    MixedBoxes(Vec<String>),
     /// The boxes are all of this kind, which is not what the model calls its object.
     #[error("the boxes are called {}, which the model does not know, and are taken for its object", quoted(.0))]
     BoxesTaken(String),
@@ -176,6 +173,9 @@ pub enum Note {
     /// In recordings, this column is the time, in this unit if that had to be guessed, and gives this rate.
     #[error("the column {} is taken for the time{}, which makes the rate {} Hz", quoted(.0), .1.map_or(String::new(), |unit| format!(" in {unit}")), .2)]
     TimeColumn(String, Option<&'static str>, f32),
+    /// This column has no value in this recording, so no recording has it for a channel.
+    #[error("the column {} is empty in {}, and is left out of all recordings", quoted(.0), shown(.1))]
+    EmptyChannel(String, PathBuf),
     /// The recordings do not say their rate.
     #[error("the recordings do not say their rate, so bands are named in cycles a sample")]
     NoRate,
@@ -231,6 +231,9 @@ pub enum FileNote {
     /// It is a photo with the same box twice.
     #[error("a box is given twice, and counts once")]
     RepeatedBox,
+    /// It is a photo with a box that is too small to show anything.
+    #[error("a box is under a pixel wide or high, and is left out")]
+    Speck,
     /// It is a photo whose labels state another size of the same shape.
     #[error("labelled at another size, so its boxes are scaled to fit")]
     BoxesScaled,
@@ -244,14 +247,19 @@ pub enum FileNote {
     #[error("passed over, as not a WAV or CSV file")]
     NotARecording,
     /// It is sound with two channels.
-    #[error("stereo is mixed to one channel; save a CSV to keep both")]
+    #[error("stereo is read as one channel: the mean of both, or the one that is not silent")]
     Stereo,
+    /// It is sound with two channels, in a set where those differ.
+    #[error(
+        "the two channels differ, so both are kept; for a device with one microphone, save the files as mono"
+    )]
+    BothChannels,
     /// It is sound of other samples than 16-bit integers.
     #[error("samples are scaled to 16 bits, as a device must give them")]
     Rescaled,
-    /// It is sound in floats that pass the usual range.
-    #[error("its floats go beyond 1 or -1, and are clipped there; scale them to that range")]
-    TooLoud,
+    /// It is sound that goes on after the length in its header.
+    #[error("the header counts too few samples, as if the recorder was not stopped; all are read")]
+    Unclosed,
     /// It is a recording that ends within a row, or before its header says.
     #[error("the file is cut short, and is read as far as it goes")]
     CutSound,

@@ -58,24 +58,39 @@ pub(super) fn read(path: &Path, size: Size, scale: Scale) -> Result<Vec<Vec<i8>>
 
 /// Bounds what the parser would trust: the header's length, its nesting, and the product of the shape.
 fn check_header(file: &[u8]) -> Result<(), ReadFault> {
-    let (length, rest) = match *file.strip_prefix(b"\x93NUMPY").ok_or(ReadFault::NotAnArray)? {
+    let (length, rest) = match *file
+        .strip_prefix(b"\x93NUMPY")
+        .ok_or(ReadFault::NotAnArray)?
+    {
         [1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
         [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
         _ => return Err(ReadFault::NotAnArray),
     };
     let refuse = |why: &str| Err(ReadFault::Array(why.into()));
     if length as usize > HEADER_BYTES {
-        return refuse(&format!("its header has {length} bytes, and the limit is {HEADER_BYTES}"));
+        return refuse(&format!(
+            "its header has {length} bytes, and the limit is {HEADER_BYTES}"
+        ));
     }
     let header = String::from_utf8_lossy(rest.get(..length as usize).unwrap_or(rest));
     // One pair of brackets holds the fields, and one the shape.
     if header.matches(['{', '(', '[']).count() > 2 {
-        return refuse("its header describes records or nested lists; save a plain array of numbers");
+        return refuse(
+            "its header describes records or nested lists; save a plain array of numbers",
+        );
     }
-    let shape = header.split(['(', '[', ')', ']']).nth(1).unwrap_or_default();
-    let sides = shape.split(',').map(|side| side.trim().trim_end_matches('L'));
+    let shape = header
+        .split(['(', '[', ')', ']'])
+        .nth(1)
+        .unwrap_or_default();
+    let sides = shape
+        .split(',')
+        .map(|side| side.trim().trim_end_matches('L'));
     let values: f64 = (sides.filter(|side| !side.is_empty()))
-        .map(|side| side.parse::<u64>().map_or(f64::INFINITY, |side| side.max(1) as f64))
+        .map(|side| {
+            side.parse::<u64>()
+                .map_or(f64::INFINITY, |side| side.max(1) as f64)
+        })
         .product();
     match values <= file.len() as f64 || shape.trim_start().starts_with("0,") && values < 1e9 {
         true => Ok(()),
@@ -115,8 +130,16 @@ mod tests {
     fn read_array(header: &str, data: &[u8]) -> Result<Vec<Vec<i8>>, ReadFault> {
         let length = (header.len() as u32).to_le_bytes();
         let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, [b"\x93NUMPY\x02\0", &length[..], header.as_bytes(), data].concat()).unwrap();
-        let size = Size { width: 3, height: 1, channels: 2 };
+        std::fs::write(
+            &file,
+            [b"\x93NUMPY\x02\0", &length[..], header.as_bytes(), data].concat(),
+        )
+        .unwrap();
+        let size = Size {
+            width: 3,
+            height: 1,
+            channels: 2,
+        };
         read(file.path(), size, Scale { step: 1.0, zero: 0 })
     }
 
@@ -128,9 +151,15 @@ mod tests {
     fn doubles_and_fortran_order_give_the_same_inputs() {
         let expected = [[0, 1, 2, 3, 4, 5], [6, 7, 8, 9, 10, 11]];
         let doubles = Vec::from_iter((0..12).flat_map(|at| f64::from(at).to_be_bytes()));
-        assert_eq!(read_array(&header("'>f8'", "False", "2, 3, 2"), &doubles).unwrap(), expected);
+        assert_eq!(
+            read_array(&header("'>f8'", "False", "2, 3, 2"), &doubles).unwrap(),
+            expected
+        );
         let by_column = [0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11];
-        assert_eq!(read_array(&header("'|i1'", "True", "2, 3, 2"), &by_column).unwrap(), expected);
+        assert_eq!(
+            read_array(&header("'|i1'", "True", "2, 3, 2"), &by_column).unwrap(),
+            expected
+        );
     }
 
     #[test]
@@ -138,8 +167,14 @@ mod tests {
         let nested = "[".repeat(30) + &"]".repeat(30);
         for (header, why) in [
             (header(&nested, "False", "1,"), "nested"),
-            (header("'|i1'", "False", "9223372036854775808, 3, 2"), "cut short"),
-            (header("'|i1'", "False", "2, 3, 2") + &" ".repeat(HEADER_BYTES), "the limit is 1024"),
+            (
+                header("'|i1'", "False", "9223372036854775808, 3, 2"),
+                "cut short",
+            ),
+            (
+                header("'|i1'", "False", "2, 3, 2") + &" ".repeat(HEADER_BYTES),
+                "the limit is 1024",
+            ),
         ] {
             let said = read_array(&header, &[0; 12]).unwrap_err().to_string();
             assert!(said.contains(why), "{said}");

@@ -27,11 +27,10 @@ pub(crate) fn verdicts(
     let mut unfound = Vec::from_iter(0..objects.len());
     let verdict = |found: &Detection| {
         let area = Area::from(found.rect);
-        let shared = |place: usize| objects[unfound[place]].overlap(&area);
+        let shared = |place: usize| objects[unfound[place]].iou(&area);
         let nearest = (0..unfound.len()).max_by(|&a, &b| shared(a).total_cmp(&shared(b)));
         let excuses = |other: &Area| {
-            other.overlap(&area) >= overlap
-                || other.shared(&area) >= WITHIN * area.width * area.height
+            other.iou(&area) >= overlap || other.shared(&area) >= WITHIN * area.width * area.height
         };
         match nearest.filter(|&place| shared(place) >= overlap) {
             Some(place) => Verdict::Right(unfound.swap_remove(place)),

@@ -3,10 +3,12 @@
 use super::curve::{Outcomes, Point};
 use super::matching::{Verdict, verdicts};
 use super::survey::{Remarks, Survey};
+use crate::base::error::{BoxFault, Error};
 use crate::base::error::{OptionFault, Result};
 use crate::base::progress::Progress;
 use crate::base::text::{first_few, listed};
 use crate::data::pictures::boxes::{Area, Labelled, Mark, Marked};
+use crate::data::tidy;
 use crate::data::{Note, pictures, table};
 use crate::model::{Runner, ScanOptions, Trained};
 use serde::Serialize;
@@ -190,13 +192,16 @@ fn read(
     let kinds = labelled.classes();
     let own = Vec::from_iter(own.iter().filter(|name| kinds.contains(name)).cloned());
     if !options.classes.is_empty() {
-        let (photos, notes) = labelled.keep(&options.classes)?;
-        return Ok((photos, options.classes.clone(), notes));
+        let classes = Vec::from_iter(options.classes.iter().map(|class| tidy(class).into_owned()));
+        let (photos, notes) = labelled.keep(&classes)?;
+        return Ok((photos, classes, notes));
     }
     // Where only one class is named, boxes without a name are of it too.
     let (photos, mut notes) = labelled.keep(if kinds.len() > 1 { &own } else { &[] })?;
     if let ([kind], []) = (&kinds[..], &own[..]) {
         notes.push(Note::BoxesTaken(kind.clone()));
+    } else if own.is_empty() && !kinds.is_empty() {
+        return Err(Error::read(path, BoxFault::SeveralKinds(kinds)));
     } else if (1..kinds.len()).contains(&own.len()) {
         notes.push(Note::OtherBoxes {
             kinds,

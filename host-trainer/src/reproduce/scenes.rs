@@ -73,8 +73,7 @@ impl Scenes {
                     return;
                 }
                 (&mut self.others, 0)
-            } else if let Some(face) = faces.iter().position(|face| face.overlap(&area) >= ON_FACE)
-            {
+            } else if let Some(face) = faces.iter().position(|face| face.iou(&area) >= ON_FACE) {
                 (&mut self.faces[first + face], 1)
             } else {
                 // A near miss is neither a find nor a false alarm.

@@ -225,7 +225,11 @@ fn boxes_follow_a_photo_that_was_resized() {
         ("d/b.png", ""),
     ]);
     assert!(outcome(&shell, "d") == expected());
-    says(&shell, "eval face d", &["a.png: labelled at another size"]);
+    says(
+        &shell,
+        "eval face d --class cone",
+        &["a.png: labelled at another size"],
+    );
 }
 
 #[test]
@@ -296,10 +300,13 @@ fn what_a_folder_leaves_out_or_assumes_is_said() {
         "b.png: without a file of labels",
         "a.png: a box is given twice",
         "the parts \"train\", \"val\" are all read",
-        "several kinds (\"café\", \"cone\"), and all are taken for one object; --class",
     ];
-    says(&shell, "eval face d", &notes);
-    let figures = shell.json("eval face d");
+    shell.fails(
+        "eval face d",
+        "they are of \"café\", \"cone\"; give --class",
+    );
+    says(&shell, "eval face d --class cone --class café", &notes);
+    let figures = shell.json("eval face d --class cone --class café");
     assert_eq!([&figures["photos"], &figures["objects"]], [3, 4]);
 }
 
@@ -355,7 +362,7 @@ fn bad_labels_are_named_with_their_file() {
         ),
         (
             "a.txt",
-            format!("{LINES}0 0.5 0.5 0 0.2"),
+            format!("{LINES}0 0.5 0.5 -0.1 0.2"),
             "line 3 is not a box",
         ),
         (
@@ -437,7 +444,15 @@ fn a_wrong_path_or_class_is_explained() {
     ] {
         shell.fails(&format!("eval face {line}"), expected);
     }
-    // A bad box of another class is in nobody's way.
+    says(
+        &shell,
+        "eval face d --class slip --class cone",
+        &["a.png: a box is under a pixel"],
+    );
+    assert_eq!(
+        shell.json("eval face d --class slip --class cone")["objects"],
+        1
+    );
     assert_eq!(shell.json("eval face d --class cone")["objects"], 1);
 }
 
@@ -458,4 +473,75 @@ fn frames_with_other_files_beside_them_are_a_recording() {
             1
         );
     }
+}
+
+#[test]
+fn rotations_masks_and_accents_give_the_boxes_that_are_meant() {
+    let mut turned = coco("");
+    turned["annotations"][0]["bbox"] = json!([3, 15, 30, 20]);
+    turned["annotations"][0]["attributes"] = json!({"occluded": false, "rotation": 270.0});
+    turned["annotations"][1]["attributes"] = json!({"occluded": false});
+    turned["annotations"][1]["iscrowd"] = json!(1);
+    let mut masks = coco("");
+    masks["categories"][2]["name"] = json!("cafe\u{301}");
+    (0..2).for_each(|at| masks["annotations"][at]["iscrowd"] = json!(1));
+    let rotation = "<attributes><attribute><name>rotation</name><value>90.0</value></attribute></attributes></object>";
+    let objects = object("cone", [3., 15., 33., 35.]).replace("</object>", rotation)
+        + &object("café", [40., 4., 72., 20.]);
+    all_equal_the_table(&[
+        ("d", "d", &[("d/c.json", &turned.to_string())]),
+        ("d", "d", &[("d/c.json", &masks.to_string())]),
+        ("d", "d", &[("d/a.xml", &voc_of((80, 40), &objects))]),
+    ]);
+}
+
+#[test]
+fn numbers_after_a_yolo_box_are_told_from_a_polygons_corners() {
+    let after = |first: &str, second: &str| {
+        format!("0 0.225 0.625 0.25 0.75 {first}\n1 0.7 0.3 0.4 0.4 {second}\n")
+    };
+    for lines in [
+        after("0.93 1", "0.5 1"),
+        after("0.2 0.5 0.3 0.7", "0.6 0.2 0.8 0.4"),
+        after("0.2 0.5 2 0 0 0", "0.6 0.2 1 0.8 0.4 1"),
+        "0 0.1 0.25 0.35 0.25 0.35 1 0.1 1\n1 0.5 0.3 0.7 0.1 0.9 0.3 0.7 0.5".into(),
+    ] {
+        all_equal_the_table(&[("d", "d", &[("d/a.txt", &lines), ("d/classes.txt", NAMES)])]);
+    }
+}
+
+#[test]
+fn files_past_the_limits_are_refused_by_name() {
+    let aliases =
+        (1..9).map(|at| format!("a{at}: &a{at} [{}]\n", format!("*a{},", at - 1).repeat(9)));
+    let attributes = String::from_iter((0..99).map(|at| format!(" a{at}=''")));
+    for (file, text) in [
+        (
+            "data.yaml",
+            format!("names: [cone]\na0: &a0 [x]\n{}", String::from_iter(aliases)),
+        ),
+        (
+            "data.yaml",
+            format!("names: [cone]\nx:\n {}a", "- ".repeat(100_000)),
+        ),
+        (
+            "data.yaml",
+            format!("names: [cone]\n{}", "#".repeat(1 << 20)),
+        ),
+        ("a.xml", voc(&"<a>".repeat(100_000))),
+        ("a.xml", voc(&format!("<a{attributes}/>"))),
+    ] {
+        let shell = with(&[
+            (&format!("d/{file}"), &text),
+            ("d/a.txt", LINES),
+            ("d/a.png", ""),
+        ]);
+        shell.fails("eval face d", &format!("{file}: it passes the limit"));
+    }
+    let shell = with(&[]);
+    fs::File::create(shell.path("c.json"))
+        .unwrap()
+        .set_len(513 << 20)
+        .unwrap();
+    shell.fails("eval face c.json", "c.json: it passes the limit of 512 MiB");
 }

@@ -61,7 +61,10 @@ fn a_cut_jpeg_is_refused_even_with_its_end_marker() {
         for end in (1..20).map(|part| whole.len() * part / 20) {
             for marker in [&[0xFF, 0xD9][..], &[]] {
                 let read = Picture::decode(&[&whole[..end], marker].concat());
-                assert!(matches!(read, Err(ReadFault::Picture(_))), "{end} {marker:?}");
+                assert!(
+                    matches!(read, Err(ReadFault::Picture(_))),
+                    "{end} {marker:?}"
+                );
             }
         }
     }
@@ -69,7 +72,10 @@ fn a_cut_jpeg_is_refused_even_with_its_end_marker() {
 
 #[test]
 fn stray_bytes_between_a_jpegs_headers_or_after_its_end_change_nothing() {
-    let table = PHOTO.windows(2).position(|pair| pair == [0xFF, 0xDB]).unwrap();
+    let table = PHOTO
+        .windows(2)
+        .position(|pair| pair == [0xFF, 0xDB])
+        .unwrap();
     let padded = [&PHOTO[..table], &[0; 9], &PHOTO[table..], &[0; 9]].concat();
     let read = |file| Picture::decode(file).unwrap();
     assert_eq!(read(&padded).bytes(), read(PHOTO).bytes());
@@ -93,7 +99,10 @@ fn a_picture_is_not_read_with_nothing_left_to_see() {
     };
     assert!(matches!(
         Picture::decode(&deep(16)),
-        Err(ReadFault::Picture(PictureFault::Narrow { low: 0, high: 4080 }))
+        Err(ReadFault::Picture(PictureFault::Narrow {
+            low: 0,
+            high: 4080
+        }))
     ));
     assert_eq!(noted(&deep(100)), []);
     assert_eq!(noted(&deep(257)), []);
@@ -101,7 +110,10 @@ fn a_picture_is_not_read_with_nothing_left_to_see() {
         let strokes = ImageBuffer::from_fn(4, 4, |x, _| LumaA([ink, 255 * (x % 2) as u8]));
         encoded(strokes, ImageFormat::Png)
     };
-    assert_eq!(Picture::decode(&drawing(255u8)).unwrap().bytes()[..2], [0, 255]);
+    assert_eq!(
+        Picture::decode(&drawing(255u8)).unwrap().bytes()[..2],
+        [0, 255]
+    );
     assert_eq!(Picture::decode(&drawing(0)).unwrap().bytes()[..2], [255, 0]);
 }
 
@@ -110,7 +122,14 @@ fn a_video_without_a_range_tag_is_read_in_the_range_that_it_has() {
     let shell = shell!();
     let drawn = |kind: &str, level: fn(u8) -> u8| {
         let luma = Vec::from_iter((0..64 * 64).map(|at| level([0, 128, 255][at % 3])));
-        let chroma = vec![128; if kind.starts_with("mono") { 0 } else { 2 * 32 * 32 }];
+        let chroma = vec![
+            128;
+            if kind.starts_with("mono") {
+                0
+            } else {
+                2 * 32 * 32
+            }
+        ];
         let header = format!("YUV4MPEG2 W64 H64 F5:1 C{kind}\nFRAME\n");
         shell.write("v.y4m", [header.as_bytes(), &luma, &chroma].concat());
         shell.ok("detect face v.y4m --draw out");

@@ -81,7 +81,7 @@ fn training_takes_the_rate_from_the_time_and_leaves_out_what_gives_the_class_awa
         put(
             &shell,
             &format!("train/{hertz}/{take}.csv"),
-            table("n,seq,time,x,y,state", &motion(hertz, 300, take), line),
+            table("n,seq,time_ms,x,y,state", &motion(hertz, 300, take), line),
         );
     }
     let said = shell.notes(&format!("train train {QUICK}"));
@@ -157,7 +157,10 @@ fn what_does_not_suit_the_model_is_named() {
         "other.csv",
         table("x,z", &samples, |_, x, y| format!("{x},{y}")),
     );
-    shell.fails("predict m.tvm other.csv", r#"the model has "x", "y""#);
+    shell.fails(
+        "predict m.tvm other.csv",
+        r#"lacks the channel "y", which the model has"#,
+    );
     shell.write(
         "large.csv",
         table("x,y", &samples, |_, x, y| format!("{x}000,{y}")),
@@ -189,7 +192,7 @@ fn what_does_not_suit_the_model_is_named() {
     );
     assert!(!shell.notes("predict m.tvm a.csv").contains("note"));
     shell.write("empty.csv", "x,y\n1,\n,\n");
-    shell.fails("predict m.tvm empty.csv", "its channels are \"x\",");
+    shell.fails("predict m.tvm empty.csv", "lacks the channel \"y\"");
     shell.write(
         "empty.csv",
         format!("x,y\n1,\n{},2\n", "NaN,NaN\n".repeat(4)),
@@ -278,9 +281,59 @@ fn wavs_of_any_depth_and_stereo_give_the_same_answers_and_other_rates_are_named(
         answers(&riff((1, 32), b"", Some(u32::MAX), &wide), "scaled"),
         expected
     );
-    answers(&riff((3, 64), b"", None, &doubles(1.0)), "beyond 1 or -1");
-    shell.write("a.wav", riff((1, 32), b"", Some(0), &wide));
-    shell.fails("predict m.tvm a.wav", "recorder was not stopped");
+    assert_eq!(
+        answers(&riff((3, 64), b"", None, &doubles(1.0)), ""),
+        expected
+    );
+    for gain in [0.01, 1e-9] {
+        shell.write("a.wav", riff((3, 64), b"", None, &doubles(gain)));
+        shell.fails("predict m.tvm a.wav", "times full scale");
+    }
+    for stated in [0, 400] {
+        assert_eq!(
+            answers(&riff((1, 32), b"", Some(stated), &wide), "was not stopped"),
+            expected
+        );
+    }
+    let with_bits = |mut file: Vec<u8>, bits: u8| {
+        file[46] = bits;
+        file
+    };
+    let low = Vec::from_iter(
+        samples
+            .iter()
+            .flat_map(|sample| (sample << 8 & 0xFF_FFFF).to_le_bytes()),
+    );
+    let short = Vec::from_iter(
+        samples
+            .iter()
+            .flat_map(|&sample| (sample as i16).to_le_bytes()),
+    );
+    assert_eq!(
+        answers(&with_bits(riff((1, 32), b"", None, &low), 24), ""),
+        expected
+    );
+    assert_eq!(
+        answers(&with_bits(riff((1, 32), b"", None, &wide), 24), ""),
+        expected
+    );
+    assert_eq!(
+        answers(&with_bits(riff((1, 16), b"", None, &short), 12), ""),
+        expected
+    );
+    assert_eq!(
+        answers(&[&plain[..], b"LIST\x04\0\0\0INFO"].concat(), ""),
+        expected
+    );
+    assert_eq!(answers(&stereo(&samples, |it| [0, it]), "stereo"), expected);
+    shell.write("a.wav", stereo(&samples, |it| [it, -it]));
+    shell.fails("predict m.tvm a.wav", "would cancel");
+    shell.write("train/1/lengths.csv", "file,frames\n0.wav,500\n1.wav,400\n");
+    shell.fails(
+        &format!("train train {QUICK}"),
+        "lengths.csv: it is among WAV files",
+    );
+    std::fs::remove_file(shell.path("train/1/lengths.csv")).unwrap();
     shell.write("a.wav", "");
     shell.fails("predict m.tvm a.wav", "it is empty");
 
@@ -293,4 +346,83 @@ fn wavs_of_any_depth_and_stereo_give_the_same_answers_and_other_rates_are_named(
     shell.fails(&format!("train train {QUICK}"), "fast.wav");
     shell.write("a.mp3", "ID3");
     shell.fails("predict m.tvm a.mp3", "convert it");
+}
+
+fn stereo(samples: &[i32], both: impl Fn(i32) -> [i32; 2]) -> Vec<u8> {
+    let mut file = wav(samples, (8000, 2), 16);
+    file.truncate(file.len() - 4 * samples.len());
+    file.extend(
+        samples
+            .iter()
+            .flat_map(|&it| both(it))
+            .flat_map(|it| (it as i16).to_le_bytes()),
+    );
+    file
+}
+
+#[test]
+fn stereo_whose_channels_differ_keeps_both() {
+    let shell = shell!();
+    for take in 0..4 {
+        let samples = tone(0.1, 5e3, 500, take);
+        put(
+            &shell,
+            &format!("train/left/{take}.wav"),
+            stereo(&samples, |it| [it, it / 4]),
+        );
+        put(
+            &shell,
+            &format!("train/right/{take}.wav"),
+            stereo(&samples, |it| [it / 4, it]),
+        );
+    }
+    assert!(
+        shell
+            .notes(&format!("train train {QUICK}"))
+            .contains("both are kept")
+    );
+    assert!(shell.ok("eval m.tvm train").contains("error: 0.00%"));
+}
+
+#[test]
+fn every_recording_has_a_say_in_the_channels() {
+    let shell = shell!();
+    put_motions(&shell, "train", &[5, 20]);
+    let (samples, train) = (motion(5, 400, 0), format!("train train {QUICK}"));
+    shell.write(
+        "train/20/0.csv",
+        table("x", &samples, |_, x, _| x.to_string()),
+    );
+    shell.fails(&train, "20/0.csv: it lacks the channel \"y\"");
+    shell.ok(&format!("{train} --ignore y"));
+    shell.fails(&format!("{train} --ignore z"), "check --ignore");
+    shell.write(
+        "train/20/0.csv",
+        table("x,y", &samples, |_, x, _| format!("{x},")),
+    );
+    assert!(
+        shell
+            .notes(&train)
+            .contains("\"y\" is empty in train/20/0.csv")
+    );
+    assert_eq!(
+        shell.json("inspect m.tvm")["signal"]["channels"],
+        serde_json::json!(["x"])
+    );
+}
+
+#[test]
+fn a_time_without_a_likely_unit_stops_training_and_follows_a_model() {
+    let (shell, samples, expected) = motions();
+    let text = table("time,x,y", &samples, |at, x, y| {
+        format!("{},{x},{y}", 10_000 * at)
+    });
+    shell.write("a.csv", &text);
+    assert_eq!(shell.ok("predict m.tvm a.csv --windows"), expected);
+    shell.write("train/5/0.csv", &text);
+    shell.fails(
+        &format!("train train {QUICK}"),
+        "\"time\" rises by 10000 a row",
+    );
+    shell.ok(&format!("train train --rate 100 {QUICK}"));
 }

@@ -108,7 +108,7 @@ fn bad_pictures_and_options_are_named() {
     let (shell, _) = with_photo();
     shell.write("cut.png", &shell.read("photo.png")[..500]);
     shell.write("huge.pgm", "P5 9000 9000 255 ");
-    shell.write("flat.csv", "file,x,y,w,h\nphoto.png,1,2,0,4\n");
+    shell.write("flat.csv", "file,x,y,w,h\nphoto.png,1,2,-3,4\n");
     fs::create_dir(shell.path("empty")).unwrap();
     shell.ok("train wine.csv --method globoost --rounds 5 -o wine.tvm");
     for (line, expected) in [

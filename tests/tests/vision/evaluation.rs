@@ -96,7 +96,7 @@ fn the_models_own_class_counts_unless_another_is_named() {
     mark(&shell, &[("head", face, false)]);
     assert!(shell.notes("eval face b.json").contains("called \"head\""));
     mark(&shell, &[("head", face, false), ("hat", ELSEWHERE, false)]);
-    assert_eq!(counts(&shell, "b.json"), json!([2, 1, 0, 0.5]));
+    shell.fails("eval face b.json", "none is the model's");
     assert_eq!(
         counts(&shell, "b.json --class head --class hat"),
         json!([2, 1, 0, 0.5])

@@ -1,7 +1,8 @@
 //! Advice on reading tables and pictures.
 
 use crate::base::error::{
-    CellFault, ColumnFault, PictureFault, ReadFault, RowFault, TableFault, Unfit, VideoFault,
+    BoxFault, CellFault, ColumnFault, PictureFault, ReadFault, RowFault, SignalFault, TableFault,
+    Unfit, VideoFault,
 };
 use crate::base::file::has_ending;
 use crate::data::Note;
@@ -28,6 +29,13 @@ pub fn fault(path: &Path, fault: &ReadFault) -> Option<String> {
         ),
         ReadFault::Picture(PictureFault::UnknownFormat) => {
             Some("for a camera's frames, see --raw".into())
+        }
+        ReadFault::Boxes(BoxFault::SeveralKinds(_)) => {
+            Some("give --class for each that is its object".into())
+        }
+        ReadFault::Signal(SignalFault::TimeUnit { .. }) => Some("or give --rate".into()),
+        ReadFault::Signal(SignalFault::Lacks { like: Some(_), .. }) => {
+            Some("add it, or leave it out of all with --ignore".into())
         }
         ReadFault::Picture(PictureFault::TooManyPixels) => Some("give a smaller --resize".into()),
         _ => None,
@@ -134,7 +142,7 @@ pub fn note(note: &Note) -> Option<String> {
         Note::LikelyMarker(_, value) => {
             format!("if it marks a missing value, pass --missing {value}")
         }
-        Note::MixedBoxes(_) | Note::OtherBoxes { .. } => "--class picks among them".into(),
+        Note::OtherBoxes { .. } => "--class picks among them".into(),
         Note::NumbersAsClasses(_) => "if it is a measurement, pass --task number".into(),
         Note::NoLabel(_) => "if that is a label, name the ordinary one with --ordinary".into(),
         Note::ConstantLabel(_) => "to keep it as an input, put it before another column".into(),

@@ -32,13 +32,23 @@ pub(super) fn upright(
     }
     let image = image.into_rgba8();
     // What is transparent is white, unless all that is drawn is white too.
-    let is_blank = colour.has_alpha() && image.pixels().all(|pixel| luma(pixel, u8::MAX) == u8::MAX);
+    let is_blank =
+        colour.has_alpha() && image.pixels().all(|pixel| luma(pixel, u8::MAX) == u8::MAX);
     let on_black = is_blank && image.pixels().any(|pixel| pixel.0[3] > 0);
     let ground = if on_black { 0 } else { u8::MAX };
     let notes = Vec::from_iter(has_more_frames(file, format).then_some(FileNote::FirstFrame));
     let (pixels, format) = match in_colour && colour.has_color() {
-        true => (image.pixels().flat_map(|pixel| rgb(pixel, ground)).collect(), PixelFormat::Rgb888),
-        false => (image.pixels().map(|pixel| luma(pixel, ground)).collect(), PixelFormat::Grey),
+        true => (
+            image
+                .pixels()
+                .flat_map(|pixel| rgb(pixel, ground))
+                .collect(),
+            PixelFormat::Rgb888,
+        ),
+        false => (
+            image.pixels().map(|pixel| luma(pixel, ground)).collect(),
+            PixelFormat::Grey,
+        ),
     };
     let layout = Layout::new(image.width() as u16, image.height() as u16, format);
     Ok((pixels, layout, notes))
@@ -125,18 +135,29 @@ fn has_more_frames(file: &[u8], format: ImageFormat) -> bool {
 }
 
 /// Decodes the scans strictly. `image` asks its decoder to fill what is missing with grey.
-fn jpeg(file: &[u8], (width, height): (u32, u32), is_grey: bool) -> Result<DynamicImage, PictureFault> {
-    let space = if is_grey { ColorSpace::Luma } else { ColorSpace::RGB };
+fn jpeg(
+    file: &[u8],
+    (width, height): (u32, u32),
+    is_grey: bool,
+) -> Result<DynamicImage, PictureFault> {
+    let space = if is_grey {
+        ColorSpace::Luma
+    } else {
+        ColorSpace::RGB
+    };
     let options = (DecoderOptions::default().jpeg_set_out_colorspace(space))
         .set_max_width(FRAME_SIDE)
         .set_max_height(FRAME_SIDE);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(file), options.set_strict_mode(false));
+    let mut decoder =
+        JpegDecoder::new_with_options(ZCursor::new(file), options.set_strict_mode(false));
     // Cameras leave stray bytes between headers, which lose no pixel.
     let pixels = decoder.decode_headers().and_then(|()| {
         decoder.set_options(options.set_strict_mode(true));
         decoder.decode()
     });
-    let pixels = pixels.map_err(|error| PictureFault::Damaged(error.to_string()))?;
+    let pixels = pixels.map_err(|error| {
+        PictureFault::Damaged(format!("the file is cut short or damaged: {error}"))
+    })?;
     let image = match is_grey {
         true => GrayImage::from_vec(width, height, pixels).map(DynamicImage::from),
         false => RgbImage::from_vec(width, height, pixels).map(DynamicImage::from),
@@ -146,7 +167,10 @@ fn jpeg(file: &[u8], (width, height): (u32, u32), is_grey: bool) -> Result<Dynam
 
 /// Refuses 16-bit `samples` whose top 8 bits would leave few grey levels, unless that loses nothing.
 pub(super) fn check_range(samples: impl Iterator<Item = u16> + Clone) -> Result<(), PictureFault> {
-    let (low, high) = (samples.clone().min().unwrap_or(0), samples.clone().max().unwrap_or(0));
+    let (low, high) = (
+        samples.clone().min().unwrap_or(0),
+        samples.clone().max().unwrap_or(0),
+    );
     let is_widened = |sample: u16| sample.is_multiple_of(256) || sample.is_multiple_of(257);
     match (1..NARROW).contains(&(high - low)) && !samples.into_iter().all(is_widened) {
         true => Err(PictureFault::Narrow { low, high }),

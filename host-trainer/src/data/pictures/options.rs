@@ -2,8 +2,8 @@
 
 use super::listing;
 use super::picture::Picture;
-use crate::base::file::start_of;
 use crate::base::error::{Error, PictureFault, ReadFault, Result};
+use crate::base::file::start_of;
 use crate::data::note::Note;
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::scan::{Layout, Turn};

@@ -1,8 +1,8 @@
 //! Picture files.
 
 use super::decode;
-use crate::base::file::start_of;
 use crate::base::error::{Error, PictureFault, ReadFault};
+use crate::base::file::start_of;
 use crate::data::note::Note;
 use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
 use std::path::Path;

@@ -3,9 +3,9 @@
 use super::decode::check_range;
 use super::options::Options;
 use super::picture::Picture;
-use crate::base::file::start_of;
 use crate::base::error::{Error, OptionFault, PictureFault, ReadFault, Result, VideoFault};
 use crate::base::file::has_ending;
+use crate::base::file::start_of;
 use crate::data::note::{FileNote, Note};
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -132,7 +132,13 @@ impl Video {
         self.frames += 1;
         let plane = frame.get_y_plane();
         let samples: Vec<u16> = match deep {
-            true => plane.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(),
+            true => plane
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u16::from_le_bytes)
+                .collect(),
             false => plane.iter().copied().map(u16::from).collect(),
         };
         // A later frame may be a dark one of a video that is sound.
@@ -140,10 +146,15 @@ impl Video {
             check_range(samples.iter().copied())?;
         }
         let is_beyond = |sample: &&u16| !LIMITED.contains(&(**sample >> (self.bits - 8)));
-        if self.is_range_assumed && BEYOND_LIMITED * samples.iter().filter(is_beyond).count() > samples.len() {
+        if self.is_range_assumed
+            && BEYOND_LIMITED * samples.iter().filter(is_beyond).count() > samples.len()
+        {
             (self.greys, self.is_range_assumed) = (greys(self.bits, false), false);
         }
-        let pixels = samples.iter().map(|&sample| self.greys[usize::from(sample)]).collect();
+        let pixels = samples
+            .iter()
+            .map(|&sample| self.greys[usize::from(sample)])
+            .collect();
         let layout = Layout::new(width as u16, height as u16, PixelFormat::Grey);
         let picture = Picture::checked(pixels, layout).map_err(PictureFault::Frame)?;
         Ok(Some(picture.turned(self.options.turn, self.options.mirror)))

@@ -1,6 +1,6 @@
 //! What can be wrong with a recording.
 
-use crate::base::text::{first_few, printable, shown};
+use crate::base::text::{counted, first_few, printable, quoted, shown};
 use std::path::PathBuf;
 use tinyvote_format::limits::CHANNELS;
 
@@ -14,11 +14,40 @@ pub enum SignalFault {
     /// A WAV file ends before its samples start.
     #[error("it is empty, or ends within its header")]
     CutHeader,
-    /// A WAV file was never closed.
+    /// A WAV file's samples have this peak, where full scale is one.
     #[error(
-        "its header says that it has no samples, as if the recorder was not stopped; repair it, as `ffmpeg -i IN OUT.wav` does"
+        "its samples peak at {0:e} times full scale, so 16 bits would keep little of them; scale floats to lie from -1 to 1, or save 16-bit integers"
     )]
-    Unfinished,
+    Scale(f32),
+    /// One channel is needed, and the file's two are each other's opposite.
+    #[error(
+        "one channel is needed, and its two would cancel each other if they were mixed; save one of them"
+    )]
+    Cancels,
+    /// The file is a table among WAV files, and does not hold sound.
+    #[error(
+        "it is among WAV files, and is not a table of 16-bit samples alone; move it out of the folder"
+    )]
+    NotSound,
+    /// The column of times does not say its unit, and its steps fit several.
+    #[error(
+        "its column {} rises by {step} a row, which may be in more than one unit of time; put the unit in its name, as in time_ms or time_s",
+        quoted(column)
+    )]
+    TimeUnit {
+        /// Its name.
+        column: String,
+        /// Its usual step.
+        step: f64,
+    },
+    /// The file lacks a channel that another has.
+    #[error("it lacks the channel {}, which {} has", quoted(channel), other(like))]
+    Lacks {
+        /// The channel.
+        channel: String,
+        /// The file that has it, or else the model does.
+        like: Option<PathBuf>,
+    },
     /// The file is compressed sound.
     #[error("it is not a WAV or CSV file; convert it, as `ffmpeg -i IN OUT.wav` does")]
     Compressed,
@@ -31,16 +60,16 @@ pub enum SignalFault {
     /// The file has this many channels.
     #[error("it has {0} channels of numbers, and a signal has from 1 to {CHANNELS}")]
     ChannelCount(usize),
-    /// The file lacks a channel.
+    /// The file has another number of channels.
     #[error(
-        "its channels are {}, and {} has {}",
-        first_few(found),
+        "it has {}, and {} has {}",
+        counted(*found, "channel"),
         other(like),
         first_few(needed)
     )]
     Channels {
         /// Its own.
-        found: Vec<String>,
+        found: usize,
         /// Those that it should have.
         needed: Vec<String>,
         /// The file that has them, or else the model does.

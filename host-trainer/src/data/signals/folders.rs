@@ -2,7 +2,8 @@
 
 use super::recording::Recording;
 use super::signal::{Signal, gain};
-use super::take::{ENDINGS, Samples, Take};
+use super::take::{ENDINGS, Samples, Take, is_same_rate};
+use super::{channels, stereo};
 use crate::base::error::{Error, OptionFault, Result, SignalFault};
 use crate::base::file::has_ending;
 use crate::data::note::{FileNote, Note};
@@ -15,15 +16,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use tinyvote_format::layout::signal::Channel;
 
-/// Rates that differ by no more than this share are the same: clocks drift.
-const DRIFT: f32 = 0.05;
 /// Up to this many missing samples in a row repeat the one before. More are a gap.
 const HELD: usize = 3;
-/// The most decimals that are kept, and the largest whole number that they may make.
-const FINEST: (u8, f64) = (9, 4e6);
-
+/// The most decimals that are kept, and the largest whole number that they may make, which an `f32` holds exactly.
+const MOST_DECIMALS: u8 = 9;
+const LARGEST_WHOLE: f64 = 4e6;
 /// So many values may be glitches, if they lie this many times the range of the rest beyond it.
-const GLITCHES: (usize, f64) = (3, 20.0);
+const GLITCHES: usize = 3;
+const GLITCH_REACH: f64 = 20.0;
 
 /// Recordings, their signal, and what the user should know of them.
 pub(crate) type Gathered = (Vec<Arc<Recording>>, Signal, Vec<Note>);
@@ -78,12 +78,11 @@ pub(crate) fn read(
         let take = Take::read(path, options, ignore).map_err(|fault| Error::read(path, fault))?;
         check(take.samples.values.len()).map(|()| take)
     };
-    paths
-        .par_iter()
-        .map(read)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect()
+    let takes = Vec::from_par_iter(paths.par_iter().map(read));
+    let mut takes = takes.into_iter().collect::<Result<Vec<_>>>()?;
+    channels::check_ignored(&mut takes)?;
+    channels::check_sound(&takes)?;
+    Ok(takes)
 }
 
 /// The recordings that a program holds, each called by its number.
@@ -113,18 +112,37 @@ pub(crate) fn gather(
         );
         OptionFault::check(own == rate, "rate", expected)?;
         take.rate = rate;
-        take.others.extend(take.clock.take().map(|clock| clock.0));
+        take.others
+            .extend(take.clock.take().map(|clock| clock.name));
     }
+    // A file that says its unit or its rate speaks for those that do not.
+    let is_sure = |take: &&Take| {
+        take.clock
+            .as_ref()
+            .is_none_or(|clock| clock.ambiguous_step.is_none())
+    };
+    let known = model
+        .and_then(Signal::rate)
+        .or(takes.iter().filter(is_sure).find_map(|take| take.rate));
+    for take in &mut takes {
+        // A model without a rate has no use for one.
+        take.rate = take
+            .rate
+            .filter(|_| model.is_none_or(|model| model.rate().is_some()) || take.clock.is_none());
+        take.settle_unit(known)
+            .map_err(|fault| Error::read(&take.path, fault))?;
+    }
+    stereo::settle(&mut takes, model.map(|model| model.channels.len()))?;
     let (rate, mut notes) = (common_rate(&takes, model)?, Vec::new());
     let mut others = BTreeSet::from_iter(takes.iter().flat_map(|take| take.others.clone()));
     let names = match model {
         Some(model) => model.channels().map(|(name, _)| name.into()).collect(),
-        None => channel_names(&takes, &mut others),
+        None => channels::choose(&takes, &mut notes),
     };
-    let like = model.is_none().then(|| &takes[0].path);
+    let alike = model.is_none().then_some(&takes[..]);
     let places = takes
         .iter()
-        .map(|take| places(take, &names, like))
+        .map(|take| channels::places(take, &names, alike))
         .collect::<Result<Vec<_>>>()?;
     let signal = model.cloned().unwrap_or_else(|| {
         let values = |at: usize| {
@@ -145,18 +163,17 @@ pub(crate) fn gather(
     });
     if model.is_none() {
         others.extend(takes.iter().flat_map(|take| take.samples.names.clone()));
+        others.retain(|name| !takes.iter().any(|take| take.empty.contains(name)));
         others.retain(|name| {
             !names
                 .iter()
                 .any(|own| names::fold(own) == names::fold(name))
         });
         notes.extend((!others.is_empty()).then(|| Note::NotChannels(others.into_iter().collect())));
-        let clock = takes.iter().find_map(|take| take.clock.clone());
-        notes.extend(
-            clock
-                .zip(rate)
-                .map(|((name, unit), rate)| Note::TimeColumn(name, unit, rate)),
-        );
+        let clock = takes.iter().find_map(|take| take.clock.as_ref());
+        notes.extend(clock.zip(rate).map(|(clock, rate)| {
+            Note::TimeColumn(clock.name.clone(), clock.guess.map(|unit| unit.name), rate)
+        }));
         notes.extend(rate.is_none().then_some(Note::NoRate));
     }
     let whole = |(take, places): (Take, Vec<usize>)| whole(take, &places, &signal);
@@ -190,10 +207,7 @@ fn common_rate(takes: &[Take], model: Option<&Signal>) -> Result<Option<f32>> {
         (None, Some(&(rate, path))) => (rate, Some(path.clone())),
         (None, None) => return Ok(None),
     };
-    match rated
-        .iter()
-        .find(|(rate, _)| (rate - needed).abs() > DRIFT * needed)
-    {
+    match rated.iter().find(|(rate, _)| !is_same_rate(*rate, needed)) {
         Some(&(found, path)) => Err(Error::read(
             path,
             SignalFault::Rate {
@@ -206,71 +220,11 @@ fn common_rate(takes: &[Take], model: Option<&Signal>) -> Result<Option<f32>> {
     }
 }
 
-/// The channels of the first of `takes`. One that never changes within a recording is a label or
-/// a serial number, and one that always rises is a count. Those could give the answer away, and go
-/// to the `others`.
-fn channel_names(takes: &[Take], others: &mut BTreeSet<String>) -> Vec<String> {
-    let Samples {
-        names, channels, ..
-    } = &takes[0].samples;
-    if names.is_empty() {
-        let numbered = (1..=*channels).map(|number| format!("channel{number}"));
-        return if *channels == 1 {
-            vec!["sound".into()]
-        } else {
-            numbered.collect()
-        };
-    }
-    let varies = |name: &String| {
-        takes.iter().any(|take| {
-            let place = take.samples.names.iter().position(|own| own == name);
-            place.is_some_and(|at| {
-                !take.counts(at)
-                    && take
-                        .channel(at)
-                        .zip(take.channel(at).skip(1))
-                        .any(|(a, b)| a != b)
-            })
-        })
-    };
-    let (kept, still): (Vec<_>, Vec<_>) = names.iter().cloned().partition(varies);
-    others.extend(still);
-    if kept.is_empty() { names.clone() } else { kept }
-}
-
-/// Where `take` has each of the channels `needed`, which are those of the file `like` or of a model.
-fn places(take: &Take, needed: &[String], like: Option<&PathBuf>) -> Result<Vec<usize>> {
-    let Samples {
-        names, channels, ..
-    } = &take.samples;
-    let folded = Vec::from_iter(names.iter().map(|name| names::fold(name)));
-    let named = needed
-        .iter()
-        .map(|name| names::find_name(names, &folded, name));
-    let in_order = *channels == needed.len() && (names.is_empty() || *channels == 1);
-    let places = named
-        .collect::<Option<_>>()
-        .or(in_order.then(|| (0..*channels).collect()));
-    places.ok_or_else(|| {
-        let found = if names.is_empty() {
-            vec![format!("{channels} without names")]
-        } else {
-            names.clone()
-        };
-        let fault = SignalFault::Channels {
-            found,
-            needed: needed.into(),
-            like: like.cloned(),
-        };
-        Error::read(&take.path, fault)
-    })
-}
-
 /// The least and the greatest of `values`, but for a few glitches far beyond all the others.
 fn range(values: impl Iterator<Item = f32> + Clone) -> (f64, f64) {
     let mut all = Vec::from_iter(values.clone());
     let (few, last) = (
-        (GLITCHES.0 + all.len() / 50_000).min(all.len() / 100),
+        (GLITCHES + all.len() / 50_000).min(all.len() / 100),
         all.len().saturating_sub(1),
     );
     if all.is_empty() {
@@ -279,7 +233,7 @@ fn range(values: impl Iterator<Item = f32> + Clone) -> (f64, f64) {
     let [low, high] = [few, last - few]
         .map(|rank| f64::from(*all.select_nth_unstable_by(rank, f32::total_cmp).1));
     let reach = if low < high {
-        GLITCHES.1 * (high - low)
+        GLITCH_REACH * (high - low)
     } else {
         f64::MAX
     };
@@ -297,9 +251,9 @@ fn fit(values: impl Iterator<Item = f32> + Clone) -> Channel {
     let is_enough = |&decimals: &u8| {
         let gain = gain(decimals);
         let is_whole = |value: f32| ((f64::from(value) * gain).round() / gain) as f32 == value;
-        10.0 * gain * high.max(-low) > FINEST.1 || values.clone().all(is_whole)
+        10.0 * gain * high.max(-low) > LARGEST_WHOLE || values.clone().all(is_whole)
     };
-    let decimals = (0..FINEST.0).find(is_enough).unwrap_or(FINEST.0);
+    let decimals = (0..MOST_DECIMALS).find(is_enough).unwrap_or(MOST_DECIMALS);
     let [low, high] = [low, high].map(|end| (end * gain(decimals)).round() as i32);
     let shift = (high.abs_diff(low) >> 14).checked_ilog2().unwrap_or(0) as u8;
     Channel {

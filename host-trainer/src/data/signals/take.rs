@@ -3,7 +3,7 @@
 use super::clock::{self, Before};
 use super::wav;
 use crate::base::error::{ReadFault, SignalFault};
-use crate::base::file::has_ending;
+use crate::base::{file::has_ending, text::rounded};
 use crate::data::note::{FileNote, Note};
 use crate::data::table;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,21 @@ pub(super) const ENDINGS: [&[&str]; 3] = [
         "mp3", "m4a", "aac", "ogg", "opus", "flac", "aif", "aiff", "wma",
     ],
 ];
+
+/// Rates that differ by no more than this share are the same: clocks drift.
+const DRIFT: f32 = 0.05;
+/// A counter rises in this share of its steps, and wraps in the rest. Fewer rows may do so by chance.
+const RISING: f64 = 0.99;
+const COUNTED_ROWS: usize = 20;
+/// A channel is clipped if it has this many levels, and its last holds one sample in so many, and
+/// so many times as many as the level before.
+const CLIPPED_LEVELS: usize = 50;
+const CLIPPED_ONE_IN: usize = 200;
+const CLIPPED_PILE: usize = 8;
+
+pub(super) fn is_same_rate(rate: f32, needed: f32) -> bool {
+    (rate - needed).abs() <= DRIFT * needed
+}
 
 /// A recording that a program holds.
 #[derive(Clone, Debug)]
@@ -54,6 +69,10 @@ pub(crate) struct Take {
     pub jumps: Vec<usize>,
     /// The columns that are not channels.
     pub others: Vec<String>,
+    /// Those of them that have no value.
+    pub empty: Vec<String>,
+    /// The error for each name to ignore that it does not have.
+    pub unknown: Vec<ReadFault>,
     pub notes: Vec<Note>,
 }
 
@@ -77,6 +96,8 @@ impl Take {
             clock: None,
             jumps: Vec::new(),
             others: Vec::new(),
+            empty: Vec::new(),
+            unknown: Vec::new(),
             notes: Vec::new(),
         })
     }
@@ -111,6 +132,8 @@ impl Take {
         };
         let mut take = Self {
             others: table.others,
+            empty: table.empty,
+            unknown: table.unknown,
             notes: table.notes.into_iter().map(named).collect(),
             ..Self::new(path.into(), samples)?
         };
@@ -123,7 +146,7 @@ impl Take {
 
     /// Finds the rate and the gaps from each sample's time, and puts missing samples for lost rows.
     fn keep_time(&mut self, times: &[f64]) {
-        let (rate, before) = clock::read(times);
+        let (rate, before) = clock::read(times, &self.changes());
         let (channels, mut values) = (self.samples.channels, Vec::new());
         for (sample, before) in self
             .samples
@@ -140,13 +163,59 @@ impl Take {
         (self.rate, self.samples.values) = (rate, values);
     }
 
+    /// How far the channels move from each sample to the next, each in its own mean steps.
+    fn changes(&self) -> Vec<f64> {
+        let Samples {
+            channels, values, ..
+        } = &self.samples;
+        let mut changes = vec![0.0; values.len() / channels];
+        for index in (0..*channels).filter(|&index| !self.counts(index)) {
+            let own = values.iter().skip(index).step_by(*channels);
+            // `max` takes a missing value for no change.
+            let steps = own
+                .clone()
+                .zip(own.skip(1))
+                .map(|(a, b)| f64::from(b - a).abs().max(0.0));
+            let total = steps.clone().sum::<f64>().max(f64::MIN_POSITIVE);
+            changes
+                .iter_mut()
+                .zip(steps)
+                .for_each(|(change, step)| *change += step / total);
+        }
+        changes
+    }
+
+    /// Settles a unit of time that was guessed, by the `rate` that is needed if one is known.
+    pub fn settle_unit(&mut self, rate: Option<f32>) -> Result<(), SignalFault> {
+        let (Some(clock), Some(own)) = (&mut self.clock, &mut self.rate) else {
+            return Ok(());
+        };
+        let Some(guess) = clock.guess else {
+            return Ok(());
+        };
+        let rates = table::UNITS
+            .iter()
+            .map(|unit| (unit, *own * (guess.seconds / unit.seconds) as f32));
+        let mut fitting =
+            rates.filter(|&(_, own)| rate.is_some_and(|rate| is_same_rate(own, rate)));
+        match (fitting.next(), clock.ambiguous_step) {
+            (Some((unit, rate)), _) => (clock.guess, *own) = (Some(unit), rate),
+            (None, Some(step)) if rate.is_none() => Err(SignalFault::TimeUnit {
+                column: clock.name.clone(),
+                step: rounded(step, 3),
+            })?,
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Whether a channel nearly always rises, as a counter or a clock does even if it wraps.
     pub fn counts(&self, index: usize) -> bool {
         let pairs = self.channel(index).zip(self.channel(index).skip(1));
         let (all, rises) = pairs.fold((0, 0), |(all, rises), (a, b)| {
             (all + 1, rises + usize::from(b > a))
         });
-        all > 20 && 100 * rises >= 99 * all
+        all > COUNTED_ROWS && rises as f64 >= RISING * all as f64
     }
 
     /// The values of one channel that are there.
@@ -167,9 +236,10 @@ impl Take {
             values.sort_unstable_by(f32::total_cmp);
             let runs = Vec::from_iter(values.chunk_by(|a, b| a == b).map(<[f32]>::len));
             // A sine lingers near its peak too, but not at one value of many.
-            let often =
-                |end: usize, next: usize| runs[end] > 8.max(values.len() / 200).max(8 * runs[next]);
-            runs.len() > 50 && (often(0, 1) || often(runs.len() - 1, runs.len() - 2))
+            let often = |end: usize, next: usize| {
+                runs[end] > (values.len() / CLIPPED_ONE_IN).max(CLIPPED_PILE * runs[next])
+            };
+            runs.len() > CLIPPED_LEVELS && (often(0, 1) || often(runs.len() - 1, runs.len() - 2))
         };
         (0..self.samples.channels)
             .any(clips)

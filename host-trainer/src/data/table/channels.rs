@@ -1,33 +1,15 @@
 //! A table as a recording: a row a sample, and a column a channel.
 
 use super::options::Options;
+use super::times::{Clock, names_a_time};
 use super::{fill, row::Result, shape::is_timestamp, survey::Survey, table::Table};
+use crate::base::error::ReadFault;
 use crate::data::dataset::{Column, Schema};
-use crate::data::{names, note::Note};
+use crate::data::note::Note;
 use std::path::Path;
 
-/// The words by which a rising column is known for the time, with the seconds in its unit.
-const UNITS: [(&[&str], f64); 4] = [
-    (&["ns", "nanos", "nanoseconds"], 1e-9),
-    (&["us", "µs", "μs", "micros", "microseconds"], 1e-6),
-    (&["ms", "msec", "millis", "milliseconds"], 1e-3),
-    (&["s", "sec", "secs", "seconds"], 1.0),
-];
-/// The seconds after which a time of day starts again.
-const DAY: f64 = 86_400.0;
-/// The words for a time that name no unit.
-const TIMES: [&str; 7] = [
-    "t",
-    "ts",
-    "time",
-    "timestamp",
-    "datetime",
-    "elapsed",
-    "epoch",
-];
-
-/// The name of a column of times, and its unit if that was guessed.
-pub(crate) type Clock = (String, Option<&'static str>);
+/// With this many rows, whole numbers that rise by one count them.
+const COUNTED_ROWS: usize = 20;
 
 /// The columns of a recording.
 pub(crate) struct Channels {
@@ -38,13 +20,26 @@ pub(crate) struct Channels {
     pub times: Option<(Clock, Vec<f64>)>,
     /// The columns that are neither.
     pub others: Vec<String>,
+    /// Those of them that have no value.
+    pub empty: Vec<String>,
+    /// The names to ignore that it does not have.
+    pub unknown: Vec<ReadFault>,
     pub notes: Vec<Note>,
 }
 
 /// Reads all the numbers of a table, but for the time, a count of its rows, and those to `ignore`.
 pub(crate) fn channels(path: &Path, options: &Options, ignore: &[String]) -> Result<Channels> {
     let table = Table::open(path, options, None)?;
-    let ignored = table.resolve_all("ignore", ignore)?;
+    let (mut ignored, mut unknown, mut empty) = (Vec::new(), Vec::new(), Vec::new());
+    for given in ignore {
+        let is_whole = table.resolve("ignore", given).is_ok();
+        for name in given.split(|c| c == ',' && !is_whole) {
+            match table.resolve("ignore", name) {
+                Ok(index) => ignored.push(index),
+                Err(fault) => unknown.push(fault),
+            }
+        }
+    }
     let all = Vec::from_iter((0..table.names().len()).filter(|index| !ignored.contains(index)));
     let survey = Survey::take(&table, &all, None)?;
     let (mut inputs, mut clocks, mut others) = (Vec::new(), Vec::new(), Vec::new());
@@ -55,17 +50,13 @@ pub(crate) fn channels(path: &Path, options: &Options, ignore: &[String]) -> Res
         let is_text = cells.numbers <= cells.words && !cells.is_named_numbers();
         let is_clock = match &cells.first_word {
             Some((_, word)) if is_text => is_timestamp(word),
-            _ if name == "T" => false,
-            // One letter may as well be a temperature, and a unit that of a distance.
-            _ => words(name).iter().any(|word| {
-                let is_time = TIMES.contains(&&**word);
-                (is_time && word.len() > 2) || rises && (is_time || unit_of(word).is_some())
-            }),
+            _ => names_a_time(name, rises),
         };
         let counts = rises && !cells.fractions && high - low + 1.0 == cells.numbers as f32;
         if is_clock {
             clocks.push(index);
-        } else if is_text || name.is_empty() || counts && cells.numbers > 20 {
+        } else if is_text || name.is_empty() || counts && cells.numbers > COUNTED_ROWS {
+            empty.extend((cells.values() == 0).then(|| name.clone()));
             others.extend((!name.is_empty()).then(|| name.clone()));
         } else {
             inputs.push(index);
@@ -77,6 +68,8 @@ pub(crate) fn channels(path: &Path, options: &Options, ignore: &[String]) -> Res
         values: Vec::new(),
         times: None,
         others,
+        empty,
+        unknown,
         notes: Vec::new(),
     };
     if inputs.is_empty() {
@@ -101,86 +94,10 @@ pub(crate) fn channels(path: &Path, options: &Options, ignore: &[String]) -> Res
     let loaded = fill::fill(&table, plan)?;
     (found.values, found.notes) = (loaded.dataset.cells, loaded.notes);
     for (name, cells) in loaded.kept {
-        match seconds(&name, &cells).filter(|_| found.times.is_none()) {
-            Some((times, unit)) => found.times = Some(((name, unit), times)),
+        match Clock::read(&name, &cells).filter(|_| found.times.is_none()) {
+            Some(times) => found.times = Some(times),
             None => found.others.push(name),
         }
     }
     Ok(found)
-}
-
-fn words(name: &str) -> Vec<String> {
-    let spaced = name.replace("Time", " time ").replace("Ms", " ms ");
-    let folded = names::fold(&spaced);
-    folded
-        .split(|c: char| !c.is_alphabetic())
-        .map(String::from)
-        .collect()
-}
-
-fn unit_of(word: &str) -> Option<f64> {
-    UNITS
-        .iter()
-        .find(|unit| unit.0.contains(&word))
-        .map(|unit| unit.1)
-}
-
-/// The times in the column called `name`, if all can be read and they change, and any guess at their unit.
-/// They are parsed
-/// here since an `f32` cannot tell one millisecond since 1970 from the next.
-fn seconds(name: &str, cells: &[String]) -> Option<(Vec<f64>, Option<&'static str>)> {
-    let number = |text: &str| {
-        text.replace(',', ".")
-            .parse::<f64>()
-            .ok()
-            .filter(|n| n.is_finite())
-    };
-    let of_day = |text: &str| {
-        let (before, rest) = text.split_once(':')?;
-        let (minutes, rest) = rest.split_once(':')?;
-        let hours = before.rsplit(|c: char| !c.is_ascii_digit()).next()?;
-        let seconds = rest
-            .split(|c: char| !c.is_ascii_digit() && !".,".contains(c))
-            .next()?;
-        Some(3600.0 * number(hours)? + 60.0 * number(minutes)? + number(seconds)?)
-    };
-    let mut guess = None;
-    let times = match cells
-        .iter()
-        .map(|cell| number(cell))
-        .collect::<Option<Vec<_>>>()
-    {
-        None => {
-            let mut times = cells
-                .iter()
-                .map(|cell| of_day(cell))
-                .collect::<Option<Vec<_>>>()?;
-            for at in 1..times.len() {
-                times[at] += DAY * ((times[at - 1] - times[at]) / DAY).round();
-            }
-            times
-        }
-        Some(times) => {
-            let step = (times.last()? - times[0]) / times.len() as f64;
-            let since_1970 = UNITS
-                .iter()
-                .map(|unit| unit.1)
-                .find(|unit| (1e9..3e9).contains(&(times[0] * unit)));
-            let named = words(name).iter().find_map(|word| unit_of(word));
-            // Steps of a half or more are more likely milliseconds than seconds.
-            let likely = if step < 0.5 {
-                ("seconds", 1.0)
-            } else {
-                ("milliseconds", 1e-3)
-            };
-            let known = named.or(since_1970);
-            guess = known.is_none().then_some(likely.0);
-            let unit = known.unwrap_or(likely.1);
-            times.iter().map(|time| time * unit).collect::<Vec<_>>()
-        }
-    };
-    times
-        .windows(2)
-        .any(|pair| pair[1] > pair[0])
-        .then_some((times, guess))
 }

@@ -28,6 +28,7 @@ mod survey;
 mod table;
 #[cfg(test)]
 mod tests;
+mod times;
 #[cfg(feature = "workbooks")]
 mod workbook;
 
@@ -36,8 +37,9 @@ pub use folds::folds;
 pub use memory::Values;
 pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
 pub(crate) use {
-    channels::{Clock, channels},
+    channels::channels,
     fill::Loaded,
     load::{matching, matching_in_memory, readings, training, training_in_memory},
     records::records,
+    times::{Clock, UNITS},
 };

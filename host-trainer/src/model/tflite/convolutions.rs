@@ -9,11 +9,7 @@ use tinyvote_format::limits;
 use tinyvote_format::write::trunk::Filter;
 
 /// The window of `taps` across and down, and the shape that it leaves of `flow`.
-fn window(
-    step: &Step<'_>,
-    flow: &Flow,
-    taps: [usize; 2],
-) -> Result<([Axis; 2], Vec<usize>)> {
+fn window(step: &Step<'_>, flow: &Flow, taps: [usize; 2]) -> Result<([Axis; 2], Vec<usize>)> {
     step.support(
         flow.shape.len() == 4 && flow.shape[0] == 1,
         "works on a batch",

@@ -32,7 +32,10 @@ impl From<planus::Error> for ImportFault {
 }
 
 /// A list of at most `most` numbers, which is empty if it is absent.
-pub fn list<'a, T: VectorRead<'a> + 'a>(list: Option<Vector<'a, T>>, most: usize) -> Result<Vec<T>> {
+pub fn list<'a, T: VectorRead<'a> + 'a>(
+    list: Option<Vector<'a, T>>,
+    most: usize,
+) -> Result<Vec<T>> {
     let list = list.unwrap_or(Vector::new_empty());
     require(list.len() <= most)?;
     Ok(list.iter().collect())
@@ -70,7 +73,11 @@ impl Tensor<'_> {
         let quantization = self.quantization.ok_or(ImportFault::Damaged)?;
         let scales = list(quantization.scale()?, u16::MAX.into())?;
         let zero_points = list(quantization.zero_point()?, u16::MAX.into())?;
-        require(scales.iter().all(|scale| scale.is_finite() && *scale >= 0.0))?;
+        require(
+            scales
+                .iter()
+                .all(|scale| scale.is_finite() && *scale >= 0.0),
+        )?;
         require(zero_points.iter().all(|point| *point == zero_points[0]))?;
         Ok((scales, zero_points.first().copied().unwrap_or(0)))
     }
@@ -131,7 +138,9 @@ impl<'a> File<'a> {
                     (name, _) => name,
                 },
                 inputs: list(operator.inputs()?, MOST_OPERANDS)?,
-                output: *list(operator.outputs()?, MOST_OPERANDS)?.first().unwrap_or(&-1),
+                output: *list(operator.outputs()?, MOST_OPERANDS)?
+                    .first()
+                    .unwrap_or(&-1),
                 options: options.unwrap_or_default(),
             })
         };

@@ -72,8 +72,12 @@ impl Options {
             OptionsRef::Softmax(table) => own.beta = table.beta()?,
             OptionsRef::LeakyRelu(table) => own.alpha = table.alpha()?,
             OptionsRef::Reducer(table) => own.keep_dims = table.keep_dims()?,
-            OptionsRef::Reshape(table) => own.dimensions = list(table.new_shape()?, MOST_DIMENSIONS)?,
-            OptionsRef::Squeeze(table) => own.dimensions = list(table.squeeze_dims()?, MOST_DIMENSIONS)?,
+            OptionsRef::Reshape(table) => {
+                own.dimensions = list(table.new_shape()?, MOST_DIMENSIONS)?
+            }
+            OptionsRef::Squeeze(table) => {
+                own.dimensions = list(table.squeeze_dims()?, MOST_DIMENSIONS)?
+            }
             _ => {}
         }
         own.activation.take_if(|fused| *fused == Activation::None);

@@ -85,8 +85,8 @@ pub fn join(step: &mut Step<'_>) -> Result<Flow> {
         require(next.shape.len() == shape.len() && next.shape[..last] == shape[..last])?;
         shape[last] += next.shape[last];
         let wanted = step.wanted(&shape)?;
-        let is_plain =
-            [all.tensor.scale, next.tensor.scale] == [wanted.scale; 2] && options.activation.is_none();
+        let is_plain = [all.tensor.scale, next.tensor.scale] == [wanted.scale; 2]
+            && options.activation.is_none();
         step.support(is_plain, "changes the values that it joins")?;
         all = Flow::new(
             step.known

@@ -29,7 +29,11 @@ pub fn compute(step: &Step<'_>) -> Result<Vec<i32>> {
             step.support(plain, "takes more than a run of a shape")?;
             let length = all.len() as i32;
             let place = |at: i32| (if at < 0 { at + length } else { at }).clamp(0, length) as usize;
-            let start = if options.begin_mask { 0 } else { place(start[0]) };
+            let start = if options.begin_mask {
+                0
+            } else {
+                place(start[0])
+            };
             let end = match (options.shrink_axis_mask, options.end_mask) {
                 (false, false) => place(end[0]),
                 (false, true) => all.len(),
@@ -67,7 +71,9 @@ pub fn reshape(step: &Step<'_>) -> Result<Flow> {
         }
         "SQUEEZE" => {
             let named = options
-                .dimensions.iter().map(|&axis| dimension(axis, shape.len()));
+                .dimensions
+                .iter()
+                .map(|&axis| dimension(axis, shape.len()));
             let named = named.collect::<Result<Vec<_>>>()?;
             let stays = |&(at, &side): &(usize, &usize)| {
                 side > 1 || !named.is_empty() && !named.contains(&at)

@@ -171,7 +171,7 @@ impl Site<'_> {
                     if let Some(found) = found
                         .boxes
                         .iter()
-                        .find(|found| place.overlap(&found.rect.into()) > 0.15)
+                        .find(|found| place.iou(&found.rect.into()) > 0.15)
                     {
                         let mut window = vec![0.0; hits.inputs(Source::Window)];
                         hits.normalised(hit, Source::Window, &mut window);

@@ -167,9 +167,6 @@ impl Material {
     fn add_boxes(&mut self, path: &Path, sources: &Sources) -> Result<()> {
         let (photos, notes) = boxes::read(path, &sources.reading, &sources.classes)?;
         self.notes.extend(notes);
-        // A table's boxes are all one object, unless some classes are asked for.
-        let is_table = path.is_file() && path.extension().is_none_or(|ending| ending != "json");
-        let labelled = !is_table || !sources.classes.is_empty();
         let learnt = |mark: &&Mark| !mark.ignored;
         let cut = |marked: &boxes::Marked, picture: GrayImage| {
             let (width, height) = picture.dimensions();
@@ -190,7 +187,7 @@ impl Material {
                     mark.area.width * mark.area.height,
                     photo.as_ref().map(|_| side),
                 );
-                self.add(object, group, size, mark.class.clone().filter(|_| labelled));
+                self.add(object, group, size, mark.class.clone());
             }
             self.photos.extend(photo);
         }

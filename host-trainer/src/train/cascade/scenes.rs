@@ -95,7 +95,7 @@ impl Scenes {
         let with = self
             .with
             .par_iter()
-            .map(|(picture, area)| run(picture, &|window| area.overlap(&window) > 0.45));
+            .map(|(picture, area)| run(picture, &|window| area.iou(&window) > 0.45));
         let without = self
             .without
             .par_iter()

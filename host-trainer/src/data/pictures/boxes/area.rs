@@ -12,7 +12,7 @@ pub(crate) struct Area {
 }
 
 impl Area {
-    /// The overlap from which a box finds an object. People draw boxes tighter or looser than a
+    /// The IoU from which a box finds an object. People draw boxes tighter or looser than a
     /// detector's window, so this is less than the usual half.
     pub const FOUND: f32 = 0.3;
 
@@ -34,6 +34,27 @@ impl Area {
         }
     }
 
+    /// The upright box around this one, once it is turned about its middle.
+    pub(super) fn rotated(self, degrees: f32) -> Self {
+        if degrees == 0.0 || self.width.min(self.height) < 0.0 {
+            return self;
+        }
+        let (sin, cos) = libm::sincos(f64::from(degrees).to_radians());
+        let side = |along: f32, across: f32| {
+            (f64::from(along) * cos.abs() + f64::from(across) * sin.abs()) as f32
+        };
+        Self::around(
+            self.centre(),
+            side(self.width, self.height),
+            side(self.height, self.width),
+        )
+    }
+
+    /// Whether it is under a pixel wide or high, as a slip of the mouse leaves.
+    pub(super) fn is_speck(&self) -> bool {
+        (0.0..1.0).contains(&self.width.min(self.height))
+    }
+
     pub fn centre(&self) -> (f32, f32) {
         (self.x + self.width / 2.0, self.y + self.height / 2.0)
     }
@@ -47,8 +68,8 @@ impl Area {
             * shared(self.y, self.height, other.y, other.height)
     }
 
-    /// The area that they share over the area that they cover.
-    pub fn overlap(&self, other: &Self) -> f32 {
+    /// Intersection over union: the area that they share, over the area that they cover.
+    pub fn iou(&self, other: &Self) -> f32 {
         let both = self.shared(other);
         both / (self.width * self.height + other.width * other.height - both)
     }
@@ -61,7 +82,7 @@ impl Area {
 
     /// Whether `found` counts as this object.
     pub fn is_found_by(&self, found: Rect) -> bool {
-        self.overlap(&found.into()) >= Self::FOUND
+        self.iou(&found.into()) >= Self::FOUND
     }
 }
 

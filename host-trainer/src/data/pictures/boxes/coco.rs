@@ -1,48 +1,65 @@
 //! COCO JSON: one file lists the photos, the classes and the boxes.
 
 use super::sheet::{Sheet, Units};
-use super::source::{last_part, located, number, text};
+use super::source::{JSON_MIB, last_part, located, number, text};
 use super::{area::Area, marked::Mark};
 use crate::base::error::{BoxFault, BoxPlace, Error, Result};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-// Tools write IDs and numbers both with quotes and without, so these are any `Value`.
+/// A field that is parsed only when it is used. Tools write IDs and numbers both with quotes and without.
+type Field<'a> = Option<&'a RawValue>;
+
+/// A longer field is no ID, name, box or flag, and is not parsed.
+const FIELD_BYTES: usize = 16 << 10;
+
 #[derive(Deserialize)]
 #[serde(expecting = "an object with images, annotations and categories")]
-struct File {
-    images: Vec<Image>,
-    annotations: Vec<Annotation>,
+struct File<'a> {
+    #[serde(borrow)]
+    images: Vec<Image<'a>>,
+    annotations: Vec<Annotation<'a>>,
     #[serde(default)]
-    categories: Vec<Category>,
+    categories: Vec<Category<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Image {
-    id: Value,
+struct Image<'a> {
+    #[serde(borrow)]
+    id: &'a RawValue,
     file_name: String,
-    #[serde(default)]
-    width: Value,
-    #[serde(default)]
-    height: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Annotation {
-    image_id: Value,
-    category_id: Value,
-    bbox: Value,
-    iscrowd: Value,
-    ignore: Value,
+    width: Field<'a>,
+    height: Field<'a>,
 }
 
 #[derive(Deserialize)]
-struct Category {
-    id: Value,
-    name: Value,
+struct Annotation<'a> {
+    #[serde(borrow)]
+    image_id: &'a RawValue,
+    category_id: Field<'a>,
+    bbox: Field<'a>,
+    iscrowd: Field<'a>,
+    ignore: Field<'a>,
+    /// What CVAT adds.
+    attributes: Field<'a>,
+}
+
+#[derive(Deserialize)]
+struct Category<'a> {
+    #[serde(borrow)]
+    id: &'a RawValue,
+    name: &'a RawValue,
+}
+
+fn parsed<'a>(field: impl Into<Field<'a>>) -> Value {
+    let text = field
+        .into()
+        .map(RawValue::get)
+        .filter(|text| text.len() <= FIELD_BYTES);
+    text.and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or_default()
 }
 
 fn plain(value: &Value) -> String {
@@ -57,20 +74,21 @@ fn numeric(value: &Value) -> Option<f32> {
     number(&plain(value))
 }
 
-fn is_set(flag: &Value) -> bool {
-    *flag == true || numeric(flag) == Some(1.0)
+fn is_set(flag: Field<'_>) -> bool {
+    let flag = parsed(flag);
+    flag == true || numeric(&flag) == Some(1.0)
 }
 
-/// Whether the JSON file at `path` is meant as COCO's, even if it is damaged.
+/// Whether the JSON file at `path` is meant as COCO's, even if it is damaged or too large to tell.
 pub(super) fn is_meant(path: &Path) -> bool {
     let has = |text: &str, key| text.contains(&format!("\"{key}\""));
-    text(path).is_ok_and(|text| {
+    text(path, JSON_MIB).map_or(path.is_file(), |text| {
         has(&text, "file_name") && (has(&text, "categories") || has(&text, "bbox"))
     })
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<Sheet>> {
-    sheets(path, &text(path)?).map_err(|fault| Error::read(path, fault))
+    sheets(path, &text(path, JSON_MIB)?).map_err(|fault| Error::read(path, fault))
 }
 
 fn sheets(path: &Path, text: &str) -> Result<Vec<Sheet>, BoxFault> {
@@ -79,8 +97,11 @@ fn sheets(path: &Path, text: &str) -> Result<Vec<Sheet>, BoxFault> {
     let folders = photo_folders(path);
     let (mut sheets, mut places) = (Vec::new(), HashMap::new());
     for image in &file.images {
-        if places.insert(plain(&image.id), sheets.len()).is_some() {
-            return Err(BoxFault::SameId(plain(&image.id)));
+        if places
+            .insert(plain(&parsed(image.id)), sheets.len())
+            .is_some()
+        {
+            return Err(BoxFault::SameId(plain(&parsed(image.id))));
         }
         let names = [&image.file_name, last_part(&image.file_name)];
         let mut tries = names
@@ -91,14 +112,22 @@ fn sheets(path: &Path, text: &str) -> Result<Vec<Sheet>, BoxFault> {
         sheets.push(Sheet::new(
             path,
             photo,
-            Units::stated(numeric(&image.width), numeric(&image.height)),
+            Units::stated(
+                numeric(&parsed(image.width)),
+                numeric(&parsed(image.height)),
+            ),
         ));
     }
-    let named = |category: &Category| (plain(&category.id), plain(&category.name));
+    let named = |category: &Category| (plain(&parsed(category.id)), plain(&parsed(category.name)));
     let names: HashMap<_, _> = file.categories.iter().map(named).collect();
+    // A file of nothing but crowds has marked its masks so, as the format asks of any run-length mask.
+    let has_crowds = !file.annotations.iter().all(|it| is_set(it.iscrowd));
     for (count, annotation) in (1..).zip(&file.annotations) {
         let place = BoxPlace::Annotation(count);
-        let (photo, class) = (plain(&annotation.image_id), plain(&annotation.category_id));
+        let (photo, class) = (
+            plain(&parsed(annotation.image_id)),
+            plain(&parsed(annotation.category_id)),
+        );
         let sheet = *places
             .get(&photo)
             .ok_or(BoxFault::UnlistedPhoto(place, photo))?;
@@ -107,8 +136,7 @@ fn sheets(path: &Path, text: &str) -> Result<Vec<Sheet>, BoxFault> {
             None if names.is_empty() => &class,
             None => return Err(BoxFault::UnlistedClass(place, class)),
         };
-        let numbers = annotation
-            .bbox
+        let numbers = parsed(annotation.bbox)
             .as_array()
             .map(|bbox| Vec::from_iter(bbox.iter().map(numeric)));
         let Some(&[Some(x), Some(y), Some(width), Some(height)]) = numbers.as_deref() else {
@@ -117,16 +145,20 @@ fn sheets(path: &Path, text: &str) -> Result<Vec<Sheet>, BoxFault> {
                 "a bbox of x, y, width and height",
             ));
         };
+        let attributes = parsed(annotation.attributes);
+        let area = Area {
+            x,
+            y,
+            width,
+            height,
+        };
         let mut mark = Mark::new(
-            Area {
-                x,
-                y,
-                width,
-                height,
-            },
+            area.rotated(numeric(&attributes["rotation"]).unwrap_or(0.0)),
             class,
         );
-        mark.ignored = is_set(&annotation.iscrowd) || is_set(&annotation.ignore);
+        // CVAT, which gives every shape this attribute, calls each painted mask a crowd.
+        let is_crowd = has_crowds && is_set(annotation.iscrowd) && attributes["occluded"].is_null();
+        mark.ignored = is_crowd || is_set(annotation.ignore);
         sheets[sheet].marks.push((place, mark));
     }
     Ok(sheets)

@@ -39,12 +39,18 @@ pub enum BoxFault {
     /// The file is not of this format, and its parser said this.
     #[error("it is not {}: {}", .0, printable(.1))]
     Malformed(&'static str, String),
+    /// The file passes this limit.
+    #[error("it passes the limit of {0}")]
+    Limit(String),
+    /// The boxes are of these kinds, and the model knows none of them.
+    #[error("the boxes are of several kinds, and none is the model's; {}", classes_there(.0))]
+    SeveralKinds(Vec<String>),
     /// An entry lacks this.
     #[error("{0} needs {1}")]
     Incomplete(BoxPlace, &'static str),
     /// An entry's numbers are not a box.
     #[error(
-        "{0} is not a box, which needs a left, a top, and a width and height of at least 1 pixel"
+        "{0} is not a box, which needs a left, a top, and a width and height that are not negative"
     )]
     NotABox(BoxPlace),
     /// The middle of a box is outside its photo.

@@ -7,7 +7,7 @@ use super::{coco, list, voc, yolo, yolo_names::Names};
 use crate::base::error::{BoxFault, BoxPlace, Error, Result};
 use crate::base::file::has_ending;
 use crate::data::note::{FileNote, Note};
-use crate::data::table;
+use crate::data::{names::tidy, table};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, hash_map::Entry};
 use std::path::{Path, PathBuf};
@@ -102,6 +102,7 @@ impl Labelled {
         self.notes
             .extend(unread.map(|file| FileNote::OtherFormat.on(file)));
         let mut names = HashMap::new();
+        let has_keypoints = format == Format::Yolo && yolo::are_keypoints(&files);
         for file in files {
             let sheets = match format {
                 Format::Coco => coco::read(file)?,
@@ -114,7 +115,7 @@ impl Labelled {
                             new.insert(names)
                         }
                     };
-                    Vec::from_iter(yolo::read(file, &folder, names)?)
+                    Vec::from_iter(yolo::read(file, &folder, names, has_keypoints)?)
                 }
             };
             self.notes
@@ -186,6 +187,7 @@ impl Labelled {
     /// Each photo once, with its boxes of `classes`, or with all if that is empty.
     pub fn keep(self, classes: &[String]) -> Result<(Vec<Marked>, Vec<Note>)> {
         let known = self.classes();
+        let classes = Vec::from_iter(classes.iter().map(|class| tidy(class).into_owned()));
         if let Some(class) = classes.iter().find(|class| !known.contains(class)) {
             return Err(Error::read(
                 &self.path,
@@ -213,16 +215,18 @@ impl Labelled {
                 match (objects.iter().any(repeats_it), place) {
                     (true, BoxPlace::Row(row)) => repeats.get_or_insert((0, *row)).0 += 1,
                     (true, _) => notes.push(FileNote::RepeatedBox.on(&sheet.photo)),
-                    (false, _) if is_named || classes.is_empty() => {
+                    (false, _) if !is_named && !classes.is_empty() => {}
+                    (false, _) if mark.area.is_speck() => {
+                        notes.push(FileNote::Speck.on(&sheet.photo))
+                    }
+                    (false, _) => {
                         sheet.check(*place, &mark.area)?;
                         objects.push(mark.clone());
                     }
-                    (false, _) => {}
                 }
             }
         }
         notes.extend(repeats.map(|(rows, first)| Note::RepeatedBoxes { rows, first }));
-        notes.extend((classes.is_empty() && known.len() > 1).then_some(Note::MixedBoxes(known)));
         let marked = |(path, objects)| Marked { path, objects };
         Ok((
             photos.into_iter().map(marked).collect(),

@@ -2,6 +2,7 @@
 
 use super::area::Area;
 use crate::base::error::{Error, PictureFault};
+use crate::data::names::tidy;
 use std::path::PathBuf;
 
 /// One object in a photo.
@@ -22,7 +23,7 @@ impl Mark {
         Self {
             area,
             group: None,
-            class: Some(class.trim().to_owned()).filter(|class| !class.is_empty()),
+            class: Some(tidy(class).into_owned()).filter(|class| !class.is_empty()),
             ignored: false,
         }
     }

@@ -8,6 +8,9 @@ use crate::data::pictures::decode;
 use image::metadata::Orientation;
 use std::path::PathBuf;
 
+/// No number of a box is this many pixels: it is far beyond the largest photo.
+const FARTHEST: f32 = 1e5;
+
 /// What the numbers of a box are measured in.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Units {
@@ -120,8 +123,10 @@ impl Sheet {
             width,
             height,
         } = *area;
-        let is_box =
-            [x, y, width, height].iter().all(|value| value.abs() < 1e5) && width.min(height) >= 1.0;
+        let is_box = [x, y, width, height]
+            .iter()
+            .all(|value| value.abs() < FARTHEST)
+            && width.min(height) >= 0.0;
         let fault = match self.size {
             _ if !is_box => BoxFault::NotABox(place),
             Some(size) if !area.is_within(size.0, size.1) => BoxFault::Outside {

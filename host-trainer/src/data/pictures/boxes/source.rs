@@ -1,14 +1,31 @@
 //! The text of a file of labels, and the paths that it names.
 
-use crate::base::error::Result;
-use crate::base::file::read_file;
+use crate::base::error::{BoxFault, Error, Result};
+use crate::base::file::start_of;
 use encoding_rs::UTF_8;
 use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
-/// The file at `path` as UTF-8, or as its byte-order mark says.
-pub(super) fn text(path: &Path) -> Result<String> {
-    Ok(UTF_8.decode(&read_file(path)?).0.into_owned())
+/// The most MiB of each kind of file. The largest of COCO's own has 448.
+pub(super) const JSON_MIB: u64 = 512;
+pub(super) const SHEET_MIB: u64 = 16;
+pub(super) const NAMES_MIB: u64 = 1;
+/// The most levels of XML and YAML, whose parsers recurse. Tools write up to six.
+pub(super) const DEPTH: usize = 32;
+
+/// The file at `path` as UTF-8, or as its byte-order mark says, if it has at most so many `mib`.
+pub(super) fn text(path: &Path, mib: u64) -> Result<String> {
+    let too_large = || Error::read(path, BoxFault::Limit(format!("{mib} MiB for such a file")));
+    if path.metadata().is_ok_and(|file| file.len() > mib << 20) {
+        return Err(too_large());
+    }
+    start(path, mib)
+}
+
+/// The first `mib` of that text, which is enough to tell what it is meant as.
+pub(super) fn start(path: &Path, mib: u64) -> Result<String> {
+    let bytes = start_of(path, mib << 20).map_err(|cause| Error::read(path, cause))?;
+    Ok(UTF_8.decode(&bytes).0.into_owned())
 }
 
 /// A number, whose decimal mark may be a comma.

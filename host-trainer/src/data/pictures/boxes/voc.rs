@@ -2,22 +2,25 @@
 
 use super::folder::Folder;
 use super::sheet::{Sheet, Units};
-use super::source::{last_part, number, text};
+use super::source::{DEPTH, NAMES_MIB, SHEET_MIB, last_part, number, start, text};
 use super::{area::Area, marked::Mark};
 use crate::base::error::{BoxFault, BoxPlace, Error, Result};
+use quick_xml::{Reader, events::Event};
 use roxmltree::{Document, Node};
 use std::path::Path;
 
 const NAME: &str = "Pascal VOC XML";
+/// The most attributes of an element and namespaces of a file, which the parser compares pairwise.
+const ATTRIBUTES: usize = 32;
 
 /// Whether the XML file at `path` is meant as labels, even if it is damaged.
 pub(super) fn is_meant(path: &Path) -> bool {
-    text(path).is_ok_and(|text| text.contains("<annotation"))
+    start(path, NAMES_MIB).is_ok_and(|text| text.contains("<annotation"))
 }
 
 /// Reads the file at `path`, unless its photo is not in `folder`.
 pub(super) fn read(path: &Path, folder: &Folder) -> Result<Option<Sheet>> {
-    sheet(path, text(path)?.trim(), folder).map_err(|fault| Error::read(path, fault))
+    sheet(path, text(path, SHEET_MIB)?.trim(), folder).map_err(|fault| Error::read(path, fault))
 }
 
 fn sheet(path: &Path, text: &str, folder: &Folder) -> Result<Option<Sheet>, BoxFault> {
@@ -26,6 +29,7 @@ fn sheet(path: &Path, text: &str, folder: &Folder) -> Result<Option<Sheet>, BoxF
     } else {
         text
     };
+    check_limits(text)?;
     let document =
         Document::parse(text).map_err(|error| BoxFault::Malformed(NAME, error.to_string()))?;
     let root = document.root_element();
@@ -56,11 +60,42 @@ fn sheet(path: &Path, text: &str, folder: &Folder) -> Result<Option<Sheet>, BoxF
             ));
         };
         let class = value(object, "name").unwrap_or_default();
-        let mut mark = Mark::new(Area::between((left, top), (right, bottom)), class);
+        let area = Area::between((left, top), (right, bottom));
+        let mut mark = Mark::new(area.rotated(rotation(object).unwrap_or(0.0)), class);
         mark.ignored = matches!(value(object, "difficult"), Some("1" | "true" | "True"));
         sheet.marks.push((place, mark));
     }
     Ok(Some(sheet))
+}
+
+/// The degrees by which CVAT's box is turned.
+fn rotation(object: Node<'_, '_>) -> Option<f32> {
+    let mut attributes = child(object, "attributes")?.children();
+    let rotation = attributes.find(|&attribute| value(attribute, "name") == Some("rotation"))?;
+    number(value(rotation, "value")?)
+}
+
+/// Streams through `text` before a tree is built of it.
+fn check_limits(text: &str) -> Result<(), BoxFault> {
+    let (mut reader, mut depth) = (Reader::from_str(text), 0);
+    let mut is_within = text.matches("xmlns").count() <= ATTRIBUTES;
+    while is_within {
+        let event = reader
+            .read_event()
+            .map_err(|error| BoxFault::Malformed(NAME, error.to_string()))?;
+        match &event {
+            Event::Start(tag) | Event::Empty(tag) => {
+                depth += usize::from(matches!(event, Event::Start(_)));
+                is_within = depth <= DEPTH && tag.attributes().nth(ATTRIBUTES).is_none();
+            }
+            Event::End(_) => depth = depth.saturating_sub(1),
+            Event::Eof => return Ok(()),
+            _ => {}
+        }
+    }
+    Err(BoxFault::Limit(format!(
+        "{DEPTH} levels, or {ATTRIBUTES} attributes of an element"
+    )))
 }
 
 fn child<'a, 'text>(node: Node<'a, 'text>, name: &str) -> Option<Node<'a, 'text>> {

@@ -1,12 +1,12 @@
 //! The names of YOLO's class numbers, which are in a file of their own.
 
-use super::source::text;
+use super::source::{DEPTH, NAMES_MIB, start, text};
 use crate::base::error::{BoxFault, Error, Result};
 use crate::base::file::has_ending;
 use crate::data::pictures::listing::is_passed_over;
 use std::collections::BTreeMap;
 use std::path::Path;
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::{Event, Yaml, YamlLoader, parser::Parser};
 
 /// The most folders between a file of labels and that of its names, as in `labels/train/day1`.
 const LEVELS: usize = 3;
@@ -53,12 +53,19 @@ impl Names {
 
     fn read(path: &Path) -> Result<Option<Self>> {
         if has_ending(path, &["yaml", "yml"]) {
-            return Self::from_yaml(&text(path)?).map_err(|fault| Error::read(path, fault));
+            if !start(path, NAMES_MIB)?
+                .lines()
+                .any(|line| line.starts_with("names"))
+            {
+                return Ok(None);
+            }
+            return Self::from_yaml(&text(path, NAMES_MIB)?)
+                .map_err(|fault| Error::read(path, fault));
         }
         if !(has_ending(path, &["names", "labels"]) || is_called(path, "classes.txt")) {
             return Ok(None);
         }
-        let names = text(path)?
+        let names = text(path, NAMES_MIB)?
             .trim()
             .lines()
             .map(String::from)
@@ -71,10 +78,7 @@ impl Names {
     }
 
     fn from_yaml(text: &str) -> Result<Option<Self>, BoxFault> {
-        if !text.lines().any(|line| line.starts_with("names")) {
-            return Ok(None);
-        }
-        let malformed = |why: String| BoxFault::Malformed("YOLO's YAML", why);
+        check_limits(text)?;
         let documents =
             YamlLoader::load_from_str(text).map_err(|error| malformed(error.to_string()))?;
         let root = documents.first().unwrap_or(&Yaml::Null);
@@ -96,6 +100,59 @@ impl Names {
             has_keypoints: !root["kpt_shape"].is_badvalue(),
         }))
     }
+}
+
+fn malformed(why: String) -> BoxFault {
+    BoxFault::Malformed("YOLO's YAML", why)
+}
+
+/// Streams through `text`, since the loader recurses, and copies what an alias stands for.
+fn check_limits(text: &str) -> Result<(), BoxFault> {
+    /// What a node and those in it amount to.
+    #[derive(Clone, Copy, Default)]
+    struct Extent {
+        bytes: usize,
+        levels: usize,
+    }
+    let (mut parser, mut anchors) = (Parser::new_from_str(text), BTreeMap::new());
+    let (mut open, mut total) = (Vec::<(usize, Extent)>::new(), 0);
+    while open.len() <= DEPTH && total <= (NAMES_MIB as usize) << 20 {
+        let leaf = |bytes| Extent { bytes, levels: 0 };
+        let event = parser
+            .next_token()
+            .map_err(|error| malformed(error.to_string()))?
+            .0;
+        let is_new = matches!(event, Event::Scalar(..) | Event::Alias(_));
+        let (anchor, node) = match event {
+            Event::StreamEnd => return Ok(()),
+            Event::SequenceStart(anchor, ..) | Event::MappingStart(anchor, ..) => {
+                open.push((
+                    anchor,
+                    Extent {
+                        bytes: 1,
+                        levels: 1,
+                    },
+                ));
+                continue;
+            }
+            Event::SequenceEnd | Event::MappingEnd => open.pop().unwrap_or_default(),
+            Event::Scalar(text, _, anchor, _) => (anchor, leaf(1 + text.len())),
+            Event::Alias(anchor) => (0, anchors.get(&anchor).copied().unwrap_or(leaf(1))),
+            _ => continue,
+        };
+        if open.len() + node.levels > DEPTH {
+            break;
+        }
+        total += if is_new { node.bytes } else { 1 };
+        anchors.insert(anchor, node);
+        if let Some((_, parent)) = open.last_mut() {
+            parent.bytes += node.bytes;
+            parent.levels = parent.levels.max(1 + node.levels);
+        }
+    }
+    Err(BoxFault::Limit(format!(
+        "{DEPTH} levels, or {NAMES_MIB} MiB with its aliases written out"
+    )))
 }
 
 fn is_called(path: &Path, name: &str) -> bool {
