@@ -82,7 +82,7 @@ pub enum TrainFault {
     InFold(usize, Box<TrainFault>),
     /// A detector has too little to learn from.
     #[error(
-        "a detector needs at least {least} objects in 2 groups, and 2 backgrounds; these are {objects} in {groups}, and {backgrounds} (objects marked as difficult or as crowds do not count)"
+        "a detector needs at least {least} objects in 2 groups, and 2 backgrounds; these are {objects} in {groups}, and {backgrounds} (objects marked as difficult or as crowds do not count, and a photo is a background if half of it or 12,000 pixels lie outside its boxes)"
     )]
     TooLittleMaterial {
         /// The fewest objects that will do.

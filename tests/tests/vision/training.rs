@@ -234,3 +234,27 @@ fn unusable_material_is_refused_with_the_reason() {
     }
     assert!(!shell.path("none.tvm").exists());
 }
+
+#[test]
+fn small_photos_are_their_own_backgrounds() {
+    let (shell, mut csv) = (shell!(), String::from("file,x,y,w,h\n"));
+    for at in 0..20 {
+        let (left, top) = (3 * at, 70 - 3 * at);
+        let grey =
+            |x: u32, y: u32| match (left..left + 20).contains(&x) && (top..top + 20).contains(&y) {
+                true => Luma([250]),
+                false => Luma([((x * x + 7 * x * y + at) % 160) as u8]),
+            };
+        GrayImage::from_fn(96, 96, grey)
+            .save(shell.path(&format!("{at}.png")))
+            .unwrap();
+        writeln!(csv, "{at}.png,{left},{top},20,20").unwrap();
+    }
+    shell.write("b.csv", csv);
+    shell.ok("train-detector --boxes b.csv --verifier mlp --effort 0.02 -o m.tvm");
+    let figures = shell.json("eval m.tvm b.csv");
+    assert!(
+        figures["average_precision"].as_f64().unwrap() > 0.5,
+        "{figures}"
+    );
+}

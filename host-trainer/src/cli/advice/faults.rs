@@ -69,6 +69,9 @@ fn training(fault: &TrainFault) -> Option<String> {
             "try another --seed, fewer --hidden units, or --force to keep the model".into()
         }
         TrainFault::TooSlow(_) => "raise --budget, or give a smaller --resize".into(),
+        TrainFault::TooLittleMaterial {
+            backgrounds: 0 | 1, ..
+        } => "--backgrounds adds some".into(),
         TrainFault::TooFewWindows => "or raise --effort".into(),
         TrainFault::InFold(_, fault) => return training(fault),
         _ => return None,

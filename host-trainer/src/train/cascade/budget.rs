@@ -76,7 +76,7 @@ fn cost(trial: &Trial, costs: &[f64], thresholds: &[i32]) -> f64 {
 
 /// Tightens `draft`, which gave `trial`, until a frame takes at most `millions` of instructions.
 /// A box counts from the score `least`.
-pub(crate) fn tighten(draft: &mut Draft, trial: &Trial, (millions, least): (f32, Score)) {
+pub(crate) fn tighten(draft: &mut Draft, trial: &Trial, millions: f32, least: Score) {
     let costs = stage_costs(draft);
     let budget = f64::from(millions) * 1e6 - OVERHEAD - costs[0] * windows_a_frame(draft);
     let mut thresholds = draft.thresholds();

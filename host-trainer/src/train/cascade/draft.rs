@@ -1,6 +1,6 @@
 //! A cascade that is still being put together.
 
-use super::windows::{DEVIATION, Windows};
+use super::windows::{DEVIATION, WindowSet};
 use crate::base::error::Result;
 use crate::learn::layer::{Layer, Unit};
 use crate::model::Trained;
@@ -141,21 +141,18 @@ impl Draft {
     }
 
     /// For each of `windows`, the bits of the scores that the stages from `first` on give it.
-    pub fn scores(&self, windows: &Windows, first: usize) -> Result<Vec<Vec<i32>>> {
+    pub fn scores(&self, windows: &WindowSet, first: usize) -> Result<Vec<Vec<i32>>> {
         let file = self.finish()?;
         let model = file.model();
-        let piece = |indices: &[usize]| {
+        let piece = |page: usize| {
+            let windows = windows.page(page);
             let mut scratch = vec![0; tinyvote_firmware::scratch_size(&model)];
             let mut scorer = Scorer::new(&model, &mut scratch)?;
-            Ok(indices
-                .iter()
-                .map(|&index| scorer.scores(windows.get(index), first).to_vec())
+            Ok((0..windows.len())
+                .map(|index| scorer.scores(windows.get(index), first).to_vec())
                 .collect())
         };
-        let pieces: Result<Vec<Vec<_>>> = Vec::from_iter(0..windows.len())
-            .par_chunks(4096)
-            .map(piece)
-            .collect();
+        let pieces: Result<Vec<Vec<_>>> = (0..windows.pages()).into_par_iter().map(piece).collect();
         Ok(pieces?.into_iter().flatten().collect())
     }
 }

@@ -3,6 +3,7 @@
 use super::material::{Material, Object};
 use super::options::Options;
 use super::render::sample;
+use super::spool::Stored;
 use rayon::prelude::*;
 use serde::Serialize;
 use tinyvote_format::layout::judge::WHOLE_SIDE;
@@ -55,7 +56,7 @@ impl Geometry {
             (side(pixels * aspect), side(pixels / aspect))
         });
         let aspect = f32::from(window.0) / f32::from(window.1);
-        let longer = |object: &Object| {
+        let longer = |object: &Object<Stored>| {
             object.area.width.max(object.area.height) / object.window_width(aspect)
         };
         let span = 256.0 * CONTEXT * quantile(objects.map(longer), 0.8);
@@ -111,7 +112,8 @@ fn thumbnail(Object { picture, area, .. }: &Object) -> Vec<f32> {
 fn is_symmetric(material: &Material) -> bool {
     let all = material.objects.iter().zip(&material.origins);
     let some = all.step_by(material.objects.len().div_ceil(COMPARED));
-    let thumbnails = Vec::from_iter(some.map(|(object, origin)| (thumbnail(object), origin.group)));
+    let thumbnails =
+        Vec::from_iter(some.map(|(object, origin)| (thumbnail(&object.load()), origin.group)));
     let distances = |(own, group): &(Vec<f32>, u32)| {
         let mirrored = Vec::from_iter(own.chunks(THUMB).flat_map(|row| row.iter().rev().copied()));
         [own, &mirrored].map(|own| {

@@ -1,14 +1,13 @@
-//! Grows a cascade a stage at a time, each trained on the false alarms of those before it.
+//! Grows a cascade a stage at a time, each trained on the hard negatives of those before it.
 
 use super::draft::Draft;
 use super::views::Views;
-use super::windows::Windows;
+use super::windows::WindowSet;
 use crate::base::error::{Result, TrainFault};
 use crate::base::progress::Progress;
 use crate::learn::layers::relu::{BATCH, Relu, Schedule};
 use crate::learn::random::Random;
 use crate::learn::vmse::{self, Update};
-use std::sync::Arc;
 use tinyvote_format::layout::cascade::Source;
 
 /// The share of validation windows that a filter keeps, until the budget tightens it.
@@ -16,6 +15,51 @@ const FILTER_RECALL: f32 = 0.97;
 
 /// And the least share that it keeps, however many false alarms come with them.
 const LEAST_RECALL: f32 = 0.6;
+
+/// One negative in this many is scored to set a threshold.
+const SAMPLED: usize = 4;
+/// The fewest steps of training, however few the windows, and the weight decay.
+const LEAST_STEPS: usize = 200;
+const WEIGHT_DECAY: f32 = 0.03;
+
+/// How much is mined, in shares of the object windows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mining {
+    /// The hard negatives to find.
+    pub windows: f32,
+    /// The views to search. The longer the cascade, the rarer its false alarms.
+    pub views: f32,
+}
+
+impl Mining {
+    /// For a cheap filter, and for the pre-filter, whose eight neurons need fewer.
+    pub const FILTER: Self = Self {
+        windows: 0.7,
+        views: 0.01,
+    };
+    pub const PREFILTER: Self = Self {
+        windows: 0.3,
+        views: 0.01,
+    };
+    /// For the networks after it.
+    pub const NARROW: Self = Self {
+        windows: 0.4,
+        views: 0.012,
+    };
+    pub const PROPOSER: Self = Self {
+        windows: 0.7,
+        views: 0.02,
+    };
+    pub const VERIFIER: Self = Self {
+        windows: 0.7,
+        views: 0.03,
+    };
+    /// For rules, which learn from a few thousand.
+    pub const RULES: Self = Self {
+        windows: 0.1,
+        views: 0.01,
+    };
+}
 
 /// A stage of rectifiers, and how it is trained.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +69,7 @@ pub(crate) struct Recipe<'a> {
     /// The examples to train on, as a multiple of the object windows.
     pub epochs: f32,
     /// How much more a missed object costs than a false alarm.
-    pub caution: f32,
+    pub positive_weight: f32,
     /// The first learning rate.
     pub rate: f32,
 }
@@ -37,7 +81,7 @@ impl<'a> Recipe<'a> {
             source,
             hidden,
             epochs,
-            caution: 2.0,
+            positive_weight: 2.0,
             rate: 0.012,
         }
     }
@@ -48,7 +92,7 @@ impl<'a> Recipe<'a> {
             source: Source::Window,
             hidden,
             epochs,
-            caution: 0.5,
+            positive_weight: 0.5,
             rate: 0.003,
         }
     }
@@ -62,29 +106,29 @@ pub(crate) struct Grower<'a> {
     /// The windows on objects that there were at first, which sets the amount of work.
     pub count: usize,
     /// Those that pass every stage so far.
-    pub objects: Arc<Windows>,
+    pub objects: WindowSet,
     /// The validation windows on objects that pass every stage so far.
-    pub held_out: Windows,
+    pub held_out: WindowSet,
     /// Windows without the object, each set harder than the one before.
-    pub alarms: Vec<Arc<Windows>>,
+    pub negatives: Vec<WindowSet>,
 }
 
 impl Grower<'_> {
-    /// Adds a set of false alarms of the stages so far. Both counts are shares of the object windows.
-    pub fn mine(&mut self, count: f32, views: f32) -> Result<()> {
+    /// Hard negative mining: adds a set of the false alarms of the stages so far.
+    pub fn mine(&mut self, Mining { windows, views }: Mining) -> Result<()> {
         let share = |share: f32| (self.count as f32 * share).ceil() as usize;
         let mut draft = self.draft.clone();
         if draft.stages.is_empty() {
             draft.push_open_gate();
         }
-        let alarms = self
-            .views
-            .false_alarms(&draft, share(count), share(views), self.progress)?;
-        // A few alarms would be learnt by heart; the earlier sets then serve again.
-        if alarms.len() >= BATCH {
-            self.alarms.push(alarms.into());
+        let negatives =
+            self.views
+                .hard_negatives(&draft, share(windows), share(views), self.progress)?;
+        // A few negatives would be learnt by heart; the earlier sets then serve again.
+        if negatives.len() >= BATCH {
+            self.negatives.push(negatives);
         }
-        if self.alarms.is_empty() {
+        if self.negatives.is_empty() {
             Err(TrainFault::TooFewWindows)?;
         }
         Ok(())
@@ -96,22 +140,22 @@ impl Grower<'_> {
     }
 
     /// Trains `network` and appends it. `mix` names, counting back from the newest, the sets of
-    /// alarms that it draws from in turn.
+    /// negatives that it draws from in turn.
     pub fn add_network(&mut self, network: &mut Relu, recipe: Recipe<'_>, mix: &[usize]) {
         let random = &mut Random::new(
             self.views.seed,
             "batches",
-            self.draft.stages.len() + 100 * self.alarms.len(),
+            self.draft.stages.len() + 100 * self.negatives.len(),
         );
         let width = usize::from(self.draft.settings.width);
         let mirror = self.views.mirror && recipe.source == Source::Window;
         let mut draw = |place: usize, input: &mut [f32]| {
             let (windows, answer) = if place.is_multiple_of(3) {
-                (&*self.objects, (1.0, 2.0 * recipe.caution))
+                (&self.objects, (1.0, 2.0 * recipe.positive_weight))
             } else {
                 let back = mix[random.below(mix.len())];
                 (
-                    &*self.alarms[self.alarms.len().saturating_sub(1 + back)],
+                    &self.negatives[self.negatives.len().saturating_sub(1 + back)],
                     (0.0, 1.0),
                 )
             };
@@ -122,9 +166,9 @@ impl Grower<'_> {
             answer
         };
         let schedule = Schedule {
-            steps: ((self.count as f32 * recipe.epochs) as usize / BATCH).max(200),
+            steps: ((self.count as f32 * recipe.epochs) as usize / BATCH).max(LEAST_STEPS),
             rate: recipe.rate,
-            decay: 0.03,
+            decay: WEIGHT_DECAY,
         };
         network.train(schedule, &mut draw, self.progress);
         self.draft.push_network(recipe.source, network.layers());
@@ -139,9 +183,9 @@ impl Grower<'_> {
     /// Trains the paper's pre-filter, eight sigmoids on the VMSE cost, and appends it.
     pub fn add_prefilter(&mut self, nu: f32, passing: f32) -> Result<()> {
         self.progress.begin("training the pre-filter", 1);
-        let alarms = &self.alarms[self.alarms.len() - 1];
-        let examples = Pairs([alarms, &self.objects]);
-        let count = alarms.len().min(self.objects.len());
+        let negatives = &self.negatives[self.negatives.len() - 1];
+        let examples = Pairs([negatives, &self.objects]);
+        let count = negatives.len().min(self.objects.len());
         let rows = Vec::from_iter(0..2 * count);
         let (validation, training) = rows.split_at(rows.len() / 10);
         let settings = vmse::Settings {
@@ -174,7 +218,7 @@ impl Grower<'_> {
         } else {
             last
         };
-        let scores = |windows: &Windows| -> Result<Vec<i32>> {
+        let scores = |windows: &WindowSet| -> Result<Vec<i32>> {
             let all = self.draft.scores(windows, first)?;
             Ok(all.iter().map(|scores| scores[last - first]).collect())
         };
@@ -182,23 +226,26 @@ impl Grower<'_> {
             let at = (scores.len() as f32 * (1.0 - share)) as usize;
             *scores.to_vec().select_nth_unstable(at).1
         };
-        let alarms = self.alarms[self.alarms.len() - 1].filtered(|index| index % 4 == 0);
+        let negatives =
+            self.negatives[self.negatives.len() - 1].filtered(|index| index % SAMPLED == 0)?;
         let (held_out, objects) = (scores(&self.held_out)?, scores(&self.objects)?);
         let threshold = keeping(&held_out, recall)
-            .max(keeping(&scores(&alarms)?, passing))
+            .max(keeping(&scores(&negatives)?, passing))
             .min(keeping(&held_out, LEAST_RECALL));
         self.draft.stages[last].threshold = threshold;
-        self.held_out = self.held_out.filtered(|index| held_out[index] >= threshold);
-        let passed = self.objects.filtered(|index| objects[index] >= threshold);
+        self.held_out = self
+            .held_out
+            .filtered(|index| held_out[index] >= threshold)?;
+        let passed = self.objects.filtered(|index| objects[index] >= threshold)?;
         if passed.len() >= BATCH {
-            self.objects = passed.into();
+            self.objects = passed;
         }
         Ok(())
     }
 }
 
 /// Even rows are false alarms and odd rows are objects.
-struct Pairs<'a>([&'a Windows; 2]);
+struct Pairs<'a>([&'a WindowSet; 2]);
 
 impl vmse::Examples for Pairs<'_> {
     fn width(&self) -> usize {

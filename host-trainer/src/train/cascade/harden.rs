@@ -38,6 +38,11 @@ const MOST_WINDOWS: usize = 3000;
 /// pictures would otherwise raise it out of reach.
 const MOST_RISE: Score = Score::lit("1.5");
 
+/// A hit belongs to a box from this IoU. It is low, since non-maximum suppression merges hits of several sizes.
+const PART_OF_BOX_IOU: f32 = 0.15;
+/// A box that passes counts for this many that nearly do.
+const PASSING_WEIGHT: u32 = 10;
+
 /// A hardened detector, and what it gives in the site's pictures.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -125,13 +130,18 @@ impl Site<'_> {
     ) -> Result<Vec<Vec<Score>>> {
         self.progress.begin("scanning the site", self.shots.len());
         let model = trained.model();
-        each_picture((self.shots, |shot| shot.read()), notes, |_, picture| {
-            let mut options = ScanOptions::default().for_size(picture.dimensions())?;
-            options.threshold = Some(least);
-            self.progress.step();
-            let found = scan(&model, &picture, &options, &mut |_| {})?;
-            Ok(found.boxes.iter().map(|found| found.score).collect())
-        })
+        each_picture(
+            self.shots,
+            |shot| shot.read(),
+            notes,
+            |_, picture| {
+                let mut options = ScanOptions::default().for_size(picture.dimensions())?;
+                options.threshold = Some(least);
+                self.progress.step();
+                let found = scan(&model, &picture, &options, &mut |_| {})?;
+                Ok(found.boxes.iter().map(|found| found.score).collect())
+            },
+        )
     }
 
     /// The `cascade` of `trained` for this `tilt`, with a stage that stops the look-alikes if it
@@ -171,12 +181,18 @@ impl Site<'_> {
                     if let Some(found) = found
                         .boxes
                         .iter()
-                        .find(|found| place.iou(&found.rect.into()) > 0.15)
+                        .find(|found| place.iou(&found.rect.into()) > PART_OF_BOX_IOU)
                     {
                         let mut window = vec![0.0; hits.inputs(Source::Window)];
                         hits.normalised(hit, Source::Window, &mut window);
-                        // Boxes that pass count for much more than those that nearly do.
-                        kept.push((window, 1 + 9 * u32::from(found.score >= least + MARGIN)));
+                        kept.push((
+                            window,
+                            if found.score >= least + MARGIN {
+                                PASSING_WEIGHT
+                            } else {
+                                1
+                            },
+                        ));
                     }
                 }
             }
@@ -186,7 +202,7 @@ impl Site<'_> {
             Ok(kept)
         };
         let windows =
-            each_picture((self.shots, |shot| shot.read()), &mut Vec::new(), collect)?.concat();
+            each_picture(self.shots, |shot| shot.read(), &mut Vec::new(), collect)?.concat();
         let windows = Vec::from_iter(
             windows
                 .iter()

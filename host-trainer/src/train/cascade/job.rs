@@ -2,9 +2,9 @@
 
 use super::draft::Draft;
 use super::geometry::Geometry;
-use super::grow::{Grower, Recipe};
+use super::grow::{Grower, Mining, Recipe};
 use super::judge::{self, Lessons};
-use super::material::Material;
+use super::material::{Material, Split};
 use super::options::{Options, Sources, Verifier};
 use super::photos::{FalseBoxes, Photo};
 use super::scenes::{Scenes, Trial};
@@ -34,6 +34,22 @@ const ENOUGH: u16 = 512;
 /// The views of each object at an effort of one, and the bytes that they may fill together.
 const VIEWS_AN_OBJECT: f32 = 50.0;
 const VIEW_BYTES: f32 = 4e8;
+/// Fewer objects than this get more views each, since the work should not shrink with them.
+const LEAST_WORTH: usize = 2000;
+/// The fewest and most held-out windows and scenes: enough to set a threshold, and quick to score.
+const HELD_OUT_WINDOWS: (usize, usize) = (500, 20_000);
+const SCENES: (usize, usize) = (90, 4500);
+/// About the millions of instructions that a frame would take if its gate let every window through.
+const OPEN_GATE: f32 = 30.0;
+const OPEN_SPARSE_GATE: f32 = 18.0;
+/// The share of its negatives that each cheap stage may pass. A tighter gate loses objects, and a
+/// looser one saves nothing. The pre-filter meets only hard negatives.
+const GATE_PASSING: std::ops::RangeInclusive<f32> = 0.12..=0.5;
+const FILTER_PASSING: f32 = 0.25;
+const PREFILTER_PASSING: f32 = 0.7;
+/// The passes over the object windows. A linear gate has few weights, and needs few.
+const GATE_EPOCHS: f32 = 2.0;
+const FILTER_EPOCHS: f32 = 12.0;
 /// The share of the budget that goes to a judge.
 const JUDGE_SHARE: f32 = 0.5;
 
@@ -84,7 +100,11 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
         "class",
         format_args!("given, to pick at most {most} labels of at most {bytes} bytes"),
     )?;
-    let (training, validation, photos) = material.split(options.seed)?;
+    let Split {
+        training,
+        validation,
+        photos,
+    } = material.split(options.seed)?;
     let geometry = Geometry::pick(material, options);
     let (width, height) = geometry.window;
     let settings = Settings {
@@ -104,8 +124,7 @@ pub fn fit(sources: &Sources, options: &Options, progress: &dyn Progress) -> Res
         tilt: 0,
         seed: options.seed,
     };
-    // A few objects are worth many views each.
-    let wanted = training.objects.len().max(2000) as f32 * VIEWS_AN_OBJECT * options.effort;
+    let wanted = training.objects.len().max(LEAST_WORTH) as f32 * VIEWS_AN_OBJECT * options.effort;
     let job = Job {
         options,
         progress,
@@ -175,7 +194,7 @@ impl Job<'_> {
                 tilt,
                 ..self.held_out
             },
-            (self.count / 50).clamp(90, 4500),
+            (self.count / 50).clamp(SCENES.0, SCENES.1),
         )
     }
 
@@ -192,33 +211,40 @@ impl Job<'_> {
             views,
             progress: self.progress,
             count: self.count,
-            objects: views.objects(self.count).into(),
+            objects: views.objects(self.count)?,
             held_out: Views {
                 tilt,
                 ..self.held_out
             }
-            .objects((self.count / 10).clamp(500, 20_000)),
-            alarms: Vec::new(),
+            .objects((self.count / 10).clamp(HELD_OUT_WINDOWS.0, HELD_OUT_WINDOWS.1))?,
+            negatives: Vec::new(),
         };
         // A little more than the budget will let through the gate.
-        let gate =
-            ((millions - 1.0) / if self.options.sparse { 18.0 } else { 30.0 }).clamp(0.12, 0.5);
+        let open = if self.options.sparse {
+            OPEN_SPARSE_GATE
+        } else {
+            OPEN_GATE
+        };
+        let gate = ((millions - 1.0) / open).clamp(*GATE_PASSING.start(), *GATE_PASSING.end());
         let second = [if gate < 0.25 { 8 } else { 16 }];
         // Half of a small window shows too little for a third look.
         let third = match grower.objects.inputs(Source::Half) {
-            ..48 => Recipe::filter(Source::Window, &[16], 12.0),
-            _ => Recipe::filter(Source::Half, &[32], 12.0),
+            ..48 => Recipe::filter(Source::Window, &[16], FILTER_EPOCHS),
+            _ => Recipe::filter(Source::Half, &[32], FILTER_EPOCHS),
         };
         for (recipe, passing) in [
-            (Recipe::filter(Source::Half, &[], 2.0), gate),
-            (Recipe::filter(Source::Half, &second, 12.0), 0.25),
-            (third, 0.25),
+            (Recipe::filter(Source::Half, &[], GATE_EPOCHS), gate),
+            (
+                Recipe::filter(Source::Half, &second, FILTER_EPOCHS),
+                FILTER_PASSING,
+            ),
+            (third, FILTER_PASSING),
         ] {
-            grower.mine(0.7, 0.01)?;
+            grower.mine(Mining::FILTER)?;
             grower.add_filter(recipe, &[0], passing)?;
         }
-        grower.mine(0.3, 0.01)?;
-        grower.add_prefilter(self.options.nu, 0.7)?;
+        grower.mine(Mining::PREFILTER)?;
+        grower.add_prefilter(self.options.nu, PREFILTER_PASSING)?;
         Ok(grower)
     }
 
@@ -234,7 +260,7 @@ impl Job<'_> {
             .begin("setting thresholds on the validation scenes", 1);
         draft.shortcuts.follow = if self.options.sparse { FOLLOW } else { 0 };
         let trial = scenes.try_out(draft)?;
-        budget::tighten(draft, &trial, (millions, least(&trial)));
+        budget::tighten(draft, &trial, millions, least(&trial));
         // Only now, since tightening weighs an object by all its windows.
         draft.shortcuts.enough = if self.options.sparse { ENOUGH } else { 0 };
         Ok(())
@@ -269,7 +295,7 @@ impl Job<'_> {
         let trial = scenes.try_out(&draft)?;
         draft.settings.box_offset = -least(&trial).to_bits();
         draft.scale_boxes(PRIOR);
-        Ok((draft, trial.strays(least(&trial))))
+        Ok((draft, trial.false_boxes(least(&trial))))
     }
 
     /// A cascade with a judge, and with another for tilted objects if that is wanted.
@@ -328,7 +354,7 @@ impl Job<'_> {
         let false_boxes = FalseBoxes::find(&draft.finish()?, self.photos)?;
         let threshold = trial.default_threshold().max(false_boxes.threshold());
         draft.settings.threshold = threshold.max(Score::ZERO).to_bits();
-        let summary = Summary::new(&draft, (trial, &false_boxes), self.geometry, judged);
+        let summary = Summary::new(&draft, trial, &false_boxes, self.geometry, judged);
         Ok((draft.finish()?, summary))
     }
 }

@@ -4,6 +4,7 @@ use super::draft::Draft;
 use super::geometry::Geometry;
 use super::material::Object;
 use super::render::{Canvas, Stance, chance, peaked};
+use super::spool::{Spool, Stored};
 use super::views::Views;
 use super::watched::scan;
 use super::windows::DEVIATION;
@@ -91,8 +92,9 @@ pub(crate) struct Lessons<'a> {
     objects: Vec<usize>,
     kinds: usize,
     /// The cascade's false boxes, and those that the judge found hard.
-    proposed: Vec<Object>,
-    hard: Vec<Object>,
+    proposed: Vec<Object<Stored>>,
+    hard: Vec<Object<Stored>>,
+    spool: Spool,
 }
 
 impl<'a> Lessons<'a> {
@@ -109,6 +111,7 @@ impl<'a> Lessons<'a> {
             proposed: Vec::new(),
 
             hard: Vec::new(),
+            spool: Spool::default(),
         }
     }
 
@@ -163,7 +166,7 @@ impl<'a> Lessons<'a> {
         draft: &Draft,
         (views, least): (usize, Score),
         progress: &dyn Progress,
-    ) -> Result<Vec<Object>> {
+    ) -> Result<Vec<Object<Stored>>> {
         let file = draft.finish()?;
         let (model, purpose) = (file.model(), format!("boxes {}", file.model().id()));
         progress.begin("finding false boxes", views);
@@ -180,9 +183,9 @@ impl<'a> Lessons<'a> {
             let wrong = found.filter(|found| found.rect.width <= widest.saturating_add(widest / 6));
             let reach = 0.7 * f32::from(self.span) / 256.0 * self.aspect().min(1.0);
             progress.step();
-            Ok(Vec::from_iter(
-                wrong.map(|found| Object::cut(&view, found.rect.into(), reach)),
-            ))
+            let cut =
+                wrong.map(|found| Object::cut(&view, found.rect.into(), reach).store(&self.spool));
+            cut.collect::<Result<Vec<_>>>()
         };
         let found: Result<Vec<_>> = (0..views).into_par_iter().map(view).collect();
         Ok(found?.into_iter().flatten().collect())
@@ -199,7 +202,7 @@ impl<'a> Lessons<'a> {
         // A few hard boxes would be learnt by heart.
         let hard = chance(random, (self.hard.len() as f32 / 2000.0).min(0.5));
         let all = if hard { &self.hard } else { &self.proposed };
-        let other = &all[random.below(all.len())];
+        let other = &all[random.below(all.len())].load();
         // Lit and pasted as the objects are, or the light and the paste would give those away.
         if chance(random, 0.5) {
             let [across, down, size] = [0.12, 0.12, 0.15].map(|reach| peaked(random, reach));
@@ -224,7 +227,8 @@ impl<'a> Lessons<'a> {
 
     /// A patch that is `near` enough an object to be led to it, or else too far off to count.
     fn on_object(&self, near: bool, random: &mut Random, patches: &mut Vec<f32>) -> Truth {
-        let object = &self.views.part.objects[self.objects[random.below(self.objects.len())]];
+        let object =
+            &self.views.part.objects[self.objects[random.below(self.objects.len())]].load();
         let (first, aspect) = (chance(random, 0.5), self.aspect());
         let (shift, growth) = if first { (0.4, 0.55) } else { (0.12, 0.15) };
         let [mut across, mut down] = [1.0, 1.0 / aspect].map(|side| side * peaked(random, shift));

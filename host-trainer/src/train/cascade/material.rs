@@ -2,6 +2,7 @@
 
 use super::options::Sources;
 use super::photos::{Photo, resized};
+use super::spool::{Spool, Stored};
 use crate::base::error::{Result, TrainFault};
 use crate::data::Note;
 use crate::data::pictures::boxes::{self, Area, Mark};
@@ -19,13 +20,15 @@ const FOLDS: usize = 6;
 const LEAST_OBJECTS: usize = 16;
 /// A cut-out is shrunk until its object's box has at most this many pixels.
 const DETAIL: f32 = 2000.0;
+/// It reaches this many times its box from its centre, which leaves room to shift and roll it.
+const REACH: f32 = 1.2;
 /// Photos that follow each other are often alike, so up to this many are held out together.
 const RUN: usize = 10;
 
 /// An object with some of its surroundings.
 #[derive(Clone, Debug)]
-pub(crate) struct Object {
-    pub picture: GrayImage,
+pub(crate) struct Object<P = GrayImage> {
+    pub picture: P,
     pub area: Area,
     /// The index of its class among the objects' classes.
     pub kind: usize,
@@ -55,6 +58,26 @@ impl Object {
         }
     }
 
+    pub fn store(&self, spool: &Spool) -> Result<Object<Stored>> {
+        Ok(Object {
+            picture: spool.store(&self.picture)?,
+            area: self.area,
+            kind: self.kind,
+        })
+    }
+}
+
+impl Object<Stored> {
+    pub fn load(&self) -> Object {
+        Object {
+            picture: self.picture.load(),
+            area: self.area,
+            kind: self.kind,
+        }
+    }
+}
+
+impl<P> Object<P> {
     /// The width of the window of this `aspect`, width over height, that has its box's area.
     pub fn window_width(&self, aspect: f32) -> f32 {
         (self.area.width * self.area.height * aspect).sqrt()
@@ -64,9 +87,17 @@ impl Object {
 /// Objects and backgrounds.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Part {
-    pub objects: Vec<Object>,
+    pub objects: Vec<Object<Stored>>,
     /// The photos with their objects painted out.
-    pub backgrounds: Vec<GrayImage>,
+    pub backgrounds: Vec<Stored>,
+}
+
+/// The parts to train and to validate on, which share no group and no photo.
+pub(crate) struct Split {
+    pub training: Part,
+    pub validation: Part,
+    /// Those of the validation.
+    pub photos: Vec<Photo>,
 }
 
 /// What is known of an object apart from its pixels.
@@ -86,15 +117,17 @@ pub(crate) struct Material {
     pub notes: Vec<Note>,
     /// The objects' classes.
     pub classes: Vec<String>,
-    pub objects: Vec<Object>,
+    pub objects: Vec<Object<Stored>>,
     pub origins: Vec<Origin>,
     photos: Vec<Photo>,
     group_numbers: BTreeMap<PathBuf, u32>,
+    spool: Spool,
 }
 
 /// What `take` makes of each of `items` and its picture, in order.
 pub(crate) fn each_picture<I: Sync, T: Send>(
-    (items, read): (&[I], impl Fn(&I) -> Result<(GrayImage, Vec<Note>)> + Sync),
+    items: &[I],
+    read: impl Fn(&I) -> Result<(GrayImage, Vec<Note>)> + Sync,
     notes: &mut Vec<Note>,
     take: impl Fn(&I, GrayImage) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
@@ -138,9 +171,9 @@ impl Material {
             material.add_boxes(path, sources)?;
         }
         let paths = list(&sources.backgrounds, &mut material.notes)?;
-        let photo = |_: &_, picture| Ok(Photo::new(picture, Vec::new()));
-        let photos = each_picture((&paths, |path| open(path)), &mut material.notes, photo)?;
-        material.photos.extend(photos.into_iter().flatten());
+        let photo = |_: &_, picture| Photo::new(picture, Vec::new(), &material.spool);
+        let photos = each_picture(&paths, |path| open(path), &mut material.notes, photo)?;
+        material.photos.extend(photos);
         material.name_classes(name);
         Ok(material)
     }
@@ -152,13 +185,17 @@ impl Material {
             let (width, height) = (picture.width() as f32, picture.height() as f32);
             let area = Area::around((width / 2.0, height / 2.0), width, height);
             let group = path.iter().take(folder.iter().count() + 1).collect();
-            Ok((Object::cut(&picture, area, 1.0), group, width * height))
+            Ok((
+                Object::cut(&picture, area, 1.0).store(&self.spool)?,
+                group,
+                width * height,
+            ))
         };
         let paths = list(&[folder.into()], &mut self.notes)?;
         for (object, group, pixels) in
-            each_picture((&paths, |path| open(path)), &mut self.notes, cut)?
+            each_picture(&paths, |path| open(path), &mut self.notes, cut)?
         {
-            self.add(object, group, (pixels, None), None);
+            self.add(object, group, pixels, None, None);
         }
         Ok(())
     }
@@ -172,22 +209,27 @@ impl Material {
             let (width, height) = picture.dimensions();
             marked.check_size(width, height)?;
             let marks = marked.objects.iter().filter(learnt);
-            let objects = Vec::from_iter(marks.map(|mark| Object::cut(&picture, mark.area, 1.2)));
-            let areas = marked.objects.iter().map(|mark| mark.area).collect();
-            Ok((objects, Photo::new(picture, areas), width.max(height)))
+            let objects =
+                marks.map(|mark| Object::cut(&picture, mark.area, REACH).store(&self.spool));
+            let objects = objects.collect::<Result<Vec<_>>>()?;
+            let areas = Vec::from_iter(marked.objects.iter().map(|mark| mark.area));
+            let is_background =
+                Photo::is_background(&picture, &areas, !sources.backgrounds.is_empty());
+            let photo = is_background.then(|| Photo::new(picture, areas, &self.spool));
+            Ok((objects, photo.transpose()?, width.max(height)))
         };
-        let read = each_picture((&photos, |marked| open(&marked.path)), &mut self.notes, cut)?;
+        let read = each_picture(&photos, |marked| open(&marked.path), &mut self.notes, cut)?;
         for (marked, (objects, photo, side)) in photos.iter().zip(read) {
             for (mark, object) in marked.objects.iter().filter(learnt).zip(objects) {
                 let group = mark
                     .group
                     .as_ref()
                     .map_or(marked.path.clone(), PathBuf::from);
-                let size = (
+                let (pixels, side) = (
                     mark.area.width * mark.area.height,
                     photo.as_ref().map(|_| side),
                 );
-                self.add(object, group, size, mark.class.clone());
+                self.add(object, group, pixels, side, mark.class.clone());
             }
             self.photos.extend(photo);
         }
@@ -196,9 +238,10 @@ impl Material {
 
     fn add(
         &mut self,
-        object: Object,
+        object: Object<Stored>,
         group: PathBuf,
-        (pixels, photo_side): (f32, Option<u32>),
+        pixels: f32,
+        photo_side: Option<u32>,
         label: Option<String>,
     ) {
         let next = self.group_numbers.len() as u32;
@@ -253,11 +296,12 @@ impl Material {
         (!rare.is_empty()).then_some(Warning::FewObjects(rare))
     }
 
-    /// The parts to train and to validate on, which share no group and no photo, and the second's photos.
-    pub(crate) fn split(&self, seed: u64) -> Result<(Part, Part, Vec<Photo>)> {
+    /// Holds out a part of the groups and of the photos.
+    pub(crate) fn split(&self, seed: u64) -> Result<Split> {
         fn apart<T: Clone>(
             items: &[T],
-            (kinds, groups): (&[u16], &[u32]),
+            kinds: &[u16],
+            groups: &[u32],
             random: &mut Random,
         ) -> [Vec<T>; 2] {
             let folds = split::stratified(kinds, Some(groups), FOLDS, random);
@@ -281,15 +325,16 @@ impl Material {
         let random = &mut Random::new(seed, "detector split", 0);
         let kinds = Vec::from_iter(self.objects.iter().map(|object| object.kind as u16));
         let groups = Vec::from_iter(self.origins.iter().map(|origin| origin.group));
-        let objects = apart(&self.objects, (&kinds, &groups), random);
+        let objects = apart(&self.objects, &kinds, &groups, random);
         let run = (backgrounds / (6 * FOLDS)).clamp(1, RUN);
         let runs = Vec::from_iter((0..backgrounds).map(|index| (index / run) as u32));
-        let [learnt, tried] = apart(&self.photos, (&vec![0; backgrounds], &runs), random);
+        let [learnt, tried] = apart(&self.photos, &vec![0; backgrounds], &runs, random);
         let part = |objects, photos: &[Photo]| {
-            let backgrounds: Vec<_> = photos.par_iter().map(Photo::background).collect();
+            let backgrounds = Vec::from_iter(photos.iter().map(|photo| photo.background.clone()));
             // Close-ups of the objects give false alarms too, so mining would not notice.
             match backgrounds
                 .iter()
+                .map(Stored::load)
                 .any(|picture| picture.iter().min() < picture.iter().max())
             {
                 true => Ok(Part {
@@ -300,7 +345,11 @@ impl Material {
             }
         };
         let [training, held_out] = objects;
-        Ok((part(training, &learnt)?, part(held_out, &tried)?, tried))
+        Ok(Split {
+            training: part(training, &learnt)?,
+            validation: part(held_out, &tried)?,
+            photos: tried,
+        })
     }
 
     /// A CRC-64 of the pixels, boxes, classes and groups.
@@ -316,7 +365,7 @@ impl Material {
             origin,
         ) in self.objects.iter().zip(&self.origins)
         {
-            digest.update(picture);
+            digest.update(&picture.load());
             digest.update(
                 [area.x, area.y, area.width]
                     .map(f32::to_le_bytes)
@@ -330,7 +379,7 @@ impl Material {
         }
         self.photos
             .iter()
-            .for_each(|photo| digest.update(&photo.picture));
+            .for_each(|photo| digest.update(&photo.picture()));
         digest.finalize()
     }
 }

@@ -1,4 +1,4 @@
-//! Trains a detector: a cascade whose every stage learns from the false alarms of those before it,
+//! Trains a detector: a cascade whose every stage learns from the hard negatives of those before it,
 //! and a judge that learns from the false boxes of the whole.
 
 mod budget;
@@ -14,6 +14,7 @@ mod photos;
 mod render;
 mod scenes;
 mod site;
+mod spool;
 pub(crate) mod summary;
 mod verifier;
 mod views;

@@ -8,6 +8,20 @@ use image::GrayImage;
 /// The exposure is raised until the middle of an object varies by this much.
 const LEAST_DEVIATION: f32 = 3.0 / 255.0;
 
+/// The most radians by which an upright object is rolled, as a head or a sign is, and a tilted one beyond its tilt.
+const UPRIGHT_ROLL: f32 = 0.35;
+const TILTED_ROLL: f32 = 0.12;
+/// The most that a view is stretched, sheared and turned aside, in shares of its width: about as much as boxes are drawn amiss.
+const STRETCH: f32 = 0.12;
+const SHEAR: f32 = 0.1;
+const YAW: f32 = 0.12;
+/// The shares of the views that are lit from behind, shaded on one side, and partly hidden. Side light is the usual one indoors.
+const BACKLIT: f32 = 0.12;
+const SHADED: f32 = 0.5;
+const OCCLUDED: f32 = 0.1;
+/// From this many source pixels to one of a view's, one sample would alias.
+const ALIASING_ZOOM: f32 = 1.8;
+
 /// A picture in floats, from 0 to 1.
 pub(crate) struct Canvas {
     width: usize,
@@ -53,10 +67,10 @@ impl Stance {
         let most = f32::from(tilt).to_radians();
         Self {
             roll: match tilt {
-                0 => peaked(random, 0.35),
-                _ => random.between(-most, most) + peaked(random, 0.12),
+                0 => peaked(random, UPRIGHT_ROLL),
+                _ => random.between(-most, most) + peaked(random, TILTED_ROLL),
             },
-            stretch: 1.0 + peaked(random, 0.12),
+            stretch: 1.0 + peaked(random, STRETCH),
             mirrored: mirror && chance(random, 0.5),
         }
     }
@@ -92,7 +106,7 @@ impl Canvas {
         random: &mut Random,
     ) -> Self {
         let (sin, cos) = libm::sincosf(-stance.roll);
-        let (shear, turn) = (peaked(random, 0.1), peaked(random, 0.12));
+        let (shear, turn) = (peaked(random, SHEAR), peaked(random, YAW));
         let (from, to) = (object.area.centre(), area.centre());
         let width = object.window_width(area.width / area.height);
         let side = if stance.mirrored { -1.0 } else { 1.0 };
@@ -114,7 +128,7 @@ impl Canvas {
 
     /// Takes four samples for each pixel if it is to cover `zoom` of the source's, and that is many.
     fn averaged(size: (usize, usize), zoom: f32, at: impl Fn(f32, f32) -> f32) -> Self {
-        if zoom < 1.8 {
+        if zoom < ALIASING_ZOOM {
             return Self::from_fn(size, at);
         }
         Self::from_fn(size, |x, y| {
@@ -183,7 +197,7 @@ impl Canvas {
     /// Sometimes lights `area` from behind, shades one side of it, or hides a corner.
     pub fn shade(&mut self, area: Area, random: &mut Random) {
         let (centre_x, centre_y) = area.centre();
-        if chance(random, 0.12) {
+        if chance(random, BACKLIT) {
             let (dim, edge) = (random.between(0.25, 0.7), random.between(0.3, 0.55));
             let glare = random.between(0.0, 0.8);
             self.change(|x, y, pixel| {
@@ -192,7 +206,7 @@ impl Canvas {
                 dim * pixel + out * ((1.0 - dim) * pixel + glare * (1.0 - pixel))
             });
         }
-        if chance(random, 0.5) {
+        if chance(random, SHADED) {
             let (sin, cos) =
                 libm::sincosf(peaked(random, 2.0) + random.below(2) as f32 * std::f32::consts::PI);
             let (depth, edge) = (random.between(0.1, 0.8), peaked(random, 0.4) * area.width);
@@ -202,7 +216,7 @@ impl Canvas {
                 pixel * (1.0 - depth * (0.5 + along * steepness).clamp(0.0, 1.0))
             });
         }
-        if chance(random, 0.1) {
+        if chance(random, OCCLUDED) {
             let (sin, cos) = libm::sincosf(random.between(-3.2, 3.2));
             let (grey, edge) = (random.between(0.0, 0.9), random.between(0.35, 0.55));
             self.change(|x, y, pixel| {

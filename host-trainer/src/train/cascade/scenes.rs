@@ -20,6 +20,11 @@ const SCENES_A_FALSE_BOX: usize = 300;
 /// The scenes without an object whose every window is counted.
 const COUNTED_SCENES: usize = 150;
 
+/// A window is on an object from this IoU, a little under the usual half, since windows come in few sizes.
+const ON_OBJECT_IOU: f32 = 0.45;
+/// The frame that costs and false boxes are stated for.
+const FRAME_PIXELS: f64 = 160.0 * 120.0;
+
 /// Scenes with one object each, and scenes with none.
 pub(crate) struct Scenes {
     with: Vec<(GrayImage, Area)>,
@@ -40,7 +45,7 @@ pub(crate) struct Trial {
     /// Their area, in frames of 160x120.
     empty_frames: f64,
     /// The scores of their boxes, best first.
-    strays: Vec<Score>,
+    false_boxes: Vec<Score>,
 }
 
 impl Scenes {
@@ -57,7 +62,7 @@ impl Scenes {
                 height * random.between(0.8, 1.0),
             );
             let area = Area::around(centre, width, height);
-            let object = &views.part.objects[index % views.part.objects.len()];
+            let object = &views.part.objects[index % views.part.objects.len()].load();
             let mut canvas = views.object(size, object, area, random);
             canvas.surround(area, &views.background(size, random));
             canvas.shade(area, random);
@@ -95,7 +100,7 @@ impl Scenes {
         let with = self
             .with
             .par_iter()
-            .map(|(picture, area)| run(picture, &|window| area.iou(&window) > 0.45));
+            .map(|(picture, area)| run(picture, &|window| area.iou(&window) > ON_OBJECT_IOU));
         let without = self
             .without
             .par_iter()
@@ -103,7 +108,7 @@ impl Scenes {
             .map(|(index, picture)| run(picture, &|_| index < COUNTED_SCENES));
         let frames = |scenes: usize| {
             (self.without.iter().take(scenes))
-                .map(|scene| scene.len() as f64 / 19_200.0)
+                .map(|scene| scene.len() as f64 / FRAME_PIXELS)
                 .sum()
         };
         let mut trial = Trial {
@@ -113,7 +118,7 @@ impl Scenes {
             frames: frames(COUNTED_SCENES),
             empty: self.without.len(),
             empty_frames: frames(self.without.len()),
-            strays: Vec::new(),
+            false_boxes: Vec::new(),
         };
         for ((boxes, windows), (_, area)) in with
             .collect::<Result<Vec<_>>>()?
@@ -125,10 +130,12 @@ impl Scenes {
         }
         for (boxes, windows) in without.collect::<Result<Vec<_>>>()? {
             trial.outcomes.add(&[], &boxes);
-            trial.strays.extend(boxes.iter().map(|found| found.score));
+            trial
+                .false_boxes
+                .extend(boxes.iter().map(|found| found.score));
             trial.elsewhere.extend(windows);
         }
-        trial.strays.sort_unstable_by(|a, b| b.cmp(a));
+        trial.false_boxes.sort_unstable_by(|a, b| b.cmp(a));
         Ok(trial)
     }
 
@@ -151,17 +158,19 @@ impl Scenes {
 
 impl Trial {
     pub fn default_threshold(&self) -> Score {
-        leaving(&self.strays, self.empty.div_ceil(SCENES_A_FALSE_BOX)).unwrap_or(Score::ZERO)
+        leaving(&self.false_boxes, self.empty.div_ceil(SCENES_A_FALSE_BOX)).unwrap_or(Score::ZERO)
     }
 
     /// The threshold that leaves so many `boxes` in a frame without the object.
     pub fn threshold_leaving(&self, boxes: f64) -> Score {
-        leaving(&self.strays, (boxes * self.empty_frames) as usize).unwrap_or(Score::ZERO)
+        leaving(&self.false_boxes, (boxes * self.empty_frames) as usize).unwrap_or(Score::ZERO)
     }
 
     /// The boxes from `threshold` up in a frame without the object.
-    pub fn strays(&self, threshold: Score) -> f64 {
-        self.strays.partition_point(|&score| score >= threshold) as f64 / self.empty_frames
+    pub fn false_boxes(&self, threshold: Score) -> f64 {
+        self.false_boxes
+            .partition_point(|&score| score >= threshold) as f64
+            / self.empty_frames
     }
 }
 
@@ -175,15 +184,15 @@ fn logistic_fit(boxes: &[(Score, bool)]) -> (f32, f32) {
         for &(score, right) in boxes {
             let score: f32 = score.to_num();
             let chance = sigmoid(gain * score + offset);
-            let (error, slope) = (
+            let (error, curvature) = (
                 chance - if right { 0.999 } else { 0.001 },
                 chance * (1.0 - chance),
             );
             (by_gain, by_offset) = (by_gain + error * score, by_offset + error);
             (squares, cross, ones) = (
-                squares + slope * score * score,
-                cross + slope * score,
-                ones + slope,
+                squares + curvature * score * score,
+                cross + curvature * score,
+                ones + curvature,
             );
         }
         let step = 0.5 / (squares * ones - cross * cross);

@@ -53,7 +53,8 @@ pub struct Summary {
 impl Summary {
     pub(crate) fn new(
         draft: &Draft,
-        (trial, in_photos): (&Trial, &FalseBoxes),
+        trial: &Trial,
+        in_photos: &FalseBoxes,
         geometry: Geometry,
         judged_boxes: Option<f64>,
     ) -> Self {

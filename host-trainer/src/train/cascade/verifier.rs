@@ -1,9 +1,9 @@
 //! The stages after the pre-filter.
 
 use super::draft::Draft;
-use super::grow::{Grower, Recipe};
+use super::grow::{Grower, Mining, Recipe};
 use super::options::Verifier;
-use super::windows::Windows;
+use super::windows::WindowSet;
 use crate::base::error::Result;
 use crate::learn::rules::rule::{Coverage, Rows};
 use crate::learn::rules::{globoost, selection};
@@ -18,6 +18,8 @@ use tinyvote_format::write;
 const HIT: Score = Score::lit("-1.75");
 /// The share of the validation windows that reach a rule vote which count as its hits.
 const RULE_RECALL: f32 = 0.95;
+/// And the share that each network before the vote keeps, which leaves the deciding to the rules.
+const MEMBER_RECALL: f32 = 0.98;
 /// A verifier is retrained on the windows to which it gives at least this score.
 const NEAR_MISS: Score = Score::NEG_ONE;
 /// The windows of each class that rules are learnt from, the rounds, and the bytes of rules kept.
@@ -35,7 +37,7 @@ fn width(grower: &Grower<'_>, neurons: usize) -> usize {
 /// ranks what they leave.
 pub(crate) fn add_proposer(mut grower: Grower<'_>, neurons: usize) -> Result<Draft> {
     let hidden = [width(&grower, neurons), 16];
-    grower.mine(0.7, 0.02)?;
+    grower.mine(Mining::PROPOSER)?;
     grower.add_filter(
         Recipe::filter(Source::Window, &hidden, 16.0),
         &[0, 0, 0, 1],
@@ -48,20 +50,20 @@ pub(crate) fn add_proposer(mut grower: Grower<'_>, neurons: usize) -> Result<Dra
 pub(crate) fn add(mut grower: Grower<'_>, verifier: Verifier) -> Result<Draft> {
     let (narrow, medium) = ([width(&grower, 24)], [width(&grower, 48)]);
     let wide = [width(&grower, 96), 32];
-    grower.mine(0.4, 0.012)?;
+    grower.mine(Mining::NARROW)?;
     grower.add_filter(
         Recipe::filter(Source::Window, &narrow, 12.0),
         &[0, 0, 0, 1],
         1.0,
     )?;
-    grower.mine(0.7, 0.03)?;
+    grower.mine(Mining::VERIFIER)?;
     grower.draft.settings.revisit = grower.draft.stages.len() as u8 - 1;
     if verifier == Verifier::Globoost {
         while grower.draft.stages.len() < STAGES - 1 {
             add_mined(&mut grower, Recipe::verifier(&medium, 8.0), 1)?;
-            grower.keep(0.98, 1.0)?;
+            grower.keep(MEMBER_RECALL, 1.0)?;
         }
-        grower.mine(0.1, 0.01)?;
+        grower.mine(Mining::RULES)?;
         add_rules(&mut grower)?;
         grower.keep(RULE_RECALL, 1.0)?;
     } else {
@@ -78,7 +80,7 @@ fn add_mined(grower: &mut Grower<'_>, recipe: Recipe<'_>, rounds: usize) -> Resu
     grower.add_network(&mut network, recipe, &mix);
     for round in 0..rounds {
         grower.draft.set_last_threshold(NEAR_MISS);
-        grower.mine(0.7, 0.03)?;
+        grower.mine(Mining::VERIFIER)?;
         grower.draft.stages.pop();
         mix.iter_mut().for_each(|back| *back += 1);
         mix.extend(if round == 0 { &[0, 0][..] } else { &[0] });
@@ -90,12 +92,15 @@ fn add_mined(grower: &mut Grower<'_>, recipe: Recipe<'_>, rounds: usize) -> Resu
 /// Appends a GloBoost vote over the scores of all earlier stages.
 fn add_rules(grower: &mut Grower<'_>) -> Result<()> {
     let (mut operands, mut labels) = (Vec::new(), Vec::new());
-    let classes: [&Windows; 2] = [&grower.alarms[grower.alarms.len() - 1], &grower.objects];
+    let classes: [&WindowSet; 2] = [
+        &grower.negatives[grower.negatives.len() - 1],
+        &grower.objects,
+    ];
     for (label, windows) in (0..).zip(classes) {
         let stride = windows.len().div_ceil(RULE_WINDOWS);
         for scores in grower
             .draft
-            .scores(&windows.filtered(|index| index % stride == 0), 0)?
+            .scores(&windows.filtered(|index| index % stride == 0)?, 0)?
         {
             let codes = scores
                 .iter()

@@ -1,10 +1,10 @@
-//! Makes training windows from views of the material: on objects, and at the false alarms of a draft.
+//! Makes training windows from views of the material: on objects, and at the hard negatives of a draft.
 
 use super::draft::Draft;
 use super::material::{Object, Part};
 use super::render::{Canvas, Stance};
 use super::watched::scan;
-use super::windows::Windows;
+use super::windows::{WindowSet, Windows};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::data::pictures::boxes::Area;
@@ -20,6 +20,12 @@ use tinyvote_format::layout::cascade::Settings;
 const WINDOWS_A_PIECE: usize = 1000;
 const VIEWS_A_PIECE: usize = 8;
 const PIECES_A_ROUND: usize = 8;
+/// Enough pieces for every thread, and few enough for memory.
+const PIECES_AT_ONCE: usize = 64;
+/// A view gives at most this many times its even share of hard negatives, so that no one view fills a set.
+const MOST_SHARES: usize = 8;
+/// A window in a close-up is under half the object's width, so that it shows only a part.
+const PART_WIDTH: f32 = 0.47;
 
 /// Makes views of some material for a detector of one geometry.
 #[derive(Clone, Copy)]
@@ -35,14 +41,14 @@ pub(crate) struct Views<'a> {
 
 impl Views<'_> {
     /// `count` windows on the objects, each as far off as the nearest window of a scan may be.
-    pub fn objects(&self, count: usize) -> Windows {
+    pub fn objects(&self, count: usize) -> Result<WindowSet> {
         let (width, height) = self.settings.window();
         let piece = |piece: usize| {
             let random = &mut Random::new(self.seed, "object windows", piece);
             let mut windows = Windows::new(self.settings);
             let mut scratch = vec![0; 64 * width * height];
             for index in (piece * WINDOWS_A_PIECE..count).take(WINDOWS_A_PIECE) {
-                let object = &self.part.objects[index % self.part.objects.len()];
+                let object = &self.part.objects[index % self.part.objects.len()].load();
                 let level = (
                     self.steps[random.below(self.steps.len())],
                     random.below(3) / 2,
@@ -58,12 +64,12 @@ impl Views<'_> {
             }
             windows
         };
-        let mut all = Windows::new(self.settings);
-        for pieces in Vec::from_iter(0..count.div_ceil(WINDOWS_A_PIECE)).chunks(64) {
+        let mut all = WindowSet::new(self.settings);
+        for pieces in Vec::from_iter(0..count.div_ceil(WINDOWS_A_PIECE)).chunks(PIECES_AT_ONCE) {
             let pieces: Vec<_> = pieces.par_iter().copied().map(piece).collect();
-            pieces.iter().for_each(|piece| all.append(piece));
+            pieces.iter().try_for_each(|piece| all.append(piece))?;
         }
-        all
+        Ok(all)
     }
 
     /// A frame whose first window at this step and octave is on `object`.
@@ -109,7 +115,11 @@ impl Views<'_> {
     /// A view of a background.
     pub fn background(&self, size: (usize, usize), random: &mut Random) -> Canvas {
         let backgrounds = &self.part.backgrounds;
-        Canvas::of_background(size, &backgrounds[random.below(backgrounds.len())], random)
+        Canvas::of_background(
+            size,
+            &backgrounds[random.below(backgrounds.len())].load(),
+            random,
+        )
     }
 
     /// A view without the object, and the widest window to try in it. Some are close-ups of
@@ -117,14 +127,14 @@ impl Views<'_> {
     pub fn without_object(&self, random: &mut Random) -> (GrayImage, u16) {
         let (width, height) = self.settings.window();
         if random.below(2) == 0 {
-            let object = &self.part.objects[random.below(self.part.objects.len())];
+            let object = &self.part.objects[random.below(self.part.objects.len())].load();
             let zoom = random.between(2.0, 3.5);
             let margin = (object.picture.width() as f32 / object.area.width).min(1.8);
             let [width, height] = [width, height].map(|side| side as f32 * zoom);
             let size = (width * margin, height * (margin - 0.2).max(1.0));
             let area = Area::around((size.0 / 2.0, size.1 / 2.0), width, height);
             let canvas = self.object((size.0 as usize, size.1 as usize), object, area, random);
-            return (canvas.photograph(random), (width * 0.47) as u16);
+            return (canvas.photograph(random), (width * PART_WIDTH) as u16);
         }
         let mut canvas = self.background(self.background_size(), random);
         if random.below(4) == 0 {
@@ -135,18 +145,18 @@ impl Views<'_> {
 
     /// Up to `count` windows that pass all of `draft`, from about `views` views without the
     /// object. If they are plentiful, each view gives only its share.
-    pub fn false_alarms(
+    pub fn hard_negatives(
         &self,
         draft: &Draft,
         count: usize,
         views: usize,
         progress: &dyn Progress,
-    ) -> Result<Windows> {
+    ) -> Result<WindowSet> {
         let file = draft.finish()?;
         let (model, purpose) = (file.model(), format!("mining {}", file.model().id()));
         let rounds = views.div_ceil(VIEWS_A_PIECE * PIECES_A_ROUND);
         progress.begin("finding false alarms", rounds);
-        let share = (8 * count).div_ceil(views);
+        let share = (MOST_SHARES * count).div_ceil(views);
         let piece = |piece: usize| {
             let random = &mut Random::new(self.seed, &purpose, piece);
             let mut kept = Windows::new(self.settings);
@@ -164,14 +174,14 @@ impl Views<'_> {
             }
             Ok(kept)
         };
-        let mut all = Windows::new(self.settings);
+        let mut all = WindowSet::new(self.settings);
         for round in 0..rounds {
             let pieces = (round * PIECES_A_ROUND..(round + 1) * PIECES_A_ROUND).into_par_iter();
             pieces
                 .map(piece)
                 .collect::<Result<Vec<_>>>()?
                 .iter()
-                .for_each(|piece| all.append(piece));
+                .try_for_each(|piece| all.append(piece))?;
             progress.step();
             if all.len() >= count {
                 break;
