@@ -140,7 +140,7 @@ fn a_wrong_label_and_an_idle_sensor_stand_out() {
     std::fs::create_dir(shell.path("private")).unwrap();
     let rows: String = (0..100).map(row).collect();
     shell.write("private/oven.csv", format!("hum,heat,state\n{rows}"));
-    let (page, _) = page(&shell, "cv private/oven.csv --folds 5");
+    let (page, _) = page(&shell, "cv private/oven.csv --folds 5 --include heat");
     assert!(page.contains("<title>oven.csv") && !page.contains("private"));
     let first = |heading: &str, words: [&str; 2]| {
         let section = page.split_once(heading).unwrap().1;

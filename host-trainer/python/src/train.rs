@@ -18,6 +18,7 @@ pub fn fit(
 ) -> PyResult<(Model, Vec<u16>, Vec<String>)> {
     let mut roles = Roles::default();
     roles.nominal = options.get("nominal")?.unwrap_or_default();
+    roles.include = options.get("include")?.unwrap_or_default();
     roles.group = options.get("group")?;
     roles.task = options.choice("task")?.unwrap_or_default();
     let (held, rate, options) = (given.held()?, options.get("rate")?, training(&options)?);

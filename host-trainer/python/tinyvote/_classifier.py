@@ -52,6 +52,7 @@ class Classifier(ClassifierMixin, Estimator):
         window: int | None = None,
         hop: int | None = None,
         nominal: Sequence[str] | None = None,
+        include: Sequence[str] | None = None,
         group: str | None = None,
         terms: str | None = None,
         force: bool = False,
@@ -78,6 +79,7 @@ class Classifier(ClassifierMixin, Estimator):
         self.window = window
         self.hop = hop
         self.nominal = nominal
+        self.include = include
         self.group = group
         self.terms = terms
         self.force = force

@@ -99,6 +99,8 @@ class Estimator(BaseEstimator):
             options["random_state"] = check_random_state(self.random_state).randint(
                 2**31
             )
+        if isinstance(self.include, str):
+            options["include"] = [self.include]
         if isinstance(self.nominal, str):
             options["nominal"] = [self.nominal]
         if self.nominal is None and _table.own_names(table):

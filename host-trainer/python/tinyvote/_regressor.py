@@ -33,6 +33,7 @@ class Regressor(RegressorMixin, Estimator):
         window: int | None = None,
         hop: int | None = None,
         nominal: Sequence[str] | None = None,
+        include: Sequence[str] | None = None,
         group: str | None = None,
         terms: str | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -50,6 +51,7 @@ class Regressor(RegressorMixin, Estimator):
         self.window = window
         self.hop = hop
         self.nominal = nominal
+        self.include = include
         self.group = group
         self.terms = terms
         self.random_state = random_state

@@ -29,7 +29,7 @@ pub struct TableArgs {
     /// The sheet of a workbook, by name or number
     #[arg(long, value_name = "SHEET", help_heading = "Reading the table")]
     sheet: Option<String>,
-    /// Read inputs that hold this, such as -999, as missing (repeat, or separate with commas); a model does not store it
+    /// Read inputs that hold this, such as -999, as missing (repeat, or separate with commas)
     #[arg(
         long,
         value_name = "MARKER",
@@ -79,6 +79,9 @@ pub struct RoleArgs {
     /// Read these columns as categories, whatever they look like
     #[arg(long, value_name = "COLUMNS", help_heading = "Columns")]
     nominal: Vec<String>,
+    /// Take these columns as they are, though they look like counters, clocks or identifiers, or hold a far-off value
+    #[arg(long, value_name = "COLUMNS", help_heading = "Columns")]
+    include: Vec<String>,
     /// The column that names each row's person or recording, which no split separates; for files in CLASS/GROUP/, "folder"
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     group: Option<String>,
@@ -101,6 +104,7 @@ impl RoleArgs {
             label: self.label.clone(),
             ignore: self.ignore.clone(),
             nominal: self.nominal.clone(),
+            include: self.include.clone(),
             group: self.group.clone(),
             task: self.task,
             ordinary: self.ordinary.clone(),

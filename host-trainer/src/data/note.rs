@@ -66,9 +66,9 @@ pub enum Note {
     /// A column is left out, for this reason.
     #[error("{0} {1} and is left out")]
     LeftOut(TableColumn, Unfit),
-    /// A column is kept, despite this.
-    #[error("{0} {1}, which will not help with new rows")]
-    Suspect(TableColumn, Unfit),
+    /// A column is kept, despite this, as there is no other.
+    #[error("{0} {1}, and is kept since there is nothing else to learn from")]
+    OnlyCounter(TableColumn, Unfit),
     /// The label's values nearly always differ.
     #[error("the label, {0}, looks like an identifier")]
     LabelLikeIdentifier(TableColumn),
@@ -118,9 +118,24 @@ pub enum Note {
     /// This class is also one of the user's missing-value markers, which are for inputs only.
     #[error("{} is kept as a class, since markers are for inputs only; empty the labels that are missing", quoted(.0))]
     MarkerIsClass(String),
-    /// A column holds this usual marker of a missing value, far from its other numbers.
-    #[error("{0} holds {1}, far from its other values, which is read as a number")]
-    LikelyMarker(TableColumn, f32),
+    /// In training, a column holds this usual marker of a missing value, far from its other numbers.
+    #[error(
+        "{0} holds {1}, far from its other values, which the model will take for a missing value"
+    )]
+    FoundMarker(TableColumn, f32),
+    /// A column holds such a marker, which the model does not know.
+    #[error("{0} holds {1}, far from its other values, which the model takes for a number")]
+    UnknownMarker(TableColumn, f32),
+    /// Rows are left out, since their numeric labels are markers or lie far from all the others.
+    #[error("left out {} where {column} is far from its other values: {value} in row {}{}", counted(rows.len(), "row"), rows[0], String::from_iter(rows.iter().skip(1).take(7).map(|row| format!(", row {row}"))))]
+    WildLabels {
+        /// The label column.
+        column: TableColumn,
+        /// Their numbers.
+        rows: Vec<usize>,
+        /// The first one's label.
+        value: f32,
+    },
     /// In a table without a header, the columns that are passed on are not taken for inputs.
     #[error(
         "there is no header, so the inputs are taken in order from the columns that are not kept"

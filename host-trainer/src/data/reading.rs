@@ -60,6 +60,7 @@ impl Options {
         let columns = [
             ("label", self.roles.label.is_some()),
             ("nominal", !self.roles.nominal.is_empty()),
+            ("include", !self.roles.include.is_empty()),
             ("keep", !self.keep.is_empty()),
         ];
         OptionFault::refuse(columns, "tables")
@@ -88,6 +89,7 @@ impl Options {
             ("label", self.roles.label.is_some()),
             ("ignore", !self.roles.ignore.is_empty()),
             ("nominal", !self.roles.nominal.is_empty()),
+            ("include", !self.roles.include.is_empty()),
             ("keep", !self.keep.is_empty()),
         ];
         OptionFault::refuse(self.table.given().chain(columns), "tables")

@@ -52,7 +52,7 @@ fn each_refusal_names_the_flag_that_helps() {
         (b"x,,y\n1,2,a\n3,4,b\n", "", "--ignore 2"),
         (b"x,y\n1,a\n2,a\n", "", "--label"),
         (b"x,y\n1,a\n2,b\n", "--group who", "check --group"),
-        (b"x,y\n10:30,a\n10:31,b\n", "", "--nominal keeps it"),
+        (b"x,y\n10:30,a\n10:31,b\n", "", "--include keeps it"),
         (
             prices.as_bytes(),
             "--label first",
@@ -129,8 +129,9 @@ fn a_marker_trains_and_predicts_as_an_empty_cell_does() {
     let predict = "predict m.tvm t.csv --trace";
     let (model, predictions) = (shell.read("m.tvm"), shell.ok(predict));
     shell.write("t.csv", with("-999.0"));
-    says(&shell, TRAIN, &["pass --missing -999"]);
+    says(&shell, TRAIN, &["will take for a missing value"]);
     assert_ne!(shell.read("m.tvm"), model);
+    assert_eq!(shell.ok(predict), predictions);
     says(&shell, &format!("{TRAIN} --missing -999"), &["10 cells"]);
     assert_eq!(shell.ok(predict), predictions);
     assert_eq!(shell.notes(predict), "");
@@ -179,4 +180,30 @@ fn a_column_of_too_many_categories_trains_and_predicts() {
     );
     says(&shell, TRAIN, &["the 255 commonest are kept", "135 rows"]);
     assert_eq!(shell.json("eval m.tvm t.csv")["error_pct"], 0.0);
+}
+
+#[test]
+fn a_wild_or_marked_numeric_label_is_left_out_and_named() {
+    let shell = shell!();
+    let table = |odd: &str| {
+        let row = |at: usize| match at * 7 % 11 {
+            x if at == 17 => format!("{x},{odd}\n"),
+            x => format!("{x},{}.5\n", 2 * x),
+        };
+        shell.write(
+            "t.csv",
+            format!("x,y\n{}", String::from_iter((0..100).map(row))),
+        );
+    };
+    let train = "train t.csv --task number -o m.tvm";
+    table("");
+    shell.ok(train);
+    let expected = shell.ok("predict m.tvm t.csv");
+    for odd in ["13450", "-500", "-999"] {
+        table(odd);
+        says(&shell, train, &[&format!("{odd} in row 19")]);
+        assert_eq!(shell.ok("predict m.tvm t.csv"), expected);
+    }
+    says(&shell, "eval m.tvm t.csv", &["-999 in row 19"]);
+    assert!(!says(&shell, &format!("{train} --include y"), &[]).contains("row 19"));
 }

@@ -9,7 +9,7 @@ use crate::data::Note;
 use std::path::Path;
 
 const OTHER_LABEL: &str = "choose another column with --label";
-const KEEP_COLUMN: &str = "--nominal keeps it";
+const KEEP_COLUMN: &str = "--include keeps it";
 const MARKER: &str = "pass it to --missing if it marks a missing value";
 const PIPE: &str = "a detector reads any video from `ffmpeg -i VIDEO -pix_fmt gray -f yuv4mpegpipe - |`, with - as its input";
 const VIDEOS: [&str; 7] = ["mp4", "m4v", "mov", "mkv", "webm", "avi", "h264"];
@@ -42,8 +42,8 @@ pub fn fault(path: &Path, fault: &ReadFault) -> Option<String> {
     }
 }
 
-fn is_kept_as_nominal(why: &Unfit) -> bool {
-    matches!(why, Unfit::Timestamp | Unfit::Identifier)
+fn can_be_included(why: &Unfit) -> bool {
+    matches!(why, Unfit::Timestamp | Unfit::Counter | Unfit::Identifier)
 }
 
 fn table(fault: &TableFault) -> Option<String> {
@@ -58,7 +58,7 @@ fn table(fault: &TableFault) -> Option<String> {
         TableFault::MissingInputs { all: true, .. } => "see --no-header and --delimiter".into(),
         TableFault::TooManyInputs(_) => "--ignore some".into(),
         TableFault::NoLabelColumn => "check --ignore and --group".into(),
-        TableFault::NoInputs(left_out) if left_out.iter().any(|c| is_kept_as_nominal(&c.1)) => {
+        TableFault::NoInputs(left_out) if left_out.iter().any(|c| can_be_included(&c.1)) => {
             KEEP_COLUMN.into()
         }
         TableFault::OneClass { .. } => OTHER_LABEL.into(),
@@ -99,6 +99,7 @@ fn column(number: usize, fault: &ColumnFault) -> Option<String> {
         ColumnFault::LongName | ColumnFault::LongValue { label: false, .. } => {
             format!("shorten it, or pass --ignore {number}")
         }
+        ColumnFault::NullLabels(_) => "rename the class, or pass --missing null".into(),
         ColumnFault::LabelLeftOut => "check --ignore and --group".into(),
         ColumnFault::Continuous => {
             format!(
@@ -133,14 +134,15 @@ fn cell(column: usize, fault: &CellFault) -> Option<String> {
 pub fn note(note: &Note) -> Option<String> {
     Some(match note {
         Note::Title { .. } => "--skip-rows sets where the table starts".into(),
-        Note::LeftOut(_, why) if is_kept_as_nominal(why) => KEEP_COLUMN.into(),
-        Note::Suspect(..) => "--ignore leaves it out".into(),
+        Note::LeftOut(_, why) if can_be_included(why) => KEEP_COLUMN.into(),
         Note::LabelLikeIdentifier(_) => OTHER_LABEL.into(),
         Note::Categories(..) => MARKER.into(),
         Note::NamedNumbers(..) => "--nominal reads them as categories".into(),
         Note::RareCategories { .. } => "merge rare values, or leave it out with --ignore".into(),
-        Note::LikelyMarker(_, value) => {
-            format!("if it marks a missing value, pass --missing {value}")
+        Note::FoundMarker(..) => "if it is a reading, pass the column to --include".into(),
+        Note::WildLabels { .. } => "if that is right, pass the column to --include".into(),
+        Note::UnknownMarker(_, value) => {
+            format!("if it marks a missing value, train with --missing {value}")
         }
         Note::OtherBoxes { .. } => "--class picks among them".into(),
         Note::NumbersAsClasses(_) => "if it is a measurement, pass --task number".into(),

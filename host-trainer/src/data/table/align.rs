@@ -1,5 +1,6 @@
 //! Finds an existing model's columns in a table.
 
+use super::outliers::Screening;
 use super::{
     fill::Plan,
     layout,
@@ -73,6 +74,7 @@ pub(super) fn plan(
         keep,
         declared: true,
         for_model: true,
+        screening: Screening::Markers,
         notes,
     })
 }

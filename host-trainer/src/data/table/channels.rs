@@ -1,6 +1,7 @@
 //! A table as a recording: a row a sample, and a column a channel.
 
 use super::options::Options;
+use super::outliers::Screening;
 use super::times::{Clock, names_a_time};
 use super::{fill, row::Result, shape::is_timestamp, survey::Survey, table::Table};
 use crate::base::error::ReadFault;
@@ -88,6 +89,7 @@ pub(crate) fn channels(path: &Path, options: &Options, ignore: &[String]) -> Res
         group: None,
         declared: true,
         for_model: false,
+        screening: Screening::Markers,
         survey,
         notes: Vec::new(),
     };

@@ -17,14 +17,16 @@ const FEW: usize = 10;
 const ENOUGH: usize = 20;
 
 /// All that bears on the type of one column.
-pub(super) struct Judge<'a> {
+pub(super) struct Evidence<'a> {
     pub table: &'a Table<'a>,
     pub index: usize,
     pub profile: &'a Profile,
     pub forced_nominal: bool,
+    /// Whether the user asked for it, whatever it looks like.
+    pub included: bool,
 }
 
-impl Judge<'_> {
+impl Evidence<'_> {
     fn column(&self) -> TableColumn {
         self.table.column(self.index)
     }
@@ -94,6 +96,7 @@ impl Judge<'_> {
             _ if profile.values() == 0 => return left_out(notes, Unfit::Empty),
             _ if self.forced_nominal => Some(self.found(notes)),
             Some(Kind::Numeric) => None,
+            Some(Kind::Date) if self.included => Some(self.found(notes)),
             Some(Kind::Date) => return left_out(notes, Unfit::Timestamp),
             None if profile.words == 0 => None,
             None if profile.is_named_numbers() && profile.distinct.len() > FEW => {
@@ -102,13 +105,10 @@ impl Judge<'_> {
                 None
             }
             _ => match self.unlearnable_text()? {
-                Some(why) => return left_out(notes, why),
-                None => Some(self.found(notes)),
+                Some(why) if !self.included => return left_out(notes, why),
+                _ => Some(self.found(notes)),
             },
         };
-        if let Some(why) = self.suspect(&name, categories.is_none()) {
-            notes.push(Note::Suspect(self.column(), why));
-        }
         if let Some(categories) = &categories {
             self.check_lengths(categories, false)?;
         }
@@ -149,30 +149,6 @@ impl Judge<'_> {
     fn all_differ(&self) -> bool {
         let distinct = self.profile.distinct.len();
         distinct >= ENOUGH && 20 * distinct >= 19 * self.profile.gathered
-    }
-
-    /// What a column that is kept seems to be, if not a reading.
-    fn suspect(&self, name: &str, numeric: bool) -> Option<Unfit> {
-        /// Seconds since 1970, from 2001 to 2065.
-        const EPOCH: std::ops::Range<f32> = 1e9..3e9;
-        let profile = self.profile;
-        let folded = names::fold(name);
-        let last_word = folded.rsplit([' ', '-', '.']).next().unwrap_or("");
-        let range = profile.range.filter(|_| numeric && self.all_differ());
-        let (low, high) = range.unwrap_or((f32::NAN, f32::NAN));
-        let rising = range.is_some() && !profile.falls;
-        let epoch = [1.0, 1e3, 1e6, 1e9]
-            .iter()
-            .any(|unit| EPOCH.contains(&(low / unit)) && EPOCH.contains(&(high / unit)));
-        let counts = high - low + 1.0 == profile.numbers as f32;
-        let dated = numeric && last_word == "date";
-        if dated || folded.contains("timestamp") || (rising && (epoch || folded.contains("time"))) {
-            Some(Unfit::Timestamp)
-        } else if matches!(last_word, "id" | "uuid") || (!profile.fractions && (rising || counts)) {
-            Some(Unfit::Identifier)
-        } else {
-            None
-        }
     }
 
     /// The values found in the rows, sorted.

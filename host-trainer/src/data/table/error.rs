@@ -39,7 +39,10 @@ pub enum Unfit {
     /// It holds dates or times.
     #[error("looks like a timestamp")]
     Timestamp,
-    /// It counts the rows, or its values nearly always differ.
+    /// It moves in even steps.
+    #[error("looks like a counter or a clock")]
+    Counter,
+    /// It is named so, or its values avoid repeating.
     #[error("looks like an identifier")]
     Identifier,
 }
@@ -232,6 +235,9 @@ pub enum RowFault {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ColumnFault {
+    /// This many labels are `null`.
+    #[error("is \"null\" in {0} rows, which may be a class or a missing label")]
+    NullLabels(usize),
     /// It has values but no name.
     #[error("has values but no name; name it")]
     Unnamed,

@@ -3,6 +3,7 @@
 use super::{
     arff::Kind,
     layout::positional_name,
+    outliers::{Screening, screen_labels},
     row::{Result, Row},
     shape::named_number,
     source::Format,
@@ -29,6 +30,7 @@ pub(super) struct Plan {
     pub declared: bool,
     /// Whether the schema is a model's, so that the file may hold categories that it lacks.
     pub for_model: bool,
+    pub screening: Screening,
     pub survey: Survey,
     pub notes: Vec<Note>,
 }
@@ -39,6 +41,8 @@ pub(crate) struct Loaded {
     pub dataset: Dataset,
     /// Each row's number, as an editor shows it.
     pub rows: Vec<u32>,
+    /// The file's column for each of the schema's.
+    pub places: Vec<usize>,
     /// The name and the cells of each column that is passed on as text.
     pub kept: Vec<(String, Vec<String>)>,
     /// How many inputs held each of the user's missing-value markers.
@@ -55,7 +59,9 @@ pub(super) fn fill(table: &Table, mut plan: Plan) -> Result<Loaded> {
         .columns
         .push(Column::numeric(&plan.schema.label));
     plan.inputs.push(label);
+    let screening = plan.screening;
     let mut loaded = fill_cells(table, plan)?;
+    loaded.places.pop();
     let data = &mut loaded.dataset;
     data.values = data.rows().map(|row| row[row.len() - 1]).collect();
     data.cells = data
@@ -65,18 +71,26 @@ pub(super) fn fill(table: &Table, mut plan: Plan) -> Result<Loaded> {
         .collect();
     data.schema.columns.pop();
     data.labels = vec![0; data.values.len()];
-    let (kept, missing): (Vec<_>, Vec<_>) =
-        (0..data.values.len()).partition(|&row| !data.values[row].is_nan());
-    if kept.is_empty() {
-        return Err(TableFault::NoLabels.into());
-    }
-    if let Some(&first) = missing.first() {
-        loaded.notes.push(Note::Unlabelled {
+    let missing = Vec::from_iter((0..data.values.len()).filter(|&row| data.values[row].is_nan()));
+    loaded
+        .notes
+        .extend(missing.first().map(|&first| Note::Unlabelled {
             column: table.column(label),
             rows: missing.len(),
             first: loaded.rows[first] as usize,
             word: None,
-        });
+        }));
+    loaded.notes.extend(screen_labels(
+        &mut data.values,
+        &loaded.rows,
+        table.column(label),
+        screening,
+    ));
+    let kept = Vec::from_iter((0..data.values.len()).filter(|&row| !data.values[row].is_nan()));
+    if kept.is_empty() {
+        return Err(TableFault::NoLabels.into());
+    }
+    if kept.len() < data.values.len() {
         *data = data.select(&kept);
         loaded.rows = kept.iter().map(|&row| loaded.rows[row]).collect();
         for (_, cells) in &mut loaded.kept {
@@ -133,10 +147,6 @@ fn fill_cells(table: &Table, plan: Plan) -> Result<Loaded> {
 
     let mut notes = [&table.layout.notes[..], &plan.notes, &skipped].concat();
     let labels = labels.map_or(Vec::new(), |labels| labels.finish(table, &mut notes));
-    let is_stored = |value: &f32| (plan.schema.columns.iter()).any(|it| it.markers.contains(value));
-    let likely = plan.survey.likely_markers(table, &numeric);
-    let unknown = |note: &&Note| !matches!(note, Note::LikelyMarker(_, value) if is_stored(value));
-    notes.extend(likely.iter().filter(unknown).cloned());
     for (reader, &index) in readers.into_iter().zip(&plan.inputs) {
         if let Reader::Nominal { unseen, .. } = reader
             && let Some((first, text)) = unseen.first.filter(|_| plan.for_model)
@@ -164,6 +174,7 @@ fn fill_cells(table: &Table, plan: Plan) -> Result<Loaded> {
             declared: plan.declared,
         },
         rows,
+        places: plan.inputs,
         kept: plan.keep.iter().map(name).zip(kept).collect(),
         marked,
         notes,

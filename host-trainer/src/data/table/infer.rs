@@ -1,9 +1,10 @@
 //! Decides what the columns of a training table are, and says what looks wrong.
 
+use super::outliers::Screening;
 use super::{
     arff::Kind,
+    column_type::Evidence,
     fill::{Loaded, Plan, completed},
-    judge::Judge,
     layout::positional_name,
     options::Roles,
     row::Result,
@@ -18,11 +19,14 @@ use tinyvote_format::limits::{CATEGORIES, COLUMNS, NAME_BYTES};
 
 /// A class with this many rows is taken to be the one that a cut label was meant for.
 const USUAL_CLASS: usize = 5;
+/// One row in this many is too many to lose on a guess.
+const SMALLEST_CLASS: usize = 20;
 
 pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
     let names = table.names();
     let ignored = table.resolve_all("ignore", &roles.ignore)?;
     let nominal = table.resolve_all("nominal", &roles.nominal)?;
+    let included = table.resolve_all("include", &roles.include)?;
     let group = roles.group.as_ref().map(|g| table.resolve("group", g));
     let group = group.transpose()?;
     let mut inputs: Vec<_> = (0..names.len()).collect();
@@ -60,14 +64,15 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
 
     let mut survey = Survey::take(table, &inputs, label)?;
     label.inspect(|&label| forget_cut_label(&mut survey, label));
-    let mut judge = |index| Judge {
+    let mut evidence = |index| Evidence {
         table,
         index,
         profile: &survey.profiles[index],
         forced_nominal: nominal.contains(&index),
+        included: included.contains(&index),
     };
     let classes = match label.filter(|_| roles.task != Task::Number) {
-        Some(label) => judge(label).classes(&mut notes)?,
+        Some(label) => evidence(label).classes(&mut notes)?,
         None => Vec::new(),
     };
     if let Some(spelt) = survey
@@ -78,10 +83,10 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
         notes.push(Note::Respelt(spelt.clone(), names::category(spelt).into()));
     }
     let (mut columns, mut kept) = (Vec::new(), Vec::new());
-    for judge in inputs.into_iter().map(&mut judge) {
-        if let Some(column) = judge.input(&mut notes)? {
+    for evidence in inputs.into_iter().map(&mut evidence) {
+        if let Some(column) = evidence.input(&mut notes)? {
             columns.push(column);
-            kept.push(judge.index);
+            kept.push(evidence.index);
         }
     }
     if columns.is_empty() {
@@ -124,6 +129,7 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
         group,
         keep: Vec::new(),
         for_model: false,
+        screening: Screening::Markers,
         survey,
         notes,
     })
@@ -208,6 +214,25 @@ pub(super) fn note_markers(table: &Table, loaded: &mut Loaded) {
             .cloned()
             .map(Note::MarkerIsClass),
     );
+}
+
+/// Refuses to leave out many rows for the label `null`, which is as often a class as a missing one.
+pub(super) fn check_null_labels(table: &Table, loaded: &Loaded) -> Result<()> {
+    for note in &loaded.notes {
+        if let Note::Unlabelled {
+            column,
+            rows,
+            word: Some(word),
+            ..
+        } = note
+            && word.eq_ignore_ascii_case("null")
+            && *rows >= USUAL_CLASS.max(loaded.rows.len() / SMALLEST_CLASS)
+            && table.markers.find(word).is_none()
+        {
+            return Err(table.column_fault(column.number - 1, ColumnFault::NullLabels(*rows)));
+        }
+    }
+    Ok(())
 }
 
 /// Refuses rows that all have one class.

@@ -2,7 +2,8 @@
 
 use super::fill::{self, Loaded};
 use super::options::{Labels, Options, Roles};
-use super::{align, infer, memory::Values, survey::Survey, table::Table};
+use super::outliers::Screening;
+use super::{align, counters, infer, memory::Values, outliers, survey::Survey, table::Table};
 use crate::base::error::{Error, ReadFault, Result};
 use crate::data::dataset::{Column, Dataset, Schema, Task};
 use std::path::Path;
@@ -28,7 +29,7 @@ pub(crate) fn training_in_memory(
 }
 
 fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<Loaded, ReadFault> {
-    let plan = match like {
+    let mut plan = match like {
         Some(schema) => {
             let is_unlabelled = schema.is_only_novelty() && roles.ordinary.is_none();
             let labels = if is_unlabelled {
@@ -40,7 +41,18 @@ fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<
         }
         None => infer::plan(table, roles)?,
     };
+    let included = table.resolve_all("include", &roles.include)?;
+    plan.screening = match plan.label.is_some_and(|label| included.contains(&label)) {
+        true => Screening::None,
+        false => Screening::Wild,
+    };
     let mut loaded = fill::fill(table, plan)?;
+    infer::check_null_labels(table, &loaded)?;
+    outliers::mark_inputs(table, &mut loaded, Some(&included));
+    if like.is_none() {
+        let wanted = [included, table.resolve_all("nominal", &roles.nominal)?].concat();
+        counters::leave_out(table, &mut loaded, &wanted)?;
+    }
     for column in &mut loaded.dataset.schema.columns {
         if column.categories.is_none() {
             column.markers.extend(table.markers.numbers());
@@ -107,5 +119,7 @@ fn to_run_on(
     keep: Vec<usize>,
 ) -> Result<Loaded, ReadFault> {
     let plan = align::plan(table, schema, &Roles::default(), labels, keep)?;
-    fill::fill(table, plan)
+    let mut loaded = fill::fill(table, plan)?;
+    outliers::mark_inputs(table, &mut loaded, None);
+    Ok(loaded)
 }

@@ -1,13 +1,7 @@
-//! The user's marks of a missing value, and the usual ones that a user may have forgotten.
+//! The user's marks of a missing value.
 
 use super::shape::named_number;
 use crate::data::cell::Cell;
-
-/// What loggers and data sets write for a missing reading. A DS18B20 thermometer gives -127.
-const USUAL: [f32; 12] = [
-    -127.0, -999.0, -999.9, -999.25, -9999.0, -99999.0, -32768.0, 999.9, 9999.0, 9999.9, 99999.0,
-    65535.0,
-];
 
 /// The markers that the user gave, each with its value if it is a number.
 pub(super) struct Markers(Vec<(String, Option<f64>)>);
@@ -66,33 +60,4 @@ fn value(text: &str) -> Option<f64> {
         Cell::Ambiguous(_) => text.replace(',', ".").parse().ok(),
         _ => None,
     })
-}
-
-/// Watches a column's numbers for a usual marker that lies far from the rest.
-#[derive(Default)]
-pub(super) struct Outlier {
-    marker: Option<f32>,
-    others: Option<(f32, f32)>,
-}
-
-impl Outlier {
-    #[inline]
-    pub fn add(&mut self, value: f32) {
-        let (low, high) = self.others.unwrap_or((f32::INFINITY, f32::NEG_INFINITY));
-        if (low..=high).contains(&value) {
-            return;
-        }
-        if USUAL.contains(&value) {
-            self.marker = Some(value);
-        } else {
-            self.others = Some((low.min(value), high.max(value)));
-        }
-    }
-
-    /// The marker, if there is one.
-    pub fn found(&self) -> Option<f32> {
-        let (marker, (low, high)) = self.marker.zip(self.others)?;
-        let gap = (low - marker).max(marker - high);
-        (gap > 2.0 * (high - low) && gap > marker.abs() / 2.0).then_some(marker)
-    }
 }

@@ -31,7 +31,6 @@ pub struct Options {
     /// The sheet of a workbook, by name or number.
     pub sheet: Option<String>,
     /// Further marks of a missing input, such as `-999`. A number matches however it is spelt.
-    /// A model does not store them.
     pub missing: Vec<String>,
 }
 
@@ -62,6 +61,9 @@ pub struct Roles {
     pub ignore: Vec<String>,
     /// Read these columns as categories, whatever they look like.
     pub nominal: Vec<String>,
+    /// Take these columns as they are, though they look like counters, clocks or identifiers, or
+    /// hold what looks like a missing-value marker or a wild label.
+    pub include: Vec<String>,
     /// The column that names each row's person or recording, which no split separates. For
     /// pictures in `CLASS/GROUP/`, it is `folder`.
     pub group: Option<String>,

@@ -1,14 +1,13 @@
 //! A first pass over the rows, which gathers what each column holds in bounded memory.
 
 use super::{
-    markers::Outlier,
     row::{Result, Row},
     shape::named_number,
     source::Format,
     table::Table,
 };
 use crate::data::cell::{self, Cell, Decimal};
-use crate::data::{names, note::Note};
+use crate::data::names;
 use std::collections::HashMap;
 use tinyvote_format::limits::{CATEGORIES, CLASSES, NAME_BYTES};
 
@@ -37,7 +36,6 @@ pub(super) struct Profile {
     /// The least and greatest number.
     pub range: Option<(f32, f32)>,
     marks: Marks,
-    outlier: Outlier,
 }
 
 /// The decimal marks that some number has proved.
@@ -86,7 +84,6 @@ impl Profile {
                 let (low, high) = self.range.unwrap_or((value, value));
                 self.falls |= value < high;
                 self.range = Some((low.min(value), high.max(value)));
-                self.outlier.add(value);
             }
         }
     }
@@ -200,17 +197,6 @@ impl Survey {
             unfinished_label,
             respelt_label,
         })
-    }
-
-    /// A note on each of the first few `numeric` columns that seem to hold a missing-value marker.
-    pub fn likely_markers(&self, table: &Table, numeric: &[usize]) -> Vec<Note> {
-        let note = |&index: &usize| {
-            let marker = self.profiles[index].outlier.found()?;
-            // A label is surveyed with its markers in it.
-            (!table.markers.blanked(&marker.to_string()).is_empty()).then_some(())?;
-            Some(Note::LikelyMarker(table.column(index), marker))
-        };
-        numeric.iter().filter_map(note).take(3).collect()
     }
 
     /// For each of the `numeric` columns, the decimal mark that settles `1,234` and `1.234`: as the

@@ -144,16 +144,17 @@ fn empty_columns_and_unnamed_row_indices_are_left_out() {
 }
 
 #[test]
-fn numeric_identifiers_and_timestamps_are_kept_with_a_warning() {
-    for (name, start, step, kind) in [
-        ("number", 1, 1, "an identifier"),
-        ("patient_id", 7, 0, "an identifier"),
-        ("when", 1_700_000_000, 1, "a timestamp"),
-        ("time_ms", 0, 20, "a timestamp"),
-    ] {
-        let text = generated(name, 50, |i| (start + i * step).to_string());
-        assert_eq!(names(&assert_notes(saved(text, "").train(), kind)), [name]);
-    }
+fn a_table_of_only_a_time_or_an_id_is_refused_and_a_lone_sweep_is_kept() {
+    let table =
+        |name, start: usize, step: usize| generated(name, 50, |i| (start + i * step).to_string());
+    assert_refused(table("patient_id", 7, 0), "", "an identifier");
+    assert_refused(table("when", 1_700_000_000, 1), "", "a timestamp");
+    assert_refused(table("time_ms", 0, 20), "", "a timestamp");
+    let sweep = assert_notes(
+        saved(table("dose", 1, 1), "").train(),
+        "nothing else to learn from",
+    );
+    assert_eq!(names(&sweep), ["dose"]);
 }
 
 #[test]
@@ -275,6 +276,9 @@ fn a_usual_marker_far_from_the_other_readings_gets_a_note() {
 fn a_class_that_is_spelt_like_a_missing_value_is_named() {
     let text = format!("{CLEAN}7,green,8,\n7,green,8,null\n");
     assert_notes(saved(text, "").train(), "\"null\" means missing: rename it");
+    let many = format!("{CLEAN}{}", "7,green,8,null\n".repeat(5));
+    assert_refused(&many, "", "\"null\" in 5 rows");
+    assert_clean(&many, "missing=null");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod arff;
 mod columns;
+mod counters;
 mod forms;
 mod limits;
 mod logs;
@@ -53,6 +54,7 @@ fn saved_as(suffix: &str, bytes: impl AsRef<[u8]>, flags: &str) -> Saved {
             ("label", name) => roles.label = Some(name.into()),
             ("group", name) => roles.group = Some(name.into()),
             ("ignore", names) => roles.ignore.push(names.into()),
+            ("include", names) => roles.include.push(names.into()),
             ("nominal", names) => roles.nominal.push(names.into()),
             _ => panic!("no such option: {setting}"),
         }
