@@ -93,7 +93,7 @@ pub(super) fn ambiguous_mark(text: &str) -> Option<Decimal> {
 
 /// The value of `text` with this decimal mark. Thousands may be grouped by the other mark, a
 /// space or an apostrophe.
-pub(super) fn number(text: &str, decimal: Decimal) -> Option<f32> {
+pub(super) fn number<T: std::str::FromStr>(text: &str, decimal: Decimal) -> Option<T> {
     let (mark, other) = match decimal {
         Decimal::Point => ('.', ','),
         Decimal::Comma => (',', '.'),

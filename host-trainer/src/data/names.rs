@@ -98,6 +98,16 @@ pub(super) fn twins(names: &[String]) -> Option<[String; 2]> {
     names.iter().find_map(twin)
 }
 
+/// As [`twins`], but for letters and symbols such as Co and CO, which differ by their case.
+pub(super) fn twin_words(names: &[String]) -> Option<[String; 2]> {
+    twins(&Vec::from_iter(
+        names
+            .iter()
+            .filter(|name| name.chars().count() > 2)
+            .cloned(),
+    ))
+}
+
 /// The index meant by a number from 1 to `count`.
 pub(super) fn position(text: &str, count: usize) -> Option<usize> {
     let index = text.parse::<usize>().ok()?.checked_sub(1)?;

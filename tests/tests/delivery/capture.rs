@@ -80,7 +80,7 @@ fn readings_are_added_to_one_table_that_trains() {
         "{table}"
     );
     assert_eq!(table.lines().count(), 41);
-    shell.ok("train seen -o m.tvm");
+    shell.ok("train seen --include 1 -o m.tvm");
     assert_eq!(shell.json("eval m.tvm seen")["error_pct"], 0.0);
 
     shell.write("log.csv", "other\n1\n2\n");

@@ -426,6 +426,10 @@ fn a_wrong_path_or_class_is_explained() {
         ("numbered/a.png", ""),
         ("yaml/a.txt", LINES),
         ("yaml/a.png", ""),
+        (
+            "two.csv",
+            "file,x,y,w,h,class\nd/a.png,1,2,3,4,cone\nd/a.png,9,2,3,4,CONE",
+        ),
         ("yaml/data.yaml", "names: [cone"),
         ("t.csv", "file,x,y,w,h\nd/a.png,1,2,3,4"),
     ]);
@@ -436,6 +440,7 @@ fn a_wrong_path_or_class_is_explained() {
         ),
         ("numbered --class cone", "they are of \"0\", \"1\""),
         ("t.csv --class cone", "none has a class"),
+        ("two.csv --class cone", "both \"CONE\" and \"cone\""),
         ("d/a.xml", "give the folder"),
         ("d --turn 90", "--turn is only for a table of boxes"),
         ("alone", "export the pictures"),

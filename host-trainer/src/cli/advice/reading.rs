@@ -100,6 +100,10 @@ fn column(number: usize, fault: &ColumnFault) -> Option<String> {
             format!("shorten it, or pass --ignore {number}")
         }
         ColumnFault::NullLabels(_) => "rename the class, or pass --missing null".into(),
+        ColumnFault::Dates => OTHER_LABEL.into(),
+        ColumnFault::TwinClasses(_) => {
+            format!("spell them alike, or pass --nominal {number} if they are two")
+        }
         ColumnFault::LabelLeftOut => "check --ignore and --group".into(),
         ColumnFault::Continuous => {
             format!(

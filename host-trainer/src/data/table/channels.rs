@@ -6,7 +6,7 @@ use super::times::{Clock, names_a_time};
 use super::{fill, row::Result, shape::is_timestamp, survey::Survey, table::Table};
 use crate::base::error::ReadFault;
 use crate::data::dataset::{Column, Schema};
-use crate::data::note::Note;
+use crate::data::{cell::Decimal, note::Note};
 use std::path::Path;
 
 /// With this many rows, whole numbers that rise by one count them.
@@ -81,6 +81,8 @@ pub(crate) fn channels(path: &Path, options: &Options, ignore: &[String]) -> Res
         "",
         Vec::new(),
     );
+    let numeric = [&clocks[..], &inputs].concat();
+    let decimals = survey.decimals(&table, &numeric);
     let plan = fill::Plan {
         schema,
         inputs,
@@ -95,11 +97,22 @@ pub(crate) fn channels(path: &Path, options: &Options, ignore: &[String]) -> Res
     };
     let loaded = fill::fill(&table, plan)?;
     (found.values, found.notes) = (loaded.dataset.cells, loaded.notes);
-    for (name, cells) in loaded.kept {
-        match Clock::read(&name, &cells).filter(|_| found.times.is_none()) {
+    for ((name, cells), decimal) in loaded.kept.into_iter().zip(decimals) {
+        let decimal = decimal.unwrap_or_else(|| likely_mark(&cells));
+        match Clock::read(&name, &cells, decimal).filter(|_| found.times.is_none()) {
             Some(times) => found.times = Some(times),
             None => found.others.push(name),
         }
     }
     Ok(found)
+}
+
+/// The decimal mark of times such as `1,234`, where no number proves it. A mark that only some
+/// cells have groups thousands.
+fn likely_mark(cells: &[String]) -> Decimal {
+    let has = |mark: char| cells.iter().filter(|cell| cell.contains(mark)).count();
+    match has(',') == cells.len() || (1..cells.len()).contains(&has('.')) {
+        true => Decimal::Comma,
+        false => Decimal::Point,
+    }
 }

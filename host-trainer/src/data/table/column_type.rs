@@ -64,12 +64,27 @@ impl Evidence<'_> {
         if continuous && numeric && !self.forced_nominal {
             return Err(self.fault(ColumnFault::Continuous));
         }
+        if !self.forced_nominal {
+            self.check_class_names()?;
+        }
         if self.all_differ() {
             notes.push(Note::LabelLikeIdentifier(self.column()));
         } else if distinct > ENOUGH && profile.words == 0 && !self.forced_nominal {
             notes.push(Note::NumbersAsClasses(distinct));
         }
         Ok(self.found(notes))
+    }
+
+    /// Fails if the label is a date, or spells one class in two ways.
+    fn check_class_names(&self) -> Result<()> {
+        if self.profile.distinct.len() > FEW && self.mostly(is_timestamp) {
+            return Err(self.fault(ColumnFault::Dates));
+        }
+        let mut words = Vec::from_iter(self.profile.distinct.keys().cloned());
+        words.sort();
+        names::twin_words(&words).map_or(Ok(()), |both| {
+            Err(self.fault(ColumnFault::TwinClasses(both)))
+        })
     }
 
     /// The column as an input, or `None` if it is left out. It may have too many categories.

@@ -235,6 +235,12 @@ pub enum RowFault {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ColumnFault {
+    /// The label holds dates or times.
+    #[error("is the label, but holds dates or times")]
+    Dates,
+    /// These two labels barely differ.
+    #[error("has both {} and {}, which may be one class or two", quoted(&.0[0]), quoted(&.0[1]))]
+    TwinClasses([String; 2]),
     /// This many labels are `null`.
     #[error("is \"null\" in {0} rows, which may be a class or a missing label")]
     NullLabels(usize),

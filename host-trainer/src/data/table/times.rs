@@ -1,5 +1,6 @@
 //! A column of times: the words that name one, its unit, and its cells in seconds.
 
+use crate::data::cell::{self, Decimal};
 use crate::data::names;
 
 /// A unit of time.
@@ -120,13 +121,18 @@ pub(super) fn since_1970(value: f64) -> Option<&'static Unit> {
 impl Clock {
     /// The column called `name` and its `cells` in seconds, if most can be read and they change. They
     /// are parsed here since an `f32` cannot tell one millisecond since 1970 from the next.
-    pub(super) fn read(name: &str, cells: &[String]) -> Option<(Self, Vec<f64>)> {
+    pub(super) fn read(name: &str, cells: &[String], decimal: Decimal) -> Option<(Self, Vec<f64>)> {
         let mut clock = Self {
             name: name.into(),
             guess: None,
             ambiguous_step: None,
         };
-        let times = match filled(cells.iter().map(|cell| number(cell)).collect()) {
+        let times = match filled(
+            cells
+                .iter()
+                .map(|text| cell::number::<f64>(text, decimal).filter(|time| time.is_finite()))
+                .collect(),
+        ) {
             Some(times) => {
                 let named = words(name).iter().find_map(|word| unit_of(word));
                 let known = named.or(since_1970(times[0]));
@@ -231,7 +237,8 @@ mod tests {
     use super::*;
 
     fn step(name: &str, cell: impl Fn(usize) -> String) -> Option<f64> {
-        let (clock, times) = Clock::read(name, &Vec::from_iter((0..20).map(cell))).unwrap();
+        let (clock, times) =
+            Clock::read(name, &Vec::from_iter((0..20).map(cell)), Decimal::Point).unwrap();
         let step = crate::base::text::rounded((times[19] - times[0]) / 19.0, 6);
         clock.ambiguous_step.is_none().then_some(step)
     }
@@ -279,5 +286,7 @@ mod tests {
             }
         };
         assert_eq!(step("ms", holed), Some(0.005));
+        let grouped = |at: usize| format!("{},{}00", 1 + at / 10, at % 10);
+        assert_eq!(step("ms", grouped), Some(0.1));
     }
 }

@@ -45,6 +45,9 @@ pub enum BoxFault {
     /// The boxes are of these kinds, and the model knows none of them.
     #[error("the boxes are of several kinds, and none is the model's; {}", classes_there(.0))]
     SeveralKinds(Vec<String>),
+    /// These two labels barely differ.
+    #[error("it has both {} and {}, which may be one class or two; spell them alike", quoted(&.0[0]), quoted(&.0[1]))]
+    TwinClasses([String; 2]),
     /// An entry lacks this.
     #[error("{0} needs {1}")]
     Incomplete(BoxPlace, &'static str),

@@ -7,7 +7,10 @@ use super::{coco, list, voc, yolo, yolo_names::Names};
 use crate::base::error::{BoxFault, BoxPlace, Error, Result};
 use crate::base::file::has_ending;
 use crate::data::note::{FileNote, Note};
-use crate::data::{names::tidy, table};
+use crate::data::{
+    names::{fold, tidy, twin_words},
+    table,
+};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, hash_map::Entry};
 use std::path::{Path, PathBuf};
@@ -193,6 +196,16 @@ impl Labelled {
                 &self.path,
                 BoxFault::NoSuchClass(class.clone(), known),
             ));
+        }
+        // Of two spellings of a label, one would silently be background or a class of its own.
+        let is_near = |kind: &String| {
+            classes.is_empty() || classes.iter().any(|class| fold(class) == fold(kind))
+        };
+        let near = Vec::from_iter(known.into_iter().filter(is_near));
+        if let Some(both) =
+            twin_words(&near).filter(|both| !both.iter().all(|it| classes.contains(it)))
+        {
+            return Err(Error::read(&self.path, BoxFault::TwinClasses(both)));
         }
         let mut photos = BTreeMap::<PathBuf, Vec<Mark>>::new();
         let (mut notes, mut first_spellings, mut repeats) = (self.notes, HashMap::new(), None);

@@ -30,10 +30,11 @@ fn text_that_looks_the_same_is_the_same() {
 }
 
 #[test]
-fn classes_that_barely_differ_get_a_warning() {
+fn classes_that_barely_differ_stop_training_unless_they_are_meant() {
     for twin in ["PEAR", "pear.", "ｐｅａｒ"] {
         let text = format!("{CLEAN}1,green,2,{twin}\n");
-        let read = assert_notes(saved(text, "").train(), "count as different");
+        assert_refused(&text, "", "one class or two");
+        let read = assert_notes(saved(text, "nominal=kind").train(), "count as different");
         assert_eq!(read.schema.classes.len(), 3);
     }
 }
@@ -171,6 +172,8 @@ fn text_identifiers_and_timestamps_are_left_out_with_a_warning() {
 fn labels_that_cannot_be_learnt_are_refused() {
     assert_refused("x,class\n1,a\n2,a\n", "", "the one class \"a\"");
     assert_refused("x,class\n1,\n2,?\n", "", "holds no labels");
+    let dated = generated("x,day", 40, |i| format!("1,2024-03-{}", 10 + i / 3));
+    assert_refused(dated, "label=day", "holds dates");
     for fraction in [".25", ""] {
         let text = generated("x,price", 40, |i| format!("1,{i}{fraction}"));
         assert_refused(&text, "label=price", "continuous");

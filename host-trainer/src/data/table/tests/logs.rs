@@ -11,8 +11,20 @@ mode:DIO, clock div:1
 entry 0x400806ac
 ";
 
+/// Values that all differ, and are no counter.
+fn uneven(row: usize) -> usize {
+    if row < 12 { row } else { row * row }
+}
+
 fn log() -> String {
-    let row = |i: usize| format!("{i}.5,-{}.25,{}\n", i % 7, ["idle", "shake"][i % 2]);
+    let row = |i: usize| {
+        format!(
+            "{}.5,-{}.25,{}\n",
+            uneven(i),
+            i % 7,
+            ["idle", "shake"][i % 2]
+        )
+    };
     format!("ax,ay,state\n{}", String::from_iter((0..24).map(row)))
 }
 
@@ -168,7 +180,9 @@ fn a_plotters_named_numbers_are_numbers() {
     for (x, y) in [("ax:", "ay:"), ("ax = ", "ay = "), (">ax:", "Accel Y: ")] {
         let line = |line: &str| format!("{x}{}\n", line.replacen(",-", &format!(",{y}-"), 1));
         let named = |text: &str| String::from_iter(text.lines().map(line));
-        let plain = String::from_iter((0..30).map(|i| format!("{i}.5,-{}.25,{}\n", i % 13, i % 2)));
+        let plain = String::from_iter(
+            (0..30).map(|i| format!("{}.5,-{}.25,{}\n", uneven(i), i % 13, i % 2)),
+        );
         let (clean, text) = (dataset(&plain, "no_header"), named(&plain));
         assert_eq!(
             assert_notes(saved(&text, "no_header").train(), "the numbers in").hash(),
