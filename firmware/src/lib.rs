@@ -27,9 +27,11 @@ mod infer;
 
 mod run;
 
+mod events;
+
 pub mod store;
 
-pub mod camera;
+pub mod sensor;
 
 pub mod device;
 
@@ -43,6 +45,7 @@ pub use input::trunk::Input;
 pub use math::curves::probability;
 pub use run::classifier::Classifier;
 pub use run::runner::{scratch_size, self_test};
+pub use sensor::camera;
 pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Score, Task};
 
 /// As `include_bytes!`, but the bytes start on a word, where a model's rules run fastest.
@@ -59,14 +62,14 @@ macro_rules! include_model {
 /// What the trainer borrows so that it encodes as a device does. Not a stable API.
 #[doc(hidden)]
 pub mod trainer {
-    pub use crate::infer::novelty::distance as box_distance;
+    pub use crate::infer::novelty::anomaly_score;
     pub use crate::infer::stages::score_feature;
     pub use crate::input::columns::{code, features, operands};
     pub use crate::input::draws::Draws;
     pub use crate::input::patch::{Patch, Pose, Scene};
     pub use crate::input::resize::row as resize_row;
     pub use crate::input::signal::{
-        features as window_features, picture as window_picture, work_words as window_words,
+        features as window_features, spectrogram, work_words as window_words,
     };
     pub use crate::input::trunk::run as run_trunk;
     pub use crate::math::contrast::{Contrast, GAIN_BITS};

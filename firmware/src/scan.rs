@@ -11,8 +11,8 @@
 //! }
 //! ```
 
+pub use crate::events::presence::{Presence, PresenceOptions, PresenceState};
 pub use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
 pub use crate::run::detector::boxes::{Detection, Detections};
 pub use crate::run::detector::options::Options;
 pub use crate::run::detector::scanner::Detector;
-pub use crate::run::presence::{Presence, PresenceOptions, PresenceState};

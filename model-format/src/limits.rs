@@ -23,7 +23,7 @@ pub const WINDOW_PIXELS: usize = 1024;
 /// Stages of a detector.
 pub const STAGES: usize = 8;
 /// Channels of a layer of a detector's judge.
-pub const JUDGE_CHANNELS: usize = 128;
+pub(crate) const JUDGE_CHANNELS: usize = 128;
 /// Kinds of object in one detector.
 pub const OBJECTS: usize = 64;
 /// Pixels along a side of a frame.

@@ -104,8 +104,8 @@ impl<'a> Model<'a> {
         Self::read(bytes, true)
     }
 
-    /// As [`load`](Self::load), for bytes that it has accepted where they lie. This leaves out the
-    /// slowest check, that of the rules' index against the rules, on which no bound depends.
+    /// As [`load`](Self::load), for bytes that it has accepted where they lie, or that will not be
+    /// run. It leaves out the slowest check, that of the rules' index against the rules.
     #[doc(hidden)]
     pub fn reload(bytes: &'a [u8]) -> Result<Self, Error> {
         Self::read(bytes, false)
@@ -151,7 +151,7 @@ impl<'a> Model<'a> {
         };
         let names: NameLists = record(names, Part::Names)?;
         let classes = names.check(Columns(columns))?;
-        let (head, voted) = Head::check([number, novelty], (shape.operands, classes))?;
+        let (head, voted) = Head::check([number, novelty], shape.operands, classes)?;
         let shape = Shape {
             classes: voted,
             ..shape
@@ -196,7 +196,7 @@ impl<'a> Model<'a> {
                         .or(markers)
                         .is_none();
                 Part::Cascade.require(alone)?;
-                check_detector((cascade, judge, tilted), classes)?;
+                check_detector(cascade, judge, tilted, classes)?;
                 no_vote(shape)
             }
         };
@@ -431,7 +431,9 @@ impl<'a> Model<'a> {
 /// Only a judge tells several objects apart, and it sees the boxes of both cascades.
 #[inline(never)]
 fn check_detector(
-    (cascade, judge, tilted): (&[u8], Option<&[u8]>, Option<&[u8]>),
+    cascade: &[u8],
+    judge: Option<&[u8]>,
+    tilted: Option<&[u8]>,
     classes: usize,
 ) -> Result<(), Error> {
     let window = Cascade::check(cascade)?.settings.window();

@@ -8,6 +8,13 @@ uint8_t scratch[8192], work[2048];
 Tinyvote tinyvote(scratch, sizeof scratch);
 TinyvoteLink pc(work, sizeof work);
 
+// The emulator has no generator, and one run needs no more than bytes that change.
+bool changing(void *, uint8_t *bytes, size_t size) {
+  static uint8_t next;
+  for (size_t i = 0; i < size; i++) bytes[i] = next++;
+  return true;
+}
+
 void setup() {
   const tv_frame frame = {pixels, sizeof pixels, 160, 120, TV_GREY, 0, false, 0};
   tv_box boxes[4];
@@ -23,6 +30,7 @@ void setup() {
   }
   Serial.println(tv_number(2.5f).number == 2.5f ? "" : "a float was lost");
   pc.begin(Serial, TinyvoteLink::inRam(slots, sizeof slots), key);
+  pc.unlockWith(changing);
 }
 
 void loop() { pc.poll(); }

@@ -7,6 +7,7 @@ const RAM = 0x20000000;
 const BOOT2 = 0x20041f00;
 const LOOKUP = 0x100;
 const [AIRCR, SCR, SLEEP_EN0, SLEEP_EN1] = [0xd0c, 0xd10, 0xa8, 0xac];
+const RANDOMBIT = 0x1c;
 const PINS = { rx: 1, wake: 15, miso: 16, select: 17, led: 25 };
 
 /** Sends writes to `offsets` of a peripheral to `write`, and reads back what was written. */
@@ -31,6 +32,9 @@ export class Chip {
     mcu.flash.set(flash);
     mcu.sram.fill(0xa5);
     mcu.peripherals[0x14000] = Object.assign(new BasePeripheral(mcu, "XIP"), { readUint32: () => 0 });
+    const oscillator = mcu.peripherals[0x40060];
+    const readOscillator = oscillator.readUint32.bind(oscillator);
+    oscillator.readUint32 = (at) => (at === RANDOMBIT ? Number(Math.random() < 0.7) : readOscillator(at));
     mcu.peripherals[0x40034] = this.uart = new Uart(mcu, board);
     const watchdog = mcu.peripherals[0x40058];
     watchdog.onWatchdogTrigger = () => {

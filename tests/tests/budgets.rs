@@ -1,5 +1,6 @@
 //! Instruction counts and code size. They are exact, so they are guarded just above what is reached.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 use tinyvote::data::Dataset;
@@ -199,12 +200,36 @@ fn no_panic_is_reachable_from_any_part_of_the_firmware_and_parts_are_linked_only
     }
 }
 
+/// The functions that a C compiler finds in the header.
+fn declared_in_c() -> BTreeSet<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let mut gcc = Command::new("arm-none-eabi-gcc");
+    gcc.args(["-fsyntax-only", "-aux-info", "listed", "-x", "c"]);
+    gcc.arg(root().join("firmware/c-api/include/tinyvote.h"));
+    assert!(gcc.current_dir(&folder).status().unwrap().success());
+    let listed = std::fs::read_to_string(folder.path().join("listed")).unwrap();
+    let ours = listed.lines().filter(|line| line.contains("/tinyvote.h:"));
+    let name = |line: &str| Some(line.split_once(" (")?.0.rsplit([' ', '*']).next()?.into());
+    ours.map(|line| name(line).expect(line)).collect()
+}
+
 #[test]
 fn no_panic_is_reachable_from_any_function_in_the_c_header() {
+    let declared = declared_in_c();
+    assert!(declared.contains("tv_store_open_signed"), "{declared:?}");
     for target in [M0, M4] {
         let symbols = symbols(bare("c-api+conv", target));
-        let functions = symbols.lines().filter(|line| line.contains(" tv_")).count();
-        assert!(functions >= 35, "only {functions} were linked");
+        let names = symbols.lines().filter_map(|line| line.rsplit(' ').next());
+        let linked = BTreeSet::from_iter(
+            names
+                .filter(|name| name.starts_with("tv_"))
+                .map(String::from),
+        );
+        let apart = Vec::from_iter(declared.symmetric_difference(&linked));
+        assert!(
+            apart.is_empty(),
+            "only declared, or only in the proof: {apart:?}"
+        );
     }
 }
 
@@ -220,7 +245,9 @@ fn a_program_that_can_panic_does_not_link() {
 }
 
 #[test]
-fn loading_networks_and_rules_fit_17_kib_and_cannot_panic() {
+fn loading_networks_and_rules_fit_a_chip_of_32_kib_and_cannot_panic() {
+    // Beside a model of 4 KiB, the smallest that the manual measures, and 8 KiB for a HAL.
+    const MOST: usize = (32 - 4 - 8) << 10;
     let output = Command::new("arm-none-eabi-size")
         .arg("-A")
         .arg(bare("footprint", M4))
@@ -233,7 +260,7 @@ fn loading_networks_and_rules_fit_17_kib_and_cannot_panic() {
     };
     let bytes: usize = sections.lines().filter_map(size).sum();
     println!("{bytes} bytes of code and tables");
-    assert!((4096..=17 << 10).contains(&bytes), "{bytes}");
+    assert!((4096..=MOST).contains(&bytes), "{bytes}");
 }
 
 #[test]

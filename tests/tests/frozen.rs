@@ -144,9 +144,10 @@ fn a_signed_model_verifies_and_a_keyed_store_keeps_its_release() {
         shell.json("verify signed.tvm --public-key key.pub")["release"],
         2
     );
+    shell.write("key", crate::delivery::signed::SECRET_PEM);
     let device = "--device sim:keyed-store.bin --public-key key.pub";
     assert_eq!(
-        shell.ok(&format!("predict held rows.csv {device}")),
+        shell.ok(&format!("predict held rows.csv {device} --key key")),
         expected("rules")
     );
     shell.fails(&format!("device rollback {device}"), "none below 2");

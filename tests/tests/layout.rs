@@ -14,7 +14,7 @@ const CRATES: [(&str, &str); 3] = [
     ),
     (
         "firmware",
-        "error math input infer run store camera device app scan",
+        "error math input infer run events store sensor device app scan",
     ),
     (
         "host-trainer",

@@ -210,6 +210,7 @@ static void check_secrets(void) {
     OK(tv_link_serve(link, boot(new_flash(4096)), scratch.bytes, scratch.size, &served));
     CHECK(served == TV_SERVED_NEW_MODEL);
     REFUSES_NULL(tv_link_allow(NULL, true, true));
+    REFUSES_NULL(tv_link_random(link, NULL));
     REFUSES_NULL(tv_link_sensors(link, (const char *[]){NULL}, (float[]){0}, 1));
     REFUSES_NULL(tv_link_sensors(link, (const char *[]){"a"}, NULL, 1));
 }

@@ -308,7 +308,7 @@ typedef struct tv_found {
 
 // Answers the `tinyvote` command on a serial port.
 typedef struct tv_link {
-  uint64_t opaque[80];
+  uint64_t opaque[88];
 } tv_link;
 
 // What the link asks of the application.
@@ -321,8 +321,9 @@ typedef struct tv_board {
   int32_t (*read)(void *context);
   // Sends all of `bytes`, and returns whether it could.
   bool (*write)(void *context, const uint8_t *bytes, size_t size);
-  // Whether to try the uploaded `file`, given what `tinyvote flash --signature` sent. With NULL,
-  // and no key in the store, whoever reaches the port may replace the model.
+  // Whether to try the uploaded `file`, given what `tinyvote flash --signature` sent. With a key
+  // in the store, only a file whose signature holds gets here. With NULL and no key, whoever
+  // reaches the port may replace the model.
   bool (*approve)(void *context,
                   const uint8_t *file,
                   size_t file_size,
@@ -599,9 +600,17 @@ tv_status tv_frame_to_grey(const struct tv_frame *frame, uint8_t *grey, size_t s
 // Listens through `board`, which is copied.
 tv_status tv_link_init(struct tv_link *link, const struct tv_board *board);
 
-// Keeps things from whoever reaches the port. Without `snapshots` that is frames, readings and
-// the whole work buffer; without `downloads`, the model's file. A new link allows both.
+// Gives things to whoever reaches the port, or to nobody. `snapshots` are frames, readings and the
+// whole work buffer, and `downloads` the model's file. A new link gives both to anybody if the
+// store has no key, and otherwise only to the key's owner: see `tv_link_random`.
 tv_status tv_link_allow(struct tv_link *link, bool snapshots, bool downloads);
+
+// Lets the owner of the store's key unlock the link, with `tinyvote --key`. `random` fills `bytes`
+// for the challenge, and returns whether it could; it gets the board's context. The bytes must be
+// beyond guessing, also just after a reset, so take them from a hardware generator.
+tv_status tv_link_random(struct tv_link *link, bool (*random)(void *context,
+                                                              uint8_t *bytes,
+                                                              size_t size));
 
 // Lets `tinyvote capture` record `count` sensors. Neither array is copied: the link sends what
 // `readings` holds when it is asked. NaN is a missing reading, and the names are UTF-8.
@@ -614,7 +623,7 @@ tv_status tv_link_sensors(struct tv_link *link,
 //
 // A PC fills and reads `work` over several requests, so pass the same buffer each time, and leave
 // it alone until nothing has been served for a second. It holds a model's scratch, and also the
-// input for `--device` and the frame for a snapshot. A PC can read all of it, so start it zeroed.
+// input for `--device` and the frame for a snapshot. A PC may read all of it, so start it zeroed.
 tv_status tv_link_serve(struct tv_link *link,
                         struct tv_store *store,
                         uint8_t *work,

@@ -10,7 +10,7 @@ use tinyvote_firmware::device::{Board, Error, Link, Poll, Secret};
 /// Answers the `tinyvote` command on a serial port.
 #[repr(C)]
 pub struct tv_link {
-    opaque: [u64; 80],
+    opaque: [u64; 88],
 }
 
 impl Opaque for tv_link {
@@ -31,8 +31,9 @@ pub struct tv_board {
     /// Sends all of `bytes`, and returns whether it could.
     pub write:
         Option<unsafe extern "C" fn(context: *mut c_void, bytes: *const u8, size: usize) -> bool>,
-    /// Whether to try the uploaded `file`, given what `tinyvote flash --signature` sent. With NULL,
-    /// and no key in the store, whoever reaches the port may replace the model.
+    /// Whether to try the uploaded `file`, given what `tinyvote flash --signature` sent. With a key
+    /// in the store, only a file whose signature holds gets here. With NULL and no key, whoever
+    /// reaches the port may replace the model.
     pub approve: Option<
         unsafe extern "C" fn(
             context: *mut c_void,
@@ -87,15 +88,18 @@ pub unsafe extern "C" fn tv_link_init(link: *mut tv_link, board: *const tv_board
                 Application {
                     board,
                     sensors: (&[], core::ptr::null()),
-                    withheld: (false, false),
+                    snapshots: None,
+                    downloads: None,
+                    random: None,
                 },
             ))
         })
     })
 }
 
-/// Keeps things from whoever reaches the port. Without `snapshots` that is frames, readings and
-/// the whole work buffer; without `downloads`, the model's file. A new link allows both.
+/// Gives things to whoever reaches the port, or to nobody. `snapshots` are frames, readings and the
+/// whole work buffer, and `downloads` the model's file. A new link gives both to anybody if the
+/// store has no key, and otherwise only to the key's owner: see `tv_link_random`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_link_allow(
     link: *mut tv_link,
@@ -103,7 +107,22 @@ pub unsafe extern "C" fn tv_link_allow(
     downloads: bool,
 ) -> tv_status {
     status(|| unsafe {
-        object_mut(link)?.1.withheld = (!snapshots, !downloads);
+        let (_, application) = object_mut(link)?;
+        (application.snapshots, application.downloads) = (Some(snapshots), Some(downloads));
+        Ok(())
+    })
+}
+
+/// Lets the owner of the store's key unlock the link, with `tinyvote --key`. `random` fills `bytes`
+/// for the challenge, and returns whether it could; it gets the board's context. The bytes must be
+/// beyond guessing, also just after a reset, so take them from a hardware generator.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_link_random(
+    link: *mut tv_link,
+    random: Option<unsafe extern "C" fn(context: *mut c_void, bytes: *mut u8, size: usize) -> bool>,
+) -> tv_status {
+    status(|| unsafe {
+        object_mut(link)?.1.random = Some(random.ok_or(tv_status::TV_ERROR_NULL)?);
         Ok(())
     })
 }
@@ -131,7 +150,7 @@ pub unsafe extern "C" fn tv_link_sensors(
 ///
 /// A PC fills and reads `work` over several requests, so pass the same buffer each time, and leave
 /// it alone until nothing has been served for a second. It holds a model's scratch, and also the
-/// input for `--device` and the frame for a snapshot. A PC can read all of it, so start it zeroed.
+/// input for `--device` and the frame for a snapshot. A PC may read all of it, so start it zeroed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_link_serve(
     link: *mut tv_link,
@@ -162,8 +181,19 @@ pub struct Application {
     board: tv_board,
     /// The names, and as many readings.
     sensors: (&'static [*const c_char], *const f32),
-    /// Snapshots, and downloads.
-    withheld: (bool, bool),
+    /// Whether anybody may have these, if the application has said.
+    snapshots: Option<bool>,
+    downloads: Option<bool>,
+    random: Option<unsafe extern "C" fn(*mut c_void, *mut u8, usize) -> bool>,
+}
+
+impl Application {
+    fn allows(&self, secret: Secret) -> Option<bool> {
+        match secret {
+            Secret::Downloads => self.downloads,
+            _ => self.snapshots,
+        }
+    }
 }
 
 /// `name` must be a C string that the application keeps.
@@ -188,10 +218,18 @@ impl Board for Application {
     }
 
     fn withholds(&self, secret: Secret) -> bool {
-        match secret {
-            Secret::Downloads => self.withheld.1,
-            _ => self.withheld.0,
-        }
+        self.allows(secret) == Some(false)
+    }
+
+    fn shares(&self, secret: Secret) -> bool {
+        self.allows(secret) == Some(true)
+    }
+
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        // SAFETY: it is the application's own function and context, and the bytes outlive the call.
+        (self.random).is_some_and(|random| unsafe {
+            random(self.board.context, bytes.as_mut_ptr(), bytes.len())
+        })
     }
 
     fn approve(&mut self, file: &[u8], signature: &[u8]) -> Result<(), Error> {

@@ -44,7 +44,7 @@ pub unsafe extern "C" fn tv_store_open(
     scratch: *mut u8,
     size: usize,
 ) -> tv_status {
-    unsafe { open(store, (flash, || Ok(None)), fingerprint, (scratch, size)) }
+    unsafe { open(store, flash, || Ok(None), fingerprint, scratch, size) }
 }
 
 /// As `tv_store_open`, for a store that takes only models signed with `key`, the 32 bytes that
@@ -67,14 +67,16 @@ pub unsafe extern "C" fn tv_store_open_signed(
             oldest_release,
         )))
     };
-    unsafe { open(store, (flash, trust), fingerprint, (scratch, size)) }
+    unsafe { open(store, flash, trust, fingerprint, scratch, size) }
 }
 
 unsafe fn open(
     store: *mut tv_store,
-    (flash, trust): (*const tv_flash, impl FnOnce() -> Outcome<Option<Trust>>),
+    flash: *const tv_flash,
+    trust: impl FnOnce() -> Outcome<Option<Trust>>,
     fingerprint: *const u32,
-    (scratch, size): (*mut u8, usize),
+    scratch: *mut u8,
+    size: usize,
 ) -> tv_status {
     status(|| unsafe {
         initialise(store, || {

@@ -1,5 +1,6 @@
-//! A whole camera application: capture, detect, presence, wake pin and sleep, still answering the
-//! link. A board supplies the parts and nothing else.
+//! A whole application for any [sensor](crate::sensor): take its input, run the model, steady the
+//! answer, set the wake pin and sleep, still answering the link. A board supplies the parts and
+//! nothing else, and then [runs](App::run) it or [steps](App::step) it.
 //!
 //! ```
 //! use embedded_hal::{delay::DelayNs, digital::OutputPin};
@@ -28,17 +29,20 @@
 //! }
 //! ```
 //!
-//! The frame, the scratch and the link share one work buffer, so the camera waits while a PC is
+//! The frame, the scratch and the link share one work buffer, so the sensor waits while a PC is
 //! using that, and the wake pin keeps its level meanwhile.
 
+mod cycle;
+mod frames;
 mod observer;
 mod options;
+mod rows;
 mod schedule;
 #[doc(hidden)]
 pub mod sight;
 mod station;
 mod watch;
 
+pub use cycle::App;
 pub use observer::{Event, Observer};
 pub use options::Options;
-pub use watch::App;

@@ -1,18 +1,19 @@
 //! What the application tells its board.
 
-use crate::camera;
 use crate::device::Board;
 use crate::error::Error;
-use crate::run::{detector::boxes::Detections, presence::PresenceState};
+use crate::events::presence::PresenceState;
+use crate::run::detector::boxes::Detections;
+use crate::sensor::camera;
 use tinyvote_format::Decision;
 
-/// What became of a frame.
+/// What became of a frame, a row of readings or a window of samples.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
     /// A detector scanned it.
     Scanned(Detections<'a>),
-    /// A model of whole frames classified it.
+    /// A classifier decided on it.
     Classified(Decision),
     /// It needed no scan: the exposure is settling, or it is blank, frozen or unchanged.
     Skipped,
@@ -20,13 +21,13 @@ pub enum Event<'a> {
     CaptureFailed(camera::Error),
     /// None was taken, because the store is empty.
     NoModel,
-    /// None was taken, because the model does not suit the camera, the options or the work buffer.
+    /// None was taken, because the model does not suit the sensor, the options or the work buffer.
     Refused(Error),
 }
 
-/// A [`Board`] that an [`App`](super::App) keeps informed. The app answers snapshots itself.
+/// A [`Board`] that an [`App`](super::App) keeps informed. The app answers for its sensor itself.
 pub trait Observer: Board {
-    /// Called for each frame, with the state that the wake pin now shows.
+    /// Called for each frame, row or window, with the state that the wake pin now shows.
     fn observe(&mut self, event: Event<'_>, state: PresenceState) {
         let _ = (event, state);
     }

@@ -1,7 +1,7 @@
 //! The settings of the application.
 
+use crate::events::presence::PresenceOptions;
 use crate::run::detector::options as scan;
-use crate::run::presence::PresenceOptions;
 use tinyvote_format::ClassId;
 
 /// The settings of an [`App`](super::App).
@@ -10,19 +10,23 @@ use tinyvote_format::ClassId;
 pub struct Options {
     /// What a detector looks for, and where, and at what tilt. A box of any class counts.
     pub scan: scan::Options,
-    /// How frames become the wake signal. By default the first three are ignored, while the
+    /// How answers become the wake signal. By default a camera's first three frames are ignored, while the
     /// exposure settles.
     pub presence: PresenceOptions,
-    /// The class that counts as the object if the model classifies whole frames; by default the second.
+    /// The class that counts as the object if the model is a classifier; by default the second.
+    /// An unsure answer never counts.
     pub wake_class: ClassId,
-    /// The sleep after each frame, in milliseconds; 100 by default. With 0, a camera that can
+    /// If set, every class but this one counts, whatever `wake_class` is.
+    pub wake_unless: Option<ClassId>,
+    /// The sleep after each frame or row, and whenever a stream has no sample waiting, in
+    /// milliseconds; 100 by default. With 0, a camera that can
     /// [work ahead](crate::camera::Camera::work_ahead) takes the next frame during the scan.
     pub pause_ms: u32,
     /// The effort between looks at the link, as [`Detector::advance`](crate::scan::Detector::advance)
     /// counts it; 50,000 by default.
     pub slice: u32,
     /// The application dozes for this many milliseconds whenever `presence.settle +
-    /// presence.window` frames in a row have shown nothing: the camera is powered down, and the
+    /// presence.window` answers in a row have shown nothing: a camera is powered down, and the
     /// board [sleeps deeply](super::Observer::doze). With 0, the default, it never does.
     pub doze_ms: u32,
 }
@@ -36,6 +40,7 @@ impl Default for Options {
                 ..PresenceOptions::default()
             },
             wake_class: ClassId(1),
+            wake_unless: None,
             pause_ms: 100,
             slice: 50_000,
             doze_ms: 0,

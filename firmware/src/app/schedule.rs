@@ -1,4 +1,4 @@
-//! When the next frame is due. There is no clock: time is what has been slept.
+//! When the next round is due. There is no clock: time is what has been slept.
 
 use tinyvote_format::link::Request;
 
@@ -7,16 +7,17 @@ use tinyvote_format::link::Request;
 const LEASE_MS: u32 = 1000;
 /// How long to listen on after a request that does not, such as the greeting before one that does.
 const LINGER_MS: u32 = 200;
-/// The longest nap, and so the wait for an answer from a sleeping device.
+/// The longest nap, and so the wait for an answer from a sleeping device. At 115,200 baud 116 bytes
+/// arrive meanwhile, which the port's buffer holds.
 pub(super) const NAP_MS: u32 = 10;
 /// The longest deep sleep, so that a watchdog is fed.
 const DOZE_MS: u32 = 1000;
 
-/// The time until the next frame.
+/// The time until the next round.
 #[derive(Default)]
 pub(super) struct Schedule {
     left_ms: u32,
-    /// Whether a PC has spoken since the last frame.
+    /// Whether a PC has spoken since the last round.
     talking: bool,
     dozing: bool,
 }
@@ -50,11 +51,11 @@ impl Schedule {
         if self.dozing {
             *self = Self::default();
         }
-        self.left_ms = match request {
-            // Only the first of these counts, so that a PC that polls does not stop the camera.
-            Request::Hello { .. } | Request::Info if self.talking => self.left_ms.saturating_sub(1),
-            Request::Hello { .. } | Request::Info => self.left_ms.max(LINGER_MS),
-            _ => self.left_ms.max(LEASE_MS),
+        self.left_ms = match (uses_work(request), self.talking) {
+            (true, _) => self.left_ms.max(LEASE_MS),
+            (false, false) => self.left_ms.max(LINGER_MS),
+            // Only the first of these counts, so that a PC that polls does not stop the sensor.
+            (false, true) => self.left_ms.saturating_sub(1),
         };
         self.talking = true;
     }
@@ -69,4 +70,12 @@ impl Schedule {
     pub fn is_due(&self) -> bool {
         self.left_ms == 0
     }
+}
+
+/// Whether `request`, or what follows it, may use the work buffer.
+pub(super) fn uses_work(request: &Request<'_>) -> bool {
+    !matches!(
+        request,
+        Request::Hello { .. } | Request::Info | Request::Access
+    )
 }

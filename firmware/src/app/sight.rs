@@ -3,11 +3,11 @@
 //! The reply is a [`Sight`], and then as many [`Boxed`] as fit, best first.
 
 use super::observer::Event;
-use crate::camera;
 use crate::device::{self, frames::LinkLayout};
 use crate::error::Error;
+use crate::events::presence::PresenceState;
 use crate::input::frame::{Layout, Rect};
-use crate::run::presence::PresenceState;
+use crate::sensor::camera;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::Decision;
 use tinyvote_format::link::{MAX_DATA, Span, Writer};

@@ -1,16 +1,16 @@
-//! The board and its camera, as the link sees them.
+//! The board and its sensor, as the link sees them.
 
 use super::options::Options;
 use super::sight::Report;
-use crate::camera::Camera;
 use crate::device::{self, Board, Secret};
 use crate::error::Error;
 use crate::input::frame::{Layout, PixelFormat};
 use crate::run::runner;
+use crate::sensor::{Sensor, Source, camera::Camera};
 use tinyvote_format::Model;
 
-pub(super) struct Station<C, B> {
-    pub camera: C,
+pub(super) struct Station<S, B> {
+    pub sensor: S,
     pub board: B,
     pub options: Options,
     /// The size of the work buffer.
@@ -22,25 +22,31 @@ pub(super) fn bytes(layout: Layout) -> usize {
     (layout.stride as usize).saturating_mul(layout.height.into())
 }
 
-impl<C: Camera, B> Station<C, B> {
-    fn pixels(&self) -> usize {
-        let (width, height) = self.camera.size();
-        usize::from(width) * usize::from(height)
+impl<S: Sensor, B> Station<S, B> {
+    /// The sensor, if it is a camera.
+    #[inline(always)]
+    pub fn camera(&mut self) -> Option<&mut dyn Camera> {
+        match self.sensor.source() {
+            Source::Frames(camera) => Some(camera),
+            Source::Readings(_) | Source::Samples(_) => None,
+        }
     }
 
     /// The layout of a frame in grey or in `colour`.
-    pub fn layout(&self, colour: bool) -> Result<Layout, Error> {
-        let (width, height) = self.camera.size();
+    pub fn layout(&mut self, colour: bool) -> Result<Layout, Error> {
+        let camera = self.camera().ok_or(Error::WrongModel)?;
+        let (width, height) = camera.size();
         match colour {
-            true => self.camera.colour_layout().ok_or(Error::WrongModel),
+            true => camera.colour_layout().ok_or(Error::WrongModel),
             false => Ok(Layout::new(width, height, PixelFormat::Grey)),
         }
     }
 
     /// Whether the work buffer holds a frame and the scratch in which `model` looks at it.
     #[inline(never)]
-    pub fn check(&self, model: &Model<'_>, colour: bool) -> Result<(), Error> {
-        let scratch = runner::frame_scratch_size(model, self.camera.size(), &self.options.scan)?;
+    pub fn check(&mut self, model: &Model<'_>, colour: bool) -> Result<(), Error> {
+        let size = self.camera().ok_or(Error::WrongModel)?.size();
+        let scratch = runner::frame_scratch_size(model, size, &self.options.scan)?;
         let (have, need) = (
             self.ram as u32,
             (bytes(self.layout(colour)?) + scratch) as u32,
@@ -52,7 +58,7 @@ impl<C: Camera, B> Station<C, B> {
     }
 }
 
-impl<C: Camera, B: Board> Board for Station<C, B> {
+impl<S: Sensor, B: Board> Board for Station<S, B> {
     fn name(&self) -> &str {
         self.board.name()
     }
@@ -61,38 +67,59 @@ impl<C: Camera, B: Board> Board for Station<C, B> {
     #[inline(never)]
     fn approve(&mut self, staged: &[u8], signature: &[u8]) -> Result<(), device::Error> {
         self.board.approve(staged, signature)?;
-        match Model::load(staged).map(|model| self.check(&model, runner::wants_colour(&model))) {
-            Ok(Err(Error::Scratch { have, need })) => Err(device::Error::Ram {
+        // The store says why a file does not load.
+        let Some(model) = &self.camera().and_then(|_| Model::reload(staged).ok()) else {
+            return Ok(());
+        };
+        let colour = runner::wants_colour(model);
+        match self.check(model, colour) {
+            Err(Error::Scratch { have, need }) => Err(device::Error::Ram {
                 needed: need,
                 available: have,
             }),
             // Or a camera without colour would give up a model that works for one that cannot.
-            Ok(Err(error))
-                if Model::load(staged).is_ok_and(|model| runner::wants_colour(&model)) =>
-            {
-                Err(error.into())
-            }
+            Err(error) if colour => Err(error.into()),
             _ => Ok(()),
         }
     }
 
     fn snapshot(&mut self, work: &mut [u8]) -> Result<(u16, u16), device::Error> {
+        let Some(camera) = self.camera() else {
+            return self.board.snapshot(work);
+        };
+        let (width, height) = camera.size();
+        let pixels = usize::from(width) * usize::from(height);
         let too_small = device::Error::Ram {
-            needed: self.pixels() as u32,
+            needed: pixels as u32,
             available: work.len() as u32,
         };
-        let grey = work.get_mut(..self.pixels()).ok_or(too_small)?;
-        let captured = self.camera.capture(grey);
+        let captured = camera.capture(work.get_mut(..pixels).ok_or(too_small)?);
         captured.map_err(|_| device::Error::CameraFailed)?;
-        Ok(self.camera.size())
+        Ok((width, height))
     }
 
     fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), device::Error> {
-        self.board.sample(put)
+        let Source::Readings(meter) = self.sensor.source() else {
+            return self.board.sample(put);
+        };
+        meter
+            .read()
+            .iter()
+            .for_each(|&(name, reading)| put(name, reading));
+        Ok(())
     }
 
-    fn sight(&self) -> Result<&[u8], device::Error> {
+    fn sight(&mut self) -> Result<&[u8], device::Error> {
+        self.camera().ok_or(device::Error::UnknownRequest)?;
         self.report.reply()
+    }
+
+    fn shares(&self, secret: Secret) -> bool {
+        self.board.shares(secret)
+    }
+
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        self.board.random(bytes)
     }
 
     fn withholds(&self, secret: Secret) -> bool {

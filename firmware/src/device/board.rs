@@ -8,8 +8,8 @@ pub trait Board {
     /// The first 64 bytes are sent.
     fn name(&self) -> &str;
 
-    /// Whether an upload may be put on trial. `staged` is the whole file, not yet checked in any
-    /// way, and `signature` is what `tinyvote flash --signature` sent, or empty. The error, such
+    /// Whether an upload may be put on trial. `staged` is the whole file, of which only the signature
+    /// has been checked, if the store has a key. `signature` is what `tinyvote flash --signature` sent, or empty. The error, such
     /// as [`Error::Vetoed`], goes to the PC.
     ///
     /// Unless the store has a [`Trust`](crate::store::Trust), whoever reaches the port may replace
@@ -35,13 +35,28 @@ pub trait Board {
 
     /// The camera application's answer to `Look`.
     #[doc(hidden)]
-    fn sight(&self) -> Result<&[u8], Error> {
+    fn sight(&mut self) -> Result<&[u8], Error> {
         Err(Error::UnknownRequest)
     }
 
-    /// Whether to keep `secret` from whoever reaches the port; by default nothing is kept.
+    /// Whether to keep `secret` from everyone, the owner of the store's key too; by default not.
     fn withholds(&self, secret: Secret) -> bool {
         let _ = secret;
+        false
+    }
+
+    /// Whether to give `secret` to whoever reaches the port, though the store has a key. By default
+    /// a PC must first answer a challenge with that key.
+    fn shares(&self, secret: Secret) -> bool {
+        let _ = secret;
+        false
+    }
+
+    /// Fills `bytes` for such a challenge, and returns whether it could. They must be beyond
+    /// guessing, also just after a reset, so take them from a hardware generator. Without this a
+    /// device with a key stays locked.
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        let _ = bytes;
         false
     }
 

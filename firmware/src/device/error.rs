@@ -45,7 +45,13 @@ pub enum Error {
     /// The board gives no readings.
     NoSensors,
     /// The camera gave no frame to `Look`, for this reason.
-    Camera(crate::camera::Error),
+    Camera(crate::sensor::camera::Error),
+    /// The store has a key, and the PC has not answered a challenge with it.
+    Locked(Secret),
+    /// [`Board::random`](super::Board::random) gave nothing to make a challenge of.
+    NoRandom,
+    /// The answer is not the key's, or not to the last challenge.
+    WrongAnswer,
 }
 
 /// What a board may keep from the link.
@@ -85,6 +91,16 @@ impl fmt::Display for Error {
             Self::Withheld(Secret::Downloads) => {
                 f.write_str("its firmware has downloads of the model switched off")
             }
+            Self::Locked(Secret::Snapshots) => f.write_str(
+                "it is locked, and only the owner of its key gets frames and readings or runs its model",
+            ),
+            Self::Locked(Secret::Downloads) => {
+                f.write_str("it is locked, and only the owner of its key gets its model")
+            }
+            Self::NoRandom => f.write_str(
+                "it cannot be unlocked, since its firmware has no random numbers for a challenge",
+            ),
+            Self::WrongAnswer => f.write_str("it stays locked, since it has another key"),
             Self::Camera(cause) => write!(f, "{}: {cause}", Self::CameraFailed),
             Self::NoSensors => f.write_str("its firmware gives no readings"),
         }

@@ -4,11 +4,11 @@
 use super::board::{Board, counted};
 use super::error::Error;
 use super::work::{Output, split};
+use crate::events::presence::{Presence, PresenceOptions};
 use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
 use crate::math::scratch::Arena;
 use crate::run::classifier::Classifier;
 use crate::run::detector::{boxes::Detections, options::Options, scanner::Detector};
-use crate::run::presence::{Presence, PresenceOptions};
 use core::hint::black_box;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::proved::Proved;
@@ -121,7 +121,8 @@ fn divide(
 #[inline(never)]
 pub(super) fn classify(
     model: &Model,
-    (input, is_frame): (usize, bool),
+    input: usize,
+    is_frame: bool,
     work: &mut [u8],
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
@@ -151,17 +152,18 @@ pub(super) fn classify(
 #[inline(never)]
 pub(super) fn detect(
     model: &Model,
-    (input, tilted): (usize, bool),
+    input: usize,
+    tilted: bool,
     work: &mut [u8],
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
     let detector = &mut Detector::blank();
-    let front = prepare(detector, model, (input, tilted), work)?;
+    let front = prepare(detector, model, input, tilted, work)?;
     let pixels = front.get(usize::from(tilted)..input).proved();
     let frame = &frame_of(pixels);
     let frame = frame.as_ref().map_err(|error| *error)?;
     let (boxes, count) = counted(board, move || read({ detector }.detect(frame)));
-    put_out(&boxes, (count, tilted), front)
+    put_out(&boxes, count, tilted, front)
 }
 
 #[inline(never)]
@@ -174,7 +176,8 @@ fn frame_of(input: &[u8]) -> Result<Frame<'_>, Error> {
 fn prepare<'a>(
     detector: &mut Detector<'a>,
     model: &Model<'a>,
-    (input, tilted): (usize, bool),
+    input: usize,
+    tilted: bool,
     work: &'a mut [u8],
 ) -> Result<&'a mut [u8], Error> {
     let start = usize::from(tilted);
@@ -201,7 +204,8 @@ fn read(scan: Scan<'_>) -> Scan<'_> {
 #[inline(never)]
 fn put_out(
     scan: &Option<Scan<'_>>,
-    (count, tilted): (Option<u32>, bool),
+    count: Option<u32>,
+    tilted: bool,
     front: &mut [u8],
 ) -> Result<usize, Error> {
     let boxes = scan.ok_or(Error::NoCounter)??;

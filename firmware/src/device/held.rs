@@ -31,7 +31,7 @@ impl<'a, F: MappedFlash> Held<'a, F> {
         self.model.get()?.as_ref()
     }
 
-    pub(super) fn store(&self) -> &'a Store<F> {
+    pub(crate) fn store(&self) -> &'a Store<F> {
         self.store
     }
 }

@@ -38,13 +38,13 @@ pub(super) fn run(
         Job::ClassifyRows => (size, rows(model, size, work, None)?),
         Job::BenchRows => (size, rows(model, size, work, Some(board))?),
         Job::BenchBytes => (size, bytes(model, size, work, board)?),
-        Job::ClassifyFrame => (0, frames::classify(model, (size, true), work, board)?),
+        Job::ClassifyFrame => (0, frames::classify(model, size, true, work, board)?),
         Job::ClassifyTensor if cfg!(feature = "conv") => {
-            (0, frames::classify(model, (size, false), work, board)?)
+            (0, frames::classify(model, size, false, work, board)?)
         }
         Job::Detect | Job::DetectTilted => {
-            let input = (size, job == Job::DetectTilted);
-            (0, frames::detect(model, input, work, board)?)
+            let tilted = job == Job::DetectTilted;
+            (0, frames::detect(model, size, tilted, work, board)?)
         }
         Job::ClassifySamples if cfg!(feature = "signal") => {
             (size, samples(model, size, work, board)?)
@@ -67,7 +67,7 @@ fn rows(
     mut counter: Option<&mut dyn Board>,
 ) -> Result<usize, Error> {
     let columns = model.column_count();
-    let (input, mut output, scratch) = divide(model, (input_size, 4 * columns), work)?;
+    let (input, mut output, scratch) = divide(model, input_size, 4 * columns, work)?;
     let (mut classifier, mut length) = (Classifier::new(model, scratch)?, 0);
     for row in input.as_chunks().0.chunks_exact(columns.max(1)) {
         let mut encoded = Ok(());
@@ -96,7 +96,7 @@ fn bytes(
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
     let columns = model.column_count();
-    let (input, mut output, scratch) = divide(model, (input_size, columns), work)?;
+    let (input, mut output, scratch) = divide(model, input_size, columns, work)?;
     let (mut classifier, mut length) = (Classifier::new(model, scratch)?, 0);
     for row in input.chunks_exact(columns.max(1)) {
         let (decision, count) = counted(board, || classifier.classify_bytes(row));
@@ -119,7 +119,7 @@ fn samples(
         return Err(crate::error::Error::WrongModel.into());
     };
     let (mut input, mut output, scratch) =
-        place(model, (size, MAX_WINDOWS * MAX_WINDOW_OUTPUT), work)?;
+        place(model, size, MAX_WINDOWS * MAX_WINDOW_OUTPUT, work)?;
     let classifier = &mut Classifier::new(model, scratch);
     let classifier = classifier.as_mut().map_err(|error| *error)?;
     let (mut sample, mut length) = ([0; limits::CHANNELS], 0);
@@ -150,19 +150,21 @@ fn samples(
 /// The input of `size` bytes in rows of `row_size`, the place for their output, and the scratch.
 fn divide<'w>(
     model: &Model,
-    (size, row_size): (usize, usize),
+    size: usize,
+    row_size: usize,
     work: &'w mut [u8],
 ) -> Result<(&'w [u8], Output<'w>, &'w mut [u8]), Error> {
     if row_size == 0 || !size.is_multiple_of(row_size) {
         return Err(Error::InputShape);
     }
-    place(model, (size, size / row_size * MAX_ROW_OUTPUT), work)
+    place(model, size, size / row_size * MAX_ROW_OUTPUT, work)
 }
 
 /// The input of `size` bytes, the place for so much `output`, and the scratch.
 fn place<'w>(
     model: &Model,
-    (size, output): (usize, usize),
+    size: usize,
+    output: usize,
     work: &'w mut [u8],
 ) -> Result<(&'w [u8], Output<'w>, &'w mut [u8]), Error> {
     let front = size + output;

@@ -4,12 +4,14 @@ use super::board::Board;
 use super::error::{Error, Secret};
 use super::held::Held;
 use super::jobs;
+use super::lock::Lock;
 use super::work::{Output, split};
 use crate::store::{MappedFlash, Store};
 use embedded_io::{Read, ReadReady, Write};
 use tinyvote_format::FORMAT_VERSION;
 use tinyvote_format::link::{
-    self, LINK_VERSION, MAX_DATA, MAX_PACKET, Receiver, Reply, Request, Span, Status,
+    self, Access, LINK_VERSION, MAX_DATA, MAX_PACKET, Packet, Receiver, Reply, Request, Span,
+    Status,
 };
 use tinyvote_format::proved::{Proved, broken, paired};
 
@@ -32,27 +34,44 @@ pub struct Link<P> {
     /// Whether the receiver holds a request that has not been taken up.
     arrived: bool,
     outbox: Outbox,
+    lock: Lock,
+}
+
+/// What tells a repeated request from a new one.
+#[derive(Clone, Copy, PartialEq)]
+struct RequestId {
+    sequence: u32,
+    crc: u32,
+}
+
+impl RequestId {
+    fn of(packet: &Packet<'_>) -> Self {
+        Self {
+            sequence: packet.sequence,
+            crc: packet.crc,
+        }
+    }
 }
 
 /// The last reply, kept so that a repeated request is answered again and not carried out again.
 struct Outbox {
     packet: [u8; MAX_PACKET],
     length: usize,
-    /// The sequence number and checksum of its request.
-    request: Option<(u32, u32)>,
+    /// The request that it answers.
+    request: Option<RequestId>,
     refused: u32,
 }
 
 impl Outbox {
     #[inline(never)]
-    fn put(&mut self, (sequence, crc): (u32, u32), reply: &Result<Reply, Error>) {
+    fn put(&mut self, request: RequestId, reply: &Result<Reply, Error>) {
         self.refused = self.refused.saturating_add(reply.is_err().into());
-        self.length = link::encode(sequence, reply, &mut self.packet).proved();
-        self.request = Some((sequence, crc));
+        self.length = link::encode(request.sequence, reply, &mut self.packet).proved();
+        self.request = Some(request);
     }
 
     #[inline(never)]
-    fn put_output(&mut self, request: (u32, u32), output: Result<(u32, Span), Error>) {
+    fn put_output(&mut self, request: RequestId, output: Result<(u32, Span), Error>) {
         let reply = output.map(|(offset, span)| Reply::Output { offset, span });
         self.put(request, &reply);
     }
@@ -72,6 +91,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
                 request: None,
                 refused: 0,
             },
+            lock: Lock::default(),
         }
     }
 
@@ -94,8 +114,8 @@ impl<P: Read + ReadReady + Write> Link<P> {
         let Some(packet) = self.receiver.packet().filter(|_| arrived) else {
             return Ok(Poll::Idle);
         };
-        let key = (packet.sequence, packet.crc);
-        if self.outbox.request != Some(key) {
+        let id = RequestId::of(&packet);
+        if self.outbox.request != Some(id) {
             match packet.message() {
                 Some(
                     Request::Begin { .. }
@@ -109,9 +129,9 @@ impl<P: Read + ReadReady + Write> Link<P> {
                     model_id,
                     input,
                     job,
-                }) if !board.withholds(Secret::Snapshots) => {
+                }) if self.gives(Secret::Snapshots, held.store(), board).is_ok() => {
                     let output = jobs::run(job, held.model(), model_id, input, work, board);
-                    self.outbox.put_output(key, output);
+                    self.outbox.put_output(id, output);
                 }
                 _ => self.answer(held.store(), work, board),
             }
@@ -127,13 +147,25 @@ impl<P: Read + ReadReady + Write> Link<P> {
         self.receive()?;
         let packet = self.receiver.packet().filter(|_| self.arrived);
         Ok(packet.map(|packet| match packet.message() {
-            Some(Request::Look { .. })
-                if self.outbox.request == Some((packet.sequence, packet.crc)) =>
-            {
+            Some(Request::Look { .. }) if self.outbox.request == Some(RequestId::of(&packet)) => {
                 Request::Snapshot
             }
             request => request.unwrap_or(Request::Info),
         }))
+    }
+
+    /// Fails unless the request that has arrived may have `secret`.
+    pub(crate) fn gives(
+        &self,
+        secret: Secret,
+        store: &Store<impl MappedFlash>,
+        board: &impl Board,
+    ) -> Result<(), Error> {
+        match self.lock.access(secret, store.flash().trust(), board) {
+            Access::Open | Access::Unlocked => Ok(()),
+            Access::Locked => Err(Error::Locked(secret)),
+            _ => Err(Error::Withheld(secret)),
+        }
     }
 
     /// Carries out the request for which [`poll`](Self::poll) has just returned [`Poll::Update`].
@@ -147,8 +179,8 @@ impl<P: Read + ReadReady + Write> Link<P> {
         let Some(packet) = self.receiver.packet() else {
             return Ok(());
         };
-        let key = (packet.sequence, packet.crc);
-        if self.outbox.request == Some(key) {
+        let id = RequestId::of(&packet);
+        if self.outbox.request == Some(id) {
             return Ok(());
         }
         let outcome = match packet.message() {
@@ -157,15 +189,15 @@ impl<P: Read + ReadReady + Write> Link<P> {
                 store.write(offset, bytes).map_err(Error::Store)
             }
             Some(Request::Finish { signature }) => store
-                .staged()
+                .authenticated()
                 .map_err(Error::Store)
                 .and_then(|staged| board.approve(staged, signature))
-                .and_then(|()| store.finish(work).map_err(Error::Store)),
+                .and_then(|()| store.put_on_trial(work).map_err(Error::Store)),
             Some(Request::Confirm) => store.confirm().map_err(Error::Store),
             Some(Request::Rollback) => store.rollback().map_err(Error::Store),
             _ => Err(Error::UnknownRequest),
         };
-        self.outbox.put(key, &outcome.map(|()| Reply::Done));
+        self.outbox.put(id, &outcome.map(|()| Reply::Done));
         self.send()
     }
 
@@ -200,21 +232,27 @@ impl<P: Read + ReadReady + Write> Link<P> {
         let Some(packet) = self.receiver.packet() else {
             return broken();
         };
-        let reply = match packet.message() {
-            Some(Request::ReadModel { .. }) if board.withholds(Secret::Downloads) => {
-                Err(Error::Withheld(Secret::Downloads))
+        let (request, trust) = (packet.message(), store.flash().trust());
+        let secret = request.as_ref().and_then(secret_in);
+        let allowed = secret.map_or(Ok(()), |secret| self.gives(secret, store, board));
+        let reply = match request {
+            _ if allowed.is_err() => allowed.map(|()| Reply::Done),
+            Some(Request::Hello { .. }) => {
+                self.lock.shut();
+                Ok(Reply::Hello {
+                    link_version: LINK_VERSION,
+                    format_version: FORMAT_VERSION,
+                })
             }
-            Some(
-                Request::Load { .. }
-                | Request::ReadWork { .. }
-                | Request::Run { .. }
-                | Request::Snapshot
-                | Request::Sample
-                | Request::Look { .. },
-            ) if board.withholds(Secret::Snapshots) => Err(Error::Withheld(Secret::Snapshots)),
-            Some(Request::Hello { .. }) => Ok(Reply::Hello {
-                link_version: LINK_VERSION,
-                format_version: FORMAT_VERSION,
+            Some(Request::Challenge) if trust.is_some() => {
+                self.lock.challenge(board).map(|bytes| Reply::Bytes(bytes))
+            }
+            Some(Request::Unlock { signature }) => (trust.ok_or(Error::UnknownRequest))
+                .and_then(|trust| self.lock.answer(trust, signature))
+                .map(|()| Reply::Done),
+            Some(Request::Access) => Ok(Reply::Access {
+                snapshots: self.lock.access(Secret::Snapshots, trust, board),
+                downloads: self.lock.access(Secret::Downloads, trust, board),
             }),
             Some(Request::Info) => Ok(Reply::Info {
                 status: Status {
@@ -242,7 +280,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
             Some(Request::Key) => key(store).ok_or(Error::UnknownRequest),
             _ => Err(Error::UnknownRequest),
         };
-        self.outbox.put((packet.sequence, packet.crc), &reply);
+        self.outbox.put(RequestId::of(&packet), &reply);
     }
 
     /// Bounded, so that a noisy line cannot starve the application.
@@ -254,6 +292,11 @@ impl<P: Read + ReadReady + Write> Link<P> {
                 break;
             }
             self.arrived = self.receiver.push(byte[0]);
+            if self.arrived
+                && let Some(packet) = self.receiver.packet()
+            {
+                self.lock.heard(packet.sequence);
+            }
         }
         Ok(())
     }
@@ -268,6 +311,20 @@ impl<P: Read + ReadReady + Write> Link<P> {
             rest = rest.get(taken..).proved();
         }
         self.port.flush()
+    }
+}
+
+/// What the answer to `request` could give away. One that is not known to be harmless counts.
+fn secret_in(request: &Request<'_>) -> Option<Secret> {
+    match request {
+        Request::Hello { .. }
+        | Request::Info
+        | Request::Key
+        | Request::Challenge
+        | Request::Unlock { .. }
+        | Request::Access => None,
+        Request::ReadModel { .. } => Some(Secret::Downloads),
+        _ => Some(Secret::Snapshots),
     }
 }
 
@@ -312,7 +369,9 @@ fn piece(bytes: &[u8], offset: u32) -> Reply<'_> {
     Reply::Bytes(&rest[..rest.len().min(MAX_DATA)])
 }
 
-/// As much of a board's name as is sure to fit a packet.
+/// As much of a board's name as is sure to fit a packet beside the longest status.
+const NAME_BYTES: usize = 64;
+
 fn short(name: &str) -> &str {
-    name.get(..name.floor_char_boundary(64)).proved()
+    name.get(..name.floor_char_boundary(NAME_BYTES)).proved()
 }

@@ -38,6 +38,7 @@ pub mod frames;
 mod held;
 mod jobs;
 mod link;
+mod lock;
 mod work;
 
 pub use board::Board;

@@ -2,6 +2,7 @@
 
 use tinyvote_format::proved::paired;
 
+// The parts of a word that holds a column's sum, whether it is wanted, and the row of its last hit.
 const HIT_ROW: u32 = 0x3FFF;
 const WANTED: u32 = 0x4000;
 const SUM_SHIFT: u32 = 15;

@@ -3,7 +3,9 @@
 use crate::input::codes::Codes;
 pub(crate) use crate::math::curves::scaled;
 use crate::math::{curves, kernel};
-use tinyvote_format::layout::networks::{self, Activation, Layer, Neuron, Shallow, ZERO, headroom};
+use tinyvote_format::layout::networks::{
+    self, Activation, Layer, Neuron, Shallow, ZERO_POINT, headroom,
+};
 use tinyvote_format::layout::vote::MAX_OUTPUT;
 use tinyvote_format::proved::{Proved, paired};
 
@@ -33,7 +35,7 @@ pub(crate) fn dots(layer: &Layer<'_>, input: Input<'_>, dots: &mut [i32]) {
     kernel::layer(
         layer.weights,
         input.words,
-        -i32::from(ZERO) * input.sum,
+        -i32::from(ZERO_POINT) * input.sum,
         dots,
     );
     if let shift @ 1.. = headroom(input.words.len()) {
@@ -85,7 +87,7 @@ pub(crate) fn shallow_output(
     for ((neuron, &dot), &weight) in
         paired(paired(network.hidden.neurons, dots), network.output_weights)
     {
-        sum += i32::from(curve(neuron, dot)) * (i32::from(weight) - i32::from(ZERO));
+        sum += i32::from(curve(neuron, dot)) * (i32::from(weight) - i32::from(ZERO_POINT));
     }
     clamped(scaled(network.output_shift, network.output, sum))
 }

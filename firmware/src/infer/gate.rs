@@ -8,7 +8,7 @@ use crate::math::contrast::{Contrast, normalise};
 use crate::math::kernel::{self, Tap};
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::cascade::Settings;
-use tinyvote_format::layout::networks::{Layer, ZERO, neuron};
+use tinyvote_format::layout::networks::{Layer, ZERO_POINT, neuron};
 use tinyvote_format::proved::Proved;
 
 /// The kernel takes this many windows at a time, two pixels apart.
@@ -49,6 +49,14 @@ impl Seeds {
     }
 }
 
+/// The rows of the half-size octave that a gate sweeps.
+pub(crate) struct Strip<'r> {
+    /// Their pixels.
+    pub rings: &'r [u32],
+    /// Their sums, column by column.
+    pub columns: &'r mut [Column],
+}
+
 /// The first stage's neuron. Without one, every window that is not flat passes.
 #[derive(Default)]
 pub(crate) struct Gate<'s> {
@@ -86,7 +94,11 @@ impl<'s> Gate<'s> {
                 .flat_map(|row| row.chunks(8));
             for ([offset, packed @ ..], piece) in gate.taps.iter_mut().zip(pieces) {
                 // The last piece of a row is padded with zeros.
-                let weight = |i| piece.get(i).map_or(0, |&w| i16::from(w) - i16::from(ZERO));
+                let weight = |i| {
+                    piece
+                        .get(i)
+                        .map_or(0, |&w| i16::from(w) - i16::from(ZERO_POINT))
+                };
                 (*offset, *packed) = (0, kernel::pack(core::array::from_fn(weight)));
             }
         }
@@ -112,8 +124,9 @@ impl<'s> Gate<'s> {
     #[inline(never)]
     pub fn sweep(
         &self,
-        (rings, columns): (&[u32], &mut [Column]),
-        (windows, x): (Windows, &mut usize),
+        Strip { rings, columns }: Strip<'_>,
+        windows: Windows,
+        x: &mut usize,
         seeds: &mut Seeds,
     ) {
         let pixels: &[i8] = bytemuck::cast_slice(rings);
@@ -129,7 +142,7 @@ impl<'s> Gate<'s> {
         macro_rules! each {
             ($($offset:literal $dot:expr),*) => {$(
                 if $dot > hopeless {
-                    self.judge(columns, at + $offset, $dot, seeds);
+                    self.admit(columns, at + $offset, $dot, seeds);
                 }
             )*};
         }
@@ -159,7 +172,7 @@ impl<'s> Gate<'s> {
                             .get_mut(at + 2 * i)
                             .is_some_and(columns::take_wanted)
                         {
-                            self.judge(columns, at + 2 * i, dot, seeds);
+                            self.admit(columns, at + 2 * i, dot, seeds);
                         }
                     }
                 }
@@ -171,7 +184,7 @@ impl<'s> Gate<'s> {
 
     /// Adds the window at `x` to `seeds` if it is in the row, is not flat, and its `dot` passes.
     #[inline(never)]
-    fn judge(&self, columns: &[Column], x: usize, dot: i32, seeds: &mut Seeds) {
+    fn admit(&self, columns: &[Column], x: usize, dot: i32, seeds: &mut Seeds) {
         let Some(last) = columns.get(x + self.width - 1) else {
             return;
         };

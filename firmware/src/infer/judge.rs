@@ -71,7 +71,7 @@ impl<'s> Maps<'s> {
             }
             let dots = self.dots.get_mut(..channels).proved();
             let greatest = self.greatest.get_mut(..channels).proved();
-            convolve(&block, (input, output), self.gathered, (dots, greatest));
+            convolve(&block, input, output, self.gathered, dots, greatest);
             (input, output) = (output, input);
         }
         broken()
@@ -82,9 +82,11 @@ impl<'s> Maps<'s> {
 #[inline(never)]
 fn convolve(
     block: &Block<'_>,
-    (input, output): (&[u32], &mut [u32]),
+    input: &[u32],
+    output: &mut [u32],
     gathered: &mut [u32],
-    (dots, greatest): (&mut [i32], &mut [i32]),
+    dots: &mut [i32],
+    greatest: &mut [i32],
 ) {
     let (side, (pixel, row)) = (block.output.side, strides(block.output));
     let pools = usize::from(side < block.input.side);

@@ -1,4 +1,4 @@
-//! How far an input lies outside the boxes around the ordinary.
+//! Anomaly detection: how far an input lies outside the boxes around the ordinary.
 
 use tinyvote_format::layout::columns::MISSING;
 use tinyvote_format::layout::head::{Boxes, MAX_DISTANCE};
@@ -20,12 +20,12 @@ pub(crate) fn parts<'a>(
     })
 }
 
-/// The mean distance of `operands` from the nearest boxes, as the bits of a score.
+/// The anomaly score: the mean distance of `operands` from the nearest boxes, as the bits of a score.
 ///
 /// `ranks` has a word for each of those, and is left with their distances over their numbers, a
 /// byte each, the nearest first.
 #[inline(never)]
-pub fn distance(boxes: &Boxes<'_>, operands: &[u8], ranks: &mut [u32]) -> u32 {
+pub fn anomaly_score(boxes: &Boxes<'_>, operands: &[u8], ranks: &mut [u32]) -> u32 {
     ranks.fill(u32::MAX);
     for (number, bounds) in boxes.each().enumerate() {
         let sum = parts(boxes, bounds, operands).fold(0, u32::saturating_add);

@@ -13,7 +13,8 @@ use tinyvote_format::proved::{Proved, broken};
 pub(crate) fn count<T: Trace>(
     vote: &Vote<'_>,
     operands: &[u8],
-    (votes, sieve): (&mut [u32], &mut [u32]),
+    votes: &mut [u32],
+    sieve: &mut [u32],
     trace: &mut T,
 ) -> bool {
     for votes in &mut *votes {

@@ -89,7 +89,7 @@ impl<'s> Ballot<'s> {
         }
         let mut fired = false;
         if !vote.stored.rules.is_empty() {
-            fired = rules::count(vote, codes.operands, (self.votes, self.sieve), trace);
+            fired = rules::count(vote, codes.operands, self.votes, self.sieve, trace);
             if vote.head.scale().is_some() {
                 self.add_up(policy.rule_gain, networks);
             } else {
@@ -116,7 +116,7 @@ impl<'s> Ballot<'s> {
         trace.step(Step::Evidence(self.evidence));
 
         if cfg!(feature = "heads") && matches!(vote.head, Head::Novelty(_)) {
-            return self.unless_novel(vote, (codes.operands, fired), trace);
+            return self.unless_novel(vote, codes.operands, fired, trace);
         }
         decision(
             policy,
@@ -134,7 +134,7 @@ impl<'s> Ballot<'s> {
         }
     }
 
-    /// A word for each of the nearest of `boxes`, for [`novelty::distance`].
+    /// A word for each of the nearest of `boxes`, for [`novelty::anomaly_score`].
     pub fn ranks(&mut self, boxes: &Boxes<'_>) -> &mut [u32] {
         self.sieve.get_mut(..boxes.nearest).proved()
     }
@@ -144,7 +144,8 @@ impl<'s> Ballot<'s> {
     fn unless_novel(
         &mut self,
         vote: &Vote<'_>,
-        (operands, fired): (&[u8], bool),
+        operands: &[u8],
+        fired: bool,
         trace: &mut impl Trace,
     ) -> Decision {
         let (policy, boxes) = (&vote.stored.policy, &vote.boxes().proved());
@@ -154,7 +155,7 @@ impl<'s> Ballot<'s> {
             fired,
         );
         let ranks = self.ranks(boxes);
-        let distance = novelty::distance(boxes, operands, ranks) as i32;
+        let distance = novelty::anomaly_score(boxes, operands, ranks) as i32;
         trace.step(Step::Outside {
             nearest: usize::from(ranks.first().copied().proved() as u8),
             distance: Score::from_bits(distance),
@@ -222,18 +223,28 @@ impl<'s> Ballot<'s> {
     }
 }
 
+/// The class with the most evidence.
+struct Winner {
+    class: usize,
+    /// Its evidence less the runner-up's.
+    lead: i32,
+}
+
 #[inline(always)]
-fn decision(policy: &Policy, (class, lead): (usize, i32), fired: bool) -> Decision {
+fn decision(policy: &Policy, Winner { class, lead }: Winner, fired: bool) -> Decision {
     let unsure = (lead as u32) < policy.unsure_below;
     Decision::new(ClassId(class as u16), Score::from_bits(lead), fired, unsure)
 }
 
-/// The class with the most evidence, and its lead. Evidence is under 2^25, so differences fit.
+/// Evidence is under 2^25, so differences fit.
 #[inline(always)]
-fn winner(evidence: &[i32], tie_class: usize) -> (usize, i32) {
+fn winner(evidence: &[i32], tie_class: usize) -> Winner {
     if let [first, second] = evidence {
         let lead = second - first;
-        return (usize::from(lead + tie_class as i32 > 0), lead.abs());
+        return Winner {
+            class: usize::from(lead + tie_class as i32 > 0),
+            lead: lead.abs(),
+        };
     }
     let (mut class, mut best, mut second) = (0, i32::MIN / 2, i32::MIN / 2);
     for (candidate, &evidence) in evidence.iter().enumerate() {
@@ -244,5 +255,8 @@ fn winner(evidence: &[i32], tie_class: usize) -> (usize, i32) {
             }
         }
     }
-    (class, best - second)
+    Winner {
+        class,
+        lead: best - second,
+    }
 }

@@ -116,8 +116,18 @@ impl<'a> Encoder<'a> {
         let FrontEnd::Signal { trunk: [_, ..], .. } = front_end else {
             return encode_features(front_end, stream, codes);
         };
-        let source = Source::Input(Input::Tensor(picture(front_end, stream)));
-        run_trunk((front_end, rest, codes), source, None, listener).map(|_| 0)
+        let source = Source::Input(Input::Tensor(spectrogram(front_end, stream)));
+        run_trunk(
+            Parts {
+                front_end,
+                memory: rest,
+                codes,
+            },
+            source,
+            None,
+            listener,
+        )
+        .map(|_| 0)
     }
 
     /// Fills a window with noise whose loudness changes. `count` is of the samples so far.
@@ -306,7 +316,11 @@ impl<'a> Encoder<'a> {
         listener: Listener<'_>,
     ) -> Result<bool, Error> {
         run_trunk(
-            (&self.front_end, self.memory, &mut self.codes),
+            Parts {
+                front_end: &self.front_end,
+                memory: self.memory,
+                codes: &mut self.codes,
+            },
             source,
             budget,
             listener,
@@ -369,16 +383,27 @@ fn encode_features(
 }
 
 #[cfg_attr(feature = "signal", inline(never))]
-fn picture<'m>(front_end: &FrontEnd<'m>, memory: &'m mut [u32]) -> &'m [i8] {
+fn spectrogram<'m>(front_end: &FrontEnd<'m>, memory: &'m mut [u32]) -> &'m [i8] {
     signal(front_end)
-        .map(|signal| Stream { signal, memory }.picture())
+        .map(|signal| Stream { signal, memory }.spectrogram())
         .proved()
+}
+
+/// An encoder without the memory of its signal.
+struct Parts<'e, 'a> {
+    front_end: &'e FrontEnd<'a>,
+    memory: &'e mut [u32],
+    codes: &'e mut Codes<'a>,
 }
 
 #[cfg_attr(feature = "conv", inline(never))]
 #[cfg_attr(not(feature = "conv"), inline(always))]
 fn run_trunk(
-    (front_end, memory, codes): (&FrontEnd<'_>, &mut [u32], &mut Codes<'_>),
+    Parts {
+        front_end,
+        memory,
+        codes,
+    }: Parts<'_, '_>,
     source: Source<'_>,
     budget: Option<u32>,
     listener: Listener<'_>,

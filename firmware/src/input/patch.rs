@@ -79,7 +79,7 @@ impl Scene<'_> {
     /// Fills `patch` with the square about `pose` whose side is `span` 256ths of its width. The
     /// middle quarter sets the contrast, so that a bright background leaves a dark object plain.
     #[inline(never)]
-    pub fn cut(&self, pose: Pose, (span, flat): (u16, u8), patch: &mut Patch) {
+    pub fn cut(&self, pose: Pose, span: u16, flat: u8, patch: &mut Patch) {
         let side = ((i32::from(pose.width) * i32::from(span)) >> 8).min(1 << 16);
         let doublings = u32::from(side >= COARSE[0]) + u32::from(side >= COARSE[1]);
         let (cosine, sine) = pose.direction();

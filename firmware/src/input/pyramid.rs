@@ -14,6 +14,15 @@ const SLACK: usize = 4;
 /// The fraction bits of the inverse of a ring's rows. A row's number times the rows is under 2^20.
 const INVERSE_BITS: u32 = 20;
 
+/// Where the pixels of the octaves lie.
+#[derive(Clone, Copy)]
+pub(crate) struct Pixels<'p> {
+    /// The first octave, if the pass does not resize it.
+    pub frame: &'p Frame<'p>,
+    /// The latest rows of all others.
+    pub rings: &'p [u32],
+}
+
 /// One trip down the frame.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pass {
@@ -179,7 +188,8 @@ impl Pass {
     pub fn shrink(
         &self,
         frame: &Frame<'_>,
-        (first, y): (&Octave, usize),
+        first: &Octave,
+        y: usize,
         rings: &mut [u32],
         scratch: &mut [u32],
     ) -> Option<()> {
@@ -213,7 +223,7 @@ impl Pass {
     /// Makes the first `rows` rows of the first octave, and all that they give of the others.
     pub fn fill(&self, frame: &Frame<'_>, rows: usize, rings: &mut [u32], scratch: &mut [u32]) {
         for y in 0..rows {
-            self.shrink(frame, (&self.octave(0), y), rings, scratch)
+            self.shrink(frame, &self.octave(0), y, rings, scratch)
                 .proved();
             for at in 0..(y.trailing_ones() as usize).min(self.scanned.end) {
                 halve(&self.octave(at), &self.octave(at + 1), y >> (at + 1), rings);
@@ -225,7 +235,7 @@ impl Pass {
     #[inline(never)]
     pub fn window(
         &self,
-        (frame, rings): (&Frame<'_>, &[u32]),
+        Pixels { frame, rings }: Pixels<'_>,
         octave: &Octave,
         (x, y): (usize, usize),
         size: (usize, usize),

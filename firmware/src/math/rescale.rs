@@ -51,7 +51,7 @@ pub fn once(value: i32, Rescale { multiplier, shift }: Rescale) -> i32 {
 /// A layer's output zero and range.
 #[derive(Clone, Copy)]
 pub struct Outlet {
-    zero: i32,
+    zero_point: i32,
     low: i32,
     high: i32,
 }
@@ -59,7 +59,7 @@ pub struct Outlet {
 impl Outlet {
     pub fn of(layer: &Layer<'_>) -> Self {
         Self {
-            zero: layer.zeros[1].into(),
+            zero_point: layer.zero_points[1].into(),
             low: layer.range[0].into(),
             high: layer.range[1].into(),
         }
@@ -73,14 +73,17 @@ impl Outlet {
     /// The byte for a value that is counted from the zero.
     #[inline(always)]
     pub fn byte(&self, value: i32) -> u8 {
-        value.saturating_add(self.zero).max(self.low).min(self.high) as u8
+        value
+            .saturating_add(self.zero_point)
+            .max(self.low)
+            .min(self.high) as u8
     }
 
     /// The byte for [`twice`] a sum, given a multiplier from 2^30 and a shift from 1. With `WHOLE`,
     /// which must be [`is_whole`](Self::is_whole), one instruction of some cores holds the range.
     #[inline(always)]
     pub fn usual_byte<const WHOLE: bool>(&self, sum: i32, rescale: Rescale) -> u8 {
-        let value = (doubled(sum, rescale) + (2 * self.zero + 1)) >> 1;
+        let value = (doubled(sum, rescale) + (2 * self.zero_point + 1)) >> 1;
         match WHOLE {
             true => value.clamp(-128, 127) as u8,
             false => value.max(self.low).min(self.high) as u8,

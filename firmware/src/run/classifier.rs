@@ -36,6 +36,16 @@ impl<'a> Classifier<'a> {
 
     /// Prepares to run `model`. `scratch` needs [`scratch_size`](crate::scratch_size) bytes.
     pub fn new(model: &Model<'a>, scratch: &'a mut [u8]) -> Result<Self, Error> {
+        Self::lay_out(model, scratch, true)
+    }
+
+    /// As [`new`](Self::new), with the samples that the last classifier of `model` left in `scratch`.
+    pub(crate) fn resume(model: &Model<'a>, scratch: &'a mut [u8]) -> Result<Self, Error> {
+        Self::lay_out(model, scratch, false)
+    }
+
+    #[inline(always)]
+    fn lay_out(model: &Model<'a>, scratch: &'a mut [u8], is_new: bool) -> Result<Self, Error> {
         let Body::Classifier(front_end) = model.body() else {
             return Err(Error::WrongModel);
         };
@@ -44,7 +54,9 @@ impl<'a> Classifier<'a> {
         let ballot = Ballot::new(model.vote(), &mut arena);
         arena.check()?;
         // Whatever the scratch held, a decision before any input is well defined.
-        encoder.clear();
+        if is_new {
+            encoder.clear();
+        }
         Ok(Self {
             test: model.self_test(),
             encoder,
@@ -132,7 +144,7 @@ impl<'a> Classifier<'a> {
         let (columns, operands) = (self.encoder.columns(), &*self.encoder.codes.operands);
         let each = |boxes| {
             let ranks = self.ballot.ranks(&boxes);
-            novelty::distance(&boxes, operands, ranks);
+            novelty::anomaly_score(&boxes, operands, ranks);
             let nearest = *ranks.first()? as u8;
             let mut parts = novelty::parts(&boxes, boxes.each().nth(nearest.into())?, operands);
             Some(columns.map(move |column| {

@@ -2,6 +2,5 @@
 
 pub mod classifier;
 pub mod detector;
-pub mod presence;
 pub mod runner;
 pub mod self_test;

@@ -21,8 +21,8 @@ pub struct MemoryMap {
 /// The slots of the real boards. No other store should have this size: see [`former_slot`].
 const BOARD_SLOT: u32 = 316 << 10;
 
-/// Where slot 1 began before slots of this size grew to it, if they did. Release 0.1 gave the
-/// boards 128 KiB, and a store or an image from then has its slot 1 within the present slot 0.
+/// Where slot 1 began before slots of this size grew to it, if they did. A store or an image with the
+/// boards' former slots of 128 KiB has its slot 1 within the present slot 0.
 pub const fn former_slot(slot_size: u32) -> Option<u32> {
     match slot_size {
         BOARD_SLOT => Some(128 << 10),

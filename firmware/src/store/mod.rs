@@ -35,8 +35,13 @@ pub use error::Error;
 pub use flash::{MappedFlash, RamFlash};
 pub use keyed::Keyed;
 pub use memory_map::MemoryMap;
-#[doc(hidden)]
-pub use memory_map::former_slot;
-pub use record::{RECORD_AREA, factory_record};
-pub use slots::{Store, admit};
+pub use slots::Store;
 pub use trust::Trust;
+
+// For the trainer, which writes images of a store and foresees its refusals.
+#[doc(hidden)]
+pub use {
+    memory_map::former_slot,
+    record::{RECORD_AREA, factory_record},
+    slots::admit,
+};

@@ -198,11 +198,24 @@ impl<F: MappedFlash> Store<F> {
     /// Checks the uploaded model, self-tests it in `scratch`, and makes it active until the next
     /// reset. If it is refused, the old model stays.
     pub fn finish(&mut self, scratch: &mut [u8]) -> Result<(), Error> {
+        self.authenticated()?;
+        self.put_on_trial(scratch)
+    }
+
+    /// The first half of [`finish`](Self::finish): the upload, if it is signed and new enough for
+    /// any key. Nothing of it is parsed before that.
+    #[inline(never)]
+    pub(crate) fn authenticated(&self) -> Result<&[u8], Error> {
         let file = self.staged()?;
-        if let (Some(oldest), Some(signed)) = (self.oldest_release(), Signed::of(file)) {
-            not_older(signed.release, oldest)?;
+        if let Some((trust, oldest)) = self.flash.trust().zip(self.oldest_release()) {
+            not_older(trust.signed_release(file)?, oldest)?;
         }
-        let model = self.check(file, scratch)?;
+        Ok(file)
+    }
+
+    /// The second half, for an upload that has passed the first.
+    pub(crate) fn put_on_trial(&mut self, scratch: &mut [u8]) -> Result<(), Error> {
+        let model = self.check_model(self.staged()?, scratch)?;
         if let Some(start) = self.aside(model.length as usize) {
             self.move_in(start, model.length as usize)?;
         }

@@ -2,6 +2,7 @@
 
 use super::error::Error;
 use tinyvote_format::layout::signature::Signed;
+use tinyvote_format::link::{Challenge, unlock_message};
 
 /// The public key that every model must be signed with. A store asks its flash for it: see
 /// [`MappedFlash::trust`](super::MappedFlash::trust).
@@ -10,7 +11,7 @@ pub struct Trust {
     key: [u8; 32],
     oldest_release: u32,
     /// A pointer, so that only a program that calls `new` links the curve.
-    verify: fn(&[u8; 32], &Signed<'_>) -> bool,
+    verify: fn(key: &[u8; 32], message: &[&[u8]], signature: &[u8; 64]) -> bool,
 }
 
 impl Trust {
@@ -32,11 +33,20 @@ impl Trust {
 
     /// Checks the signature of a whole model `file`, and returns its release number.
     pub fn check(&self, file: &[u8]) -> Result<u32, Error> {
+        not_older(self.signed_release(file)?, self.oldest_release)
+    }
+
+    /// The release number of `file`, if its signature holds.
+    pub(super) fn signed_release(&self, file: &[u8]) -> Result<u32, Error> {
         let signed = Signed::of(file).ok_or(Error::Unsigned)?;
-        if !(self.verify)(&self.key, &signed) {
-            return Err(Error::Signature);
-        }
-        not_older(signed.release, self.oldest_release)
+        let holds = (self.verify)(&self.key, &signed.message, signed.signature);
+        holds.then_some(signed.release).ok_or(Error::Signature)
+    }
+
+    /// Whether `signature` is the key's answer to `challenge`.
+    pub(crate) fn is_answered(&self, challenge: &Challenge, signature: &[u8]) -> bool {
+        let holds = |signature| (self.verify)(&self.key, &unlock_message(challenge), signature);
+        signature.try_into().is_ok_and(holds)
     }
 
     pub(super) fn oldest_release(&self) -> u32 {
@@ -53,12 +63,12 @@ pub(super) fn not_older(release: u32, oldest: u32) -> Result<u32, Error> {
 }
 
 #[cfg(feature = "signed")]
-fn verify(key: &[u8; 32], signed: &Signed<'_>) -> bool {
+fn verify(key: &[u8; 32], message: &[&[u8]], signature: &[u8; 64]) -> bool {
     use ed25519_compact::{PublicKey, Signature};
-    let signature = Signature::new(*signed.signature);
+    let signature = Signature::new(*signature);
     match &mut PublicKey::new(*key).verify_incremental(&signature) {
         Ok(state) => {
-            signed.message.iter().for_each(|part| state.absorb(part));
+            message.iter().for_each(|part| state.absorb(part));
             state.verify().is_ok()
         }
         Err(_) => false,

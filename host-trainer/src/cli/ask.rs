@@ -4,7 +4,8 @@ use super::device::DeviceArgs;
 use super::signing::for_firmware;
 use super::terminal::{hex, note, report};
 use crate::base::{file::check_writable, text::printable};
-use crate::deliver::{Connection, Core, Snapshot, serial_ports};
+use crate::deliver::{Access, Connection, Core, Snapshot, serial_ports};
+use crate::model::Trained;
 use crate::report::LivePage;
 use anyhow::Result;
 use serde_json::json;
@@ -13,7 +14,7 @@ use tinyvote_format::link::Stored;
 
 #[derive(clap::Subcommand)]
 pub enum Ask {
-    /// Show a device's models, limits and error counters
+    /// Show a device's models, lock, limits and error counters
     #[command(after_help = "Example:\n  tinyvote device info --device /dev/ttyUSB0 --json")]
     Info(Question),
     /// Show the key that a device checks models with
@@ -90,7 +91,8 @@ impl Ask {
 
 fn info(device: &mut Connection, json: bool) -> Result<()> {
     let info = device.info()?;
-    let status = info.status;
+    let (status, lock) = (info.status, device.lock()?);
+    let (snapshots, downloads) = lock.map(|lock| (lock.snapshots, lock.downloads)).unzip();
     let value = json!({
         "board": info.board,
         "format_version": info.format_version,
@@ -99,6 +101,9 @@ fn info(device: &mut Connection, json: bool) -> Result<()> {
         "on_trial": status.on_trial,
         "previous_model_id": status.previous.map(|model| hex(model.id)),
         "required_fingerprint": status.fingerprint.map(hex),
+        "locked": lock.map(|lock| [lock.snapshots, lock.downloads].contains(&Access::Locked)),
+        "snapshots": snapshots.map(|access| in_words(access).0),
+        "downloads": downloads.map(|access| in_words(access).0),
         "max_model_bytes": status.max_model_bytes,
         "work_bytes": status.work_bytes,
         "peak_stack_bytes": status.peak_stack_bytes,
@@ -110,11 +115,17 @@ fn info(device: &mut Connection, json: bool) -> Result<()> {
         None => "none".into(),
     };
     let bytes = |count: u32| format!("{count} bytes");
+    let access = |access: Option<Access>| match access.map(in_words) {
+        Some((word, whom)) => format!("{word}: {whom}"),
+        None => "its firmware does not say".into(),
+    };
     let trial = if status.on_trial { ", on trial" } else { "" };
     let lines = [
         ("board", printable(&info.board)),
         ("model", model(status.active) + trial),
         ("previous model", model(status.previous)),
+        ("frames, readings", access(snapshots)),
+        ("model download", access(downloads)),
         ("format version", info.format_version.to_string()),
         ("fingerprint", status.fingerprint.map_or("any".into(), hex)),
         ("largest model", bytes(status.max_model_bytes)),
@@ -128,6 +139,16 @@ fn info(device: &mut Connection, json: bool) -> Result<()> {
     ];
     let lines = lines.map(|(name, value)| format!("{name:<17} {value}"));
     report(json, &value, lines.join("\n"))
+}
+
+/// The word for `access`, and who then gets the thing.
+fn in_words(access: Access) -> (&'static str, &'static str) {
+    match access {
+        Access::Open => ("open", "for whoever reaches the port"),
+        Access::Locked => ("locked", "only for the owner of its key, with --key"),
+        Access::Unlocked => ("unlocked", "for this command, which has its key"),
+        _ => ("withheld", "for nobody"),
+    }
 }
 
 fn key(device: &mut Connection, json: bool) -> Result<()> {
@@ -173,19 +194,19 @@ fn snapshot(output: &Path, question: &Question) -> Result<()> {
 
 fn watch(model: Option<&Path>, port: u16, question: &Question) -> Result<()> {
     let page = LivePage::bind(port)?;
-    let serve = |device: &mut Connection| {
+    let serve = |known: Option<&Trained>, device: &mut Connection| {
         // What will never give a frame should say so here, and not on a page.
         match device.look(false) {
             Err(error) if !LivePage::may_pass(&error) => return Err(error.into()),
             _ => report(question.json, &json!({ "url": page.url() }), page.url())?,
         }
         note("open that in a browser; Ctrl-C ends this");
-        Ok(page.serve(device)?)
+        Ok(page.knowing(known).serve(device)?)
     };
     match model.filter(|model| *model != "held") {
         Some(model) => question
             .device
-            .run_on_device(model, |_, device| serve(device)),
-        None => serve(&mut question.device.open()?),
+            .run_on_device(model, |known, device| serve(Some(known), device)),
+        None => serve(None, &mut question.device.open()?),
     }
 }

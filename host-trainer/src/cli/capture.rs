@@ -49,11 +49,15 @@ impl Capture {
             colour: self.colour,
             readings: self.readings,
         };
-        let place = (&*self.output, &*self.label);
-        let (noun, path) = match self.device.open()?.capture(place, &options, &Bar::new())? {
-            Captured::Frames(folder) => ("frame", folder),
-            Captured::Readings(table) => ("row", table),
-        };
+        let (noun, path) =
+            match self
+                .device
+                .open()?
+                .capture(&self.output, &self.label, &options, &Bar::new())?
+            {
+                Captured::Frames(folder) => ("frame", folder),
+                Captured::Readings(table) => ("row", table),
+            };
         let text = format!(
             "added {} of {} to {}",
             counted(options.count, noun),

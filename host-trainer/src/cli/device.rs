@@ -26,9 +26,12 @@ pub struct DeviceArgs {
     /// How long to wait for one reply [default: 10 on a serial port, 120 under QEMU]
     #[arg(long, value_name = "SECONDS", requires = "device", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Give the simulator this key, so that it takes only models signed with its secret half
+    /// Give the simulator this key, so that it takes only models signed with its secret half, and is locked
     #[arg(long, value_name = "KEY.pub", requires = "device")]
     public_key: Option<PathBuf>,
+    /// The secret key of a device that has its public half; it unlocks frames, readings and the model
+    #[arg(long, value_name = "KEY", requires = "device")]
+    key: Option<PathBuf>,
     /// What sim or an emulated core sees: a picture, a folder of them or a Y4M video; for sim, also a table
     #[arg(long, value_name = "PATH", requires = "device")]
     replay: Option<PathBuf>,
@@ -63,7 +66,7 @@ impl DeviceArgs {
             return job(&device.held()?, &mut device);
         }
         let trained = Trained::load(model)?;
-        deliver::with_model((self.target()?, &self.options()), &trained, |device| {
+        deliver::with_model(self.target()?, &self.options(), &trained, |device| {
             job(&trained, device)
         })
     }
@@ -94,6 +97,7 @@ impl DeviceArgs {
             baud: self.baud,
             timeout: self.timeout,
             public_key: self.public_key.clone(),
+            key: self.key.clone(),
             replay: self.replay.clone(),
         }
     }

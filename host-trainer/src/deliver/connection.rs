@@ -5,17 +5,17 @@ use super::{Options, Patience, Port, Target, qemu::Emulator, sim};
 use crate::base::error::{DeviceFault, Error, OptionFault, Result};
 use crate::base::progress::Progress;
 use crate::base::text::printable;
-use crate::model::{PublicKey, Trained};
+use crate::model::{PublicKey, SecretKey, Trained};
 use serde::de::DeserializeOwned;
 use std::time::Duration;
 use tinyvote_firmware::device;
 use tinyvote_firmware::store;
 use tinyvote_format::Model;
 use tinyvote_format::link::{
-    Job, LINK_VERSION, MAX_DATA, MAX_PACKET, Reply, Request, Span, Status, Stored,
+    Access, Job, LINK_VERSION, MAX_DATA, MAX_PACKET, Reply, Request, Span, Status, Stored,
 };
 
-/// An open device. Dropping it closes the port, or stops the emulator.
+/// An open device. Dropping it locks it again and closes the port, or stops the emulator.
 pub struct Connection {
     pub(super) session: Session,
     format_version: u16,
@@ -31,6 +31,16 @@ pub struct Info {
     pub format_version: u16,
     /// Its models, limits and counters.
     pub status: Status,
+}
+
+/// What a device gives, and to whom.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lock {
+    /// Its frames and readings, and the running of its model.
+    pub snapshots: Access,
+    /// Its model's file.
+    pub downloads: Access,
 }
 
 /// How to flash.
@@ -89,6 +99,7 @@ impl Connection {
             [("public_key", options.public_key.is_some() && !simulated)],
             "the simulator; a board has its key built into its firmware",
         )?;
+        let key = options.key.as_deref().map(SecretKey::load).transpose()?;
         let baud = options.baud.unwrap_or(115_200).max(1);
         #[cfg_attr(not(feature = "serial"), expect(unused_mut))]
         let mut name = target.to_string();
@@ -124,7 +135,9 @@ impl Connection {
             false => (Duration::MAX, Duration::from_secs(120)),
         };
         let give_up = options.timeout.unwrap_or(give_up);
-        Self::connect(&name, port, Patience { resend, give_up })
+        let mut device = Self::connect(&name, port, Patience { resend, give_up })?;
+        key.map_or(Ok(()), |key| device.unlock(&key))?;
+        Ok(device)
     }
 
     /// Greets the device at the other end of any stream of bytes. `name` is for error messages.
@@ -142,7 +155,7 @@ impl Connection {
         };
         if link_version != LINK_VERSION {
             return Err(DeviceFault::LinkVersion {
-                device: session.name,
+                device: session.name.clone(),
                 version: link_version,
             }
             .into());
@@ -175,6 +188,36 @@ impl Connection {
                 let key = key.try_into().map_err(|_| unexpected())?;
                 Ok(Some((PublicKey(key), oldest_release)))
             }
+            Ok(_) => Err(unexpected()),
+            Err(error) if error.is_refusal(device::Error::UnknownRequest) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Proves to a device with a key that this is its owner. It then gives its frames and its model
+    /// to this connection alone. A device without a key has no lock, and nothing is done.
+    pub fn unlock(&mut self, key: &SecretKey) -> Result<()> {
+        let challenge = match self.session.ask(&Request::Challenge) {
+            Ok(Reply::Bytes(bytes)) => bytes.try_into().map_err(|_| unexpected())?,
+            Ok(_) => return Err(unexpected()),
+            Err(error) if error.is_refusal(device::Error::UnknownRequest) => return Ok(()),
+            Err(error) => return Err(error),
+        };
+        let signature = &key.answer(&challenge);
+        self.session.has_unlocked = true;
+        self.session.tell(&Request::Unlock { signature })
+    }
+
+    /// What the device gives, and to whom, unless its firmware is too old to say.
+    pub fn lock(&mut self) -> Result<Option<Lock>> {
+        match self.session.ask(&Request::Access) {
+            Ok(Reply::Access {
+                snapshots,
+                downloads,
+            }) => Ok(Some(Lock {
+                snapshots,
+                downloads,
+            })),
             Ok(_) => Err(unexpected()),
             Err(error) if error.is_refusal(device::Error::UnknownRequest) => Ok(None),
             Err(error) => Err(error),

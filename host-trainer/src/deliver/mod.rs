@@ -27,11 +27,12 @@ mod serial;
 mod session;
 mod sim;
 mod sim_board;
+mod sitting;
 mod snapshot;
 mod target;
 
 pub use capture::{CaptureOptions, Captured};
-pub use connection::{Connection, FlashOptions, Flashed, Info};
+pub use connection::{Connection, FlashOptions, Flashed, Info, Lock};
 pub use frames::Detected;
 pub use probe::{ProbeOptions, flash_by_probe};
 pub use qemu::Core;
@@ -43,7 +44,7 @@ pub use sim::stored_model;
 pub use snapshot::{Look, Snapshot};
 pub use target::{Options, Target};
 pub use tinyvote_firmware::app::sight::Seen;
-pub use tinyvote_format::link::RowCost;
+pub use tinyvote_format::link::{Access, RowCost};
 
 // For the tests.
 #[doc(hidden)]

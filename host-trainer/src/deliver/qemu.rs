@@ -13,6 +13,7 @@ use std::{collections::VecDeque, env, fs, thread};
 use tempfile::TempDir;
 use tinyvote_firmware::camera::Camera;
 
+/// From what the stack and a small work buffer need, to what the machines have.
 const RAM_SIZES: std::ops::RangeInclusive<u32> = 12 << 10..=4 << 20;
 
 /// An emulated core.

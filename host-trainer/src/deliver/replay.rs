@@ -11,6 +11,7 @@ use tinyvote_firmware::scan::{Layout, PixelFormat};
 
 /// Larger frames are shrunk to fit this, which is the most that the boards' camera gives.
 const LONGEST_SIDE: u32 = 320;
+/// All are held in memory, which for the largest is 300 MB.
 const MOST_FRAMES: usize = 1000;
 
 pub(super) enum Replay {

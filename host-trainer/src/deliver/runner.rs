@@ -21,7 +21,8 @@ use tinyvote_format::{Decision, Reading};
 /// A device on a serial port must hold the model already. A simulated or emulated one is given it.
 /// A simulator's file is written only once `job` has succeeded.
 pub fn with_model<T, E: From<Error>>(
-    (target, options): (&Target, &Options),
+    target: &Target,
+    options: &Options,
     trained: &Trained,
     job: impl FnOnce(&mut Connection) -> Result<T, E>,
 ) -> Result<T, E> {

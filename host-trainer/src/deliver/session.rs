@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{ErrorKind, Read, Write};
 use std::time::{Duration, Instant};
 use tinyvote_firmware::device;
-use tinyvote_format::link::{self, MAX_PACKET, Receiver, Reply, Request};
+use tinyvote_format::link::{self, LINK_VERSION, MAX_PACKET, Receiver, Reply, Request};
 
 /// A stream of bytes to a device. A `read` with nothing to give must soon fail with `TimedOut`.
 pub trait Port: Read + Write + Send {}
@@ -24,6 +24,8 @@ pub struct Patience {
 pub(super) struct Session {
     pub name: String,
     pub resent: u32,
+    /// Whether the device must be locked again at the end.
+    pub has_unlocked: bool,
     port: Box<dyn Port>,
     patience: Patience,
     receiver: Receiver,
@@ -35,10 +37,12 @@ impl Session {
         Self {
             name,
             resent: 0,
+            has_unlocked: false,
             port,
             patience,
             receiver: Receiver::default(),
-            // Random, so that nothing left over from an earlier command looks like a repeat or a reply.
+            // Random, so that nothing left over from an earlier command looks like a repeat or a reply,
+            // and so that no later one can go on with an unlocked device.
             sequence: RandomState::new().hash_one(()) as u32,
         }
     }
@@ -129,6 +133,18 @@ impl Session {
             cause,
         }
         .into()
+    }
+}
+
+/// A greeting locks a device. Its reply is not awaited, since the device may be gone.
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.has_unlocked {
+            self.patience.give_up = Duration::ZERO;
+            let _ = self.exchange(&Request::Hello {
+                link_version: LINK_VERSION,
+            });
+        }
     }
 }
 

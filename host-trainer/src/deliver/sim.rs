@@ -13,7 +13,9 @@ use std::{fs, io};
 use tinyvote_firmware::device::{Board, Link};
 use tinyvote_firmware::store::{Keyed, MappedFlash, RamFlash, Store, Trust};
 
+/// That of the larger emulated cores.
 const SLOT_SIZE: usize = 1 << 20;
+/// The largest image that `export` writes.
 const MAX_FILE_SIZE: u64 = 64 << 20;
 /// Enough for the largest picture that a PC reads. Pages that are never touched cost nothing.
 const WORK_SIZE: usize = 256 << 20;

@@ -1,7 +1,7 @@
 //! The simulator's board: its replayed sensors, or the camera application on replayed frames.
 
 use super::replay::Film;
-use crate::data::Dataset;
+use crate::data::{Dataset, SITTING};
 use embedded_hal::{delay::DelayNs, digital};
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -22,6 +22,10 @@ impl Board for Sensors {
         NAME
     }
 
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        getrandom::fill(bytes).is_ok()
+    }
+
     fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
         let table = self.table.as_ref().ok_or(Error::NoSensors)?;
         let row = self
@@ -29,7 +33,9 @@ impl Board for Sensors {
             .checked_rem(table.row_count())
             .ok_or(Error::NoSensors)?;
         for (column, &reading) in table.schema.columns.iter().zip(table.row(row)) {
-            put(&column.name, reading);
+            if column.name != SITTING {
+                put(&column.name, reading);
+            }
         }
         self.shown += 1;
         Ok(())
@@ -57,6 +63,10 @@ pub(super) fn watcher(film: Film) -> Watcher {
 impl Board for Still {
     fn name(&self) -> &str {
         NAME
+    }
+
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        getrandom::fill(bytes).is_ok()
     }
 }
 

@@ -71,6 +71,8 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// The file of a public key, for a simulator that takes only models signed with it.
     pub public_key: Option<PathBuf>,
+    /// The file of a secret key, with which to [unlock](super::Connection::unlock) the device.
+    pub key: Option<PathBuf>,
     /// What a simulated or emulated device sees, round and round: a picture, a folder of them or
     /// a Y4M video. The simulator also takes a table of readings.
     pub replay: Option<PathBuf>,

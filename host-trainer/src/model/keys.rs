@@ -7,7 +7,7 @@ use ed25519_compact::{KeyPair, Seed};
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 use tinyvote_firmware::store::Trust;
-use tinyvote_format::{limits, write};
+use tinyvote_format::{limits, link, write};
 
 /// The key that signs models.
 ///
@@ -64,6 +64,14 @@ impl SecretKey {
     /// Its public half.
     pub fn public(&self) -> PublicKey {
         PublicKey(*self.0.pk)
+    }
+
+    /// The answer to a device's `challenge`. It is no model's signature.
+    pub fn answer(&self, challenge: &link::Challenge) -> [u8; 64] {
+        *self
+            .0
+            .sk
+            .sign(link::unlock_message(challenge).concat(), None)
     }
 
     /// `trained` with this key's signature in the place of any other, numbered `release`.

@@ -7,6 +7,7 @@ let count = 0;
 part("pause").onclick = () => {
   paused = !paused;
   part("pause").textContent = paused ? "Go on" : "Pause";
+  if (paused) forget();
 };
 
 function box({ rect, label }, [width, height]) {
@@ -20,7 +21,23 @@ function box({ rect, label }, [width, height]) {
   return outline;
 }
 
+// What the device does now is not known, so nothing may look live.
+function forget() {
+  part("wake").className = "";
+  for (const id of ["wake", "state"]) part(id).textContent = "unknown";
+}
+
+function fail(error) {
+  forget();
+  part("view").className = "stale";
+  part("boxes").replaceChildren();
+  part("seen").textContent = "none has come";
+  part("error").textContent = error;
+}
+
 function show(frame) {
+  part("view").className = "";
+  part("error").textContent = "";
   part("picture").src = frame.picture;
   part("picture").alt = "The camera's frame";
   part("boxes").replaceChildren(...frame.boxes.map((found) => box(found, frame.size)));
@@ -41,11 +58,15 @@ async function watch() {
     // A simulator would otherwise race through its frames.
     const pace = sleep(100);
     if (!paused && !document.hidden) {
-      const ended = { error: "tinyvote has stopped" };
+      // The command ends when it loses the device, and its last word says why.
+      const ended = { error: part("error").textContent || "tinyvote has stopped" };
       const frame = await fetch("frame").then((reply) => reply.json()).catch(() => ended);
-      part("error").textContent = frame.error ?? "";
-      if (frame.error) await sleep(1000);
-      else show(frame);
+      if (frame.error) {
+        fail(frame.error);
+        await sleep(1000);
+      } else if (!paused) {
+        show(frame);
+      }
     }
     await pace;
   }

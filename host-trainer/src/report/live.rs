@@ -5,16 +5,22 @@ use crate::deliver::{Connection, Look, Seen};
 use crate::model::Trained;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use std::io;
 use std::net::{Ipv4Addr, TcpListener};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{io, mem, thread};
 use tiny_http::{Header, Request, Response, Server};
 use tinyvote_firmware::scan::PresenceState;
-use tinyvote_firmware::{ClassId, Score, device};
+use tinyvote_firmware::{ClassId, Decision, Model, Score, Task, device};
 
 const PAGE: &str = include_str!("live.html");
 const SCRIPT: &str = include_str!("live.js");
 const POLICY: &str =
     "default-src 'self'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'";
+/// How long the last reply, which says why the page ends, may take to reach a browser.
+const FAREWELL: Duration = Duration::from_secs(1);
+/// The page sends no body. The server would set aside memory for all that a request announces.
+const LONGEST_BODY: usize = 1 << 20;
 
 /// The server of a page with a device's live frames, boxes, scores and wake pin.
 ///
@@ -22,8 +28,8 @@ const POLICY: &str =
 pub struct LivePage {
     server: Server,
     port: u16,
-    /// The classes of the model with this ID, as far as the device tells them.
-    classes: Option<(Option<u32>, Vec<String>)>,
+    /// The model with this ID, unless the device keeps it to itself.
+    model: Option<(u32, Option<Trained>)>,
 }
 
 impl LivePage {
@@ -34,10 +40,16 @@ impl LivePage {
             Ok(Self {
                 port: listener.local_addr()?.port(),
                 server: Server::from_listener(listener, None).map_err(io::Error::other)?,
-                classes: None,
+                model: None,
             })
         };
         listen().map_err(|cause| DeviceFault::Page(port, cause).into())
+    }
+
+    /// Has it use this model, if the device holds it, and not download that.
+    pub fn knowing(self, known: Option<&Trained>) -> Self {
+        let model = known.map(|trained| (trained.model().id(), Some(trained.clone())));
+        Self { model, ..self }
     }
 
     /// Where a browser finds it.
@@ -52,6 +64,10 @@ impl LivePage {
                 .server
                 .recv()
                 .map_err(|cause| DeviceFault::Page(self.port, cause))?;
+            if request.body_length() > Some(LONGEST_BODY) {
+                mem::forget(request);
+                continue;
+            }
             let mut fatal = None;
             let (status, kind, body) = match request.url() {
                 _ if !is_from_the_page(&request) => {
@@ -78,9 +94,13 @@ impl LivePage {
             ] {
                 response.add_header(Header::from_bytes(name, value).expect("it is ASCII"));
             }
-            // A browser may have gone.
-            let _ = request.respond(response);
-            fatal.map_or(Ok(()), Err)?;
+            // Answering waits for the client to finish its request and to read, which it may never do.
+            let (done, answered) = mpsc::channel();
+            let _ = thread::Builder::new().spawn(move || done.send(request.respond(response)));
+            if let Some(error) = fatal {
+                let _ = answered.recv_timeout(FAREWELL);
+                return Err(error);
+            }
         }
     }
 
@@ -109,13 +129,8 @@ impl LivePage {
         ) = (device.look(false)?, device.info()?);
         let (seen, state) = outcome.unzip();
         let id = info.status.active.map(|model| model.id);
-        let mut label = |class: ClassId, score: Score| {
-            format!(
-                "{} {:.2}",
-                self.class(device, id, class),
-                score.to_num::<f64>()
-            )
-        };
+        let model = self.held(device, id).map(Trained::model);
+        let label = |class, score| scored(model.as_ref(), class, score);
         let boxes =
             Vec::from_iter(boxes.iter().map(
                 |found| json!({ "rect": found.rect, "label": label(found.class, found.score) }),
@@ -123,10 +138,7 @@ impl LivePage {
         let text = match seen {
             Some(Seen::Boxes(1)) => "1 box".into(),
             Some(Seen::Boxes(count)) => format!("{count} boxes"),
-            Some(Seen::Class(decision)) if decision.unsure => {
-                format!("unsure: {}", label(decision.class, decision.score))
-            }
-            Some(Seen::Class(decision)) => label(decision.class, decision.score),
+            Some(Seen::Class(decision)) => answer(model.as_ref(), &decision),
             Some(Seen::NoModel) => "the device holds no model".into(),
             Some(Seen::Refused(error)) => format!("the model cannot look: {error}"),
             Some(_) => {
@@ -146,15 +158,47 @@ impl LivePage {
         }))
     }
 
-    /// The name of `class`, for which the model is downloaded once, or else its number.
-    fn class(&mut self, device: &mut Connection, id: Option<u32>, class: ClassId) -> String {
-        self.classes.take_if(|(known, _)| *known != id);
-        let (_, names) = self.classes.get_or_insert_with(|| {
-            let names = |held: Trained| held.model().classes().map(String::from).collect();
-            (id, device.held().map_or(Vec::new(), names))
-        });
-        let name = names.get(usize::from(class.0)).cloned();
-        name.unwrap_or_else(|| format!("class {}", class.0))
+    /// The model with this `id`, which is downloaded once.
+    fn held(&mut self, device: &mut Connection, id: Option<u32>) -> Option<&Trained> {
+        let id = id?;
+        self.model.take_if(|(known, _)| *known != id);
+        let (_, model) = self.model.get_or_insert_with(|| (id, device.held().ok()));
+        model.as_ref()
+    }
+}
+
+/// The name of `class`, or else its number, and `score`.
+fn scored(model: Option<&Model<'_>>, class: ClassId, score: Score) -> String {
+    let score = score.to_num::<f64>();
+    match model.and_then(|model| model.class_name(class)) {
+        Some(name) => format!("{name} {score:.2}"),
+        None => format!("class {} {score:.2}", class.0),
+    }
+}
+
+/// What `decision` says, in the terms of the model's task.
+fn answer(model: Option<&Model<'_>>, decision: &Decision) -> String {
+    let Some(model) = model else {
+        return "the device keeps its model, which says what its answer means; name the model's file in the command".into();
+    };
+    if let Some(value) = model.value(decision) {
+        // A score has about five digits.
+        let rounded: f32 = format!("{value:.4e}").parse().unwrap_or(value);
+        return format!("{}: {rounded}", model.label());
+    }
+    let (distance, last) = (decision.score.to_num::<f64>(), model.classes().count() - 1);
+    match (model.task(), usize::from(decision.class.0)) {
+        (Task::Novelty, class) if class == last => {
+            format!("novel: {distance:.2} past the threshold")
+        }
+        (Task::Novelty, _) if last == 1 => {
+            format!("ordinary: {distance:.2} short of the threshold")
+        }
+        _ if decision.unsure => format!(
+            "unsure: {}",
+            scored(Some(model), decision.class, decision.score)
+        ),
+        _ => scored(Some(model), decision.class, decision.score),
     }
 }
 

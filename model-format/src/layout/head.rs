@@ -11,7 +11,7 @@ use crate::error::{Error, Part};
 use crate::proved::Proved;
 
 /// The most boxes, so that a byte numbers them.
-pub const BOXES: usize = 255;
+const BOXES: usize = 255;
 /// The greatest distance, as the bits of a score.
 pub const MAX_DISTANCE: u32 = (1 << 24) - 1;
 
@@ -32,7 +32,8 @@ impl<'a> Head<'a> {
     #[inline(always)]
     pub(crate) fn check(
         [number, novelty]: [Option<&'a [u8]>; 2],
-        (operands, classes): (usize, usize),
+        operands: usize,
+        classes: usize,
     ) -> Result<(Self, usize), Error> {
         match (number, novelty) {
             (None, None) => Ok((Self::Classes, classes)),

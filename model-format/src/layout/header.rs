@@ -55,7 +55,7 @@ pub mod tag {
     /// A byte of degrees, and the cascade for objects that are rolled by up to that much.
     pub const TILTED: u8 = 18;
     /// A reader skips an unknown section from this tag up, and refuses one below it.
-    pub const FIRST_OPTIONAL: u8 = 128;
+    pub(crate) const FIRST_OPTIONAL: u8 = 128;
     /// Where the model came from.
     pub const PROVENANCE: u8 = 128;
     /// An index of the vote's rules.

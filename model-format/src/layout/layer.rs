@@ -1,12 +1,12 @@
 //! One layer of a trunk.
 //!
 //! ```text
-//! layer:  | op | input | other | output | window | zeros | range | data's start: u32 | length: u32 |
+//! layer:  | op | input | other | output | window | zero_points | range | data's start: u32 | length: u32 |
 //! view:   | offset: u32 | width | height | channels | rows |
 //! window: | size | stride | dilation | padding |, each across and then down
 //! ```
 //!
-//! A field is a `u16` unless it is marked. `zeros` and `range` are two `i8` each.
+//! A field is a `u16` unless it is marked. `zero_points` and `range` are two `i8` each.
 
 use crate::proved::Proved;
 
@@ -247,8 +247,8 @@ pub struct Layer<'a> {
     pub output: View,
     /// Its window, across and down.
     pub window: [Axis; 2],
-    /// The values that stand for zero in the input and in the output.
-    pub zeros: [i8; 2],
+    /// The zero points, which are the values that stand for zero, of the input and of the output.
+    pub zero_points: [i8; 2],
     /// The least and greatest output.
     pub range: [i8; 2],
     /// See [`Op`].
@@ -274,7 +274,7 @@ impl<'a> Layer<'a> {
             other: view(7),
             output: view(13),
             window: [axis(19), axis(20)],
-            zeros: record[27].map(u8::cast_signed),
+            zero_points: record[27].map(u8::cast_signed),
             range: record[28].map(u8::cast_signed),
             data: data.get(long(29)..)?.get(..long(31))?,
         })

@@ -12,8 +12,8 @@
 use crate::error::{Error, Part};
 use crate::limits;
 
-/// The stored byte of a weight of zero.
-pub const ZERO: u8 = 64;
+/// The weights' zero point: the stored byte of a weight of zero.
+pub const ZERO_POINT: u8 = 64;
 /// The largest magnitude of a bias, so that adding it cannot overflow.
 pub const MAX_BIAS: i32 = 1 << 29;
 
@@ -85,7 +85,7 @@ impl Layer<'_> {
     pub(crate) fn is_sound(&self) -> bool {
         (1..32).contains(&self.shift)
             && (self.neurons.iter()).all(|n| (-MAX_BIAS..=MAX_BIAS).contains(&neuron(n).1))
-            && self.weights.iter().all(|&weight| weight < 2 * ZERO)
+            && self.weights.iter().all(|&weight| weight < 2 * ZERO_POINT)
     }
 }
 

@@ -79,6 +79,40 @@ pub enum Request<'a> {
         /// Whether to take it in colour, even if the model needs none.
         colour: bool,
     },
+    /// Asks for a fresh [`Challenge`]. Answered by [`Reply::Bytes`]. A device without a key does not
+    /// know this request.
+    Challenge,
+    /// Answers the challenge of the request before. The device then gives what it keeps for its
+    /// owner, until a `Hello` or a request that does not have the next sequence number.
+    Unlock {
+        /// The Ed25519 signature of the challenge's [`unlock_message`].
+        signature: &'a [u8],
+    },
+    /// Answered by [`Reply::Access`].
+    Access,
+}
+
+/// Random bytes that a device wants signed.
+pub type Challenge = [u8; 16];
+
+/// The parts of what is signed in answer to `challenge`. It neither starts nor ends as a model's
+/// signed bytes do, so neither signature can pass for the other.
+pub fn unlock_message(challenge: &Challenge) -> [&[u8]; 3] {
+    [b"tinyvote challenge ", challenge, b" answered"]
+}
+
+/// Who may have something of a device's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Access {
+    /// Whoever reaches the port.
+    Open,
+    /// Only the owner of its key, who has not answered a challenge.
+    Locked,
+    /// Only the owner of its key, who has.
+    Unlocked,
+    /// Nobody.
+    Withheld,
 }
 
 /// What a device does with an input. The output is a run of postcard values.
@@ -150,6 +184,13 @@ pub enum Reply<'a> {
         key: &'a [u8],
         /// The lowest release number that it still takes.
         oldest_release: u32,
+    },
+    /// What the device gives, and to whom.
+    Access {
+        /// Its frames, its readings and its work buffer.
+        snapshots: Access,
+        /// Its model's file.
+        downloads: Access,
     },
 }
 

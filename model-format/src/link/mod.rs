@@ -12,11 +12,11 @@ mod packet;
 mod writer;
 
 pub use messages::{
-    Job, LINK_VERSION, MAX_DATA, MAX_ROW_OUTPUT, Reply, Request, RowCost, Span, Status, Stored,
-    pack, unpack,
+    Access, Challenge, Job, LINK_VERSION, MAX_DATA, Reply, Request, RowCost, Span, Status, Stored,
+    pack, unlock_message,
 };
 #[doc(hidden)]
-pub use messages::{MAX_WINDOW_OUTPUT, MAX_WINDOWS, take_sample};
+pub use messages::{MAX_ROW_OUTPUT, MAX_WINDOW_OUTPUT, MAX_WINDOWS, take_sample, unpack};
 pub use packet::{MAX_PACKET, Packet, Receiver, encode};
 #[doc(hidden)]
 pub use writer::Writer;

@@ -14,8 +14,12 @@ const CODES: usize = MISSING as usize;
 const PARTS: u64 = 1 << 16;
 /// The bytes that one strike fewer for each row is worth, from the first choice to the leanest.
 const BYTES_A_STRIKE: [u64; 2] = [7, 2];
-/// About the Cortex-M4 instructions of a rule without an index, and with one, and of a column.
-const COSTS: (usize, usize, usize) = (13, 4, 66);
+/// About the Cortex-M4 instructions of a rule without an index.
+const PLAIN_RULE_COST: usize = 13;
+/// Those of a rule in an index.
+const INDEXED_RULE_COST: usize = 4;
+/// Those of each column of an index.
+const COLUMN_COST: usize = 66;
 
 /// The file of `model` with an index of its rules, if that is faster and fits `max_bytes`.
 ///
@@ -34,7 +38,7 @@ pub fn with_index(model: &Model<'_>, operands: &[u8], max_bytes: usize) -> Optio
         .map(|rules| (rules, tested(model, rules, operands)))
         .collect();
     let columns: usize = blocks.iter().map(|(_, columns)| columns.len()).sum();
-    if COSTS.1 * rules.len() + COSTS.2 * columns >= COSTS.0 * rules.len() {
+    if INDEXED_RULE_COST * rules.len() + COLUMN_COST * columns >= PLAIN_RULE_COST * rules.len() {
         return None;
     }
     BYTES_A_STRIKE.into_iter().find_map(|worth| {

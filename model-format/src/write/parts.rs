@@ -4,7 +4,7 @@ use crate::layout::cascade::{Cascade, Settings, Shortcuts, Stage};
 use crate::layout::columns::NOMINAL;
 use crate::layout::header::{self, CHECKSUM, FORMAT_VERSION, LENGTH, MAGIC, VERSION};
 use crate::layout::names::NameLists;
-use crate::layout::networks::{Activation, ZERO, block_size};
+use crate::layout::networks::{Activation, ZERO_POINT, block_size};
 use crate::layout::rules::Test;
 use crate::layout::self_test::SelfTest;
 use crate::layout::signal::{Channel, Feature};
@@ -231,7 +231,9 @@ impl Layer {
                 for neuron in block {
                     // Inputs past the last have a weight of zero.
                     let weight = |at| neuron.weights.get(at).copied().unwrap_or(0);
-                    bytes.extend((start..start + 4).map(|at| ZERO.wrapping_add_signed(weight(at))));
+                    bytes.extend(
+                        (start..start + 4).map(|at| ZERO_POINT.wrapping_add_signed(weight(at))),
+                    );
                 }
             }
         }

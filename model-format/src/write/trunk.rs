@@ -25,7 +25,7 @@ pub fn trunk(
         words.extend(layer.window.map(|axis| axis.stride));
         words.extend(layer.window.map(|axis| axis.dilation));
         words.extend(layer.window.map(|axis| axis.padding));
-        words.extend([layer.zeros, layer.range].map(pair));
+        words.extend([layer.zero_points, layer.range].map(pair));
         words.extend([data.len(), layer.data.len()].into_iter().flat_map(long));
         records.extend(words.iter().flat_map(|&word| (word as u16).to_le_bytes()));
         data.extend(layer.data);

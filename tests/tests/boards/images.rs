@@ -7,12 +7,38 @@ use std::{path::Path, process::Command};
 use tinyvote_firmware::store::{MemoryMap, RamFlash, Store};
 use tinyvote_tests::shell;
 
-/// The most flash for a program with USB, for one with convolutions, and for one with both.
-const WITH_USB: usize = 76 << 10;
-const WITH_CONVOLUTIONS: usize = 96 << 10;
-const WITH_BOTH: usize = 112 << 10;
-/// What a key may add.
-const KEY: usize = 24 << 10;
+/// The flash before the store, which is all that a program may take.
+fn room(map: MemoryMap) -> usize {
+    (map.store - map.flash) as usize
+}
+
+/// A camera program leaves half of that to the product's own code, such as a radio's stack.
+fn for_a_camera(map: MemoryMap) -> usize {
+    room(map) / 2
+}
+
+/// Of that other half, a key may take a fifth.
+fn for_a_key(map: MemoryMap) -> usize {
+    (room(map) - for_a_camera(map)) / 5
+}
+
+/// A program for plain sensors fits a chip of 128 KiB, beside two slots for the 16 KiB that a
+/// model of a number or of novelty takes by default, each with a page for its record.
+const FOR_SENSORS: usize = (128 - 2 * (16 + 4)) << 10;
+
+/// How far a program may be from its size in the manual, in hundredths: compilers differ by less.
+/// So no program grows within its limit without the manual saying so.
+const DRIFT: usize = 2;
+
+/// The flash that `docs/boards.md` states in the row that starts with `program`.
+fn stated(program: &str) -> usize {
+    let page = std::fs::read_to_string(tinyvote_tests::root().join("docs/boards.md")).unwrap();
+    let row = page
+        .lines()
+        .find(|line| line.starts_with(&format!("| {program} |")));
+    let cell = row.unwrap().split('|').nth(4).unwrap();
+    cell.trim().replace(',', "").parse().unwrap()
+}
 
 /// The value of a symbol that the board's linker script defines.
 fn symbol(elf: &Path, name: &str) -> u32 {
@@ -21,7 +47,7 @@ fn symbol(elf: &Path, name: &str) -> u32 {
     u32::from_str_radix(&line[..8], 16).unwrap()
 }
 
-fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap, most: usize) {
+fn fits_and_finds_an_exported_model(program: &str, elf: &Path, map: MemoryMap, most: usize) {
     let (shell, board) = (shell!(), map.name);
     shell.write("firmware.elf", std::fs::read(elf).unwrap());
     let objcopy = |format: &str, from: &str| {
@@ -40,7 +66,12 @@ fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap, most: usize) {
         shell.read("flat.bin")
     };
     let firmware = objcopy("elf32-littlearm", "firmware.elf");
-    assert!(firmware.len() <= most, "{} bytes", firmware.len());
+    let (size, stated) = (firmware.len(), stated(program));
+    assert!(size <= most, "{program} is {size} bytes, over {most}");
+    assert!(
+        size.abs_diff(stated) * 100 <= DRIFT * stated,
+        "{program} is {size} bytes, and the manual says {stated}"
+    );
 
     // The flash of a chip that was given the joined image, read where the firmware will read it.
     shell.ok(&format!(
@@ -60,12 +91,21 @@ fn fits_and_finds_an_exported_model(elf: &Path, map: MemoryMap, most: usize) {
 
 #[test]
 fn the_picos_programs_fit_their_limits_and_agree_with_export() {
-    for (elf, most) in [
-        (pico::program("pico-sensors"), WITH_USB),
-        (pico::program("pico-camera"), WITH_BOTH),
-        (pico::for_a_fleet(), WITH_BOTH + KEY),
+    let map = MemoryMap::PICO;
+    for (program, elf, most) in [
+        ("`pico-sensors`", pico::program("pico-sensors"), FOR_SENSORS),
+        (
+            "`pico-camera`",
+            pico::program("pico-camera"),
+            for_a_camera(map),
+        ),
+        (
+            "The same with a key",
+            pico::for_a_fleet(),
+            for_a_camera(map) + for_a_key(map),
+        ),
     ] {
-        fits_and_finds_an_exported_model(&elf, MemoryMap::PICO, most);
+        fits_and_finds_an_exported_model(program, &elf, map, most);
     }
 }
 
@@ -78,7 +118,8 @@ fn only_firmware_with_a_key_links_the_curve() {
 #[test]
 fn the_nrf52840_dks_program_fits_its_limit_and_agrees_with_export() {
     let elf = build("nrf52840-dk", "thumbv7em-none-eabihf", "nrf52840-dk-camera");
-    fits_and_finds_an_exported_model(&elf, MemoryMap::NRF52840_DK, WITH_CONVOLUTIONS);
+    let map = MemoryMap::NRF52840_DK;
+    fits_and_finds_an_exported_model("`nrf52840-dk-camera`", &elf, map, for_a_camera(map));
 }
 
 /// The ROM runs the first 256 bytes only if they end in their checksum, and they jump to the rest.

@@ -98,10 +98,10 @@ fn give(shell: &Shell, name: &str, bytes: &[u8]) {
 fn collects_and_classifies(shell: &Shell, mut running: Running) {
     let (mut device, folder) = (running.connection(), shell.path("seen"));
     device
-        .capture((&folder, "high"), &CaptureOptions::default(), &())
+        .capture(&folder, "high", &CaptureOptions::default(), &())
         .unwrap();
     let table = String::from_utf8(shell.read("seen/readings.csv")).unwrap();
-    let relabel = |line: &str| match line.split(',').next().unwrap().parse() {
+    let relabel = |line: &str| match line.split(',').nth(1).unwrap().parse() {
         Ok(..500) => line.replace("high", "low") + "\n",
         _ => line.to_owned() + "\n",
     };
@@ -180,6 +180,10 @@ fn the_arduino_class_detects_and_takes_a_key() {
     device
         .flash(&signed::signed(1, 0), &Default::default(), &())
         .unwrap();
+    assert!(device.held().unwrap_err().to_string().contains("locked"));
+    assert!(device.unlock(&signed::key(2)).is_err());
+    device.unlock(&signed::key(1)).unwrap();
+    assert_eq!(device.held().unwrap(), signed::signed(1, 0));
 }
 
 #[test]

@@ -11,5 +11,6 @@ mod process;
 mod replay;
 mod rig;
 pub mod scenes;
+mod sensors;
 
 use crate::delivery::{models, signed};

@@ -14,12 +14,12 @@ pub fn program(name: &str) -> PathBuf {
     build("pico", TARGET, name)
 }
 
-/// With a key, no downloads or snapshots, and a doze of 3 s.
+/// With a key, no downloads, and a doze of 3 s.
 pub fn for_a_fleet() -> PathBuf {
     let key = root().join("tests/frozen/v1-added/key.pub");
     let settings = [
         ("TINYVOTE_PUBLIC_KEY", key.to_str().unwrap()),
-        ("TINYVOTE_WITHHOLD", "snapshots,downloads"),
+        ("TINYVOTE_WITHHOLD", "downloads"),
         ("TINYVOTE_DOZE_MS", "3000"),
     ];
     build_with("pico", TARGET, "pico-camera", &settings)
@@ -208,13 +208,18 @@ fn a_fleets_image_dozes_wakes_three_ways_and_guards_its_model() {
         let refusal = device.flash(&model, &Default::default(), &()).unwrap_err();
         assert!(refusal.to_string().contains(cause), "{refusal}");
     }
-    for refusal in [
-        device.snapshot().err(),
-        device.look(false).err(),
-        device.held().err(),
-    ] {
-        assert!(refusal.unwrap().to_string().contains("switched off"));
+    for refusal in [device.snapshot().err(), device.look(false).err()] {
+        assert!(refusal.unwrap().to_string().contains("locked"));
     }
+    device.unlock(&signed::key(1)).unwrap();
+    assert_eq!(device.snapshot().unwrap().pixels.len(), 160 * 120);
+    assert!(
+        device
+            .held()
+            .unwrap_err()
+            .to_string()
+            .contains("switched off")
+    );
     let next = sign(signed::key(1), 3);
     device.flash(&next, &Default::default(), &()).unwrap();
     pico.command("reset");
@@ -223,9 +228,28 @@ fn a_fleets_image_dozes_wakes_three_ways_and_guards_its_model() {
 }
 
 #[test]
-fn the_sensors_program_gives_its_readings_over_usb() {
-    let model = super::models::network(1, 4, 2);
+fn the_sensors_program_lights_its_led_and_gives_its_readings_over_usb() {
+    // Two of its columns, in another order.
+    let shell = shell!();
+    let row = |at: usize| {
+        format!(
+            "{},{},{}\n",
+            870 + at % 9,
+            at,
+            ["away", "near"][usize::from(at < 20)]
+        )
+    };
+    shell.write(
+        "t.csv",
+        format!(
+            "temperature,gp26,label\n{}",
+            String::from_iter((0..40).map(|at| row(at * 7 % 40)))
+        ),
+    );
+    shell.ok("train t.csv --method globoost -o m.tvm");
+    let model = Trained::load(shell.path("m.tvm")).unwrap();
     let mut pico = Pico::boot(program("pico-sensors"), &model, &[], "--usb");
+    pico.until("led 1");
     let readings = pico.running.connection().readings().unwrap();
     let expected = [
         ("gp26", 10.),

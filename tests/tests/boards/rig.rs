@@ -41,9 +41,9 @@ pub struct World {
     /// Calls of `keep_running` since the last capture, and the number before the last reply.
     pub ticks: usize,
     pub replied_at_tick: usize,
-    incoming: VecDeque<u8>,
+    pub incoming: VecDeque<u8>,
     pin: bool,
-    reports: Vec<Report>,
+    pub reports: Vec<Report>,
     /// The time that the PC takes before each request.
     pub think_ms: u32,
     until: Until,
@@ -60,10 +60,10 @@ enum Until {
 
 /// The world, as each of the application's parts.
 #[derive(Clone, Default)]
-struct Part(Arc<Mutex<World>>);
+pub struct Part(Arc<Mutex<World>>);
 
 impl Part {
-    fn get(&self) -> MutexGuard<'_, World> {
+    pub fn get(&self) -> MutexGuard<'_, World> {
         self.0.lock().unwrap()
     }
 }

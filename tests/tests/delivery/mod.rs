@@ -7,13 +7,14 @@ mod export;
 mod frames;
 mod grown;
 mod keys;
-mod link;
+pub mod link;
+mod lock;
 pub mod models;
 mod parsers;
 mod power_cuts;
 #[cfg(unix)]
 mod serial;
 pub mod signed;
-mod store;
+pub mod store;
 mod strict_flash;
 mod watch;

@@ -12,6 +12,12 @@ use tinyvote_format::write;
 
 type Flash = StrictFlash<4, 256>;
 
+/// The file of `key(1)`, whose secret is 32 bytes of 1.
+pub const SECRET_PEM: &str = "-----BEGIN PRIVATE KEY-----
+MC4CAQAwBQYDK2VwBCIEIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB
+-----END PRIVATE KEY-----
+";
+
 pub fn key(seed: u8) -> SecretKey {
     SecretKey::from_seed([seed; 32]).unwrap()
 }
@@ -21,7 +27,7 @@ pub fn signed(seed: u64, release: u32) -> Trained {
     key(1).sign(&small(seed), release).unwrap()
 }
 
-fn keyed<F: MappedFlash>(flash: F) -> Store<Keyed<F>> {
+pub fn keyed<F: MappedFlash>(flash: F) -> Store<Keyed<F>> {
     boot(Keyed(flash, Some(Trust::new(key(1).public().0, 0))))
 }
 
@@ -183,7 +189,7 @@ fn damage_to_the_newest_model_brings_back_no_older_one() {
 }
 
 #[test]
-fn no_upload_can_pose_as_a_slot_of_release_0_1() {
+fn no_upload_can_pose_as_a_slot_in_its_former_place() {
     let (former, size) = (128 << 10, MemoryMap::PICO.store_size());
     let (old, new) = (signed(1, 1), signed(2, 2));
     let mut flash = holding(Flash::of_size(size), &[&old, &new]);

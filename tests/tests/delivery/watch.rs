@@ -4,6 +4,9 @@ use super::models::sections;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+use tinyvote::testing::Sections;
+use tinyvote_format::{layout::header::tag, write};
 use tinyvote_tests::{Shell, sample, shell};
 
 /// The command, which dropping ends, and its page's address.
@@ -18,10 +21,18 @@ impl Watching {
         Self(child, url)
     }
 
+    fn connect(&self) -> TcpStream {
+        let address = self.1.trim_start_matches("http://").trim_end_matches('/');
+        let stream = TcpStream::connect(address).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_secs(60)))
+            .unwrap();
+        stream
+    }
+
     /// The whole reply to a request with these `headers`.
     fn get(&self, path: &str, headers: &str) -> String {
-        let address = self.1.trim_start_matches("http://").trim_end_matches('/');
-        let (mut stream, mut reply) = (TcpStream::connect(address).unwrap(), String::new());
+        let (mut stream, mut reply) = (self.connect(), String::new());
         write!(stream, "GET {path} HTTP/1.0\r\n{headers}\r\n\r\n").unwrap();
         stream.read_to_string(&mut reply).unwrap();
         reply
@@ -31,19 +42,19 @@ impl Watching {
         let reply = self.get("/frame", "Host: localhost");
         serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap()
     }
+}
 
-    /// The page after it has asked for about ten frames.
-    fn in_chromium(&self, shell: &Shell) -> String {
-        let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking \
-            --no-first-run --no-proxy-server --virtual-time-budget=1000 --dump-dom";
-        let mut chromium = Command::new("chromium");
-        chromium.args(flags.split_whitespace()).arg(&self.1);
-        chromium.arg(format!(
-            "--user-data-dir={}",
-            shell.path("profile").display()
-        ));
-        String::from_utf8(chromium.output().expect("chromium is needed").stdout).unwrap()
-    }
+/// The page at `url` after it has asked for about ten frames.
+fn in_chromium(shell: &Shell, url: &str) -> String {
+    let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking \
+            --window-size=390,800 --no-first-run --no-proxy-server --virtual-time-budget=1000 --dump-dom";
+    let mut chromium = Command::new("chromium");
+    chromium.args(flags.split_whitespace()).arg(url);
+    chromium.arg(format!(
+        "--user-data-dir={}",
+        shell.path("profile").display()
+    ));
+    String::from_utf8(chromium.output().expect("chromium is needed").stdout).unwrap()
 }
 
 impl Drop for Watching {
@@ -71,7 +82,7 @@ fn the_page_shows_the_frame_its_box_and_score_and_the_pin() {
     let cells = Vec::from_iter(cells.map(|cell| cell.parse::<f64>().unwrap()));
     let watching = Watching::start(&shell, "face-fast --device sim --replay a.png");
     assert!(watching.1.starts_with("http://127.0.0.1:"));
-    let page = watching.in_chromium(&shell);
+    let page = in_chromium(&shell, &watching.1);
     for part in [
         &format!("left: {}%; top: {}%;", cells[0] / 2.0, cells[1] / 2.0),
         &format!("<span>face {:.2}</span>", cells[4]),
@@ -88,11 +99,102 @@ fn a_class_name_stays_text_on_the_page() {
     let (shell, name) = (with_photo(), "<img src=x onerror=alert(1)>");
     let model = crate::boards::scenes::image_model_of([name, &format!("{name}.")]);
     shell.write("m.tvm", model.bytes());
-    let page = Watching::start(&shell, "m.tvm --device sim --replay a.png").in_chromium(&shell);
+    let watching = Watching::start(&shell, "m.tvm --device sim --replay a.png");
+    let page = in_chromium(&shell, &watching.1);
     assert!(
         page.contains("&lt;img src=x") && !page.contains("<img src=x"),
         "{page}"
     );
+}
+
+#[test]
+fn a_number_is_shown_in_its_unit_and_novelty_as_novelty() {
+    let shell = with_photo();
+    let sections = Sections::of(&crate::boards::scenes::image_model()).unwrap();
+    let number = sections
+        .clone()
+        .with(tag::NUMBER, write::number(101.5, 0.0));
+    let novelty = |bound| {
+        let boxes = write::novelty((4096, 1), &[[4096, 0]; 4], &[vec![bound; 4]]);
+        let no_vote = write::Vote::default().to_bytes(Default::default());
+        sections
+            .clone()
+            .with(tag::NOVELTY, boxes)
+            .with(tag::VOTE, no_vote)
+    };
+    for (sections, seen) in [
+        (number, "side: 101.5"),
+        (novelty(0), "ordinary: 1.00 short of the threshold"),
+        (novelty(254), "past the threshold"),
+    ] {
+        shell.write("m.tvm", sections.finish().unwrap().bytes());
+        let watching = Watching::start(&shell, "m.tvm --device sim --replay a.png");
+        let [.., frame] = [(); 4].map(|()| watching.frame());
+        assert!(
+            frame["seen"].as_str().unwrap().ends_with(seen),
+            "{}",
+            frame["seen"]
+        );
+    }
+}
+
+#[test]
+fn a_stalled_client_holds_up_no_other() {
+    let watching = Watching::start(&with_photo(), "face-fast --device sim --replay a.png");
+    let stalled = ["5000", "99999999999999"].map(|length| {
+        let mut stream = watching.connect();
+        write!(
+            stream,
+            "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\nab"
+        )
+        .unwrap();
+        assert_eq!(watching.frame()["size"][0], 200);
+        stream
+    });
+    drop(stalled);
+    assert_eq!(watching.frame()["size"][0], 200);
+}
+
+/// The page's own files, with replies in the place of the command: a frame, and then none.
+#[test]
+fn the_pin_is_not_green_once_the_device_is_gone_and_the_page_fits_a_phone() {
+    let shell = with_photo();
+    let watching = Watching::start(&shell, "face-fast --device sim --replay a.png");
+    let [.., mut frame] = [(); 5].map(|()| watching.frame());
+    assert_eq!(frame["wake"], true);
+    frame["seen"] = "w".repeat(200).into();
+    frame["boxes"][0]["label"] = frame["seen"].clone();
+    let file = |path| {
+        watching
+            .get(path, "Host: localhost")
+            .split_once("\r\n\r\n")
+            .unwrap()
+            .1
+            .to_owned()
+    };
+    let replies = format!(
+        "<script>let asked = 0; fetch = async () => {{
+            if (asked++ === 0) return {{ json: () => ({frame}) }};
+            document.body.dataset.overflow ??= document.body.scrollWidth - document.body.clientWidth;
+            document.body.dataset.before ??= document.getElementById('wake').className;
+            throw new Error();
+        }};
+        document.body.style.width = '358px';</script><script src"
+    );
+    shell.write("page.html", file("/").replace("<script src", &replies));
+    shell.write("live.js", file("/live.js"));
+    let page = in_chromium(
+        &shell,
+        &format!("file://{}", shell.path("page.html").display()),
+    );
+    for part in [
+        "data-overflow=\"0\" data-before=\"high\"",
+        "<dd id=\"wake\" class=\"\">unknown</dd>",
+        "<div id=\"boxes\"></div>",
+        ">tinyvote has stopped<",
+    ] {
+        assert!(page.contains(part), "no {part} in {page}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::tone;
 use std::f64::consts::TAU;
 use tinyvote::testing::Random;
-use tinyvote_firmware::trainer::{window_features, window_picture, window_words};
+use tinyvote_firmware::trainer::{spectrogram, window_features, window_words};
 use tinyvote_format::layout::signal::{Channel, Feature, Measure, Signal};
 use tinyvote_format::write;
 
@@ -160,7 +160,7 @@ fn a_picture_is_the_same_at_any_volume_and_brightest_at_its_tone() {
             Vec::from_iter(quiet.iter().map(|it| (it * gain) as i16)),
             [0; 16],
         );
-        window_picture(
+        spectrogram(
             &signal,
             &window,
             &mut vec![!0; window_words(&signal)],

@@ -1,7 +1,7 @@
 //! Models of sound, motion and vibration.
 
 mod features;
-mod parity;
+pub mod parity;
 mod reading;
 mod training;
 

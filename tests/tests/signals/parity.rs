@@ -12,7 +12,7 @@ use tinyvote_format::write;
 use tinyvote_tests::shell;
 
 /// Any window, frame and features. Its self-test is a hash of them all.
-fn odd_signal(seed: u64) -> Trained {
+pub fn odd_signal(seed: u64) -> Trained {
     let random = &mut Random::new(seed, "odd signal", 0);
     let (order, count) = (4 + seed % 6, 1 + random.below(3));
     let window = (1 << order) + random.below(300);

@@ -25,6 +25,8 @@ pub struct Chip {
     pub feed: fn(),
     /// Waits for an interrupt, with as much as possible switched off.
     pub sleep_deeply: fn(),
+    /// Fills bytes from the hardware's generator of random numbers.
+    pub random: fn(&mut [u8]),
 }
 
 /// An LED that is lit while the object is present and blinks while nothing can be detected, and a
@@ -75,6 +77,11 @@ impl<L, M> Board for &Panel<L, M> {
 
     fn withholds(&self, secret: Secret) -> bool {
         WITHHELD.contains(&secret)
+    }
+
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        (self.chip.random)(bytes);
+        true
     }
 }
 

@@ -6,7 +6,7 @@ use embassy_nrf::buffered_uarte::{self, BufferedUarte};
 use embassy_nrf::config::{Config, Debug, HfclkSource};
 use embassy_nrf::gpio::{Input, Level, Output, OutputDrive::Standard, Pull};
 use embassy_nrf::spim::{self, Frequency, Spim};
-use embassy_nrf::{bind_interrupts, nvmc::Nvmc, pac, peripherals, uarte, wdt};
+use embassy_nrf::{bind_interrupts, nvmc::Nvmc, pac, peripherals, rng::Rng, uarte, wdt};
 use embedded_hal::digital::PinState;
 use embedded_hal_bus::spi::ExclusiveDevice;
 use tinyvote_embassy::settings::{DOZE_MS, TRUST};
@@ -17,6 +17,7 @@ use tinyvote_firmware::device::Link;
 use tinyvote_firmware::store::{MemoryMap, Store};
 
 const MAP: MemoryMap = MemoryMap::NRF52840_DK;
+/// Several times the longest wait between feeds, which is a dead camera's 3 s.
 const WATCHDOG_SECONDS: u32 = 20;
 
 bind_interrupts!(struct Interrupts {
@@ -36,6 +37,13 @@ fn sleep_deeply() {
     pac::CLOCK.tasks_hfclkstop().write_value(1);
     cortex_m::asm::wfe();
     pac::CLOCK.tasks_hfclkstart().write_value(1);
+}
+
+fn random(bytes: &mut [u8]) {
+    // SAFETY: nothing else uses the generator.
+    let mut generator = Rng::new_blocking(unsafe { peripherals::RNG::steal() });
+    generator.set_bias_correction(true);
+    generator.blocking_fill_bytes(bytes);
 }
 
 #[cortex_m_rt::entry]
@@ -62,6 +70,7 @@ fn main() -> ! {
             lit: PinState::Low,
             feed,
             sleep_deeply,
+            random,
         },
         Output::new(chip.P0_13, Level::High, Standard),
         Input::new(chip.P1_10, Pull::Down),

@@ -1,6 +1,6 @@
-//! The RP2040's clocks, pads, watchdog and deep sleep.
+//! The RP2040's clocks, pads, watchdog, deep sleep and random numbers.
 
-use embassy_rp::clocks::PeriClkSrc;
+use embassy_rp::clocks::{PeriClkSrc, RoscRng};
 use embassy_rp::pac::{CLOCKS, PADS_BANK0, WATCHDOG};
 use embassy_rp::{Peri, Peripherals, config::Config, peripherals, watchdog::Watchdog};
 use embassy_time::Duration;
@@ -57,4 +57,18 @@ pub fn sleep_deeply() {
     control.clear_sleepdeep();
     CLOCKS.sleep_en0().write(|on| on.0 = u32::MAX);
     CLOCKS.sleep_en1().write(|on| on.0 = 0x7FFF);
+}
+
+/// Fills `bytes` from the jitter of the ring oscillator, which is all that the chip has.
+pub fn random(bytes: &mut [u8]) {
+    /// Its bits are biased, and neighbours are alike, so each byte is mixed from this many.
+    const DRAWS: usize = 64;
+    /// About ten of the oscillator's periods at 6.5 MHz, for its phase to drift between draws.
+    const PAUSE_CYCLES: u32 = 200;
+    for byte in bytes {
+        for _ in 0..DRAWS {
+            cortex_m::asm::delay(PAUSE_CYCLES);
+            *byte = byte.rotate_left(3).wrapping_add(RoscRng::next_u8());
+        }
+    }
 }

@@ -8,7 +8,7 @@ mod driven;
 mod usb;
 
 pub use bus::Bus;
-pub use chip::{feed, init, sleep_deeply, start_watchdog};
+pub use chip::{feed, init, random, sleep_deeply, start_watchdog};
 pub use driven::Driven;
 
 use core::convert::Infallible;

@@ -3,6 +3,7 @@
 use crate::machine;
 use core::hint::black_box;
 
+/// The NOPs of the known run: an odd number, so that a timer that rounds by twos would show.
 const CALIBRATION: u32 = 333;
 
 /// The instructions that `task` takes beyond those of an empty function.

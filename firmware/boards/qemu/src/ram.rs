@@ -2,6 +2,7 @@
 
 use core::slice;
 
+/// Neither an address nor a small number, so that a stack is unlikely to hold it.
 const PAINT: u32 = 0xA5C3_5A3C;
 
 unsafe extern "C" {

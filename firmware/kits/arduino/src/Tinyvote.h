@@ -68,11 +68,16 @@ class TinyvoteLink {
   TinyvoteLink(uint8_t *work, size_t size) : work_(work), size_(size) {}
   TinyvoteLink(const TinyvoteLink &) = delete;
 
-  // Keeps models in `flash`. With the 32 bytes of a public `key`, it takes only signed ones.
+  // Keeps models in `flash`. With the 32 bytes of a public `key`, it takes only signed ones,
+  // and keeps its readings and its model from the port.
   bool begin(Stream &port, const tv_flash &flash);
   bool begin(Stream &port, const tv_flash &flash, const uint8_t *key);
   // RAM in the place of flash, until a reset. `size` is a multiple of 512, and holds two models.
   static tv_flash inRam(uint8_t *bytes, size_t size);
+
+  // Lets the key's owner unlock it, with `tinyvote --key`. Call it after begin(). `random` fills
+  // `bytes` from the board's hardware generator, which Arduino's random() is not.
+  bool unlockWith(bool (*random)(void *unused, uint8_t *bytes, size_t size));
 
   // Lets `tinyvote capture` record these. Neither array is copied.
   bool sensors(const char *const *names, const float *readings, size_t count);

@@ -47,6 +47,11 @@ bool TinyvoteLink::sensors(const char *const *names, const float *readings, size
   return status_ == TV_OK;
 }
 
+bool TinyvoteLink::unlockWith(bool (*random)(void *, uint8_t *, size_t)) {
+  status_ = tv_link_random(&link_, random);
+  return status_ == TV_OK;
+}
+
 bool TinyvoteLink::poll() {
   tv_served served = TV_SERVED_NOTHING;
   status_ = tv_link_serve(&link_, &store_, work_, size_, &served);

@@ -6,4 +6,4 @@ mod stream;
 mod window;
 
 pub use stream::Stream;
-pub use window::{features, picture, work_words};
+pub use window::{features, spectrogram, work_words};

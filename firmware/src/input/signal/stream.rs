@@ -8,7 +8,7 @@ use tinyvote_format::proved::{Proved, broken, paired};
 /// A signal with its memory.
 ///
 /// ```text
-/// | samples held: a word | window: 16 bits a value | work | features or picture |
+/// | samples held: a word | window: 16 bits a value | work | features or spectrogram |
 /// ```
 pub struct Stream<'a> {
     /// What is measured.
@@ -18,9 +18,9 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    /// The words of memory for `signal`, which makes a `picture` or else a row.
-    pub fn words(signal: &Signal<'_>, picture: bool) -> usize {
-        let made = signal.features().len() * if picture { signal.frames() } else { 4 };
+    /// The words of memory for `signal`, which makes a `spectrogram` or else a row.
+    pub fn words(signal: &Signal<'_>, spectrogram: bool) -> usize {
+        let made = signal.features().len() * if spectrogram { signal.frames() } else { 4 };
         1 + window_words(signal) + window::work_words(signal) + made.div_ceil(4)
     }
 
@@ -58,12 +58,12 @@ impl<'a> Stream<'a> {
         })
     }
 
-    /// The picture of a full window, which then moves on by a hop.
-    pub fn picture(self) -> &'a [i8] {
+    /// The spectrogram of a full window, which then moves on by a hop.
+    pub fn spectrogram(self) -> &'a [i8] {
         self.measured(|signal, samples, work, made| {
             let size = signal.features().len() * signal.frames();
             let pixels = bytemuck::cast_slice_mut(made).get_mut(..size).proved();
-            window::picture(signal, samples, work, pixels);
+            window::spectrogram(signal, samples, work, pixels);
             pixels
         })
     }

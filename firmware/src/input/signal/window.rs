@@ -1,4 +1,4 @@
-//! A whole window to a row of features, or to a picture of its bands over time.
+//! A whole window to a row of features, or to a log spectrogram: its bands over time.
 //!
 //! A window holds its channels one after the other.
 
@@ -8,7 +8,13 @@ use crate::math::fft;
 use tinyvote_format::layout::signal::{Feature, Measure, Signal};
 use tinyvote_format::proved::{Proved, paired};
 
-/// The words that [`features`] and [`picture`] work in.
+/// The half decibels in one bit of a score, in 65,536ths: 20 / ln 10 / 4096.
+const HALF_DECIBELS: i32 = 139;
+/// The level that a byte's zero stands for, in half decibels. A byte then starts 30 dB below one
+/// count, under any sensor's noise, and ends above a full 16 bits.
+const MIDDLE_LEVEL: i32 = 164;
+
+/// The words that [`features`] and [`spectrogram`] work in.
 pub fn work_words(signal: &Signal<'_>) -> usize {
     2 * signal.features().len() + fft::work_words(signal.frame())
 }
@@ -74,17 +80,16 @@ pub fn features(signal: &Signal<'_>, window: &[i16], work: &mut [u32], values: &
 }
 
 /// Fills `pixels` with a row for each frame, of its level in each band. The loudest is 127, and a
-/// step is a quarter of a decibel, so the picture is the same at any volume.
+/// step is a quarter of a decibel, so the spectrogram is the same at any volume.
 #[inline(never)]
-pub fn picture(signal: &Signal<'_>, window: &[i16], work: &mut [u32], pixels: &mut [i8]) {
+pub fn spectrogram(signal: &Signal<'_>, window: &[i16], work: &mut [u32], pixels: &mut [i8]) {
     let (mut rest, mut peak) = (pixels.iter_mut(), i8::MIN);
     let samples = channel(signal, window, 0);
     for frame in 0..signal.frames() {
         let spectrum = spectrum(signal, samples, frame, work);
         for (band, pixel) in signal.features().zip(&mut rest) {
-            // Half decibels, from 30 dB below one count.
-            let halves = (level(spectrum.power(Some(band))) * 139) >> 16;
-            *pixel = (halves - 164).clamp(-128, 127) as i8;
+            let halves = (level(spectrum.power(Some(band))) * HALF_DECIBELS) >> 16;
+            *pixel = (halves - MIDDLE_LEVEL).clamp(-128, 127) as i8;
             peak = peak.max(*pixel);
         }
     }

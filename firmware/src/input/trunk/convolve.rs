@@ -98,7 +98,7 @@ pub fn pixels(
         (*to_window, *to_output) = (window, output);
     }
     match at_once(left) {
-        1 => one(layer, (window, output), words, bench),
+        1 => one(layer, window, output, words, bench),
         _ => four(layer, (windows, outputs), words, bench),
     }
     count
@@ -132,7 +132,7 @@ fn gather(
                 let start = input.pixel(x, y);
                 kernel::copy(tensors.get(start..start + length).proved(), run);
             } else {
-                run.fill(layer.zeros[0] as u8);
+                run.fill(layer.zero_points[0] as u8);
             }
         }
     }
@@ -146,7 +146,7 @@ fn words_at(memory: &[u8], start: usize, words: usize) -> &[[u8; 4]] {
 }
 
 #[inline(never)]
-fn one(layer: &Layer<'_>, (window, output): (usize, usize), words: usize, bench: &mut Bench<'_>) {
+fn one(layer: &Layer<'_>, window: usize, output: usize, words: usize, bench: &mut Bench<'_>) {
     let (channels, mut weights) = layer.filters();
     for (chunk, channels) in channels.chunks(4 * CHUNK).enumerate() {
         let sums = bench.sums.as_flattened_mut();
@@ -250,7 +250,7 @@ pub fn depthwise(layer: &Layer<'_>, y: usize, bench: &mut Bench<'_>) {
     let padding = bench
         .memory
         .get_mut(bench.tensors..bench.tensors + channels.len());
-    padding.proved().fill(layer.zeros[0] as u8);
+    padding.proved().fill(layer.zero_points[0] as u8);
     let output = layer.output.row(y);
     // Windows that meet no edge share their taps, and only move along.
     let (mut is_inside, mut moved) = (false, 0);

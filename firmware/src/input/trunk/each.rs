@@ -37,8 +37,8 @@ pub fn pair(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
                 0 => constant.get(other_at).copied(),
                 _ => memory.get(other_at).map(Cell::get),
             };
-            let a =
-                i32::from(memory.get(at).map(Cell::get).proved() as i8) - i32::from(layer.zeros[0]);
+            let a = i32::from(memory.get(at).map(Cell::get).proved() as i8)
+                - i32::from(layer.zero_points[0]);
             let b = i32::from(other.proved() as i8) - i32::from(operands.zero);
             let joined = match layer.op {
                 Op::Add => {

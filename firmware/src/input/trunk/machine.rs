@@ -81,7 +81,7 @@ impl<'a> Machine<'a> {
                 if budget.is_some_and(|budget| spent > budget as usize) {
                     return Ok(false);
                 }
-                let count = piece(layer, (at, pixels.end - at), &mut source, &mut self.bench);
+                let count = piece(layer, at, pixels.end - at, &mut source, &mut self.bench);
                 *done += count as u32;
                 spent = spent.saturating_add((count * size.channels).saturating_mul(terms));
             }
@@ -160,7 +160,8 @@ fn signed(bytes: &[u8]) -> &[i8] {
 #[inline(always)]
 fn piece(
     layer: &Layer<'_>,
-    (at, left): (usize, usize),
+    at: usize,
+    left: usize,
     source: &mut Source<'_>,
     bench: &mut Bench<'_>,
 ) -> usize {

@@ -63,7 +63,7 @@ fn finish(layer: &Layer<'_>, taps: i32, sums: &[i32], pixel: &mut [u8]) {
         }),
         _ => {
             let rescale = layer.data.first_chunk().map(Rescale::read).proved();
-            let (outlet, zeros) = (Outlet::of(layer), taps * i32::from(layer.zeros[0]));
+            let (outlet, zeros) = (Outlet::of(layer), taps * i32::from(layer.zero_points[0]));
             both.for_each(|(to, &sum)| *to = outlet.byte(twice(sum - zeros, rescale)));
         }
     }

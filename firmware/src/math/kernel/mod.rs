@@ -3,6 +3,9 @@
 //! A core's folder passes on the whole of a plainer one, and replaces the kernels that it has
 //! tuned. So a new kernel needs only its portable form, and then runs on every core.
 //!
+//! Each assembly function lists its registers and then its loop. There `a . b` is a dot product,
+//! and `>>` binds as in Rust, less tightly than `+`.
+//!
 //! Inputs are bytes from -127 to 127, four to a word in memory order.
 
 #[cfg_attr(not(kernel = "portable"), allow(dead_code))]

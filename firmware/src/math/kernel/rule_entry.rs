@@ -77,7 +77,8 @@ pub type Runs =
 /// `operands` and `votes` must be as long as those that the block was checked for.
 #[inline(always)]
 pub fn sift(
-    (columns, runs): (Narrow, Runs),
+    columns: Narrow,
+    runs: Runs,
     block: &Block<'_>,
     operands: &[u8],
     sieve: &mut Sieve,

@@ -1,4 +1,4 @@
-//! Windows that passed every stage, merged into boxes.
+//! Windows that passed every stage, merged into boxes, and then non-maximum suppression.
 
 use crate::input::frame::Rect;
 use crate::math::curves::ln;
@@ -9,7 +9,18 @@ use tinyvote_format::proved::{Proved, broken};
 
 /// A box's centre across and down and its width, in eighths of a pixel, and then its weight.
 pub(crate) type Cluster = [u16; 4];
+/// Where a cluster has its weight.
 pub(crate) const WEIGHT: usize = 3;
+
+/// A hit joins a cluster whose centre is within this part of their two widths together, which is
+/// a third of a box. Two objects that do not cover each other are further apart.
+const NEAR: u32 = 6;
+/// Their widths must also differ by at most this fraction of both together. That is a factor of
+/// 1.8, so the hits of the steps within one octave join, and those an octave apart do not.
+const ALIKE: (u32, u32) = (2, 7);
+/// A box suppresses a weaker one with which it shares over this part of the smaller. IoU would
+/// spare a small box inside a large one, such as an eye that was taken for a face.
+const SHARED: u32 = 4;
 
 /// The weight of a window that passed the last stage by `margin`: sixteenths, from 1 to 256.
 pub fn weight(margin: i32) -> u16 {
@@ -84,7 +95,7 @@ impl<'s> Clusters<'s> {
         self.all.iter_mut().take(self.count).find(|cluster| {
             let apart = |i: usize| u32::from(cluster[i].abs_diff(hit[i]));
             let widths = u32::from(cluster[2]) + u32::from(hit[2]);
-            6 * apart(0).max(apart(1)) <= widths && 7 * apart(2) <= 2 * widths
+            NEAR * apart(0).max(apart(1)) <= widths && ALIKE.1 * apart(2) <= ALIKE.0 * widths
         })
     }
 
@@ -126,9 +137,9 @@ impl<'s> Clusters<'s> {
         passes.weight(first[WEIGHT]).then_some(*first)
     }
 
-    /// Takes the heaviest clusters in turn, but none that overlaps one already taken. Also returns
-    /// whether any were dropped.
-    pub fn finish(&mut self, passes: Passing<'_>, max_boxes: u16) -> (&[Cluster], bool) {
+    /// Non-maximum suppression: takes the heaviest clusters in turn, but none that overlaps one
+    /// already taken. Also returns whether any were dropped.
+    pub fn suppress(&mut self, passes: Passing<'_>, max_boxes: u16) -> (&[Cluster], bool) {
         let (mut next, mut kept, mut dropped) = (0, 0, passes.weight(self.lost));
         while let Some(heaviest) = self.heaviest(next, passes) {
             next += 1;
@@ -150,12 +161,12 @@ impl<'s> Clusters<'s> {
     }
 }
 
-/// Whether they share over a quarter of the smaller one.
+/// Whether the better of them suppresses the other.
 pub(crate) fn overlap(a: Rect, b: Rect) -> bool {
     let shared = |a: u16, a_size: u16, b: u16, b_size: u16| {
         u32::from((a + a_size).min(b + b_size).saturating_sub(a.max(b)))
     };
     let area = |rect: Rect| u32::from(rect.width) * u32::from(rect.height);
-    4 * shared(a.x, a.width, b.x, b.width) * shared(a.y, a.height, b.y, b.height)
+    SHARED * shared(a.x, a.width, b.x, b.width) * shared(a.y, a.height, b.y, b.height)
         > area(a).min(area(b))
 }

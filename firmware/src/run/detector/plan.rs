@@ -11,6 +11,9 @@ use tinyvote_format::limits::FRAME_SIDE;
 /// A region narrower than this has its largest octave scanned in a pass of its own. That takes a
 /// little longer and a third less scratch, which is what a device with such frames lacks.
 const FRUGAL_BELOW: u16 = 128;
+/// Windows this part of their width outside the range are scanned too, since an object at the end
+/// of the range may lie between two steps.
+const SLACK: usize = 8;
 
 /// The passes that a scan makes.
 #[derive(Clone, Copy, Default)]
@@ -24,7 +27,8 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// `usual` is the model's own range of widths, which applies unless `options` give one.
     pub fn new(
-        (cascade, usual): (&Cascade<'a>, [u16; 2]),
+        cascade: &Cascade<'a>,
+        usual: [u16; 2],
         (width, height): (u16, u16),
         options: &Options,
     ) -> Result<Self, Error> {
@@ -90,9 +94,9 @@ impl<'a> Plan<'a> {
         let (mut first, mut end) = (0, 0);
         while width >> end >= 2 * half_width
             && height >> end >= 2 * half_height
-            && size(end) <= most + most / 8
+            && size(end) <= most + most / SLACK
         {
-            first += usize::from(size(end) < least - least / 8);
+            first += usize::from(size(end) < least - least / SLACK);
             end += 1;
         }
         let split = if self.region.width < FRUGAL_BELOW {

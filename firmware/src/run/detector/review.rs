@@ -11,11 +11,16 @@ use tinyvote_format::layout::judge::{CORRECTIONS, Judge};
 use tinyvote_format::proved::{Proved, broken};
 use tinyvote_format::{ClassId, Score};
 
+/// One, in the bits of a score.
 const ONE: i32 = 4096;
-/// A first look with this output earns a second, at the corrected box.
+/// A first look with this output earns a second, at the corrected box. It is odds of one to seven,
+/// since an object in a badly placed box scores low.
 const PROMISING: i32 = -2 * ONE;
-/// A box with this output spares those that overlap it a look.
+/// A box with this output spares those that overlap it a look: at odds of twenty to one, they
+/// would be suppressed anyway.
 const SURE: i32 = 3 * ONE;
+/// Of four parts of a box's output, those that come from the second look, which is better placed.
+const SECOND_LOOK: i32 = 3;
 /// A look corrects this many degrees of roll, beyond those that the scan was asked for.
 const ROLL: i32 = 20;
 /// A degree, in 4096ths of a radian.
@@ -84,12 +89,14 @@ impl Look {
     /// Looks at `pose`, and corrects its roll by up to `tilt` degrees more than usual.
     #[inline(never)]
     pub fn at(
-        (judge, maps): (&Judge<'_>, &mut Maps<'_>),
-        (scene, flat): (Scene<'_>, u8),
+        judge: &Judge<'_>,
+        maps: &mut Maps<'_>,
+        scene: Scene<'_>,
+        flat: u8,
         pose: Pose,
         tilt: u8,
     ) -> Self {
-        let outputs = maps.run(judge, &|patch| scene.cut(pose, (judge.span, flat), patch));
+        let outputs = maps.run(judge, &|patch| scene.cut(pose, judge.span, flat, patch));
         let Some((&[across, down, size, shape, roll], classes)) =
             outputs.split_first_chunk::<CORRECTIONS>()
         else {
@@ -197,8 +204,10 @@ impl<'a> Review<'a> {
     #[inline(never)]
     pub fn advance(
         &mut self,
-        (frame, plan): (&Frame<'_>, &Plan<'_>),
-        (clusters, max_boxes): (&mut Clusters<'_>, u16),
+        frame: &Frame<'_>,
+        plan: &Plan<'_>,
+        clusters: &mut Clusters<'_>,
+        max_boxes: u16,
         memory: &mut [u32],
     ) -> Option<usize> {
         let (verdicts, mut maps) = self.divide(&mut Arena::within(memory), max_boxes);
@@ -208,12 +217,21 @@ impl<'a> Review<'a> {
             Some((pose, _)) => pose,
             None => self.next_pose(clusters, verdicts, settings)?,
         };
-        let scene = (Scene { frame, region }, settings.flat);
-        let look = Look::at((&self.judge, &mut maps), scene, pose, self.tilt);
+        let scene = Scene { frame, region };
+        let look = Look::at(
+            &self.judge,
+            &mut maps,
+            scene,
+            settings.flat,
+            pose,
+            self.tilt,
+        );
         match first {
             None if look.output >= PROMISING => self.first = Some((look.pose, look.output)),
             _ => {
-                let output = first.map_or(look.output, |(_, first)| (first + 3 * look.output) >> 2);
+                let output = first.map_or(look.output, |(_, first)| {
+                    ((4 - SECOND_LOOK) * first + SECOND_LOOK * look.output) >> 2
+                });
                 let rect = look.rect(settings, region);
                 self.add(
                     verdicts,
@@ -262,7 +280,8 @@ impl<'a> Review<'a> {
         }
     }
 
-    /// Keeps the verdicts in falling order, and of two that overlap only the better.
+    /// Non-maximum suppression, a box at a time: keeps the verdicts in falling order,
+    /// and of two that overlap only the better.
     #[inline(never)]
     fn add(&mut self, verdicts: &mut [Verdict], new: Verdict) {
         let (mut kept, mut waiting, mut placed) = (0, new, false);

@@ -7,15 +7,19 @@ use super::plan::Plan;
 use super::review::Review;
 use crate::error::Error;
 use crate::infer::columns::{self, Column};
-use crate::infer::gate::{Gate, Seeds, Windows};
+use crate::infer::gate::{Gate, Seeds, Strip, Windows};
 use crate::infer::stages::Stages;
 use crate::input::frame::{Frame, Rect};
-use crate::input::pyramid::{self, Octave, Pass};
+use crate::input::pyramid::{self, Octave, Pass, Pixels};
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::cascade::{LONE_HIT, Shortcuts, Source, UPRIGHT_TILT};
 use tinyvote_format::proved::Proved;
 use tinyvote_format::{Model, Score};
+
+/// What resizing one pixel counts against a slice, in multiplications: it reads two rows, blends
+/// them, and then interpolates along the row.
+const RESIZE_EFFORT: usize = 16;
 
 /// A window that the gate let through.
 pub struct Visit<'a> {
@@ -142,7 +146,7 @@ impl<'a> Detector<'a> {
         let widths = review.map_or([0; 2], |review| review.judge.widths);
         let judging = review.map_or(0, |review| review.words(options.max_boxes));
         self.shortcuts = model.shortcuts();
-        self.plan = Plan::new((cascade, widths), size, options)?;
+        self.plan = Plan::new(cascade, widths, size, options)?;
         (self.size, self.max_boxes) = (size, options.max_boxes);
         self.stages.prepare(cascade, arena);
         self.contrast = Contrast::new(self.stages.window.count, settings.flat);
@@ -211,7 +215,7 @@ impl<'a> Detector<'a> {
                 settings,
                 threshold,
             };
-            (boxes.clusters, boxes.dropped) = self.clusters.finish(passing, self.max_boxes);
+            (boxes.clusters, boxes.dropped) = self.clusters.suppress(passing, self.max_boxes);
         }
         boxes
     }
@@ -247,18 +251,23 @@ impl<'a> Detector<'a> {
             }
             (self.pass, self.row) = (self.pass + 1, 0);
         }
-        Ok(!cfg!(feature = "judge") || self.judge(frame))
+        Ok(!cfg!(feature = "judge") || self.run_review(frame))
     }
 
     /// Returns whether the review, if there is one, is over.
     #[inline(never)]
-    fn judge(&mut self, frame: &Frame<'_>) -> bool {
+    fn run_review(&mut self, frame: &Frame<'_>) -> bool {
         while let Some(review) = &mut self.review {
             if self.budget == 0 {
                 return false;
             }
-            let clusters = (&mut self.clusters, self.max_boxes);
-            match review.advance((frame, &self.plan), clusters, self.rings) {
+            match review.advance(
+                frame,
+                &self.plan,
+                &mut self.clusters,
+                self.max_boxes,
+                self.rings,
+            ) {
                 Some(effort) => self.spend(effort),
                 None => break,
             }
@@ -280,9 +289,9 @@ impl<'a> Detector<'a> {
             self.columns.fill([0; 2]);
         }
         if y < height {
-            self.spend(16 * usize::from(pass.region.width));
+            self.spend(RESIZE_EFFORT * usize::from(pass.region.width));
             let mut whole = pass.octave(0);
-            pass.shrink(frame, (&whole, y), self.rings, self.scratch)
+            pass.shrink(frame, &whole, y, self.rings, self.scratch)
                 .proved();
             while y % 2 == 1 && octave < pass.scanned.end {
                 let half = pass.after(&whole);
@@ -342,8 +351,12 @@ impl<'a> Detector<'a> {
             }
             let (from, columns) = (band.x, columns_of(self.columns, &level.half));
             self.gate.sweep(
-                (self.rings, columns),
-                (band.windows, &mut band.x),
+                Strip {
+                    rings: self.rings,
+                    columns,
+                },
+                band.windows,
+                &mut band.x,
                 &mut seeds,
             );
             if band.windows != Windows::Wanted {
@@ -354,7 +367,16 @@ impl<'a> Detector<'a> {
                 (half.sum, half.gain, self.stages.scores[0]) = (seed.sum, seed.gain, seed.score);
                 if !self.gate.copy(self.rings, seed.x, half.words) {
                     let place = (seed.x, band.y);
-                    pass.window((frame, self.rings), &level.half, place, size, half.words);
+                    pass.window(
+                        Pixels {
+                            frame,
+                            rings: self.rings,
+                        },
+                        &level.half,
+                        place,
+                        size,
+                        half.words,
+                    );
                 }
                 let place = (2 * seed.x, 2 * band.y);
                 let passed = self.examine(&level, place, self.first_stage);
@@ -367,7 +389,7 @@ impl<'a> Detector<'a> {
                     near.proved().iter_mut().for_each(columns::want);
                 }
                 if (passed == self.stages.list.len() || observer.is_some())
-                    && self.report(&level, place, (passed, self.shortcuts.enough), observer)
+                    && self.report(&level, place, passed, self.shortcuts.enough, observer)
                 {
                     self.neighbours(&level, place, observer);
                 }
@@ -400,7 +422,7 @@ impl<'a> Detector<'a> {
         for (wanted, x, y) in places {
             if wanted {
                 let passed = self.examine(level, (x, y), first);
-                self.report(level, (x, y), (passed, 0), observer);
+                self.report(level, (x, y), passed, 0, observer);
             }
         }
     }
@@ -435,7 +457,8 @@ impl<'a> Detector<'a> {
         &mut self,
         level: &Level,
         (x, y): (usize, usize),
-        (passed, enough): (usize, u16),
+        passed: usize,
+        enough: u16,
         observer: &mut Observer<'_>,
     ) -> bool {
         let (settings, region) = (&self.plan.settings, self.plan.region);
@@ -456,7 +479,7 @@ impl<'a> Detector<'a> {
         let lone = hit && (1..=self.clusters.weight_near(&cluster)).contains(&enough);
         if let (true, Some(score), Some(stage)) = (hit, scores.last(), stages.list.last()) {
             let times = if lone { LONE_HIT } else { 1 };
-            cluster[3] = times * merge::weight(score.saturating_sub(stage.threshold));
+            cluster[merge::WEIGHT] = times * merge::weight(score.saturating_sub(stage.threshold));
             self.clusters.add(cluster);
         }
         if let Some(observer) = observer {
@@ -493,7 +516,15 @@ struct Level<'l> {
 
 impl Level<'_> {
     fn window(&self, rings: &[u32], at: (usize, usize), size: (usize, usize), to: &mut [u32]) {
-        self.pass
-            .window((self.frame, rings), &self.whole, at, size, to);
+        self.pass.window(
+            Pixels {
+                frame: self.frame,
+                rings,
+            },
+            &self.whole,
+            at,
+            size,
+            to,
+        );
     }
 }

@@ -6,13 +6,13 @@
 use super::review::Look;
 use crate::error::Error;
 use crate::infer::columns::{self, Column};
-use crate::infer::gate::{GROUP, Gate, Seed, Seeds, Windows};
+use crate::infer::gate::{GROUP, Gate, Seed, Seeds, Strip, Windows};
 use crate::infer::judge::Maps;
 use crate::infer::stages::Stages;
 use crate::input::draws::Draws;
 use crate::input::frame::{Frame, Layout, PixelFormat, Rect};
 use crate::input::patch::{Pose, Scene};
-use crate::input::pyramid::Pass;
+use crate::input::pyramid::{Pass, Pixels};
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
 use tinyvote_format::Model;
@@ -116,15 +116,25 @@ impl<'a> Trial<'a> {
             );
         }
         self.gate.aim(half.rows_from(0));
-        self.gate
-            .sweep((self.rings, sums), (Windows::All, &mut 0), seeds);
+        self.gate.sweep(
+            Strip {
+                rings: self.rings,
+                columns: sums,
+            },
+            Windows::All,
+            &mut 0,
+            seeds,
+        );
         Ok(())
     }
 
     #[inline(never)]
     fn load(&mut self, seed: &Seed) -> Result<(), Error> {
         let (pass, settings, stages) = (&self.pass, &self.settings, &mut self.stages);
-        let pixels = (&frame(self.pixels, pass)?, &*self.rings);
+        let pixels = Pixels {
+            frame: &frame(self.pixels, pass)?,
+            rings: self.rings,
+        };
         (stages.half.sum, stages.half.gain, stages.scores[0]) = (seed.sum, seed.gain, seed.score);
         pass.window(
             pixels,
@@ -195,7 +205,7 @@ pub(crate) fn answer(
     }
     let (mut windows, mut hash) = (0, 0);
     for tilted in [false, true] {
-        windows += sweep_noise((model, tilted), scratch, draws, &mut hash)?;
+        windows += sweep_noise(model, tilted, scratch, draws, &mut hash)?;
     }
     look_at_noise(model, scratch, draws, &mut hash)?;
     Ok((windows, hash))
@@ -209,7 +219,8 @@ fn mix(hash: &mut i32, values: &[i32]) {
 
 #[inline(never)]
 fn sweep_noise(
-    (model, tilted): (&Model<'_>, bool),
+    model: &Model<'_>,
+    tilted: bool,
     scratch: &mut [u8],
     draws: &mut Draws,
     hash: &mut i32,
@@ -254,7 +265,7 @@ fn look_at_noise(
         shape,
         class,
         output,
-    } = Look::at((judge, &mut maps), (scene, 1), pose, u8::MAX);
+    } = Look::at(judge, &mut maps, scene, 1, pose, u8::MAX);
     let [x, y, width] = [pose.centre[0], pose.centre[1], pose.width].map(i32::from);
     mix(
         hash,

@@ -5,7 +5,7 @@ use super::scanner::{Detector, Visit};
 use crate::error::Error;
 use crate::infer::stages::Stages;
 use crate::input::frame::{Frame, Rect};
-use crate::input::pyramid::Pass;
+use crate::input::pyramid::{Pass, Pixels};
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
 use tinyvote_format::Model;
@@ -47,7 +47,13 @@ pub fn first_window(
     let (rings, window) = rings.split_at_mut(pass.needs().0);
     for (octave, size) in [(octave, settings.window()), (octave + 1, settings.half())] {
         let window = &mut window[..(size.0 * size.1).div_ceil(4)];
-        pass.window((frame, rings), &pass.octave(octave), (0, 0), size, window);
+        pass.window(
+            Pixels { frame, rings },
+            &pass.octave(octave),
+            (0, 0),
+            size,
+            window,
+        );
         take(&bytemuck::cast_slice(window)[..size.0 * size.1]);
     }
 }

@@ -110,6 +110,18 @@ fn device(fault: &DeviceFault) -> Option<String> {
             ..
         } => "does it need a `--signature`?",
         DeviceFault::Refused {
+            reason: device::Error::Locked(_),
+            ..
+        } => "give its secret key with `--key`",
+        DeviceFault::Refused {
+            reason: device::Error::WrongAnswer,
+            ..
+        } => "`tinyvote device key` shows its public half",
+        DeviceFault::Refused {
+            reason: device::Error::NoRandom,
+            ..
+        } => "give it `Board::random` in Rust, or `tv_link_random` in C",
+        DeviceFault::Refused {
             reason: device::Error::Store(reason),
             ..
         }

@@ -6,7 +6,7 @@ use crate::data::trunk::Trunk;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tinyvote_firmware::Input;
-use tinyvote_firmware::trainer::{window_features, window_picture, window_words};
+use tinyvote_firmware::trainer::{spectrogram, window_features, window_words};
 use tinyvote_format::layout::signal::{self, Channel, Feature};
 use tinyvote_format::write;
 
@@ -139,7 +139,7 @@ impl Signal {
 
 fn picture(stored: &signal::Signal<'_>, samples: &[i16], work: &mut [u32]) -> Vec<i8> {
     let mut pixels = vec![0; stored.features().len() * stored.frames()];
-    window_picture(stored, samples, work, &mut pixels);
+    spectrogram(stored, samples, work, &mut pixels);
     pixels
 }
 

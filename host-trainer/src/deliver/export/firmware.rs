@@ -6,6 +6,7 @@ use object::read::elf::{ElfFile32, ProgramHeader, SectionHeader};
 use object::{Endianness, elf};
 use std::{fs, path::Path};
 
+/// Leaves room for an ELF file's debugging information.
 const MAX_FILE_SIZE: u64 = 256 << 20;
 
 type Segments = Vec<(u32, Vec<u8>)>;

@@ -9,6 +9,7 @@ use tinyvote_format::Model;
 
 /// What the RP2040's bootloader erases at a time, and the page of most other chips.
 const SECTOR: u32 = 4096;
+/// More than any microcontroller's flash: a larger image means that an address is wrong.
 const MAX_BIN_SIZE: u64 = 64 << 20;
 const UF2_PAYLOAD: usize = 256;
 

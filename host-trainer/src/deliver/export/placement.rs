@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use tinyvote_firmware::store::MemoryMap;
 
+/// Holds a default model, and is one erase sector on chips with the largest.
 const DEFAULT_SLOT_SIZE: u32 = 128 << 10;
 
 /// Where a store lies in a chip's flash, and what lies beside it.

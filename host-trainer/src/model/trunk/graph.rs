@@ -118,7 +118,7 @@ impl Graph {
                     .unwrap_or_default(),
                 output: view(size),
                 window,
-                zeros: [inputs[0].scale.zero, scale.zero],
+                zero_points: [inputs[0].scale.zero, scale.zero],
                 range,
                 data: &[],
             },

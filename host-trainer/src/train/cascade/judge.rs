@@ -310,7 +310,7 @@ impl<'a> Lessons<'a> {
             width: (8.0 * width + 0.5) as u16,
             roll: (4096.0 * roll.clamp(-1.0, 1.0)) as i16,
         };
-        Scene { frame, region }.cut(pose, (self.span, self.views.settings.flat), &mut patch);
+        Scene { frame, region }.cut(pose, self.span, self.views.settings.flat, &mut patch);
         patches.extend(patch.map(|value| f32::from(value) / DEVIATION));
     }
 }

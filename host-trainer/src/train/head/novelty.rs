@@ -14,7 +14,7 @@ use crate::model::sections::Sections;
 use crate::train::options::Options;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
-use tinyvote_firmware::trainer::box_distance;
+use tinyvote_firmware::trainer::anomaly_score;
 use tinyvote_format::layout::columns::{Columns, MISSING};
 use tinyvote_format::layout::head::Boxes;
 use tinyvote_format::layout::{header::tag, vote::Shape};
@@ -134,7 +134,7 @@ impl<'a> Guard<'a> {
             let section = self.learn(&training, count, random)(0);
             let boxes = Boxes::new(&section, shape.operands).unwrap_or_default();
             let (rows, ranks) = (self.encoded.rows(), &mut vec![0; boxes.nearest]);
-            let distance = |&row: &usize| box_distance(&boxes, rows.row(row), ranks);
+            let distance = |&row: &usize| anomaly_score(&boxes, rows.row(row), ranks);
             random
                 .sample(&held, MOST_ROWS)
                 .iter()

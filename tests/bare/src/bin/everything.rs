@@ -15,6 +15,7 @@ use tinyvote_firmware::device::{self, Board, Link};
 use tinyvote_firmware::scan::{
     Detector, Frame, Layout, Options, PixelFormat, Presence, PresenceOptions,
 };
+use tinyvote_firmware::sensor::{Meter, Sample, Sensor, Source, Stream};
 use tinyvote_firmware::store::{Keyed, RamFlash, Store};
 use tinyvote_firmware::{Classifier, Error, Input, Model, self_test};
 
@@ -85,6 +86,9 @@ fn main() -> ! {
         if let Ok(mut app) = App::new(camera, Unknown, Unknown, Unknown, options) {
             app.run(&mut link, &mut store, bytes());
         }
+        if let Ok(mut app) = App::new(Unknown, Unknown, Unknown, Unknown, options) {
+            app.run(&mut link, &mut store, bytes());
+        }
     }
 }
 
@@ -105,9 +109,34 @@ impl Board for Unknown {
         black_box(Ok(()))
     }
 
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        black_box((bytes, true)).1
+    }
+
     fn count_instructions(&mut self, task: &mut dyn FnMut()) -> Option<u32> {
         black_box(task)();
         black_box(None)
+    }
+}
+
+impl Sensor for Unknown {
+    fn source(&mut self) -> Source<'_> {
+        match black_box(true) {
+            true => Source::Readings(self),
+            false => Source::Samples(self),
+        }
+    }
+}
+
+impl Meter for Unknown {
+    fn read(&mut self) -> &[(&str, f32)] {
+        black_box(&[])
+    }
+}
+
+impl Stream for Unknown {
+    fn take(&mut self) -> Sample<'_> {
+        black_box(Sample::Pending)
     }
 }
 

@@ -8,7 +8,9 @@ use tinyvote_embassy::{Chip, Panel, settings::DOZE_MS};
 use tinyvote_firmware::app::{App, Options};
 use tinyvote_firmware::camera::{Ahead, Mega, MegaOptions};
 use tinyvote_firmware::store::Store;
-use tinyvote_pico::{Bus, Driven, MAP, feed, init, sleep_deeply, slots, start_watchdog, with_link};
+use tinyvote_pico::{
+    Bus, Driven, MAP, feed, init, random, sleep_deeply, slots, start_watchdog, with_link,
+};
 
 /// For a larger picture there is no RAM to work ahead in: leave `Ahead` and `Driven` out.
 const SIZE: (u16, u16) = (160, 120);
@@ -27,6 +29,7 @@ fn main() -> ! {
             lit: PinState::High,
             feed,
             sleep_deeply,
+            random,
         },
         Output::new(chip.PIN_25, Level::Low),
         Input::new(chip.PIN_14, Pull::Down),

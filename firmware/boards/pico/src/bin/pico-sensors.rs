@@ -6,12 +6,12 @@
 
 use embassy_rp::adc::{Adc, Blocking, Channel};
 use embassy_rp::gpio::{Level, Output, Pull};
-use embassy_time::{Duration, Instant};
-use embedded_hal::delay::DelayNs;
 use tinyvote_embassy::{Sleep, settings::WITHHELD};
-use tinyvote_firmware::device::{Board, Error, Secret};
-use tinyvote_firmware::{ClassId, Classifier, Decision, Reading, store::Store};
-use tinyvote_pico::{feed, init, slots, start_watchdog, with_link};
+use tinyvote_firmware::app::{App, Observer, Options};
+use tinyvote_firmware::device::{Board, Secret};
+use tinyvote_firmware::sensor::{Meter, Sensor, Source};
+use tinyvote_firmware::{ClassId, store::Store};
+use tinyvote_pico::{feed, init, random, slots, start_watchdog, with_link};
 
 /// Put your model's fingerprint here, from `tinyvote inspect`, to refuse models with other columns.
 const FINGERPRINT: Option<u32> = None;
@@ -21,43 +21,57 @@ const NAMES: [&str; 4] = ["gp26", "gp27", "gp28", "temperature"];
 struct Sensors {
     adc: Adc<'static, Blocking>,
     inputs: [Channel<'static>; 4],
+    readings: [(&'static str, f32); 4],
 }
 
-impl Sensors {
-    /// In the training table's order and units: ADC counts, from 0 to 4095.
-    fn read(&mut self) -> [f32; 4] {
-        let count = |input| self.adc.blocking_read(input).map_or(f32::NAN, f32::from);
-        self.inputs.each_mut().map(count)
+impl Meter for Sensors {
+    /// ADC counts, from 0 to 4095.
+    fn read(&mut self) -> &[(&str, f32)] {
+        for ((_, reading), input) in self.readings.iter_mut().zip(&mut self.inputs) {
+            *reading = self.adc.blocking_read(input).map_or(f32::NAN, f32::from);
+        }
+        &self.readings
     }
 }
 
-impl Board for Sensors {
+impl Sensor for Sensors {
+    fn source(&mut self) -> Source<'_> {
+        Source::Readings(self)
+    }
+}
+
+struct Pico;
+
+impl Board for Pico {
     fn name(&self) -> &str {
         "pico-sensors"
-    }
-
-    fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
-        NAMES
-            .iter()
-            .zip(self.read())
-            .for_each(|(name, count)| put(name, count));
-        Ok(())
     }
 
     fn withholds(&self, secret: Secret) -> bool {
         WITHHELD.contains(&secret)
     }
+
+    fn random(&mut self, bytes: &mut [u8]) -> bool {
+        random(bytes);
+        true
+    }
+}
+
+impl Observer for Pico {
+    fn keep_running(&mut self) -> bool {
+        feed();
+        true
+    }
 }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    // One is the link's, which a PC fills over several requests.
-    static mut BUFFERS: [[u8; 16 << 10]; 2] = [[0; _]; _];
-    let [work, scratch] = BUFFERS;
+    // The model's scratch, or what a PC sends.
+    static mut WORK: [u8; 32 << 10] = [0; _];
 
     let chip = init();
-    let mut led = Output::new(chip.PIN_25, Level::Low);
-    let mut sensors = Sensors {
+    let led = Output::new(chip.PIN_25, Level::Low);
+    let sensors = Sensors {
         adc: Adc::new_blocking(chip.ADC, Default::default()),
         inputs: [
             Channel::new_pin(chip.PIN_26, Pull::None),
@@ -65,28 +79,26 @@ fn main() -> ! {
             Channel::new_pin(chip.PIN_28, Pull::None),
             Channel::new_temp_sensor(chip.ADC_TEMP_SENSOR),
         ],
+        readings: NAMES.map(|name| (name, f32::NAN)),
     };
-    with_link((chip.UART0, chip.PIN_0, chip.PIN_1), chip.USB, |link| {
-        let Ok(mut store) = Store::open(slots(chip.FLASH), FINGERPRINT, work) else {
-            panic!("the memory map is wrong")
-        };
-        start_watchdog(chip.WATCHDOG);
-        loop {
-            let readings = sensors.read().map(Reading::Number);
-            let decision: Option<Decision> = store.model().and_then(|model| {
-                let mut classifier = Classifier::new(&model, scratch).ok()?;
-                classifier.classify(&readings).ok()
-            });
-            let alarm = decision.is_some_and(|decision| decision.class != ClassId(0));
-            led.set_level(alarm.into());
 
-            let next = Instant::now() + Duration::from_millis(100);
-            while Instant::now() < next {
-                feed();
-                // After a line error, the PC asks again.
-                let _ = link.serve(&mut store, work, &mut sensors);
-                Sleep.delay_ms(1);
-            }
+    // The LED follows each answer at once.
+    let mut options = Options::default();
+    options.wake_unless = Some(ClassId(0));
+    let presence = &mut options.presence;
+    (
+        presence.needed,
+        presence.window,
+        presence.hold,
+        presence.release,
+    ) = (1, 1, 0, 1);
+    with_link((chip.UART0, chip.PIN_0, chip.PIN_1), chip.USB, |link| {
+        if let Ok(mut store) = Store::open(slots(chip.FLASH), FINGERPRINT, WORK)
+            && let Ok(mut app) = App::new(sensors, led, Sleep, Pico, options)
+        {
+            start_watchdog(chip.WATCHDOG);
+            app.run(link, &mut store, WORK);
         }
+        panic!("the memory map or the options are wrong")
     })
 }

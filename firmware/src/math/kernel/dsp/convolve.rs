@@ -8,6 +8,10 @@ use core::arch::asm;
 use tinyvote_format::proved::broken;
 
 /// As the portable `scaled`.
+///
+/// ```text
+/// return value + (value * (multiplier << 1) + 2^31 >> 32)      one SMMLAR, in any registers
+/// ```
 #[inline(always)]
 pub fn scaled(value: i32, multiplier: i32) -> i32 {
     let result;
@@ -24,6 +28,13 @@ pub fn scaled(value: i32, multiplier: i32) -> i32 {
 }
 
 /// As the portable `copy`: by words at any alignment, and then by bytes.
+///
+/// ```text
+/// from, to  cursors    n  bytes left    t  a word in passing (the compiler picks the registers)
+///
+/// while n >= 4: copy a word
+/// while n > 0:  copy a byte
+/// ```
 #[inline(always)]
 pub fn copy(from: &[u8], to: &mut [u8]) {
     if from.len() != to.len() {
@@ -44,6 +55,16 @@ pub fn copy(from: &[u8], to: &mut [u8]) {
     }
 }
 
+/// Widens a word of each of four windows to halfwords.
+///
+/// ```text
+/// r0 r3 r12 lr  the windows    r1  packed    r2  words left
+/// r4-r7  their even values     r8-r11  their words, and then their odd values
+///
+/// for each word:
+///     load a word of each window
+///     store the four pairs of even values, and then the four of odd ones
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn widen(windows: *const [*const [u8; 4]; 4], packed: *mut Packed, words: usize) {
     kernel!(
@@ -77,6 +98,19 @@ pub unsafe fn pack(windows: [&[[u8; 4]]; 4], packed: &mut [Packed]) {
 
 /// Defines `$name(weights, input, words, sums, their end)`. For each filter, it clears the sums
 /// `$sums`, runs `$word` for each word, four at a time while it can, and stores them.
+///
+/// ```text
+/// r0  weights    r1  input    r2  words left    r3  next sums    stack  input, words, end
+/// on_four: r4-r7  sums    r8-r11  pairs of values    r12 lr  even and odd weights
+/// on_one:  r4  sum        r5 r7  weights             r6 r8  values
+///
+/// for each filter:
+///     sums = 0
+///     for each word:
+///         for its even weights, and then its odd ones:
+///             each window's sum += the two weights . its two values
+///     store sums
+/// ```
 macro_rules! filters {
     ($name:ident, $input:ty, $sum:ty, $sums:literal, $word:expr) => {
         #[unsafe(naked)]
@@ -173,6 +207,18 @@ macro_rules! tap {
 }
 
 /// Takes three taps at a time while it can.
+///
+/// ```text
+/// r0  weights    r1  memory, at this group of channels    r2  next tap    r3  next sums
+/// r4-r7  sums    r8 r10  odd and even values    r9 r11  odd and even weights
+/// r12  taps left    lr  end of the sums    stack  first tap
+///
+/// for each group of four channels:
+///     sums = 0
+///     for each tap:
+///         for each channel c: sums[c] += memory[tap + c] * weights[c]
+///     store sums
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn groups(
     weights: *const [u8; 4],

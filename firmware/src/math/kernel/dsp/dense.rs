@@ -64,6 +64,18 @@ macro_rules! block {
 
 /// Runs the blocks of `neurons` neurons. The stack holds the input's start and end, the next dot
 /// and, past the saved registers, the last two arguments.
+///
+/// ```text
+/// r0  weights    r1  input    r4-r11  256 times the sums    r12  a word of weights
+/// r2  the odd inputs, x1 and x3    r3  256 x0 - x1 and 256 x2 - x3    lr  0xFF00FF00
+/// Between blocks: r5  neurons left    r4  256 times the start
+///
+/// while neurons are left, take a block of 8, 4 or 1:
+///     sums = 256 * start
+///     for each word of input:
+///         for each neuron: sum += weights as halfwords . r2 + even weights . r3
+///     store sums >> 8
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn blocks(
     weights: *const u8,
@@ -147,6 +159,12 @@ fn long_layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
 }
 
 /// Adds up the bytes, each raised by 128 to make it unsigned: eight words at a time, then singly.
+///
+/// ```text
+/// r0  input    r1  words left    r2-r9  words    r12  sum    lr  zero
+///
+/// for each word: sum += the four bytes of word ^ 0x80808080
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn raised_sum(input: *const u32, words: usize) -> i32 {
     kernel!(

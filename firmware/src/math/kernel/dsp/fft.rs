@@ -7,6 +7,15 @@ use bytemuck::cast;
 use tinyvote_format::proved::broken;
 
 /// Leaves the sum, and the least and greatest of the even and of the odd samples.
+///
+/// ```text
+/// r0  frame    r1  its end    r2  found    r3  sum    r4 r5  least and greatest, by halves
+/// r6 r7  pairs of samples    r12  the greater of them    lr  two ones
+///
+/// for each two pairs a, b:
+///     sum += a + b
+///     least = min(least, min(a, b)); greatest = max(greatest, max(a, b))
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn survey(frame: *const i16, end: *const i16, found: *mut [i32; 3]) {
     kernel!(
@@ -84,7 +93,20 @@ macro_rules! fold {
     };
 }
 
+/// Applies the Hann window, and does the first two stages as DFTs of four points.
 /// `quarter` is of the frame, and `stride` is a sample's in the table. Both are in bytes.
+///
+/// ```text
+/// r0  frame    r1  0x8000, a half    r2  quarter    r3  stride    r4  gain    r5  offset
+/// r6  twiddle factor    r7 r8  near and far pair of samples    lr  a product or a weight
+/// r9 r10  sum and difference a, b    r11 r12  those a quarter on, c, d
+/// stack  points, and the table's start and end
+///
+/// for each pair of samples in the first quarter:
+///     c, d = fold(the pairs 1/4 and 3/4 on, weight 1/2 + sin/2)
+///     a, b = fold(this pair and that 1/2 on, weight 1/2 - cos/2)
+///     points[4 * bit-reversed place ..] = (a + c)/2, (b - i d)/2, (a - c)/2, (b + i d)/2
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn fours(
     frame: *const i16,
@@ -178,6 +200,18 @@ macro_rules! butterflies {
 
 /// A stage of `join`. `size` is a quarter of a joined DFT, and `stride` is a point's in the table.
 /// Both are in bytes.
+///
+/// ```text
+/// r0 r11  the points a and b    r1  end    r2  size    r3  3 size    r8 r9  twiddle factors
+/// r4 r5  two a, then the rests    r6 r7  two b, then the means    r10  0x7FFF, one
+/// r12 lr  real and imaginary sums
+/// Between columns: r4  table    r5  stride    r6  first point    r7  bytes left
+///
+/// for each two k below size, with w their twiddle factors:
+///     for each joined DFT, whose quarters are A, C, B, D:
+///         A[k], B[k] = butterfly(A[k], B[k], w)
+///         D[k], C[k] = butterfly(C[k], D[k], w a quarter turn on)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn stage(points: *mut u32, end: *mut u32, size: usize, stride: usize) {
     kernel!(
@@ -227,6 +261,15 @@ pub fn join(points: &mut [u32]) {
 }
 
 /// Works inward from `low` and `high` until they meet. `stride` is a bin's in the table, in bytes.
+///
+/// ```text
+/// r0  low    r1  high    r2  table    r3  stride    r7  twiddle factor    lr  2^14, to round
+/// r4  low point, then the even part    r5  high point, then the odd part    r6  a result
+///
+/// until low meets high:
+///     even = (low + conj(high)) / 2; odd = (low - conj(high)) / 2i
+///     low = even + w odd; high = conj(even - w odd)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn mirror(low: *mut u32, high: *mut u32, turns: *const u32, stride: usize) {
     kernel!(
@@ -268,6 +311,13 @@ pub fn split(points: &mut [u32]) {
     unsafe { mirror(all.start.add(1), all.end.sub(1), TURNS.as_ptr(), stride) }
 }
 
+/// The power of each bin.
+///
+/// ```text
+/// r0  points    r1  their end    r2-r4 lr  four points
+///
+/// for each point: point = re^2 + im^2
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn squares(points: *mut u32, end: *mut u32) {
     kernel!(

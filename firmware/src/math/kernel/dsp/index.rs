@@ -6,6 +6,19 @@ use crate::math::kernel::{rule_entry as entry, shapes::Sieve};
 use tinyvote_format::layout::index::{Block, Run};
 
 /// Fills `sieve`, and applies each of the `count` columns to it.
+///
+/// ```text
+/// r0  next column    r1  alive mask    r2  sieve    r3  entry, then the bucket's mask
+/// r4  a header, an entry or a pair of strikes    r5  strikes    r6  code, then a rule
+/// r7  zero    r8  place in the bucket, then the largest strike that is spared    r9  operands
+/// r11  way into the ANDs    lr  columns left    stack  r1, r5, r7, r9, which the ANDs overwrite
+///
+/// copy the weights into the sieve; alive = all
+/// for each column whose code is not missing:
+///     bucket = that of the first entry at or below the code
+///     for the strikes above its mask, and below, while they exceed r8: weights[rule] = 0
+///     alive &= mask
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn columns(
     columns: *const u32,
@@ -109,6 +122,14 @@ unsafe extern "C" fn columns(
 }
 
 /// Adds up what is left in `sieve`.
+///
+/// ```text
+/// r0  runs    r1  their end    r2  weights    r3  votes    lr  alive mask    r12  zero
+/// r4  rules that fire    r5  class    r6  word, then its weights    r7  sum    r8-r11  weights
+///
+/// for each run with a rule in mask & alive[word]:
+///     for each four weights: votes[class] += those whose bit is set
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn runs(runs: *const Run, end: *const Run, sieve: *const Sieve, votes: *mut u32) {
     kernel!(
@@ -142,5 +163,5 @@ unsafe extern "C" fn runs(runs: *const Run, end: *const Run, sieve: *const Sieve
 /// As the portable `sift`.
 #[inline(always)]
 pub fn sift(block: &Block<'_>, operands: &[u8], sieve: &mut Sieve, votes: &mut [u32]) {
-    entry::sift((columns, runs), block, operands, sieve, votes);
+    entry::sift(columns, runs, block, operands, sieve, votes);
 }

@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 use tinyvote_format::layout::columns::FEATURE;
 use tinyvote_format::proved::Proved;
 
-/// The most columns in a call.
+/// The most columns in a call: enough to spread its cost thin, for 128 bytes of stack.
 const MOST: usize = 64;
 
 /// Finds the first knot above the number, by comparisons that suit the number's sign, and loads
@@ -47,6 +47,19 @@ macro_rules! fixed {
 struct Cursor(*const u32, *const u32, *mut i8, *mut u8, *const u8);
 
 /// Encodes at least one word, unless it must stop, and moves `cursor` on.
+///
+/// ```text
+/// r7  word    r8  end of the words    r9  feature    r10  operands    r11  next column
+/// r6  this column    lr  its flags    r0  knot, then the code    r1  number
+/// r2 r3  low and high knot, then rise and span    r12  scale    r4  hidden bit    r5  a shift
+///
+/// for each word:
+///     stop at a flag other than FEATURE, at NaN, or at a scale under LEAST_SCALE
+///     find the knots around the number; past an end, take that end's code
+///     count the three in units of the larger knot's last place
+///     code = from + ((number - low) * rise + span / 2) / span
+///     operands = code, 254 - code; feature = code - 127
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn follow(cursor: &mut Cursor) {
     kernel!(
@@ -219,6 +232,15 @@ macro_rules! each {
 }
 
 /// Returns the end of the features that it has set.
+///
+/// ```text
+/// r0  feature    r1  words    r2  end    r4  hidden bit    r12  word    r3  part of the line
+/// r5  scale    r6  low    r7  length    r8  coarse    r9  what is added    r10  rise    r11  span
+///
+/// for each word:
+///     part = the number in units of the scale - low; stop unless 0 <= part <= length
+///     feature = ((part >> coarse) * rise + r9) / span
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn straight(
     features: *mut i8,

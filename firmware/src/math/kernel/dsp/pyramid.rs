@@ -4,6 +4,15 @@
 use super::cpu::kernel;
 use crate::math::kernel::scan_entry as entry;
 
+/// Blends two rows: the vertical half of bilinear resizing.
+///
+/// ```text
+/// r0  upper    r1  lower    r2  to    r3  words left    r4  part    r5  256 - part
+/// r6  128 in each half, to round    r7 r8  words, then odd pixels    r12 lr  even pixels
+///
+/// for each word, on its even pixels and on its odd ones, two at once:
+///     to = upper * (256 - part) + lower * part + 128 >> 8
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn between(
     upper: *const [u8; 4],
@@ -41,6 +50,15 @@ unsafe extern "C" fn between(
 entry::blend!(between);
 
 /// The place within a pixel is the top byte of `r1`, so a step carries into the pixel's address.
+///
+/// ```text
+/// r0  from    r1  place    r2  to    r3  words left    r4  step, less a whole pixel
+/// r5 r6  left and right pixel    r7  fraction    r8  128    r12  four samples    lr  four ones
+///
+/// for each word:
+///     four times: sample = left + ((right - left) * fraction + 128 >> 8); step on
+///     store them as signed pixels: less 128, and one more if that is negative
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn samples(from: *const u8, at: usize, to: *mut u32, words: usize, step: usize) {
     kernel!(
@@ -76,6 +94,14 @@ unsafe extern "C" fn samples(from: *const u8, at: usize, to: *mut u32, words: us
 }
 entry::interpolate!(samples);
 
+/// Halves two rows by the mean of each 2x2 block.
+///
+/// ```text
+/// r0  upper    r1  lower    r2  to    r3  words left    r4 r5  upper words    r6 r7  lower words
+/// r12 lr  two sums each    r8  2 in each half, to round    r9  mask of even bytes
+///
+/// for each word: four times, to = two of upper + two of lower + 2 >> 2
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn means(
     upper: *const [u32; 2],

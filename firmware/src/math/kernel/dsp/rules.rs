@@ -10,6 +10,16 @@ use tinyvote_format::layout::rules::FAILED_TEST;
 use tinyvote_format::layout::vote::Vote;
 
 /// For indices of one byte.
+///
+/// ```text
+/// r0  at    r1  end    r2  operands    r3  votes    r4  the group's operand    r5  the group's end
+/// lr  the rule's bound, weight, class and count    r7  minus the tests left    r12  a test
+/// r6  its operand    r8  the last class that got a vote, or -1    r9  zero
+///
+/// for each group:
+///     for each rule, until its first bound is above the group's operand:
+///         if each test's operand >= its bound: votes[class] += weight
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn narrow_groups(
     at: *const u8,
@@ -57,6 +67,16 @@ unsafe extern "C" fn narrow_groups(
 }
 
 /// For indices of two bytes.
+///
+/// ```text
+/// r0  at    r1  end    r2  operands    r3  votes    r4  the group's operand    r5  the group's end
+/// lr  the rule's bound, weight and class    r7  next test    r6  its operand    r12  its bound
+/// r8  whether any fired
+///
+/// for each group:
+///     for each rule, until its first bound is above the group's operand:
+///         if each test's operand >= its bound: votes[class] += weight
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn wide_groups(
     at: *const u8,
@@ -105,6 +125,16 @@ unsafe extern "C" fn wide_groups(
 }
 
 /// The nearest rule, for indices of `INDEX` bytes.
+///
+/// ```text
+/// r0  at    r1  end    r2  operands    r3  least    r9  nearest    r8  this rule    lr  slack
+/// r4  the group's operand    r5  the group's end    r7  next test    r6  shortfall    r12  bound
+///
+/// for each group:
+///     for each rule, until its first test alone leaves no slack:
+///         slack = least - (FAILED_TEST + bound - operand) of each failed test
+///         if slack > 0: least -= slack; nearest = this rule
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn least<const INDEX: usize>(
     at: *const u8,

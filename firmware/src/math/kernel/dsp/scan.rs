@@ -14,6 +14,14 @@ pub fn pack([a, b, c, d, e, f, g, h]: [i16; 8]) -> [u32; 4] {
 }
 
 /// A word's even pixels, and then its odd ones, serve two windows that are four pixels apart.
+///
+/// ```text
+/// r0  taps    r1  pixels    r2  end    r3  the tap's pixels    r4-r7  its weights, in pairs
+/// r8-r11  dots    r12  a word of pixels    lr  two of them, widened    stack  where the dots go
+///
+/// for each tap, which is eight weights:
+///     for each window w from 0 to 3: dots[w] += weights . pixels[offset + 2 w ..]
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn four(
     taps: *const Tap,
@@ -71,6 +79,13 @@ unsafe extern "C" fn four(
 }
 entry::correlate!(four);
 
+/// Copies a window out of the rings.
+///
+/// ```text
+/// r0  taps    r1  pixels    r2  end    r3  to    r4  offset    r12 lr  eight pixels
+///
+/// for each tap: copy the two words at pixels + offset
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn rows(taps: *const Tap, pixels: *const i8, end: *const Tap, to: *mut [u32; 2]) {
     kernel!(
@@ -88,6 +103,15 @@ unsafe extern "C" fn rows(taps: *const Tap, pixels: *const i8, end: *const Tap, 
 entry::gather!(rows);
 
 /// Adding one with saturation clamps a value to 254, and the next step takes that one back.
+///
+/// ```text
+/// r0  neurons    r1  dots    r2  weights    r3  neurons left    r4  gain    r5  shift
+/// r6  z    r7  scale, then weight    r12  bias    r8  one    lr  sum
+///
+/// for each neuron:
+///     z = ((dot * gain >> GAIN_BITS) * scale >> shift) + bias
+///     sum += (clamp(z + 64 >> 7, 0, 254) - 127) * (weight - its zero point, 64)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn units(
     neurons: *const Neuron,
@@ -127,6 +151,12 @@ unsafe extern "C" fn units(
 entry::rectify!(units);
 
 /// As the portable `sums`.
+///
+/// ```text
+/// even, word  the even and odd bytes, widened    ones  two ones (the compiler picks the registers)
+///
+/// for each word, on its even bytes and on its odd ones: squares += pair . pair; sum += pair . ones
+/// ```
 #[inline]
 pub fn sums(words: &[u32]) -> (i32, u32) {
     let (mut sum, mut squares) = (0, 0);

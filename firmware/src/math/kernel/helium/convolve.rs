@@ -6,6 +6,13 @@ use crate::math::kernel::shapes::Packed;
 
 pub use crate::math::kernel::dsp::convolve::{copy, scaled};
 
+/// Interleaves four windows by the vector.
+///
+/// ```text
+/// r4-r7  the windows    r1  packed    lr  bytes left, which masks the last turn    q0  values
+///
+/// for each 16 bytes: copy them from each window in turn
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn interleave(
     windows: *const [*const [u8; 4]; 4],
@@ -41,6 +48,16 @@ pub unsafe fn pack(windows: [&[[u8; 4]]; 4], packed: &mut [Packed]) {
 }
 
 /// Defines `$name(weights, input, bytes, sums, their end)`, with a sum in each of `$sums`.
+///
+/// ```text
+/// r0  next filter    r1  input    r2  bytes    r3  next sums    r12  their end    lr  bytes left
+/// r5 r7  cursors in the filter and the input    q0  weights    q1  values    r4 (r6 r8 r10)  sums
+///
+/// for each filter:
+///     sums = 0
+///     for each 16 weights: each window's sum += weights . its 16 values
+///     store sums
+/// ```
 macro_rules! filters {
     ($name:ident, $input:ty, $sum:ty, $sums:literal) => {
         #[unsafe(naked)]
@@ -105,6 +122,18 @@ pub unsafe fn one(weights: &[[u8; 4]], window: &[[u8; 4]], sums: &mut [i32]) {
     }
 }
 
+/// A depthwise convolution, with a channel in each lane.
+///
+/// ```text
+/// r0  weights    r1  memory, at this group of channels    r2  first tap    r3  next sums
+/// r4  next tap    r5  its pixel    r6  taps    lr  taps left    r12  end of the sums
+/// q0  values    q1  weights    q2  sums
+///
+/// for each group of four channels:
+///     sums = 0
+///     for each tap: sums += memory[tap ..] * weights
+///     store sums
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn groups(
     weights: *const [u8; 4],

@@ -85,6 +85,18 @@ const fn offsets(stride: u8) -> Offsets {
 
 /// Runs `count` fours of neurons over `bytes` inputs: whole blocks of eight, whose `stride` is 32,
 /// or one block of four.
+///
+/// ```text
+/// r0  weights of these four    r1  input    r3  bytes    r5  stride    r9  start    r11  next dot
+/// r2  cursor in the input    r12 r7  cursors in the weights of neurons 0 and 1, and of 2 and 3
+/// r4 r6 r8 r10  sums    lr  bytes left    q0  inputs    q1  weights
+/// q2 q3  offsets of an even and an odd neuron's weights    stack  fours left
+///
+/// for each four neurons:
+///     sums = start
+///     for each 16 inputs: each neuron's sum += its 16 weights, gathered . inputs
+///     store sums
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn blocks(
     weights: *const u8,
@@ -118,6 +130,12 @@ unsafe extern "C" fn blocks(
 }
 
 /// The dot product of `bytes` weights that lie in a row, added to `start`.
+///
+/// ```text
+/// r0  sum    r1  weights    r2  input    lr  bytes left    q0  weights    q1  inputs
+///
+/// for each 16 inputs: sum += weights . inputs
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn one(start: i32, weights: *const u8, input: *const u32, bytes: usize) -> i32 {
     kernel!(
@@ -165,6 +183,13 @@ pub fn layer(weights: &[u8], input: &[u32], start: i32, dots: &mut [i32]) {
     }
 }
 
+/// The sum of signed bytes.
+///
+/// ```text
+/// r0  input    r2  sum    lr  bytes left    q0  inputs
+///
+/// for each 16 inputs: sum += all of them
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn add_up(input: *const u32, bytes: usize) -> i32 {
     kernel!(

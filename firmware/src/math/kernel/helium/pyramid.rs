@@ -4,6 +4,14 @@
 use crate::math::kernel::dsp::cpu::kernel;
 use crate::math::kernel::scan_entry as entry;
 
+/// Blends two rows: the vertical half of bilinear resizing.
+///
+/// ```text
+/// r0  upper    r1  lower    r2  to    r4  part    r12  256 - part    lr  pixels left
+/// q0 q1  eight pixels of each, widened
+///
+/// for each 8 pixels: to = upper * (256 - part) + lower * part + 128 >> 8
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn between(
     upper: *const [u8; 4],
@@ -32,6 +40,16 @@ unsafe extern "C" fn between(
 entry::blend!(between);
 
 /// Eight samples at a time. `q4` is their distances from the first, whose place is `r1`.
+///
+/// ```text
+/// r0  from    r1  place    r2  to    r4  step    r5  the first's fraction    r6  its pixel
+/// r7  128    lr  samples left    q0 q1  left and right pixels    q2  fractions    q3  offsets
+///
+/// for each 8 samples:
+///     gather the pixels on either side of each
+///     sample = 256 left + (right - left) * fraction + 128 >> 8
+///     store them as signed pixels: less 128, and one more if that is negative
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn samples(from: *const u8, at: usize, to: *mut u32, words: usize, step: usize) {
     kernel!(
@@ -69,6 +87,13 @@ unsafe extern "C" fn samples(from: *const u8, at: usize, to: *mut u32, words: us
 }
 entry::interpolate!(samples);
 
+/// Halves two rows by the mean of each 2x2 block.
+///
+/// ```text
+/// r0  upper    r1  lower    r2  to    lr  pixels left    q0  pairs of pixels    q1  sums    q2  evens
+///
+/// for each 8 pixels: to = even + odd of upper + even + odd of lower + 2 >> 2
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn means(
     upper: *const [u32; 2],
@@ -97,6 +122,13 @@ unsafe extern "C" fn means(
 }
 entry::halve!(means);
 
+/// Makes grey pixels signed, from -127 to 127.
+///
+/// ```text
+/// r0  from    r1  to    r3  128    lr  bytes left    q0  pixels    q1  their sign bits
+///
+/// for each 16 pixels: to = pixel - 128, and one more if that is negative
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn signs(from: *const [u8; 4], to: *mut u32, bytes: usize) {
     kernel!(

@@ -8,6 +8,14 @@ use crate::math::kernel::shapes::{Rectifiers, Tap};
 use tinyvote_format::layout::networks::Neuron;
 
 /// A tap's weights are one vector of halfwords, as the portable `pack` leaves them.
+///
+/// ```text
+/// r0  taps    r1  pixels    r2  end    r3  where the dots go    r5  the tap's pixels
+/// r4 r6 r8 r10  dots    q0  weights    q1  a window's pixels, widened
+///
+/// for each tap, which is eight weights:
+///     for each window w from 0 to 3: dots[w] += weights . pixels[offset + 2 w ..]
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn four(
     taps: *const Tap,
@@ -43,6 +51,15 @@ entry::correlate!(four);
 static BIASES: [u8; 16] = [1, 2, 3, 4, 6, 7, 8, 9, 11, 12, 13, 14, 16, 17, 18, 19];
 
 /// Four neurons at a time.
+///
+/// ```text
+/// r0  neurons    r1  dots    r2  weights    r4  gain    r5  minus the shift    r6  64    r7  127
+/// r12  sum    lr  neurons left    q0  z    q1  an operand    q2 q3  offsets of biases and scales
+///
+/// for each neuron:
+///     z = ((dot * gain >> GAIN_BITS) * scale >> shift) + bias
+///     sum += (clamp(z + 64 >> 7, 0, 254) - 127) * (weight - its zero point, 64)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn units(
     neurons: *const Neuron,

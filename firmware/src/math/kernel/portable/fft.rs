@@ -14,7 +14,7 @@ pub const QUARTER: usize = 128;
 /// What stands for one in [`TURNS`].
 const ONE: i32 = i16::MAX as i32;
 
-/// The cosine and sine of each step of a quarter of a turn, as points.
+/// The twiddle factors: the cosine and sine of each step of a quarter of a turn, as points.
 pub static TURNS: [u32; QUARTER] = {
     const fn sine(step: usize) -> [u8; 2] {
         let angle = step as f64 * core::f64::consts::FRAC_PI_2 / QUARTER as f64;
@@ -81,7 +81,7 @@ pub fn extent(frame: &[i16]) -> [i32; 3] {
     [sum, least, most]
 }
 
-/// Levels and tapers `frame`, and takes each even sample and the next as a point. Each four points
+/// Levels `frame`, tapers it by a Hann window, and takes each even sample and the next as a point. Each four points
 /// that lie a quarter of the frame apart give half their DFT, in the bit-reversed place.
 pub fn taper(frame: &[i16], level: Level, points: &mut [u32]) {
     if !transformable(points.len()) || frame.len() != 2 * points.len() {

@@ -3,6 +3,7 @@
 use crate::math::pixels::{SIGNS, signed};
 use tinyvote_format::proved::{broken, paired};
 
+/// The even bytes of a word, each with room above it for a product.
 const LANES: u32 = 0x00FF_00FF;
 
 /// Goes `part` 256ths of the way from `upper` to `lower`, rounding to nearest.

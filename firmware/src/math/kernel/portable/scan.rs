@@ -4,7 +4,7 @@ use super::dense::sum;
 use crate::math::contrast::normalise;
 use crate::math::curves::{relu, scaled};
 use crate::math::kernel::shapes::{Rectifiers, TAP_PIXELS, Tap};
-use tinyvote_format::layout::networks::ZERO;
+use tinyvote_format::layout::networks::ZERO_POINT;
 use tinyvote_format::proved::{Proved, broken, paired};
 
 /// The weights of a [`Tap`].
@@ -53,7 +53,7 @@ pub fn rectify(layer: &Rectifiers<'_>, dots: &[i32], gain: i32) -> i32 {
     let mut sum = 0;
     for ((neuron, &dot), &weight) in paired(paired(layer.neurons, dots), layer.weights) {
         let value = relu(scaled(layer.shift, neuron, normalise(dot, gain)));
-        sum += i32::from(value) * (i32::from(weight) - i32::from(ZERO));
+        sum += i32::from(value) * (i32::from(weight) - i32::from(ZERO_POINT));
     }
     sum
 }

@@ -55,7 +55,18 @@ pub fn four(mut weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
     }
 }
 
-/// The sums are in `t0` to `t3`.
+/// A depthwise convolution.
+///
+/// ```text
+/// a0  weights    a1  memory, at this group of channels    a2 a4  first tap and their end
+/// a3 a5  next sums and their end    a6  next tap    a7  its pixel    t0-t3  sums    t4 t5  factors
+///
+/// for each group of four channels:
+///     sums = 0
+///     for each tap:
+///         for each channel c: sums[c] += memory[tap + c] * weights[c]
+///     store sums
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn groups(
     weights: *const [u8; 4],

@@ -5,6 +5,15 @@ use crate::math::kernel::blocks::{Block, by_blocks};
 use core::arch::naked_asm;
 
 /// Defines a [`Block`] for the `$count` accumulators `$acc`.
+///
+/// ```text
+/// a0  weights    a1  input    a2  its end    a3  dots    a4-a7 t0-t3  sums    t4  input    t5  product
+///
+/// sums = dots[0]
+/// for each byte of input:
+///     for each neuron: sum += its weight * input
+/// store sums in dots
+/// ```
 macro_rules! block {
     ($name:ident, $acc:literal, $count:literal) => {
         #[unsafe(naked)]

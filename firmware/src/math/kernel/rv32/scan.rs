@@ -6,6 +6,15 @@ use crate::math::kernel::shapes::Tap;
 use core::arch::naked_asm;
 
 /// Even pixels meet only even weights, so four weights stay in registers while seven pixels pass.
+///
+/// ```text
+/// a0  taps    a1  pixels    a2  end    a3  where the dots go    a4-a7  dots
+/// t0-t3  weights    t4  pixel    t5  product    t6  the tap's pixels
+///
+/// for each tap, for its even pixels and then its odd ones:
+///     load the four weights that meet them
+///     for each of seven pixels p, and each window w that has it: dots[w] += weights[p - w] * pixel
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn four(
     taps: *const Tap,
@@ -46,6 +55,15 @@ unsafe extern "C" fn four(
 entry::correlate!(four);
 
 /// A row is two whole words of the rings, or else parts of three.
+///
+/// ```text
+/// a0  taps    a1  pixels, aligned down    a2  end    a3  to    a4-a6  x, y, z    a7  part of y
+/// t0  shift    t1  31 - shift, since a shift by 32 would be none
+///
+/// for each tap:
+///     load three aligned words x, y, z from its offset
+///     store x >> shift | y << 32 - shift, and y >> shift | z << 32 - shift
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn rows(taps: *const Tap, pixels: *const i8, end: *const Tap, to: *mut [u32; 2]) {
     naked_asm!(

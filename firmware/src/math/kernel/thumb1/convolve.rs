@@ -20,6 +20,15 @@ pub fn scaled(value: i32, multiplier: i32) -> i32 {
 
 /// One filter. `r8` and `r9` add whole words, and `r2` and `r3` their high halves, which the carry
 /// from the shift rounds.
+///
+/// ```text
+/// r0  weights    r1  packed    r12  its end    r4 r5  two weights    r6 r7  pairs of values
+/// r8 r2  wholes and highs of windows 0 and 1    r9 r3  those of 2 and 3    stack  sums
+///
+/// for each two weights, and each pair of windows:
+///     product = w0 * pair0 + w1 * pair1; whole += product; high += product + 2^15 >> 16
+/// each pair's sums = whole - (high << 16), high
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn filter(
     weights: *const [u8; 4],
@@ -62,7 +71,19 @@ pub unsafe fn four(weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]
     }
 }
 
-/// The sums are in `r8` to `r11`. The stack holds the first tap, the next sums and their end.
+/// A depthwise convolution.
+///
+/// ```text
+/// r0  weights    r1  memory, at this group of channels    r2  next tap    r7  end of the taps
+/// r3  the tap's pixel    r4  channel    r5 r6  factors    r8-r11  sums
+/// stack  first tap, next sums, their end
+///
+/// for each group of four channels:
+///     sums = 0
+///     for each tap:
+///         for each channel c: sums[c] += memory[tap + c] * weights[c]
+///     store sums
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn groups(
     weights: *const [u8; 4],

@@ -35,6 +35,16 @@ macro_rules! multiply {
 }
 
 /// Defines a [`Block`]. `$save` and `$restore` keep the caller's high registers.
+///
+/// ```text
+/// r0  weights    r1  input    r7  its end    r6  a word of it    r2  a byte of that    r3  product
+/// r4 r5 r8-r12 lr  sums    stack  dots
+///
+/// sums = dots[0]
+/// for each byte of input:
+///     for each neuron: sum += its weight * input
+/// store sums in dots
+/// ```
 macro_rules! block {
     ($name:ident, $acc:literal, $count:literal, $save:literal, $restore:literal) => {
         #[unsafe(naked)]

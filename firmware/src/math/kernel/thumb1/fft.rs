@@ -20,6 +20,13 @@ macro_rules! keeping {
     };
 }
 
+/// Leaves the sum of the samples, the least and the greatest.
+///
+/// ```text
+/// r0  frame    r1  offset, falling    r2  found    r3  sum    r4  least    r5  greatest    r6  sample
+///
+/// for each sample, from the last: sum += it; least = min(least, it); greatest = max(greatest, it)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn survey(frame: *const i16, bytes: usize, found: *mut [i32; 3]) {
     naked_asm!(
@@ -92,6 +99,16 @@ macro_rules! fold {
 /// The first stage of `taper`, for the even or the odd samples: it fills in the real or the
 /// imaginary parts. `with` holds half the frame and two samples' stride in the table, both in
 /// bytes, then the shift of a sample from the top of a word, and what is added to it.
+///
+/// ```text
+/// r0  sample    r1  where its four points lie    r2  half the frame    r3  twiddle factor
+/// r4  weight    r5 r6  near and far sample    r7  a result    r8  0x8000, a half
+/// r9  shift    r10  what is added    r11  stride    r12  to    lr  bit-reversed place
+///
+/// for each second sample in the first quarter:
+///     points 0 and 1 = fold(it and that 1/2 on, weight 1/2 - cos/2)
+///     points 2 and 3 = fold(those 1/4 and 3/4 on, weight 1/2 + sin/2)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn folds(from: *const i16, to: *mut i16, turn: *const u32, with: &[i32; 4]) {
     keeping!(
@@ -130,6 +147,13 @@ unsafe extern "C" fn folds(from: *const i16, to: *mut i16, turn: *const u32, wit
 }
 
 /// The second stage of `taper`.
+///
+/// ```text
+/// r0  points    r1  their end    r2 r3 r4 r12  the points a, b, c, d, then their imaginary parts
+/// r6 r5  real parts
+///
+/// for each four points: a, b, c, d = (a + c)/2, (b - i d)/2, (a - c)/2, (b + i d)/2
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn fours(points: *mut u32, end: *mut u32) {
     naked_asm!(
@@ -220,6 +244,17 @@ macro_rules! butterfly {
 
 /// A stage of `join`. `size` is a quarter of a joined DFT, and `stride` is a point's in the table.
 /// Both are in bytes.
+///
+/// ```text
+/// r0 r1  the points a and b    r2 r3  cosine and sine    r4-r7  parts and products
+/// r8  0x7FFF, one    r9  size    r10  3 size    r11  end    r12  stride
+/// lr  end of the first quarter    stack  first point, table
+///
+/// for each k below size, with w its twiddle factor:
+///     for each joined DFT, whose quarters are A, C, B, D:
+///         A[k], B[k] = butterfly(A[k], B[k], w)
+///         D[k], C[k] = butterfly(C[k], D[k], w a quarter turn on)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn stage(points: *mut u32, end: *mut u32, size: usize, stride: usize) {
     keeping!(
@@ -262,6 +297,15 @@ pub fn join(points: &mut [u32]) {
 }
 
 /// Works inward from `low` and `high` until they meet. `stride` is a bin's in the table, in bytes.
+///
+/// ```text
+/// r0  low    r1  high    r8  table    r9  stride    r10  2^14, to round    r6 r7  cosine and sine
+/// r11 r5  even part    r3 r4  conjugate of the odd part    r2 r3  then that of w odd
+///
+/// until low meets high:
+///     even = (low + conj(high)) / 2; odd = (low - conj(high)) / 2i
+///     low = even + w odd; high = conj(even - w odd)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn mirror(low: *mut u32, high: *mut u32, turns: *const u32, stride: usize) {
     keeping!(

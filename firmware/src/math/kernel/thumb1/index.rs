@@ -21,6 +21,19 @@ macro_rules! strike {
     };
 }
 
+/// Fills `sieve`, and applies each of the `count` columns to it.
+///
+/// ```text
+/// r12  next column    lr  operands    r2  sieve    r3  entry, then the bucket's mask
+/// r6  code, then a strike    r1  place in the bucket    r4  least strike that counts
+/// r5  strikes    r7  zero    stack  alive mask, its bytes, way into the ANDs, columns left
+///
+/// copy the weights into the sieve; alive = all
+/// for each column whose code is not missing:
+///     bucket = that of the first entry at or below the code
+///     for the strikes below its mask, and above, while they reach r4: weights[rule] = 0
+///     alive &= mask
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn columns(
     columns: *const u32,
@@ -107,6 +120,17 @@ unsafe extern "C" fn columns(
     )
 }
 
+/// Adds up what is left in `sieve`.
+///
+/// ```text
+/// r0  runs    r12  their end    lr  alive mask    r2  DE_BRUIJN    r3  RULE_OF    r1  sum
+/// r4  rules that fire    r5  class    r6  their weights    r7  a bit, its rule, its weight
+/// stack  sieve, votes
+///
+/// for each run:
+///     for each bit of mask & alive[word], lowest first: sum += weights[RULE_OF[bit * DE_BRUIJN >> 27]]
+///     votes[class] += sum
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn runs(runs: *const Run, end: *const Run, sieve: *const Sieve, votes: *mut u32) {
     naked_asm!(
@@ -159,5 +183,5 @@ unsafe extern "C" fn runs(runs: *const Run, end: *const Run, sieve: *const Sieve
 /// As the portable `sift`.
 #[inline(always)]
 pub fn sift(block: &Block<'_>, operands: &[u8], sieve: &mut Sieve, votes: &mut [u32]) {
-    entry::sift((columns, runs), block, operands, sieve, votes);
+    entry::sift(columns, runs, block, operands, sieve, votes);
 }

@@ -23,6 +23,16 @@ macro_rules! knot {
 }
 
 /// The code of `bits`, or [`MISSING`] if the knots around it are under [`LEAST_SCALE`].
+///
+/// ```text
+/// r0  knot    r2  end of the knots    r1  number, then the remainder over the quotient
+/// r4 r3  low and high knot; r3 then the span    r7  what orders floats as integers
+/// r6  the number, so ordered; then a shift    r5  scale, then rise
+///
+/// find the knots around the number; past an end, return that end's code
+/// count the three in units of the larger knot's last place
+/// return from + ((number - low) * rise + span / 2) / span, by eight steps of long division
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn follow(first: *const Knot, bits: u32, end: *const Knot) -> u8 {
     naked_asm!(

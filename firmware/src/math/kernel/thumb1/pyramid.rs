@@ -4,7 +4,13 @@
 use crate::math::kernel::scan_entry as entry;
 use core::arch::naked_asm;
 
-/// By the byte, since a frame may lie anywhere.
+/// Blends two rows by the byte, since a frame may lie anywhere.
+///
+/// ```text
+/// r0  upper    r1  lower    r2  to    r7  its end    r3  part    r4 r5  a pixel of each
+///
+/// for each pixel: to = upper + ((lower - upper) * part + 128 >> 8)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn between(
     upper: *const [u8; 4],
@@ -39,6 +45,15 @@ unsafe extern "C" fn between(
 entry::blend!(between);
 
 /// The place within a pixel is the top byte of `r1`, so a step carries into the pixel's address.
+///
+/// ```text
+/// r0  from    r1  place    r2  to    r12  its end    r3  step, less a whole pixel
+/// r4 r5  left and right pixel    r6  fraction    r7  one
+///
+/// for each sample:
+///     sample = left + ((right - left) * fraction + 128 >> 8); step on
+///     store it as a signed pixel: less 128, and one more if that is negative
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn samples(from: *const u8, at: usize, to: *mut u32, words: usize, step: usize) {
     naked_asm!(
@@ -74,6 +89,13 @@ unsafe extern "C" fn samples(from: *const u8, at: usize, to: *mut u32, words: us
 entry::interpolate!(samples);
 
 /// Made unsigned, the pixels add up in two lanes of a word.
+///
+/// ```text
+/// r0  upper    r1  lower    r2  to    r12  its end    r4 r5  a word of each    r6  its odd bytes
+/// r3  sign bits    r7  mask of even bytes    lr  2 to round, and 4 * 128 to flip the sign back
+///
+/// for each two pixels: to = two of upper + two of lower + 2 >> 2
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn means(
     upper: *const [u32; 2],

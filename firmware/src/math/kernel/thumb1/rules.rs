@@ -64,6 +64,16 @@ macro_rules! rule {
 }
 
 /// For indices of `INDEX` bytes.
+///
+/// ```text
+/// r0  at    r1  this rule    r2  operands    r3  votes    r4  the group's operand
+/// r12  the group's end    r7  next test    r5  its operand    r6  its bound
+/// stack  end, and the last rule that fired or 0
+///
+/// for each group:
+///     for each rule, until its first bound is above the group's operand:
+///         if each test's operand >= its bound: votes[class] += weight
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn groups<const INDEX: usize>(
     at: *const u8,
@@ -115,6 +125,16 @@ unsafe extern "C" fn groups<const INDEX: usize>(
 }
 
 /// The nearest rule, for indices of `INDEX` bytes.
+///
+/// ```text
+/// r0  at    r2  operands    r3  least    r1  slack    lr  this rule    r4  the group's operand
+/// r12  the group's end    r7  next test    r5  its operand    r6  shortfall    stack  nearest, end
+///
+/// for each group:
+///     for each rule, until its first test alone leaves no slack:
+///         slack = least - (FAILED_TEST + bound - operand) of each failed test
+///         if slack > 0: least -= slack; nearest = this rule
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn least<const INDEX: usize>(
     at: *const u8,

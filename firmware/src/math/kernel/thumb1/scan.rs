@@ -14,6 +14,15 @@ pub fn pack([a, b, c, d, e, f, g, h]: [i16; 8]) -> [u32; 4] {
 
 /// Even pixels meet only even weights, so four weights stay in registers while seven pixels pass.
 /// A product overwrites a pixel or a weight at its last use, and otherwise a copy.
+///
+/// ```text
+/// r0  taps    r12  pixels    lr  end    r1  the tap's pixels    r2  pixel    r3  product
+/// r4-r7  weights    r8-r11  dots    stack  where the dots go
+///
+/// for each tap, for its even pixels and then its odd ones:
+///     load the four weights that meet them
+///     for each of seven pixels p, and each window w that has it: dots[w] += weights[p - w] * pixel
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn four(
     taps: *const Tap,
@@ -73,6 +82,15 @@ unsafe extern "C" fn four(
 entry::correlate!(four);
 
 /// A row is two whole words of the rings, or else parts of three.
+///
+/// ```text
+/// r0  taps    r12  pixels, aligned down    lr  end    r3  to    r4-r6  x, y, z    r7  part of y
+/// r2  shift    r1  32 - shift
+///
+/// for each tap:
+///     load three aligned words x, y, z from its offset
+///     store x >> shift | y << 32 - shift, and y >> shift | z << 32 - shift
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn rows(taps: *const Tap, pixels: *const i8, end: *const Tap, to: *mut [u32; 2]) {
     naked_asm!(
@@ -105,6 +123,16 @@ unsafe extern "C" fn rows(taps: *const Tap, pixels: *const i8, end: *const Tap, 
 }
 entry::gather!(rows);
 
+/// A hidden layer of rectifiers, and the output's dot product with it.
+///
+/// ```text
+/// r0  neurons    r1  dots    r2  weights    r12  their end    r3  gain    r4  shift
+/// r5  bias, loaded by the byte    r6  z    r7  scale, then weight    lr  sum
+///
+/// for each neuron:
+///     z = ((dot * gain >> GAIN_BITS) * scale >> shift) + bias
+///     sum += (clamp(z + 64 >> 7, 0, 254) - 127) * (weight - its zero point, 64)
+/// ```
 #[unsafe(naked)]
 unsafe extern "C" fn units(
     neurons: *const Neuron,

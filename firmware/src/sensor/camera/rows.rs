@@ -3,6 +3,7 @@
 use crate::input::frame::{Frame, Layout, PixelFormat, Turn};
 use tinyvote_format::proved::{Proved, broken};
 
+/// The widest picture that the driver asks for.
 const WIDEST: usize = 320;
 /// The most bytes that the sensor sends for one row of a frame.
 pub(super) const MOST_RAW: usize = 4 * WIDEST;

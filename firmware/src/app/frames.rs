@@ -1,0 +1,129 @@
+//! The round of a camera.
+
+use super::observer::{Event, Observer};
+use super::options::Options;
+use super::station::bytes;
+use super::watch::{Occasion, Round, Watch};
+use crate::error::Error;
+use crate::input::{frame::Frame, trunk::Input};
+use crate::run::{classifier::Classifier, detector::scanner::Detector, runner};
+use crate::sensor::Sensor;
+use embedded_hal::digital::OutputPin;
+use tinyvote_format::Model;
+
+impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
+    /// Takes a frame, if there is a model to look at it or a PC that asks, and scans or classifies it.
+    #[inline(never)]
+    pub fn frame(
+        &mut self,
+        model: Option<&Model<'_>>,
+        work: &mut [u8],
+        occasion: Occasion,
+        asked: &mut dyn FnMut() -> bool,
+    ) -> Result<Round, Error> {
+        let colour = occasion == (Occasion::Look { colour: true })
+            || model.is_some_and(runner::wants_colour);
+        let usable = model.map(|model| self.station.check(model, colour).map(|()| model));
+        let mut taken = None;
+        if occasion != Occasion::Due || matches!(usable, Some(Ok(_))) {
+            let layout = self.station.layout(colour)?;
+            let (have, need) = (work.len() as u32, bytes(layout) as u32);
+            let parts = work.split_at_mut_checked(bytes(layout));
+            let (pixels, scratch) = parts.ok_or(Error::Scratch { have, need })?;
+            let camera = self.station.camera().ok_or(Error::WrongModel)?;
+            let captured = match colour {
+                true => camera.capture_colour(pixels),
+                false => camera.capture(pixels),
+            };
+            if let Err(error) = captured {
+                self.presence.capture_failed();
+                self.tell(Event::CaptureFailed(error), false);
+                return Ok(Round::Missed);
+            }
+            self.ahead = occasion == Occasion::Due && !colour && self.station.options.pause_ms == 0;
+            self.work_ahead();
+            self.station.report.captured(layout, pixels);
+            taken = Some((Frame::new(pixels, layout)?, scratch));
+        }
+        let Some((model, (frame, scratch))) = usable.transpose()?.zip(taken) else {
+            self.tell(Event::NoModel, false);
+            return Ok(Round::Missed);
+        };
+        let before = self.presence.clone();
+        if !self.presence.look(&frame) {
+            self.tell(Event::Skipped, false);
+        } else {
+            self.gave_way = !match runner::finds_boxes(model) {
+                true => self.scan(model, &frame, scratch, asked),
+                false => self.classify(model, &frame, scratch, asked),
+            }?;
+            if self.gave_way {
+                // Or a still scene would count as one that has been scanned.
+                self.presence = before;
+            }
+        }
+        Ok(Round::Taken)
+    }
+
+    /// As [`scan`](Self::scan), for a model of whole frames.
+    #[inline(never)]
+    fn classify(
+        &mut self,
+        model: &Model<'_>,
+        frame: &Frame<'_>,
+        scratch: &mut [u8],
+        asked: &mut dyn FnMut() -> bool,
+    ) -> Result<bool, Error> {
+        let classifier = &mut Classifier::new(model, scratch);
+        let classifier = classifier.as_mut().map_err(|error| *error)?;
+        loop {
+            if let Some(decision) =
+                classifier.advance(Input::Frame(frame), self.station.options.slice)?
+            {
+                self.decided(decision);
+                return Ok(true);
+            }
+            if self.must_stop(asked) {
+                return Ok(false);
+            }
+        }
+    }
+
+    fn work_ahead(&mut self) {
+        if self.ahead
+            && let Some(camera) = self.station.camera()
+        {
+            camera.work_ahead();
+        }
+    }
+
+    /// What is done between slices.
+    fn must_stop(&mut self, asked: &mut dyn FnMut() -> bool) -> bool {
+        self.work_ahead();
+        !self.station.board.keep_running() || asked() && !self.gave_way
+    }
+
+    /// Returns whether the scan ran to its end. It gives way to a request, but never twice running,
+    /// so that a PC that keeps asking cannot blind the camera.
+    #[inline(never)]
+    fn scan(
+        &mut self,
+        model: &Model<'_>,
+        frame: &Frame<'_>,
+        scratch: &mut [u8],
+        asked: &mut dyn FnMut() -> bool,
+    ) -> Result<bool, Error> {
+        let Options { scan, slice, .. } = self.station.options;
+        let mut detector = Detector::new(model, frame.size(), &scan, scratch)?;
+        loop {
+            if let Some(detections) = detector.advance(frame, slice)? {
+                self.presence.scanned(!detections.is_empty());
+                self.tell(Event::Scanned(detections), !detections.is_empty());
+                return Ok(true);
+            }
+            if self.must_stop(asked) {
+                return Ok(false);
+            }
+        }
+    }
+}
