@@ -33,4 +33,4 @@ pub(crate) use names::tidy;
 pub use note::{FileNote, Note};
 pub use reading::{Options, for_model, for_training};
 pub use trunk::Trunk;
-pub(crate) use {cell::is_missing, reading::CAPTURED, reading::SITTING};
+pub(crate) use {cell::is_missing, names::SITTING, reading::CAPTURED};

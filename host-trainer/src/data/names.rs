@@ -4,6 +4,9 @@ use super::cell::{Decimal, all_digits, ambiguous_mark, is_missing, split_sign};
 use std::{borrow::Cow, collections::HashMap};
 use unicode_normalization::UnicodeNormalization;
 
+/// The column in which `capture` numbers its sittings, and the start of its frames' names.
+pub(crate) const SITTING: &str = "sitting";
+
 /// Up to this many names are searched more quickly than one is hashed.
 pub(super) const FEW_TO_HASH: usize = 8;
 

@@ -35,8 +35,6 @@ pub struct Options {
 
 /// The table that `capture` keeps in a folder, and its label's column.
 pub(crate) const CAPTURED: (&str, &str) = ("readings.csv", "label");
-/// The column in which `capture` numbers its sittings, and the start of its frames' names.
-pub(crate) const SITTING: &str = "sitting";
 
 /// The table of a folder that holds captured readings and no class of pictures, or else `path`.
 fn captured_or(path: &Path) -> Cow<'_, Path> {

@@ -53,7 +53,7 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
             None => Note::NoLabel(table.column(last)),
         });
     }
-    inputs.retain(|&index| Some(index) != label && names[index] != crate::data::SITTING);
+    inputs.retain(|&index| Some(index) != label && names[index] != names::SITTING);
     if names.len() == 1 && label.is_some() {
         return Err(TableFault::OneColumn.into());
     }
