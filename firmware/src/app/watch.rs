@@ -126,7 +126,9 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             true => 0,
             false => self.quiet.saturating_add(1),
         };
-        self.station.report.finish(event, state);
+        if self.station.camera().is_some() {
+            self.station.report.finish(event, state);
+        }
         // A pin that fails is set again after the next round.
         let _ = self
             .wake
