@@ -1,6 +1,6 @@
 //! Translates the operators that have a window or weights.
 
-use super::file::{Result, require};
+use super::checks::{Result, require};
 use super::flow::{Flow, Step, dimension, size};
 use crate::base::error::ImportFault;
 use crate::model::trunk::graph::{Tensor, Wanted, rescale};

@@ -1,5 +1,6 @@
 //! The parts of a TensorFlow Lite file that an import needs.
 
+use super::checks::{MOST_DIMENSIONS, Result, list, require};
 use super::schema::{BufferRef, ModelRef, QuantizationRef, TensorRef};
 use super::{operators, options::Options};
 use crate::base::error::ImportFault;
@@ -7,39 +8,15 @@ use planus::errors::ErrorKind;
 use planus::{ReadAsRoot, Vector, VectorRead};
 use tinyvote_format::layout::trunk::Scale;
 
-pub type Result<T> = std::result::Result<T, ImportFault>;
-
 /// The schema's types of tensor.
 pub const FLOAT32: u8 = 0;
 pub const INT32: u8 = 2;
 pub const UINT8: u8 = 3;
 pub const INT8: u8 = 9;
 
-/// The most operators, tensors in one, and dimensions of those, which bound what a file can cost.
+/// The most operators, and tensors in one, which bound what a file can cost.
 const MOST_OPERATORS: usize = 4096;
 const MOST_OPERANDS: usize = 64;
-pub const MOST_DIMENSIONS: usize = 8;
-
-/// Fails as damaged unless `holds`.
-pub fn require(holds: bool) -> Result<()> {
-    holds.then_some(()).ok_or(ImportFault::Damaged)
-}
-
-impl From<planus::Error> for ImportFault {
-    fn from(_: planus::Error) -> Self {
-        Self::Damaged
-    }
-}
-
-/// A list of at most `most` numbers, which is empty if it is absent.
-pub fn list<'a, T: VectorRead<'a> + 'a>(
-    list: Option<Vector<'a, T>>,
-    most: usize,
-) -> Result<Vec<T>> {
-    let list = list.unwrap_or(Vector::new_empty());
-    require(list.len() <= most)?;
-    Ok(list.iter().collect())
-}
 
 type Tables<'a, T> = Option<Vector<'a, planus::Result<T>>>;
 

@@ -1,6 +1,7 @@
 //! What is known of a file's tensors while its operators are translated, one at a time.
 
-use super::file::{self, File, INT8, Operator, Result, require};
+use super::checks::{Result, require};
+use super::file::{self, File, INT8, Operator};
 use super::schema::Activation;
 use crate::base::error::ImportFault;
 use crate::data::tensors::nearest;

@@ -1,5 +1,6 @@
 //! Imports fully int8 TensorFlow Lite networks.
 
+mod checks;
 mod convolutions;
 pub(crate) mod error;
 mod file;

@@ -1,6 +1,6 @@
 //! The settings of an operator, whichever of the schema's tables holds them.
 
-use super::file::{MOST_DIMENSIONS, Result, list};
+use super::checks::{MOST_DIMENSIONS, Result, list};
 use super::schema::{Activation, OptionsRef, Padding};
 
 /// A setting that an operator does not have keeps its default. Pairs are across, then down.

@@ -1,6 +1,6 @@
 //! Translates the operators that join tensors pixel by pixel.
 
-use super::file::{Result, require};
+use super::checks::{Result, require};
 use super::flow::{Flow, Step, dimension, size};
 use crate::model::trunk::graph::{Tensor, rescale};
 use tinyvote_format::layout::layer::{Op, Operands};

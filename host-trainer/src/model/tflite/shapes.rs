@@ -1,6 +1,6 @@
 //! Works out shapes, and the operators that only change them.
 
-use super::file::{MOST_DIMENSIONS, Result, require};
+use super::checks::{MOST_DIMENSIONS, Result, require};
 use super::flow::{Flow, Step, dimension};
 use crate::base::error::ImportFault;
 

@@ -1,6 +1,6 @@
 //! Functions of one byte, worked out for all 256 with the arithmetic of TensorFlow Lite's reference kernels.
 
-use super::file::{Result, require};
+use super::checks::{Result, require};
 use super::flow::{Flow, Step};
 use crate::data::tensors::nearest;
 use crate::model::trunk::graph::rescale;

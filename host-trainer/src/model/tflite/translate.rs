@@ -1,6 +1,7 @@
 //! Turns a file's operators into a graph of layers, or names all those that cannot be run.
 
-use super::file::{self, FLOAT32, File, INT8, INT32, Operator, Result, UINT8};
+use super::checks::Result;
+use super::file::{self, FLOAT32, File, INT8, INT32, Operator, UINT8};
 use super::flow::{Flow, Known, Step, size};
 use super::operators::{MAPS, OF_SHAPES, OTHERS, POOLS, RESHAPES, among};
 use super::{convolutions, pointwise, shapes, tables};
