@@ -48,7 +48,9 @@ fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<
     };
     let mut loaded = fill::fill(table, plan)?;
     infer::check_null_labels(table, &loaded)?;
-    outliers::mark_inputs(table, &mut loaded, Some(&included));
+    let markers =
+        outliers::mark_inputs(table, &mut loaded.dataset, &loaded.places, Some(&included));
+    loaded.notes.extend(markers);
     if like.is_none() {
         let wanted = [included, table.resolve_all("nominal", &roles.nominal)?].concat();
         counters::leave_out(table, &mut loaded, &wanted)?;
@@ -120,6 +122,7 @@ fn to_run_on(
 ) -> Result<Loaded, ReadFault> {
     let plan = align::plan(table, schema, &Roles::default(), labels, keep)?;
     let mut loaded = fill::fill(table, plan)?;
-    outliers::mark_inputs(table, &mut loaded, None);
+    let markers = outliers::mark_inputs(table, &mut loaded.dataset, &loaded.places, None);
+    loaded.notes.extend(markers);
     Ok(loaded)
 }

@@ -1,8 +1,8 @@
 //! Numbers that are no readings: usual markers of a missing value, and wild labels.
 
-use super::{fill::Loaded, table::Table};
+use super::table::Table;
 use crate::base::error::TableColumn;
-use crate::data::note::Note;
+use crate::data::{dataset::Dataset, note::Note};
 
 /// What loggers and data sets write for a missing reading: runs of nines, and the ends of the
 /// integer types. A DS18B20 thermometer gives -127.
@@ -68,24 +68,21 @@ fn markers(values: impl Iterator<Item = f32>) -> Vec<f32> {
 
 /// The markers in each numeric input that is not `included` as it is. For training, they become
 /// missing and the column keeps them. A model that is only run reads them as its device will.
-pub(super) fn mark_inputs(table: &Table, loaded: &mut Loaded, included: Option<&[usize]>) {
-    let data = &mut loaded.dataset;
+pub(super) fn mark_inputs(
+    table: &Table,
+    data: &mut Dataset,
+    places: &[usize],
+    included: Option<&[usize]>,
+) -> Vec<Note> {
+    let mut notes = Vec::new();
     let width = data.schema.columns.len();
-    for (at, (column, &index)) in data
-        .schema
-        .columns
-        .iter_mut()
-        .zip(&loaded.places)
-        .enumerate()
-    {
+    for (at, (column, &index)) in data.schema.columns.iter_mut().zip(places).enumerate() {
         if column.categories.is_some() || included.is_some_and(|all| all.contains(&index)) {
             continue;
         }
         for marker in markers(data.cells[at..].iter().step_by(width).copied()) {
             if included.is_none() {
-                loaded
-                    .notes
-                    .push(Note::UnknownMarker(table.column(index), marker));
+                notes.push(Note::UnknownMarker(table.column(index), marker));
                 continue;
             }
             let cells = data.cells[at..].iter_mut().step_by(width);
@@ -93,11 +90,10 @@ pub(super) fn mark_inputs(table: &Table, loaded: &mut Loaded, included: Option<&
                 .filter(|cell| **cell == marker)
                 .for_each(|cell| *cell = f32::NAN);
             column.markers.push(marker);
-            loaded
-                .notes
-                .push(Note::FoundMarker(table.column(index), marker));
+            notes.push(Note::FoundMarker(table.column(index), marker));
         }
     }
+    notes
 }
 
 /// Which numeric labels are left out.

@@ -10,9 +10,7 @@ mod operators;
 mod options;
 mod pointwise;
 #[allow(warnings, unsafe_code, missing_docs, clippy::all)]
-mod schema {
-    include!(concat!(env!("OUT_DIR"), "/tflite.rs"));
-}
+mod schema;
 mod shapes;
 mod tables;
 mod translate;
