@@ -71,22 +71,37 @@ impl<'s> Maps<'s> {
             }
             let dots = self.dots.get_mut(..channels).proved();
             let greatest = self.greatest.get_mut(..channels).proved();
-            convolve(&block, input, output, self.gathered, dots, greatest);
+            convolve(
+                &block,
+                Ends { input, output },
+                self.gathered,
+                Pool { dots, greatest },
+            );
             (input, output) = (output, input);
         }
         broken()
     }
 }
 
+/// The maps that a layer reads and writes.
+struct Ends<'m> {
+    input: &'m [u32],
+    output: &'m mut [u32],
+}
+
+/// For max pooling: each channel's dot product at one pixel, and the greatest so far.
+struct Pool<'m> {
+    dots: &'m mut [i32],
+    greatest: &'m mut [i32],
+}
+
 /// A scale is never negative, so the greatest dot product is pooled before it is scaled.
 #[inline(never)]
 fn convolve(
     block: &Block<'_>,
-    input: &[u32],
-    output: &mut [u32],
+    Ends { input, output }: Ends<'_>,
     gathered: &mut [u32],
-    dots: &mut [i32],
-    greatest: &mut [i32],
+    Pool { dots, greatest }: Pool<'_>,
 ) {
     let (side, (pixel, row)) = (block.output.side, strides(block.output));
     let pools = usize::from(side < block.input.side);

@@ -89,7 +89,11 @@ impl<'s> Ballot<'s> {
         }
         let mut fired = false;
         if !vote.stored.rules.is_empty() {
-            fired = rules::count(vote, codes.operands, self.votes, self.sieve, trace);
+            let tally = rules::Tally {
+                votes: self.votes,
+                sieve: self.sieve,
+            };
+            fired = rules::count(vote, codes.operands, tally, trace);
             if vote.head.scale().is_some() {
                 self.add_up(policy.rule_gain, networks);
             } else {

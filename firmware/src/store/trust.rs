@@ -4,6 +4,9 @@ use super::error::Error;
 use tinyvote_format::layout::signature::Signed;
 use tinyvote_format::link::{Challenge, unlock_message};
 
+/// Whether `signature` is that of `key` for the parts of `message`, end to end.
+type Verify = fn(key: &[u8; 32], message: &[&[u8]], signature: &[u8; 64]) -> bool;
+
 /// The public key that every model must be signed with. A store asks its flash for it: see
 /// [`MappedFlash::trust`](super::MappedFlash::trust).
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +14,7 @@ pub struct Trust {
     key: [u8; 32],
     oldest_release: u32,
     /// A pointer, so that only a program that calls `new` links the curve.
-    verify: fn(key: &[u8; 32], message: &[&[u8]], signature: &[u8; 64]) -> bool,
+    verify: Verify,
 }
 
 impl Trust {
