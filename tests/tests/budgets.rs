@@ -23,7 +23,7 @@ const NETWORK: [u32; 4] = [3000, 8600, 8250, 760];
 /// The first rows of `data`, and a device that holds `trained`.
 fn prepare(core: Core, trained: &Trained, data: &Dataset) -> (Connection, Vec<Vec<Reading>>) {
     let mut device = Connection::open(&Target::Qemu(core), &deliver::Options::default()).unwrap();
-    device.flash(&trained, &Default::default(), &()).unwrap();
+    device.flash(trained, &Default::default(), &()).unwrap();
     let rows = data.rows().take(40);
     (
         device,

@@ -40,7 +40,7 @@ fn assert_parity(
         .collect();
     for (name, device) in devices {
         device
-            .flash(&trained, &Default::default(), &())
+            .flash(trained, &Default::default(), &())
             .unwrap_or_else(|error| panic!("{what} on {name}: {error:#}"));
         assert_eq!(
             device.classify_rows(&trained.model(), &readings).unwrap(),

@@ -77,7 +77,7 @@ fn matches_the_host(shell: &Shell, running: &mut Running) {
     };
     assert!(report().is_empty());
     for table in [&first, &second] {
-        device.flash(&table, &Default::default(), &()).unwrap();
+        device.flash(table, &Default::default(), &()).unwrap();
         expect(
             table,
             decision_lines(table, models::decisions(table, &rows)),

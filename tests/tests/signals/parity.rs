@@ -67,7 +67,7 @@ fn every_core_measures_what_the_pc_does() {
     let models = Vec::from_iter((0..18).map(odd_signal));
     for (name, mut device) in checked::devices() {
         for (seed, trained) in models.iter().enumerate() {
-            let flashed = device.flash(&trained, &Default::default(), &());
+            let flashed = device.flash(trained, &Default::default(), &());
             assert!(flashed.is_ok(), "{name}, seed {seed}: {flashed:?}");
         }
     }

@@ -38,7 +38,7 @@ fn every_core_gives_the_pcs_values() {
     let models = Vec::from_iter(odd.chain(SAMPLES.map(imported)));
     for (name, mut device) in checked::devices() {
         for (index, trained) in models.iter().enumerate() {
-            let flashed = device.flash(&trained, &Default::default(), &());
+            let flashed = device.flash(trained, &Default::default(), &());
             assert!(flashed.is_ok(), "{name}, model {index}: {flashed:?}");
         }
     }

@@ -56,7 +56,7 @@ fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
     ];
     for ((name, limit), still_limit) in DEVICES.into_iter().zip(limits).zip(STILL) {
         let mut device = open(name, None);
-        device.flash(&face, &Default::default(), &()).unwrap();
+        device.flash(face, &Default::default(), &()).unwrap();
         let mean = frames
             .map(|picture| compare(&mut device, face, picture, &all()).1)
             .iter()
