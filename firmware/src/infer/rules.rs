@@ -8,20 +8,13 @@ use tinyvote_format::layout::index::Index;
 use tinyvote_format::layout::vote::{NoRule, Vote};
 use tinyvote_format::proved::{Proved, broken};
 
-/// Where rules are counted.
-pub(crate) struct Tally<'s> {
-    /// A word for each class.
-    pub votes: &'s mut [u32],
-    /// What an index is walked in.
-    pub sieve: &'s mut [u32],
-}
-
 /// Sets `votes` to each class's total weight, under 2^30, and returns whether any rule fired.
 #[inline]
 pub(crate) fn count<T: Trace>(
     vote: &Vote<'_>,
     operands: &[u8],
-    Tally { votes, sieve }: Tally<'_>,
+    votes: &mut [u32],
+    sieve: &mut [u32],
     trace: &mut T,
 ) -> bool {
     for votes in &mut *votes {

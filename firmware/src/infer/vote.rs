@@ -89,11 +89,7 @@ impl<'s> Ballot<'s> {
         }
         let mut fired = false;
         if !vote.stored.rules.is_empty() {
-            let tally = rules::Tally {
-                votes: self.votes,
-                sieve: self.sieve,
-            };
-            fired = rules::count(vote, codes.operands, tally, trace);
+            fired = rules::count(vote, codes.operands, self.votes, self.sieve, trace);
             if vote.head.scale().is_some() {
                 self.add_up(policy.rule_gain, networks);
             } else {
@@ -120,7 +116,7 @@ impl<'s> Ballot<'s> {
         trace.step(Step::Evidence(self.evidence));
 
         if cfg!(feature = "heads") && matches!(vote.head, Head::Novelty(_)) {
-            return self.unless_novel(vote, codes.operands, fired, trace);
+            return self.unless_novel(vote, codes, fired, trace);
         }
         decision(
             policy,
@@ -143,12 +139,12 @@ impl<'s> Ballot<'s> {
         self.sieve.get_mut(..boxes.nearest).proved()
     }
 
-    /// The class after the vote's own, if `operands` are far from all its boxes, and else its winner.
+    /// The class after the vote's own, if `codes` are far from all its boxes, and else its winner.
     #[inline(never)]
     fn unless_novel(
         &mut self,
         vote: &Vote<'_>,
-        operands: &[u8],
+        codes: &Codes<'_>,
         fired: bool,
         trace: &mut impl Trace,
     ) -> Decision {
@@ -159,7 +155,7 @@ impl<'s> Ballot<'s> {
             fired,
         );
         let ranks = self.ranks(boxes);
-        let distance = novelty::anomaly_score(boxes, operands, ranks) as i32;
+        let distance = novelty::anomaly_score(boxes, codes.operands, ranks) as i32;
         trace.step(Step::Outside {
             nearest: usize::from(ranks.first().copied().proved() as u8),
             distance: Score::from_bits(distance),

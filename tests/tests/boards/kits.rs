@@ -111,7 +111,7 @@ fn collects_and_classifies(shell: &Shell, mut running: Running) {
     );
     for seed in 0..3 {
         shell.ok(&format!(
-            "train seen --include 2 --max-bytes 3000 --seed {seed} -o m.tvm"
+            "train seen --max-bytes 3000 --seed {seed} -o m.tvm"
         ));
         let model = Trained::load(shell.path("m.tvm")).unwrap();
         device.flash(&model, &Default::default(), &()).unwrap();

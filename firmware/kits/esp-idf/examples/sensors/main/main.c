@@ -5,8 +5,8 @@
 #include <sensors.h>
 #include <tinyvote_esp.h>
 
-// Read your own sensors here.
-static const char *const names[] = {"seconds"};
+// Read your own sensors here. The time since the reset stands in for one.
+static const char *const names[] = {"sensor"};
 static float readings[1];
 
 void app_main(void) {

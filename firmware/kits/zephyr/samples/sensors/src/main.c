@@ -4,8 +4,8 @@
 #include <zephyr/kernel.h>
 #include <zephyr/storage/flash_map.h>
 
-// Read your own sensors here.
-static const char *const names[] = {"seconds"};
+// Read your own sensors here. The time since the reset stands in for one.
+static const char *const names[] = {"sensor"};
 static float readings[1];
 
 int main(void) {
