@@ -16,6 +16,12 @@ use tinyvote_format::{ClassId, Decision, Score};
 /// The most votes that count towards a number, so that their product with a gain fits.
 const MOST_ADDED: u32 = 1 << 17;
 
+/// What the rules were given, and whether any fired.
+struct Voted<'c> {
+    operands: &'c [u8],
+    fired: bool,
+}
+
 /// The scratch of a vote.
 pub(crate) struct Ballot<'s> {
     hidden: &'s mut [u32],
@@ -116,7 +122,14 @@ impl<'s> Ballot<'s> {
         trace.step(Step::Evidence(self.evidence));
 
         if cfg!(feature = "heads") && matches!(vote.head, Head::Novelty(_)) {
-            return self.unless_novel(vote, codes, fired, trace);
+            return self.unless_novel(
+                vote,
+                Voted {
+                    operands: codes.operands,
+                    fired,
+                },
+                trace,
+            );
         }
         decision(
             policy,
@@ -139,13 +152,12 @@ impl<'s> Ballot<'s> {
         self.sieve.get_mut(..boxes.nearest).proved()
     }
 
-    /// The class after the vote's own, if `codes` are far from all its boxes, and else its winner.
+    /// The class after the vote's own, if `operands` are far from all its boxes, and else its winner.
     #[inline(never)]
     fn unless_novel(
         &mut self,
         vote: &Vote<'_>,
-        codes: &Codes<'_>,
-        fired: bool,
+        Voted { operands, fired }: Voted<'_>,
         trace: &mut impl Trace,
     ) -> Decision {
         let (policy, boxes) = (&vote.stored.policy, &vote.boxes().proved());
@@ -155,7 +167,7 @@ impl<'s> Ballot<'s> {
             fired,
         );
         let ranks = self.ranks(boxes);
-        let distance = novelty::anomaly_score(boxes, codes.operands, ranks) as i32;
+        let distance = novelty::anomaly_score(boxes, operands, ranks) as i32;
         trace.step(Step::Outside {
             nearest: usize::from(ranks.first().copied().proved() as u8),
             distance: Score::from_bits(distance),
