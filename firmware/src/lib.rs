@@ -67,7 +67,7 @@ pub mod trainer {
     pub use crate::input::columns::{code, features, operands};
     pub use crate::input::draws::Draws;
     pub use crate::input::patch::{Patch, Pose, Scene};
-    pub use crate::input::resize::row as resize_row;
+    pub use crate::input::resize::{grey as resized, row as resize_row};
     pub use crate::input::signal::{
         features as window_features, spectrogram, work_words as window_words,
     };

@@ -22,7 +22,7 @@
 //!
 //! | To | Call |
 //! |---|---|
-//! | Read examples | [`data::for_training`], [`data::for_model`], [`data::for_training_in_memory`], [`data::for_training_of_recordings`] |
+//! | Read examples | [`train::read`] for any [task](train::Task), [`data::for_training`], [`data::for_model`], [`data::for_training_in_memory`], [`data::for_training_of_recordings`] |
 //! | Train | [`train::fit`], [`train::shard`], [`train::cascade::fit`] for a detector |
 //! | Import a network | [`model::import()`], [`model::import_trunk`] for a new head |
 //! | Cross-validate | [`train::cross_validate`] |
@@ -42,21 +42,30 @@
 //! | `plots` | HTML pages, in `report::page` |
 //! | `reproduce` | The papers' experiments, in `reproduce` |
 
+// What only the command calls is left unused without it.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+#![warn(unnameable_types)]
+
 mod base;
 #[cfg(feature = "cli")]
 mod cli;
 pub mod data;
 pub mod deliver;
+mod frontend;
 mod learn;
 pub mod measure;
 pub mod model;
 pub mod report;
 #[cfg(feature = "reproduce")]
 pub mod reproduce;
+mod task;
 pub mod train;
 
 pub use base::error::{self, Error, Result};
 pub use base::progress::Progress;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::training::{Flags, Method, TaskName};
 #[cfg(feature = "cli")]
 pub use cli::{command, main, run};
 pub use model::Trained;

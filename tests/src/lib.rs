@@ -47,6 +47,19 @@ pub struct Shell {
 }
 
 impl Shell {
+    /// The page at `url` after a second.
+    pub fn in_chromium(&self, url: &str) -> String {
+        let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking \
+            --window-size=390,800 --no-first-run --no-proxy-server --virtual-time-budget=1000 --dump-dom";
+        let mut chromium = Command::new("chromium");
+        chromium.args(flags.split_whitespace()).arg(url);
+        chromium.arg(format!(
+            "--user-data-dir={}",
+            self.path("profile").display()
+        ));
+        String::from_utf8(chromium.output().expect("chromium is needed").stdout).unwrap()
+    }
+
     /// See [`shell!`].
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let shell = Self {
@@ -128,4 +141,17 @@ impl Shell {
         );
         said
     }
+}
+
+/// The options that `--method` and some other flags stand for.
+pub fn options(
+    method: tinyvote::Method,
+    change: fn(&mut tinyvote::Flags),
+) -> tinyvote::train::Options {
+    let mut flags = tinyvote::Flags {
+        method,
+        ..Default::default()
+    };
+    change(&mut flags);
+    flags.options().unwrap()
 }

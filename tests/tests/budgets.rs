@@ -6,10 +6,10 @@ use std::process::Command;
 use tinyvote::data::Dataset;
 use tinyvote::deliver::{self, Connection, Core, Target};
 use tinyvote::testing::Random;
-use tinyvote::train::{Method, Options, fit};
+use tinyvote::{Method, train::fit};
 use tinyvote::{Trained, samples};
 use tinyvote_format::{Reading, link::RowCost};
-use tinyvote_tests::{odd_models::Sizes, root};
+use tinyvote_tests::{odd_models::Sizes, options, root};
 
 const M0: &str = "thumbv6m-none-eabi";
 const M4: &str = "thumbv7em-none-eabihf";
@@ -63,8 +63,7 @@ fn assert_rows(what: &str, trained: &Trained, data: &Dataset, limits: [[u32; 4];
 #[test]
 fn a_300_8_1_network_keeps_its_instruction_counts() {
     let (training, unseen) = samples::faces().unwrap();
-    let mut options = Options::default();
-    (options.method, options.hidden, options.epochs) = (Method::Mlp, Some(8), Some(3));
+    let options = options(Method::Mlp, |o| (o.hidden, o.epochs) = (Some(8), Some(3)));
     let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
     assert_eq!(trained.model().vote().shape.features, 300);
     assert_rows(
@@ -80,8 +79,7 @@ fn a_row_of_300_bytes_keeps_its_instruction_counts() {
     let random = &mut Random::new(1, "bytes", 0);
     let (mut data, _) = samples::faces().unwrap();
     data.cells.fill_with(|| random.below(256) as f32);
-    let mut options = Options::default();
-    (options.method, options.hidden, options.epochs) = (Method::Mlp, Some(8), Some(1));
+    let mut options = options(Method::Mlp, |o| (o.hidden, o.epochs) = (Some(8), Some(1)));
     options.force = true;
     let trained = fit(&data.clone().into(), &options, &()).unwrap().model;
     assert_rows(
@@ -102,8 +100,7 @@ fn a_row_of_300_bytes_keeps_its_instruction_counts() {
 fn the_rule_vote_keeps_its_instruction_counts() {
     const ENCODING: [u32; 4] = [2000, 7150, 6500, 2000];
     let (training, unseen) = samples::table().unwrap();
-    let mut options = Options::default();
-    options.method = Method::Globoost;
+    let mut options = options(Method::Globoost, |_| {});
     let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
     assert_rows(
         "indexed rules",

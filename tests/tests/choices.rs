@@ -276,9 +276,10 @@ fn people() -> String {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
     let person = |person: usize| {
         let [x, y, z] = random.random::<[f32; 3]>();
-        format!("p{person},{x},{y},{z},{}\n", ["calm", "tense"][person % 2]).repeat(8)
+        format!("p{person},{x},{y},{z},{}\n", ["calm", "tense"][person % 2])
     };
-    "person,x,y,z,mood\n".to_owned() + &(0..40).map(person).collect::<String>()
+    // They take turns, so that only their names show which rows belong together.
+    "person,x,y,z,mood\n".to_owned() + &(0..40).map(person).collect::<String>().repeat(8)
 }
 
 #[test]

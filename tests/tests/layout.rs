@@ -18,7 +18,7 @@ const CRATES: [(&str, &str); 3] = [
     ),
     (
         "host-trainer",
-        "base data learn model measure train deliver report reproduce cli main",
+        "base data learn model frontend task deliver train measure report reproduce cli main",
     ),
 ];
 

@@ -5,6 +5,7 @@ use tinyvote::data::{self, table::Labels};
 use tinyvote::deliver::{self, Connection, Target, export};
 use tinyvote::error::{DeviceFault, ExportFault, ModelFault, OptionFault, TrainFault};
 use tinyvote::model::{self, Pc};
+use tinyvote::train::classification::{Method, Rules};
 use tinyvote::{Error, Trained, measure, train};
 use tinyvote_tests::{root, sample, shell};
 use walkdir::WalkDir;
@@ -13,10 +14,21 @@ fn wine() -> data::Examples {
     data::for_training(&sample("wine.csv"), &Default::default(), None).unwrap()
 }
 
-fn rules() -> train::Options {
+fn with_rules(rules: Rules) -> train::Options {
     let mut options = train::Options::default();
-    options.method = train::Method::Globoost;
+    options.task = Some(train::Task::Classification(Method::Globoost(rules).into()));
     options
+}
+
+fn rules() -> train::Options {
+    with_rules(Rules::default())
+}
+
+fn tally(evaluation: measure::Evaluation) -> measure::Tally {
+    let measure::Metrics::Classification(metrics) = evaluation.metrics else {
+        panic!("these are classes");
+    };
+    metrics.tally
 }
 
 #[test]
@@ -28,7 +40,7 @@ fn each_call_gives_what_its_command_gives() -> Result<(), Error> {
 
     let validated = train::cross_validate(&wine(), &train::Folds::Stratified(3), &rules(), &())?;
     let figures = shell.json("cv wine.csv --method globoost --folds 3");
-    assert_eq!(figures["wrong"], validated.evaluation.wrong);
+    assert_eq!(figures["wrong"], tally(validated.evaluation).wrong);
 
     let (paths, inputs) = ([sample("wine.csv")], model.inputs()?);
     let examples = data::for_model(&paths, &Default::default(), &inputs, Labels::Required)?;
@@ -38,7 +50,7 @@ fn each_call_gives_what_its_command_gives() -> Result<(), Error> {
     let figures = shell.json("eval m.tvm wine.csv");
     assert_eq!(
         figures["confusion"],
-        serde_json::json!(evaluation.confusion)
+        serde_json::json!(tally(evaluation).confusion)
     );
 
     let options = export::Options::new(export::Format::C);
@@ -64,7 +76,11 @@ fn errors_are_matched_by_their_cause() {
         })
     ));
     assert!(matches!(
-        fit(|options| options.rounds = Some(0)),
+        fit(|options| {
+            let mut rules = Rules::default();
+            rules.rounds = Some(0);
+            *options = with_rules(rules);
+        }),
         Error::Options(OptionFault::Invalid {
             option: "rounds",
             ..

@@ -21,6 +21,7 @@ mod report;
 mod reproduce;
 mod shards;
 mod signals;
+mod splits;
 mod tables;
 mod training;
 mod trunks;

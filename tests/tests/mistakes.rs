@@ -161,7 +161,8 @@ fn grouped_pictures_stay_on_one_side_of_each_fold() {
         }
     }
     let figures = |more: &str| shell.json(&format!("cv door --method globoost {more}"));
-    assert_eq!(figures("")["error_pct"], 0.0);
+    // Copies stay together unasked.
+    assert!(figures("")["error_pct"].as_f64().unwrap() >= 50.0);
     let grouped = figures("--group folder");
     assert_eq!(grouped["folds"], 8);
     assert!(grouped["error_pct"].as_f64().unwrap() >= 50.0, "{grouped}");

@@ -5,13 +5,13 @@ use crate::checked::devices;
 use tinyvote::data::Dataset;
 use tinyvote::deliver::Connection;
 use tinyvote::testing::Random;
-use tinyvote::train::{Method, Options, Weights, fit};
+use tinyvote::{Method, train::classification::Weights, train::fit};
 use tinyvote::{Trained, samples};
 use tinyvote_firmware::{Classifier, Error, Model, Reading, scratch_size, self_test};
 use tinyvote_format::write::{self, with_index};
 use tinyvote_format::{ColumnInfo, layout::header::tag};
 use tinyvote_tests::odd_models::{Sizes, rows};
-use tinyvote_tests::{reference::Reference, sample};
+use tinyvote_tests::{options, reference::Reference, sample};
 
 fn assert_parity(
     what: &str,
@@ -48,13 +48,6 @@ fn assert_parity(
             "{what} on {name}"
         );
     }
-}
-
-fn options(method: Method, change: fn(&mut Options)) -> Options {
-    let mut options = Options::default();
-    options.method = method;
-    change(&mut options);
-    options
 }
 
 #[test]

@@ -151,3 +151,74 @@ fn a_wrong_label_and_an_idle_sensor_stand_out() {
     assert!(rows.unwrap().1.starts_with("92<"));
     assert!(first(WORTH, [">heat<", ">hum<"]));
 }
+
+/// The text of `page` as Chromium lays it out on a phone, which it must fit.
+fn on_a_phone(shell: &Shell, page: &str) -> String {
+    let source = serde_json::to_string(page).unwrap().replace('<', "\\u003c");
+    let script = "f.onload = () => { const d = f.contentDocument; \
+        out.textContent = `overflow ${d.documentElement.scrollWidth - d.documentElement.clientWidth}: ${d.body.innerText}` }";
+    shell.write("phone.html", format!("<pre id=out></pre><iframe id=f width=390></iframe><script>{script}; f.srcdoc = {source}</script>"));
+    let shown = shell.in_chromium(&format!("file://{}", shell.path("phone.html").display()));
+    let text = shown
+        .split_once("<pre id=\"out\">overflow 0: ")
+        .expect("the page fits")
+        .1;
+    text.split_once("</pre>").unwrap().0.into()
+}
+
+#[test]
+fn a_novelty_page_lists_every_wrong_row_and_knows_what_a_column_is_worth() {
+    let (shell, line) = (
+        shell!(),
+        "cv wine.csv --folds 3 --task novelty --ordinary cultivar_1",
+    );
+    let (page, json) = page(&shell, line);
+    let text = on_a_phone(&shell, &page);
+    assert!(
+        text.contains("cultivar_1") && text.to_lowercase().contains("novelty"),
+        "{text}"
+    );
+    let mut rows = cells(&page, ROWS);
+    rows.retain(|cell| !cell.is_empty());
+    let wrong = Vec::from_iter(rows.chunks(4).filter(|row| row[3] == "wrong"));
+    assert_eq!(json["wrong"], wrong.len(), "{text}");
+    assert!(
+        wrong
+            .iter()
+            .all(|row| row[0] != row[1] && row[2].parse::<f64>().unwrap() <= 0.0)
+    );
+    let without = shell.json(&format!("{line} --ignore flavanoids"))["error_pct"]
+        .as_f64()
+        .unwrap();
+    let rise = without - json["error_pct"].as_f64().unwrap();
+    assert!(rise > 1.0);
+    assert_eq!(
+        cells(&page, "<div>flavanoids</div>")[0],
+        format!("{rise:.2}")
+    );
+}
+
+#[test]
+fn a_number_page_draws_each_row_at_its_label_and_pages_fit_a_phone() {
+    let shell = shell!();
+    let line = |row: usize| {
+        format!(
+            "{},{}\n",
+            row % 3 * 10 + row * row % 7,
+            12_000_000 + row % 3 * 3_000_000
+        )
+    };
+    shell.write(
+        "t.csv",
+        format!("x,speed\n{}", String::from_iter((0..90).map(line))),
+    );
+    let (number, _) = page(&shell, "cv t.csv --task number --folds 3");
+    let points = number
+        .split("<circle cx=\"")
+        .skip(1)
+        .map(|point| point.split('"').next());
+    assert_eq!(std::collections::BTreeSet::from_iter(points).len(), 3);
+    assert!(on_a_phone(&shell, &number).contains("speed"));
+    let (classes, _) = page(&shell, "cv wine.csv --folds 3 --method globoost");
+    assert!(on_a_phone(&shell, &classes).contains("Do the probabilities hold?"));
+}

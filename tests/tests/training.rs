@@ -252,7 +252,9 @@ fn no_rule_fires_for_a_dead_sensor() {
     shell.write("t.csv", table("x,mode,state", (0..60).map(row)));
     shell.write("dead.csv", "x,mode,state\n?,?,on\n");
     for method in &METHODS[..3] {
-        shell.ok(&format!("train t.csv --method {method} -o m.tvm"));
+        shell.ok(&format!(
+            "train t.csv --include x --method {method} -o m.tvm"
+        ));
         assert_eq!(
             shell.json("eval m.tvm dead.csv --device sim")["no_rule_fired"],
             1

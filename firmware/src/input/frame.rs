@@ -224,29 +224,4 @@ impl<'a> Frame<'a> {
             self.down as usize,
         ))
     }
-
-    /// The picture resized to `width` by `height`, row after row. Each pixel is the rounded mean
-    /// of a block of whole pixels; the blocks tile the picture, or repeat if it is smaller.
-    pub(crate) fn resized(&self, width: u8, height: u8) -> impl Iterator<Item = u8> {
-        (0..u32::from(width) * u32::from(height)).map(move |index| {
-            let columns = span(index % u32::from(width.max(1)), width.into(), self.size.0);
-            let rows = span(index / u32::from(width.max(1)), height.into(), self.size.1);
-            let count = (columns.len() * rows.len()) as u64;
-            let (mut sum, mut piece) = (count / 2, [0; 32]);
-            for y in rows {
-                for x in columns.clone().step_by(32) {
-                    let piece = &mut piece[..usize::from(columns.end - x).min(32)];
-                    self.read_row(x, y, piece);
-                    sum += u64::from(piece.iter().map(|&grey| u32::from(grey)).sum::<u32>());
-                }
-            }
-            (sum / count.max(1)) as u8
-        })
-    }
-}
-
-/// Which of `side` pixels make the one at `index` among `count`.
-pub(super) fn span(index: u32, count: u32, side: u16) -> core::ops::Range<u16> {
-    let edge = |index| (index * u32::from(side) / count.max(1)) as u16;
-    edge(index)..edge(index + 1).max(edge(index) + 1)
 }

@@ -271,7 +271,7 @@ impl<'a> Encoder<'a> {
             (FrontEnd::Row(_) | FrontEnd::MarkedRow(..) | FrontEnd::Signal { .. }, _)
             | (FrontEnd::Picture { .. }, Input::Tensor(_)) => Err(Error::WrongModel),
             (FrontEnd::Picture { width, height, .. }, Input::Frame(frame)) => self
-                .integers(frame.resized(width, height).map(i32::from))
+                .integers(super::resize::grey(frame, width, height).map(i32::from))
                 .map(|()| true),
             (FrontEnd::Trunk { .. }, _) => {
                 self.through_trunk(Source::Input(input), budget, listener)

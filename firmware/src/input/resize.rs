@@ -1,13 +1,74 @@
-//! A frame resized a row at a time, in grey or in colour.
+//! A frame resized, in grey or in colour.
 //!
-//! Each pixel is the mean of a block, as in [`Frame::resized`]. The parts of a colour are added up as
-//! they are stored, and become red, green and blue once for each block.
+//! Each pixel is the rounded mean of a block of whole pixels. The blocks tile the picture, or repeat
+//! if it is smaller. The parts of a colour are added up as they are stored, and become red, green
+//! and blue once for each block.
 
-use super::frame::{Frame, PixelFormat, span};
+use super::frame::{Frame, PixelFormat};
+use core::ops::Range;
 use tinyvote_format::proved::{Proved, broken};
 
 /// The most pixels that are read along a side of a block, so that its sums fit.
 const MOST: u16 = 512;
+
+/// `frame` in grey at `width` by `height`, row after row, from every pixel of each block.
+pub fn grey(frame: &Frame<'_>, width: u8, height: u8) -> impl Iterator<Item = u8> {
+    let (width, height, (across, down)) = (u32::from(width), u32::from(height), frame.size());
+    (0..width * height).map(move |index| {
+        let (columns, rows) = (
+            span(index % width.max(1), width, across),
+            span(index / width.max(1), height, down),
+        );
+        let count = (columns.len() * rows.len()) as u64;
+        let (first, pixels) = (
+            place(frame, columns.start, rows.start),
+            columns.len() as u16,
+        );
+        let line = |y: usize| {
+            let first = first + y as isize * frame.down;
+            let [sum, ..] = match frame.format {
+                PixelFormat::Grey | PixelFormat::Yuyv => {
+                    add_up([0; 3], first, pixels, frame.across, |at| {
+                        [frame.bytes.get(at).copied().proved().into(), 0, 0]
+                    })
+                }
+                format => add_up([0; 3], first, pixels, frame.across, |at| {
+                    [format.grey(frame.bytes.get(at..).proved()).into(), 0, 0]
+                }),
+            };
+            u64::from(sum)
+        };
+        (((0..rows.len()).map(line).sum::<u64>() + count / 2) / count.max(1)) as u8
+    })
+}
+
+/// Which of `side` pixels make the one at `index` among `count`.
+fn span(index: u32, count: u32, side: u16) -> Range<u16> {
+    let edge = |index| (index * u32::from(side) / count.max(1)) as u16;
+    edge(index)..edge(index + 1).max(edge(index) + 1)
+}
+
+/// Where a pixel lies among the bytes of `frame`.
+#[inline(always)]
+fn place(frame: &Frame<'_>, x: u16, y: u16) -> isize {
+    frame.origin + x as isize * frame.across + y as isize * frame.down
+}
+
+/// Adds to `sums` the `parts` of `count` pixels, from the one `at` this place, a `step` apart.
+#[inline(always)]
+fn add_up(
+    mut sums: [u32; 3],
+    mut at: isize,
+    count: u16,
+    step: isize,
+    parts: impl Fn(usize) -> [u32; 3],
+) -> [u32; 3] {
+    for _ in 0..count {
+        let [a, b, c] = parts(at as usize);
+        (sums, at) = ([sums[0] + a, sums[1] + b, sums[2] + c], at + step);
+    }
+    sums
+}
 
 /// Fills `row` with row `y` of `frame` at `size`. It has one byte a pixel for grey, or three.
 pub fn row(frame: &Frame<'_>, size: (usize, usize), y: usize, row: &mut [u8]) {
@@ -130,17 +191,9 @@ fn blocks(
     for (x, pixel) in (0..).zip(row.chunks_exact_mut(channels)) {
         let columns = span(x, width as u32, across);
         let ((count, step), mut sums) = (thinned(columns.len()), [0; 3]);
-        let mut line =
-            frame.origin + columns.start as isize * frame.across + rows.start as isize * frame.down;
+        let mut line = place(frame, columns.start, rows.start);
         for _ in 0..lines {
-            let mut at = line;
-            for _ in 0..count {
-                let [a, b, c] = parts(at as usize);
-                (sums, at) = (
-                    [sums[0] + a, sums[1] + b, sums[2] + c],
-                    at + step * frame.across,
-                );
-            }
+            sums = add_up(sums, line, count, step * frame.across, &parts);
             line += line_step * frame.down;
         }
         match (pixel, finish(sums, u32::from(count) * u32::from(lines))) {

@@ -6,10 +6,11 @@ use crate::table::{Given, Held, said};
 use crate::work;
 use pyo3::{prelude::*, types::PyBytes};
 use std::{path::PathBuf, sync::Arc, time::Duration};
-use tinyvote::data::{self, Examples, FrontEnd, Task, pictures::Picture};
+use tinyvote::data::{self, Examples, FrontEnd, pictures::Picture};
 use tinyvote::deliver::{self, Connection, FlashOptions, Flashed, Target, export};
 use tinyvote::measure;
 use tinyvote::model::{Pc, Runner, ScanOptions, Trained};
+use tinyvote_firmware::Task;
 use tinyvote_firmware::scan::{Layout, PixelFormat, Rect};
 use tinyvote_firmware::{Kind, Score, scratch_size, store::MemoryMap};
 
@@ -62,12 +63,12 @@ impl Model {
         self.0.model().classes().map(String::from).collect()
     }
 
-    fn task(&self) -> PyResult<&'static str> {
-        Ok(match self.0.inputs().map_err(raised)?.schema.task {
+    fn task(&self) -> &'static str {
+        match self.0.model().task() {
             Task::Number => "number",
             Task::Novelty => "novelty",
             _ => "classes",
-        })
+        }
     }
 
     fn takes_recordings(&self) -> bool {

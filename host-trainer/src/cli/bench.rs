@@ -8,7 +8,7 @@ use super::terminal::{Bar, notes, report};
 use crate::base::{error::OptionFault, file::has_ending};
 use crate::data::table::Labels;
 use crate::deliver::Connection;
-use crate::measure::Counts;
+use crate::deliver::Counts;
 use crate::model::Trained;
 use anyhow::Result;
 use std::{path::PathBuf, slice};

@@ -1,10 +1,10 @@
 //! The library's enums, as the values of flags.
 
-use crate::data::{Task, table::Decimal};
+use crate::data::table::Decimal;
 use crate::deliver::export::Format;
 use crate::reproduce::Experiment;
 use crate::train::cascade::Verifier;
-use crate::train::{Method, Variance, Weights};
+use crate::train::{Variance, classification::Weights};
 use clap::builder::PossibleValue;
 
 /// Gives each variant a name, any aliases, and a line of help.
@@ -23,20 +23,6 @@ macro_rules! choices {
         }
     };
 }
-
-choices!(Method {
-    Auto = "auto": "Boosted rules and bagged networks in one vote, mixed on validation data",
-    Globoost = "globoost": "Independent rules",
-    AdaboostMg = "adaboost-mg": "Boosted rules",
-    Mlp = "mlp": "Sigmoid networks with the VMSE cost, alone or bagged",
-    Cnn = "cnn": "A convolutional network on pictures or sound, with the head of auto",
-});
-
-choices!(Task {
-    Classes = "classes": "The label's class",
-    Number = "number": "The label's value, in its own units",
-    Novelty = "novelty": "Whether an example is unlike the ordinary ones",
-});
 
 choices!(Variance {
     Class = "class": "One variance for the examples of each class",

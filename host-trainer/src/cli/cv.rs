@@ -39,13 +39,13 @@ impl Cv {
         };
         let validated = train::cross_validate(&examples, &folds, &options, &Bar::new())?;
         if let Some(path) = &self.report {
-            let title = format!("{}, {}", title(&self.learning.table), options.method.name());
+            let title = format!("{}, cross-validated", title(&self.learning.table));
             replace_file(
                 path,
                 page::of_validation(&title, &validated, &examples)?.as_bytes(),
             )?;
         }
-        warn(&validated.evaluation.warning());
+        warn(&validated.evaluation.warning);
         report(self.json, &validated, &validated)
     }
 }

@@ -7,7 +7,7 @@ use crate::deliver::{Connection, Target};
 use crate::measure;
 use crate::model::{Pc, Runner, Trained, summary::VoteSummary};
 use crate::report::drawing;
-use crate::train::{self, Method, Options};
+use crate::train::{self, Networks, Options, Task, classification::Method};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
@@ -89,16 +89,16 @@ fn flashed(trained: &Trained) -> Result<Connection> {
 
 impl Demo {
     pub fn run(self) -> Result<()> {
-        let network = Options {
-            method: Method::Mlp,
+        let options = |method: Method| Options {
+            task: Some(Task::Classification(method.into())),
+            ..Options::default()
+        };
+        let network = options(Method::Mlp(Networks {
             hidden: Some(8),
             nu: vec![3.0],
-            ..Options::default()
-        };
-        let rules = Options {
-            method: Method::Globoost,
-            ..Options::default()
-        };
+            ..Networks::default()
+        }));
+        let rules = options(Method::Globoost(Default::default()));
         let runs = [
             Run::new("face pre-filter", samples::faces()?, &network)?,
             Run::new("rule ensemble", samples::table()?, &rules)?,
@@ -140,7 +140,7 @@ impl Run {
             name,
             vote: VoteSummary::new(model.vote()).to_string(),
             model_bytes: model.bytes().len(),
-            unseen_rows: evaluation.rows,
+            unseen_rows: decisions.len(),
             accuracy_pct: 100.0 - evaluation.error_pct,
             rows_equal_to_host: decisions
                 .iter()

@@ -59,7 +59,7 @@ struct TrainingArgs {
     /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more [default: 20 for cnn, or else 7]
     #[arg(long, value_name = "MILLIONS")]
     budget: Option<f32>,
-    /// Scan every second window, and the others only beside promising ones; firmware of release 0.1 refuses this
+    /// Scan every second window, and the others only beside promising ones
     #[arg(long)]
     sparse: bool,
     /// Multiplies the number of training views, and so the time taken

@@ -1,7 +1,7 @@
 //! `eval`.
 
 use super::device::DeviceArgs;
-use super::predict::read;
+use super::predict::read_as;
 use super::reading::InputArgs;
 use super::scan::ScanArgs;
 use super::terminal::{Bar, crowded, notes, report, title, warn};
@@ -11,6 +11,7 @@ use crate::data::{pictures::is_video, table::Labels};
 use crate::measure::{self, BoxOptions, Remarks, WakeOptions};
 use crate::model::{Runner, Scanned, Trained};
 use crate::report::{Drawings, page};
+use crate::{task::learner::Learner, train::Task};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::slice;
@@ -99,17 +100,27 @@ impl Eval {
             ],
             "detectors",
         )?;
-        let mut options = self.input.options();
-        options.roles.ordinary = self.ordinary.clone();
-        let examples = read(
+        let (mut inputs, options) = (trained.inputs()?, self.input.options());
+        if let Some(name) = &self.ordinary {
+            let Task::Anomaly(mut anomaly) = Task::of(&trained.model()) else {
+                return Ok(OptionFault::refuse(
+                    [("ordinary", true)],
+                    "the task novelty",
+                )?);
+            };
+            anomaly.ordinary = Some(name.clone());
+            anomaly.follow(&mut inputs.schema)?;
+        }
+        let examples = read_as(
             trained,
+            &inputs,
             slice::from_ref(&self.table),
             &options,
             Labels::Required,
         )?;
         let evaluation = measure::evaluate(trained, &examples, runner, &Bar::new())?;
         self.write_page(|title| page::of_evaluation(title, trained, &evaluation, &examples))?;
-        warn(&evaluation.warning());
+        warn(&evaluation.warning);
         report(self.json, &evaluation, &evaluation)
     }
 

@@ -2,7 +2,7 @@
 
 use super::device::DeviceArgs;
 use super::terminal::{note, report};
-use crate::base::error::{Error, ModelFault, Stranger};
+use crate::base::error::{Error, FileKind, ModelFault};
 use crate::deliver::stored_model;
 use crate::report::Inspection;
 use anyhow::Result;
@@ -26,7 +26,7 @@ impl Inspect {
             .run(&self.model, |trained, _| Ok(Inspection::new(trained)));
         let inspection = match of_model.as_ref().map_err(anyhow::Error::downcast_ref) {
             Err(Some(Error::Load {
-                fault: ModelFault::Stranger(Stranger::Store),
+                fault: ModelFault::OtherFile(FileKind::Store),
                 ..
             })) => {
                 note("note: this is an image of a store; a device would boot this model from it");

@@ -26,5 +26,6 @@ mod signing;
 mod size;
 mod terminal;
 mod train;
+pub mod training;
 
 pub use commands::{command, main, run};

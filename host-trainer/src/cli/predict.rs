@@ -8,22 +8,34 @@ use crate::data::{self, Examples, table::Labels};
 use crate::measure;
 use crate::model::{Runner, Trained};
 use crate::report::{self, Extras};
+use crate::train::Task;
 use anyhow::Result;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use tinyvote_format::{Kind, Task};
+use tinyvote_format::Kind;
 
 const NO_RULES: &str =
     "note: this model has no rules; train with --method auto or globoost for explanations";
 
-/// Reads `inputs` for `trained`, and prints what is odd about them.
+/// Reads `paths` for `trained`, and prints what is odd about them.
 pub fn read(
     trained: &Trained,
-    inputs: &[PathBuf],
+    paths: &[PathBuf],
     options: &data::Options,
     labels: Labels,
 ) -> Result<Examples> {
-    let examples = data::for_model(inputs, options, &trained.inputs()?, labels)?;
+    read_as(trained, &trained.inputs()?, paths, options, labels)
+}
+
+/// As [`read`], where the model's `inputs` call a class otherwise.
+pub fn read_as(
+    trained: &Trained,
+    inputs: &data::Inputs,
+    paths: &[PathBuf],
+    options: &data::Options,
+    labels: Labels,
+) -> Result<Examples> {
+    let examples = data::for_model(paths, options, inputs, labels)?;
     notes(&examples.notes);
     for warning in measure::drift(trained, &examples) {
         remark("note", warning, None);
@@ -76,12 +88,13 @@ impl Predict {
         };
         let predict = |trained: &Trained, runner: &mut dyn Runner| {
             let model = trained.model();
+            let task = Task::of(&model);
             let has_windows = matches!(model.kind(), Kind::Signal { .. });
             OptionFault::refuse([("windows", extras.windows && !has_windows)], "recordings")?;
             OptionFault::refuse(
                 [(
                     "probability",
-                    extras.probability && model.task() != Task::Classes,
+                    extras.probability && !task.learner().has_probabilities(),
                 )],
                 "classes, without \"none of these\"",
             )?;
@@ -96,7 +109,7 @@ impl Predict {
             let decisions = runner.classify(trained, &examples, &Bar::new())?;
             if extras.explain
                 && model.vote().stored.rules.is_empty()
-                && model.task() != Task::Novelty
+                && model.vote().boxes().is_none()
             {
                 note(NO_RULES);
             }

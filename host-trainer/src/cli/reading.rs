@@ -85,17 +85,6 @@ pub struct RoleArgs {
     /// The column that names each row's person or recording, which no split separates; for files in CLASS/GROUP/, "folder"
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     group: Option<String>,
-    /// What to learn of the label
-    #[arg(long, value_enum, default_value_t, help_heading = "Training")]
-    task: data::Task,
-    /// For novelty, the label of the examples to learn from [default: all are ordinary]
-    #[arg(
-        long,
-        value_name = "CLASS",
-        allow_hyphen_values = true,
-        help_heading = "Training"
-    )]
-    ordinary: Option<String>,
 }
 
 impl RoleArgs {
@@ -106,8 +95,7 @@ impl RoleArgs {
             nominal: self.nominal.clone(),
             include: self.include.clone(),
             group: self.group.clone(),
-            task: self.task,
-            ordinary: self.ordinary.clone(),
+            ..Default::default()
         }
     }
 }

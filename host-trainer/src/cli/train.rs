@@ -3,10 +3,9 @@
 use super::learning::Learning;
 use super::terminal::{Bar, report, title, warn};
 use crate::base::file::{check_destination, replace_file};
-use crate::base::text::{counted, printable};
 use crate::model::{Trained, summary::VoteSummary};
 use crate::report::{Inspection, page};
-use crate::train::{self, Outcome, shard};
+use crate::train::{self, HeldOut, Outcome, shard};
 use anyhow::Result;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -118,33 +117,18 @@ fn summarise(outcome: &Outcome, path: &Path, seconds: f64, as_json: bool) -> Res
     if let Some(compared) = &outcome.quantization {
         text += &format!("on the training rows: {compared}\n");
     }
-    if let Some(r2) = outcome.held_out_r2 {
-        text += &format!("on rows that its parts did not learn from: R2 {r2:.3}\n");
-        json["held_out_r2"] = json!(r2);
-    }
-    if let Some(point) = outcome
-        .threshold
-        .as_ref()
-        .filter(|point| point.positives == 0)
-    {
-        let alarms = counted(point.false_alarms, "false alarm");
-        text += &format!(
-            "on held-out ordinary examples the threshold gives {alarms} in {}\n",
-            point.negatives
-        );
-    } else if let Some(point) = &outcome.threshold {
-        text += &format!(
-            "on held-out rows the threshold for {} finds {} of {}, with {} in {}\n",
-            printable(&point.class),
-            point.found,
-            point.positives,
-            counted(point.false_alarms, "false alarm"),
-            point.negatives
-        );
+    json["threshold"] = json!(null);
+    if let Some(held_out) = &outcome.held_out {
+        text += &format!("{held_out}\n");
+        match held_out {
+            HeldOut::R2(r2) => json["held_out_r2"] = json!(r2),
+            HeldOut::Threshold(point) | HeldOut::FalseAlarms(point) => {
+                json["threshold"] = json!(point)
+            }
+        }
     }
     json["vote"] = json!(VoteSummary::new(outcome.model.model().vote()));
     json["quantization"] = json!(outcome.quantization);
-    json["threshold"] = json!(outcome.threshold);
     json["fit_seconds"] = json!(seconds);
     warn(&outcome.warnings);
     report(as_json, &json, text)

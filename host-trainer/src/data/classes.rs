@@ -1,25 +1,14 @@
 //! The labels of files that lie in a subfolder for each class, or for each value.
 
-use super::dataset::{Dataset, Schema, Task};
+use super::dataset::{Dataset, Schema};
 use super::names::{self, Names};
 use super::note::{FileNote, Note};
 use super::pictures::listing;
 use super::table::Roles;
+use super::{parts::Part, targets::LabelKind, targets::Targets};
 use crate::base::error::{Error, PictureFault};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-
-/// What data sets call their parts.
-const SPLITS: [&str; 8] = [
-    "train",
-    "training",
-    "test",
-    "testing",
-    "val",
-    "valid",
-    "validation",
-    "dev",
-];
 
 type Result<T, E = PictureFault> = std::result::Result<T, E>;
 
@@ -27,30 +16,31 @@ type Result<T, E = PictureFault> = std::result::Result<T, E>;
 pub(crate) type Listed = (Vec<PathBuf>, Vec<Note>);
 
 /// The labels of the files at `paths` in `folder`, as a dataset that has no columns yet. The classes
-/// are those of `like`, if it is given.
+/// are those of `like`, if it is given. If the classes' folders hold the parts of a data set, only
+/// the training part stays in `paths`.
 pub(crate) fn training(
     folder: &Path,
-    paths: &[PathBuf],
-    (roles, like): (&Roles, Option<&Schema>),
+    paths: &mut Vec<PathBuf>,
+    roles: &Roles,
+    like: Option<&Schema>,
     notes: &mut Vec<Note>,
 ) -> Result<Dataset, Error> {
     let mut sort = || {
-        // Ordinary examples need no subfolder.
-        let loose = (roles.task == Task::Novelty && roles.ordinary.is_none()).then_some("ordinary");
+        let loose = (roles.kind == LabelKind::Optional).then_some("ordinary");
+        check_parts(&labelled(folder, paths, loose)?)?;
+        notes.extend(Part::Training.keep(paths, |path| path.strip_prefix(folder).unwrap_or(path)));
         let files = labelled(folder, paths, loose)?;
         let found = files
             .iter()
             .map(|(_, class)| names::category(class).into_owned());
         let mut classes = Vec::from_iter(BTreeSet::from_iter(found));
         names::sort_categories(&mut classes);
-        match like.filter(|like| like.task == Task::Classes) {
+        match like.filter(|like| like.kind == LabelKind::Classes) {
             Some(like) => classes = like.classes.clone(),
             None => {
-                check_splits(&classes)?;
-                notes.extend(names::twins(&classes).map(|names| Note::Twins {
-                    column: None,
-                    names,
-                }));
+                if let Some(both) = names::twin_words(&classes) {
+                    return Err(PictureFault::TwinClasses(both));
+                }
                 let empty = empty_classes(folder, paths);
                 notes.extend(empty.iter().map(|path| FileNote::EmptyClass.on(path)));
             }
@@ -60,8 +50,9 @@ pub(crate) fn training(
             Vec::new(),
             Vec::new(),
         );
-        if roles.task == Task::Number {
-            data.schema.task = Task::Number;
+        data.schema.kind = roles.kind;
+        if roles.kind == LabelKind::Values {
+            data.schema.classes.clear();
         }
         add_labels(&mut data, &files)?;
         data.groups = roles
@@ -75,7 +66,7 @@ pub(crate) fn training(
 }
 
 /// The files that `list` finds in `inputs`. If they are `labelled`, each input is a folder with a
-/// subfolder for each class, or for novelty of ordinary files, and the dataset, which has no cells, has their labels.
+/// subfolder for each class, or of the first class if labels are optional, and the dataset, which has no cells, has their labels.
 pub(crate) fn matching(
     inputs: &[PathBuf],
     list: impl Fn(&Path) -> Result<Listed, Error>,
@@ -89,7 +80,7 @@ pub(crate) fn matching(
     for input in inputs {
         let (files, notes) = list(input)?;
         if labelled {
-            let loose = schema.is_only_novelty().then(|| &*schema.classes[0]);
+            let loose = (schema.kind == LabelKind::Optional).then(|| &*schema.classes[0]);
             let found = self::labelled(input, &files, loose)
                 .and_then(|found| add_labels(&mut data, &found));
             found.map_err(|fault| Error::read(input, fault))?;
@@ -122,29 +113,35 @@ fn labelled(
 /// Appends the class of each of `files` to `data`, or its value.
 fn add_labels(data: &mut Dataset, files: &[(PathBuf, String)]) -> Result<()> {
     let (schema, classes) = (&data.schema, Names::new(&data.schema.classes));
+    let mut values = Vec::from(data.targets.values().unwrap_or_default());
+    let mut labels = Vec::from(data.targets.classes().unwrap_or_default());
     for (_, name) in files {
-        if schema.task == Task::Number {
+        if schema.kind == LabelKind::Values {
             let value = name.parse().ok().filter(|value: &f32| value.is_finite());
-            data.values
-                .push(value.ok_or_else(|| PictureFault::NotANumber(name.clone()))?);
-            data.labels.push(0);
+            values.push(value.ok_or_else(|| PictureFault::NotANumber(name.clone()))?);
         } else {
             let class = classes
                 .find(name)
                 .map(|class| class as u16)
                 .or(schema.other_class());
             let unknown = || PictureFault::UnknownClass(name.clone(), schema.classes.clone());
-            data.labels.push(class.ok_or_else(unknown)?);
+            labels.push(class.ok_or_else(unknown)?);
         }
     }
+    data.targets = if values.is_empty() {
+        Targets::Classes(labels)
+    } else {
+        Targets::Values(values)
+    };
     Ok(())
 }
 
 /// Refuses a data set's top folder, whose `train` and `test` would be learnt as classes.
-fn check_splits(classes: &[String]) -> Result<()> {
-    let is_split = |class: &String| SPLITS.contains(&names::fold(class).as_str());
-    match classes.iter().all(is_split) {
-        true => Err(PictureFault::Splits(classes.into())),
+fn check_parts(files: &[(PathBuf, String)]) -> Result<()> {
+    let names = BTreeSet::from_iter(files.iter().map(|(_, name)| name));
+    let parts = Vec::from_iter(names.iter().filter_map(|name| Part::named(name)));
+    match parts.len() == names.len() || parts.len() > 1 && parts.contains(&Part::Training) {
+        true => Err(PictureFault::Splits(names.into_iter().cloned().collect())),
         false => Ok(()),
     }
 }

@@ -1,25 +1,13 @@
 //! Labelled rows in memory: what readers make and learners take.
 
+use super::order::Order;
+use super::targets::{LabelKind, Targets, pick};
 use crate::base::error::TrainFault;
 use serde::{Deserialize, Serialize};
-use tinyvote_format::{Model, Reading, limits};
+use tinyvote_format::{Model, Reading, Task, limits};
 
 /// Tells one set of training data from another.
 pub static HASH: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
-
-/// What a model is to answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Task {
-    /// The label's class
-    #[default]
-    Classes,
-    /// The label's value, in its own units
-    Number,
-    /// Whether an example is unlike the ordinary ones
-    Novelty,
-}
 
 /// The inputs and classes of a model, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,12 +17,14 @@ pub struct Schema {
     pub columns: Vec<Column>,
     /// The name of the label column.
     pub label: String,
-    /// The class names.
+    /// The class names; none for a number.
     pub classes: Vec<String>,
-    /// What the label is. For a number the classes are `low` and `high`, and for novelty the last
-    /// class stands for all that is none of the others.
+    /// What the label holds.
     #[serde(skip)]
-    pub task: Task,
+    pub kind: LabelKind,
+    /// Whether the last class stands for every label that is none of the others.
+    #[serde(skip)]
+    pub catch_all: bool,
 }
 
 impl Schema {
@@ -44,7 +34,8 @@ impl Schema {
             columns,
             label: label.into(),
             classes,
-            task: Task::Classes,
+            kind: LabelKind::Classes,
+            catch_all: false,
         }
     }
 
@@ -57,32 +48,24 @@ impl Schema {
                 .map(|names| names.map(String::from).collect()),
             markers: model.markers(index).collect(),
         });
-        let classes = model.classes().map(String::from).collect();
+        let classes = Vec::from_iter(model.classes().map(String::from));
+        let (kind, classes) = match model.task() {
+            Task::Number => (LabelKind::Values, Vec::new()),
+            Task::Novelty if classes.len() == 2 => (LabelKind::Optional, classes),
+            _ => (LabelKind::Classes, classes),
+        };
         Self {
             columns: columns.collect(),
             label: model.label().into(),
             classes,
-            task: match model.task() {
-                tinyvote_format::Task::Number => Task::Number,
-                tinyvote_format::Task::Novelty => Task::Novelty,
-                _ => Task::Classes,
-            },
+            kind,
+            catch_all: model.task() == Task::Novelty,
         }
-    }
-
-    /// Whether it only tells the ordinary from the novel.
-    pub(crate) fn is_only_novelty(&self) -> bool {
-        self.task == Task::Novelty && self.classes.len() == 2
-    }
-
-    /// Whether it has classes, and "none of these" after them.
-    pub(crate) fn has_none_of_these(&self) -> bool {
-        self.task == Task::Novelty && !self.is_only_novelty()
     }
 
     /// The class of a label that is none of its own, if it has such a class.
     pub(crate) fn other_class(&self) -> Option<u16> {
-        (self.task == Task::Novelty).then(|| self.classes.len() as u16 - 1)
+        self.catch_all.then(|| self.classes.len() as u16 - 1)
     }
 
     /// A row's cells as a device is given them.
@@ -131,7 +114,7 @@ impl Column {
     }
 }
 
-/// Rows of readings with their classes.
+/// Rows of readings with their labels.
 ///
 /// ```
 /// use tinyvote::data::{Column, Dataset, Schema};
@@ -148,25 +131,30 @@ pub struct Dataset {
     pub schema: Schema,
     /// Row after row. A nominal cell holds its category's index; NaN is missing.
     pub cells: Vec<f32>,
-    /// Each row's index into the schema's classes. Empty for rows read without labels.
-    pub labels: Vec<u16>,
-    /// For [`Task::Number`], each row's label as a number; its class is then 0. Otherwise empty.
-    pub values: Vec<f32>,
+    /// Each row's label.
+    pub targets: Targets,
     /// Each row's person or recording, which no split may separate.
     pub groups: Option<Vec<u32>>,
+    /// When each row was recorded, if that bears on how they may be split.
+    pub(crate) order: Option<Order>,
     /// Whether the categories were declared (ARFF, an earlier model) rather than found in the rows.
     pub(crate) declared: bool,
 }
 
 impl Dataset {
-    /// Rows that are not grouped, with the categories that `schema` declares.
+    /// Rows that are not grouped, with the categories that `schema` declares. `labels` are indices
+    /// into its classes, or empty for rows without labels.
     pub fn new(schema: Schema, cells: Vec<f32>, labels: Vec<u16>) -> Self {
         Self {
             schema,
             cells,
-            labels,
-            values: Vec::new(),
+            targets: if labels.is_empty() {
+                Targets::None
+            } else {
+                Targets::Classes(labels)
+            },
             groups: None,
+            order: None,
             declared: true,
         }
     }
@@ -181,7 +169,7 @@ impl Dataset {
         self.cells.chunks_exact(self.schema.columns.len())
     }
 
-    /// Checks that the fields agree and that a model can be learnt and can hold the schema.
+    /// Checks that the fields agree and that a model can hold the schema.
     pub(crate) fn check(&self) -> Result<(), TrainFault> {
         let require =
             |holds: bool, rule: String| holds.then_some(()).ok_or(TrainFault::Malformed(rule));
@@ -189,7 +177,7 @@ impl Dataset {
             columns,
             label,
             classes,
-            task,
+            ..
         } = &self.schema;
         require(
             (1..=limits::COLUMNS).contains(&columns.len()),
@@ -221,35 +209,20 @@ impl Dataset {
             names.all(|name| name.len() <= limits::NAME_BYTES),
             format!("a name has at most {} bytes", limits::NAME_BYTES),
         )?;
+        let rows = self.row_count();
+        let counts = [self.targets.count(), self.groups.as_ref().map(Vec::len)];
         require(
-            self.cells.len() == self.labels.len() * columns.len()
-                && self
-                    .groups
-                    .as_ref()
-                    .is_none_or(|groups| groups.len() == self.labels.len())
-                && self
-                    .labels
-                    .iter()
-                    .all(|&label| usize::from(label) < classes.len()), "each row needs a cell for every column, one of the classes, and a group if any has one".into())?;
-        let sizes = self.class_sizes();
-        match task {
-            Task::Classes => {
-                let present = sizes.iter().filter(|&&size| size > 0).count();
-                (present >= 2).then_some(()).ok_or(TrainFault::OneClass)
-            }
-            _ if sizes.len() != 2 => require(false, "a number or novelty has two classes".into()),
-            Task::Number => {
-                let values = &self.values;
-                let whole =
-                    values.len() == self.labels.len() && values.iter().all(|v| v.is_finite());
-                require(whole, "each row needs a finite value".into())?;
-                let varies = values.iter().any(|&value| value != values[0]);
-                varies.then_some(()).ok_or(TrainFault::OneValue)
-            }
-            Task::Novelty => (sizes[0] >= 2)
-                .then_some(())
-                .ok_or(TrainFault::FewOrdinary(sizes[0])),
-        }
+            self.cells.len() == rows * columns.len()
+                && counts.iter().flatten().all(|&count| count == rows),
+            "each row needs a cell for every column, and a label and a group if any has one".into(),
+        )?;
+        let labels = self.targets.classes().unwrap_or_default();
+        require(
+            labels
+                .iter()
+                .all(|&label| usize::from(label) < classes.len()),
+            "each label must be one of the classes".into(),
+        )
     }
 
     /// The cells of one row.
@@ -267,36 +240,30 @@ impl Dataset {
                 .flat_map(|&row| self.row(row))
                 .copied()
                 .collect(),
-            labels: rows
-                .iter()
-                .filter_map(|&row| self.labels.get(row))
-                .copied()
-                .collect(),
-            values: rows
-                .iter()
-                .filter_map(|&row| self.values.get(row))
-                .copied()
-                .collect(),
-            groups: self
-                .groups
-                .as_ref()
-                .map(|groups| rows.iter().map(|&row| groups[row]).collect()),
+            targets: self.targets.select(rows),
+            groups: self.groups.as_ref().map(|groups| pick(groups, rows)),
+            order: self.order.as_ref().map(|order| order.select(rows)),
             declared: self.declared,
         }
     }
 
-    /// The rows that training may see: for novelty the ordinary ones, and else all.
-    pub(crate) fn to_learn_from(&self) -> Vec<usize> {
-        let is_seen = |&row: &usize| self.schema.task != Task::Novelty || self.labels[row] == 0;
-        (0..self.row_count()).filter(is_seen).collect()
+    /// A copy without one `column`.
+    pub(crate) fn without(&self, column: usize) -> Self {
+        let mut fewer = self.clone();
+        fewer.cells = Vec::from_iter(
+            self.rows()
+                .flat_map(|row| [&row[..column], &row[column + 1..]].concat()),
+        );
+        fewer.schema.columns.remove(column);
+        fewer
     }
 
     /// The number of rows in each class.
     pub(crate) fn class_sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.schema.classes.len()];
-        self.labels
-            .iter()
-            .for_each(|&label| sizes[usize::from(label)] += 1);
+        for &label in self.targets.classes().unwrap_or_default() {
+            sizes[usize::from(label)] += 1;
+        }
         sizes
     }
 
@@ -304,7 +271,11 @@ impl Dataset {
     pub(crate) fn hash(&self) -> u64 {
         let mut digest = HASH.digest();
         digest.update(&tinyvote_format::write::record(&self.schema));
-        for &cell in self.cells.iter().chain(&self.values) {
+        for &cell in self
+            .cells
+            .iter()
+            .chain(self.targets.values().unwrap_or_default())
+        {
             // NaNs and zeros have several bit patterns.
             let bits = if cell.is_nan() {
                 u32::MAX
@@ -313,9 +284,9 @@ impl Dataset {
             };
             digest.update(&bits.to_le_bytes());
         }
-        self.labels
-            .iter()
-            .for_each(|label| digest.update(&label.to_le_bytes()));
+        for label in self.targets.classes().unwrap_or_default() {
+            digest.update(&label.to_le_bytes());
+        }
         digest.finalize()
     }
 }

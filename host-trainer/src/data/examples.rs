@@ -4,7 +4,7 @@ use super::dataset::{Dataset, Schema};
 use super::note::Note;
 use super::pictures;
 use super::signals::{Recording, Signal, Window};
-use super::trunk::Trunk;
+use super::{targets::pick, trunk::Trunk};
 use crate::base::error::Result;
 use serde::{Deserialize, Serialize};
 use std::{fmt, ops::Range, path::Path, path::PathBuf, sync::Arc};
@@ -155,7 +155,7 @@ pub(crate) enum Raw<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Examples {
-    /// What the front end made of each example, and its class if that was read.
+    /// What the front end made of each example, and its label if that was read.
     pub dataset: Dataset,
     /// The front end.
     pub front_end: FrontEnd,
@@ -219,9 +219,6 @@ impl Examples {
 
     /// Some of them, without the text that was kept and the notes.
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
-        fn pick<T: Clone>(all: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().map(|&row| all[row].clone()).collect()
-        }
         Self {
             front_end: self.front_end.clone(),
             origins: match &self.origins {

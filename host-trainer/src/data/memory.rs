@@ -5,7 +5,6 @@ use super::examples::{Examples, Inputs};
 use super::reading::rows;
 use super::signals::{Samples, folders};
 use super::table::{self, Roles, Values};
-use super::task;
 use crate::base::error::{Error, ModelFault, OptionFault, ReadFault, Result};
 use std::path::Path;
 
@@ -15,9 +14,10 @@ fn faulty(fault: ReadFault) -> Error {
 
 /// As [`for_training`](super::for_training), for a table that is held as named columns. Its rows count from 1.
 pub fn for_training_in_memory(columns: Vec<(String, Values)>, roles: &Roles) -> Result<Examples> {
-    task::following(roles, None)?;
-    let mut examples = rows(table::training_in_memory(columns, roles).map_err(faulty)?);
-    task::settle(&mut examples, roles).map(|()| examples)
+    let mut examples =
+        rows(table::training_in_memory(columns, roles).map_err(faulty)?).training_part();
+    examples.tie(roles.group.is_some());
+    Ok(examples)
 }
 
 /// As [`for_model`](super::for_model) without labels, for a table that is held as named columns.
@@ -37,20 +37,24 @@ pub fn for_training_of_recordings(
     let columns = vec![("recording".into(), numbers), ("folder".into(), labels)];
     let roles = Roles {
         label: Some("folder".into()),
-        task: roles.task,
-        ordinary: roles.ordinary.clone(),
+        kind: roles.kind,
+        include: vec!["recording".into()],
         ..Roles::default()
     };
-    let labelled = for_training_in_memory(columns, &roles)?.dataset;
+    let labelled = table::training_in_memory(columns, &roles)
+        .map_err(faulty)?
+        .dataset;
     OptionFault::check(
         labelled.row_count() == recordings.len(),
         "label",
         "given for every recording",
     )?;
-    Ok(Examples::of_recordings(
+    let mut examples = Examples::of_recordings(
         labelled,
         folders::gather(folders::held(recordings)?, rate, None)?,
-    ))
+    );
+    examples.tie(false);
+    Ok(examples)
 }
 
 /// As [`for_model`](super::for_model) without labels: the windows of `recordings`.
@@ -58,5 +62,5 @@ pub fn for_model_of_recordings(recordings: Vec<Samples>, inputs: &Inputs) -> Res
     let signal = inputs.front_end.signal().ok_or(ModelFault::OtherInputs)?;
     let gathered = folders::gather(folders::held(recordings)?, None, Some(signal))?;
     let unlabelled = Dataset::new(inputs.schema.clone(), Vec::new(), Vec::new());
-    Examples::of_recordings(unlabelled, gathered).windows(signal, (signal.hop, 1))
+    Examples::of_recordings(unlabelled, gathered).windows(signal, signal.hop, 1)
 }

@@ -6,6 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 
 /// The column in which `capture` numbers its sittings, and the start of its frames' names.
 pub(crate) const SITTING: &str = "sitting";
+/// The table that `capture` keeps in a folder, and its label's column.
+pub(crate) const CAPTURED: (&str, &str) = ("readings.csv", "label");
 
 /// Up to this many names are searched more quickly than one is hashed.
 pub(super) const FEW_TO_HASH: usize = 8;
@@ -118,7 +120,7 @@ pub(super) fn position(text: &str, count: usize) -> Option<usize> {
 }
 
 /// Categories or classes, for looking up.
-pub(super) struct Names<'a> {
+pub(crate) struct Names<'a> {
     pub all: &'a [String],
     exact: HashMap<&'a str, usize>,
     /// By [`Self::loose_key`]; `None` where two share a key.

@@ -99,10 +99,10 @@ pub enum Note {
         text: String,
     },
     /// Two values barely differ, and are kept apart.
-    #[error("{} has both {} and {}, which count as different", column.as_ref().map_or("the folder".into(), TableColumn::to_string), quoted(&names[0]), quoted(&names[1]))]
+    #[error("{} has both {} and {}, which count as different", column, quoted(&names[0]), quoted(&names[1]))]
     Twins {
-        /// Their column, unless they are the names of folders.
-        column: Option<TableColumn>,
+        /// Their column.
+        column: TableColumn,
         /// The values.
         names: [String; 2],
     },
@@ -159,9 +159,32 @@ pub enum Note {
         /// Those that count.
         own: Vec<String>,
     },
-    /// A folder of labels has these parts of a data set, and all are read.
-    #[error("the parts {} are all read; give the folder of one to keep them apart", first_few(.0))]
-    AllParts(Vec<String>),
+    /// A data set comes in parts, of which one is read.
+    #[error(
+        "only the data set's part {} is read, and {} left out; give that alone to use it",
+        first_few(own),
+        first_few(others)
+    )]
+    OnePart {
+        /// What it is called.
+        own: Vec<String>,
+        /// What the others are called.
+        others: Vec<String>,
+    },
+    /// The examples were captured in this many sittings, each of which stays together.
+    #[error("captured in {}, and no split separates a sitting's examples unless its class has no other", counted(*.0, "sitting"))]
+    Sittings(usize),
+    /// Neighbouring examples resemble each other, so they are split in blocks.
+    #[error("neighbouring {what}s resemble each other, so they are split in blocks of time, with a gap of {} beside each", counted(*gap, what))]
+    Serial {
+        /// What an example is: `row` or `picture`.
+        what: &'static str,
+        /// Those beside a block that is held out, which are not learnt from.
+        gap: usize,
+    },
+    /// These classes were each recorded in one go.
+    #[error("{} recorded in one go, so no figure can tell the class from its sitting; record each class at several times", first_few(.0))]
+    RecordedOnce(Vec<String>),
     /// Rows that repeat a box are left out.
     #[error("left out {} repeating a box (first: row {first})", counted(*rows, "row"))]
     RepeatedBoxes {
@@ -170,10 +193,10 @@ pub enum Note {
         /// The first.
         first: usize,
     },
-    /// For novelty, this column has one value, and is taken for the label.
+    /// Labels are optional. This column has one value, and is taken for the label.
     #[error("{0} has one value, so it is taken for the label and not for an input")]
     ConstantLabel(TableColumn),
-    /// For novelty, no column is the label.
+    /// Labels are optional, and no column is one.
     #[error("every row is taken as ordinary, and every column as an input, {0} too")]
     NoLabel(TableColumn),
     /// For novelty, the examples have these labels, and all are taken as ordinary.
@@ -221,10 +244,8 @@ pub enum FileNote {
     /// It is a class's folder, without pictures.
     #[error("nothing here can be read, so there is no such class")]
     EmptyClass,
-    /// It is the same picture as another, and both are kept.
-    #[error(
-        "a copy of another picture, which makes errors look smaller than they are; delete the copies"
-    )]
+    /// It is all but the same as another, and both are kept.
+    #[error("a copy of another, and no split separates the two")]
     Copy,
     /// It has several frames or pages.
     #[error("only the first frame or page is read; save each as a file to use them all")]

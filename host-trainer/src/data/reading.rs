@@ -1,10 +1,11 @@
 //! Picks the reader for a front end, and refuses the options of the others.
 
 use super::examples::{Examples, FrontEnd, Inputs, Origins};
+use super::names::CAPTURED;
 use super::pictures::{self, folders};
 use super::signals::{Signal, folders as recordings};
 use super::table::{self, Labels, Roles};
-use super::{classes, dataset::Dataset, dataset::Schema, task, tensors, trunk::Trunk};
+use super::{classes, dataset::Dataset, dataset::Schema, tensors, trunk::Trunk};
 use crate::base::error::{Error, ModelFault, OptionFault, Result};
 use crate::base::file::has_ending;
 use rayon::prelude::*;
@@ -32,9 +33,6 @@ pub struct Options {
     /// The samples a second of recordings that are not WAV files. By default a column of times gives it.
     pub rate: Option<f32>,
 }
-
-/// The table that `capture` keeps in a folder, and its label's column.
-pub(crate) const CAPTURED: (&str, &str) = ("readings.csv", "label");
 
 /// The table of a folder that holds captured readings and no class of pictures, or else `path`.
 fn captured_or(path: &Path) -> Cow<'_, Path> {
@@ -97,38 +95,31 @@ impl Options {
 }
 
 /// Reads examples to learn from: a table (`-` is standard input), or a folder with a subfolder of
-/// pictures or of recordings for each class. For novelty a folder needs no subfolders, and one WAV file will do.
+/// pictures or of recordings for each class. If labels are optional, a folder needs no subfolders, and one WAV file will do.
 ///
 /// The inputs and classes are inferred, or with `like` are those of an earlier model.
 pub fn for_training(path: &Path, options: &Options, like: Option<&Inputs>) -> Result<Examples> {
-    let (roles, schema) = task::following(&options.roles, like.map(|like| &like.schema))?;
-    let (path, labelling) = (&*captured_or(path), (&roles, schema.as_ref()));
+    let (mut roles, schema) = (options.roles.clone(), like.map(|like| &like.schema));
+    roles.kind = schema.map_or(roles.kind, |schema| schema.kind);
+    let path = &*captured_or(path);
     let old = like.map(|like| &like.front_end);
     let mut examples = if recordings::holds_recordings(path) {
         options.check_for_recordings()?;
         check_folder(&roles, old.is_none_or(|old| old.signal().is_some()))?;
-        let (paths, mut notes) = recordings::list(path)?;
-        let labelled = classes::training(path, &paths, labelling, &mut notes)?;
+        let (mut paths, mut notes) = recordings::list(path)?;
+        let labelled = classes::training(path, &mut paths, &roles, schema, &mut notes)?;
         options.recordings(labelled, (paths, notes), old.and_then(FrontEnd::signal))?
     } else if path.is_dir() {
         options.check_without_recordings()?;
         options.check_for_pictures()?;
         check_folder(&roles, old.is_none_or(|old| old.picture_size().is_some()))?;
-        pictures_to_learn_from(path, options, old, labelling)?
+        pictures_to_learn_from(path, options, old, &roles, schema)?
     } else {
         options.check_without_recordings()?;
         options.check_for_table()?;
-        rows(table::training(
-            path,
-            &options.table,
-            &roles,
-            schema.as_ref(),
-        )?)
+        rows(table::training(path, &options.table, &roles, schema)?).training_part()
     };
-    task::settle(&mut examples, &roles)?;
-    if let Some(like) = like.filter(|like| like.schema.is_only_novelty()) {
-        examples.dataset.schema.classes = like.schema.classes.clone();
-    }
+    examples.tie(roles.group.is_some());
     Ok(examples)
 }
 
@@ -155,7 +146,8 @@ fn pictures_to_learn_from(
     path: &Path,
     options: &Options,
     old: Option<&FrontEnd>,
-    labelling: (&Roles, Option<&Schema>),
+    roles: &Roles,
+    like: Option<&Schema>,
 ) -> Result<Examples> {
     let shrink = |(width, height)| FrontEnd::Shrink { width, height };
     let front_end = match (&options.trunk, options.resize) {
@@ -164,7 +156,7 @@ fn pictures_to_learn_from(
         (None, Some(size)) => Some(shrink(size)),
         (None, None) => old.cloned().filter(|old| old.trunk().is_none()),
     };
-    let found = folders::training(path, &options.pictures, front_end, labelling)?;
+    let found = folders::training(path, &options.pictures, front_end, roles, like)?;
     Ok(looked_at(found, &options.pictures))
 }
 
@@ -172,20 +164,6 @@ fn pictures_to_learn_from(
 /// name, or pictures and folders of them, or for a trunk `.npy` arrays of its inputs.
 /// Recordings give a row for each window. Labelled files are in a subfolder for each class.
 pub fn for_model(
-    paths: &[PathBuf],
-    options: &Options,
-    inputs: &Inputs,
-    labels: Labels,
-) -> Result<Examples> {
-    let named = Inputs {
-        schema: task::naming(&inputs.schema, &options.roles)?,
-        ..inputs.clone()
-    };
-    let mut examples = matching(paths, options, &named, labels)?;
-    task::restore(&mut examples, &inputs.schema).map(|()| examples)
-}
-
-fn matching(
     paths: &[PathBuf],
     options: &Options,
     inputs: &Inputs,
@@ -205,7 +183,7 @@ fn matching(
             )?;
             options
                 .recordings(labelled, files, Some(signal))?
-                .windows(signal, (signal.hop, 1))
+                .windows(signal, signal.hop, 1)
         }
         FrontEnd::Columns => {
             options.check_for_table()?;
@@ -237,7 +215,7 @@ impl Examples {
     /// The same examples for a model with these `inputs`, whose front end training may have chosen.
     pub(crate) fn through(&self, inputs: &Inputs) -> Result<Cow<'_, Self>> {
         if let (Some(_), Some(signal)) = (self.recordings(), inputs.front_end.signal()) {
-            return self.windows(signal, (signal.hop, 1)).map(Cow::Owned);
+            return self.windows(signal, signal.hop, 1).map(Cow::Owned);
         }
         let (Origins::Pictures(paths, options), true) =
             (&self.origins, self.front_end != inputs.front_end)

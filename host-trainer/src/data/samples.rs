@@ -1,5 +1,6 @@
 //! Built-in real samples. `samples/CREDITS.md` gives their sources and terms.
 
+use super::targets::Targets;
 use super::{Column, Dataset, Schema, table};
 use crate::base::error::{Error, Result};
 use crate::base::file::with_temporary;
@@ -74,14 +75,9 @@ pub fn table() -> Result<(Dataset, Dataset)> {
     })?
     .dataset;
     let part = |unseen: bool| {
-        let rows = all.rows().zip(&all.labels).zip(1u32..);
-        let rows = rows.filter(|(_, number)| (number % UNSEEN_EVERY == 0) == unseen);
-        let (rows, labels): (Vec<_>, Vec<u16>) = rows.map(|(row, _)| row).unzip();
-        Dataset {
-            cells: rows.concat(),
-            labels,
-            ..all.clone()
-        }
+        let rows =
+            (0..all.row_count()).filter(|row| ((row + 1) % UNSEEN_EVERY as usize == 0) == unseen);
+        all.select(&Vec::from_iter(rows))
     };
     Ok((part(false), part(true)))
 }
@@ -115,18 +111,11 @@ fn window(picture: &GrayImage, x: u32, y: u32, zoom: u32) -> GrayImage {
 
 fn no_windows() -> Dataset {
     let column = |index| Column::numeric(format!("pixel_{}_{}", index / WIDTH, index % WIDTH));
+    let classes = vec!["background".into(), "face".into()];
+    let schema = Schema::new((0..WIDTH * HEIGHT).map(column).collect(), "class", classes);
     Dataset {
-        values: Vec::new(),
-        schema: Schema {
-            task: Default::default(),
-            columns: (0..WIDTH * HEIGHT).map(column).collect(),
-            label: "class".into(),
-            classes: vec!["background".into(), "face".into()],
-        },
-        cells: Vec::new(),
-        labels: Vec::new(),
-        groups: None,
-        declared: true,
+        targets: Targets::Classes(Vec::new()),
+        ..Dataset::new(schema, Vec::new(), Vec::new())
     }
 }
 
@@ -139,7 +128,9 @@ fn add(set: &mut Dataset, window: &GrayImage, label: u16, group: u32) {
     if variance > 0.0 {
         let deviation = variance.sqrt();
         set.cells.extend(pixels().map(|p| (p - mean) / deviation));
-        set.labels.push(label);
+        if let Targets::Classes(labels) = &mut set.targets {
+            labels.push(label);
+        }
         set.groups.get_or_insert_default().push(group);
     }
 }
@@ -156,7 +147,13 @@ mod tests {
         assert!(groups(&training).is_disjoint(&groups(&unseen)));
         assert_eq!(groups(&training).len() + groups(&unseen).len(), 30 + 49);
         for set in [training, unseen] {
-            assert!(set.labels.contains(&FACE) && set.labels.contains(&BACKGROUND));
+            assert!(
+                [FACE, BACKGROUND].iter().all(|class| set
+                    .targets
+                    .classes()
+                    .unwrap()
+                    .contains(class))
+            );
         }
     }
 
@@ -176,7 +173,10 @@ mod tests {
     fn the_table_is_split_without_losing_a_row() {
         let (training, unseen) = table().unwrap();
         assert_eq!((training.row_count(), unseen.row_count()), (427, 142));
-        assert_eq!((training.labels.len(), unseen.labels.len()), (427, 142));
+        assert_eq!(
+            (training.targets.count(), unseen.targets.count()),
+            (Some(427), Some(142))
+        );
         assert_eq!(training.schema.classes, ["benign", "malignant"]);
     }
 }

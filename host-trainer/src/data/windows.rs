@@ -3,10 +3,14 @@
 use super::dataset::{Column, Dataset};
 use super::examples::{Examples, FrontEnd, Origins};
 use super::note::{FileNote, Note};
-use super::signals::{Recording, Signal, folders::Gathered};
+use super::signals::{Recording, Signal, Window, folders::Gathered};
 use super::table::{CELLS, ROWS};
+use super::{order::Order, ties::MOSTLY};
 use crate::base::error::{Error, Result, SignalFault};
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
+
+/// A stretch that is cut from a recording has at least so many samples, and lasts a second.
+const SHORTEST_STRETCH: usize = 128;
 
 impl Examples {
     /// A row for each recording, with the labels of `labelled`.
@@ -32,9 +36,57 @@ impl Examples {
         }
     }
 
+    /// The same recordings, with each that is most of its class cut into up to `count` stretches,
+    /// so that some can be held out. They stay one group, and no window spans two.
+    pub(crate) fn with_lone_recordings_cut(&self, count: usize) -> Option<Self> {
+        let (recordings, signal) = self.recordings()?;
+        let classes = match self.dataset.targets.values() {
+            Some(values) => Vec::from_iter(values.iter().map(|value| value.to_bits())),
+            None => Vec::from_iter(
+                self.dataset
+                    .targets
+                    .strata(recordings.len())
+                    .into_iter()
+                    .map(u32::from),
+            ),
+        };
+        let mut totals = BTreeMap::<u32, usize>::new();
+        for (&class, recording) in classes.iter().zip(recordings) {
+            *totals.entry(class).or_default() += recording.length();
+        }
+        // Many values are a scale, on which each is learnt from its neighbours.
+        let is_scale = self.dataset.targets.values().is_some() && totals.len() > count;
+        let shortest = SHORTEST_STRETCH.max(signal.rate().unwrap_or(0.0) as usize);
+        let (mut owners, mut stretches) = (Vec::new(), Vec::new());
+        for (owner, recording) in recordings.iter().enumerate() {
+            let is_lone =
+                !is_scale && recording.length() as f64 > MOSTLY * totals[&classes[owner]] as f64;
+            match count.min(recording.length() / shortest) {
+                parts if is_lone && parts > 1 => {
+                    stretches.extend(recording.cut(parts).map(Arc::new))
+                }
+                _ => stretches.push(Arc::clone(recording)),
+            }
+            owners.resize(stretches.len(), owner);
+        }
+        if stretches.len() == recordings.len() {
+            return None;
+        }
+        let mut labelled = self.dataset.clone();
+        labelled
+            .groups
+            .get_or_insert_with(|| (0..recordings.len() as u32).collect());
+        let mut labelled = labelled.select(&owners);
+        labelled.order = Some(Order::of_rows(owners.len()));
+        Some(Self::of_recordings(
+            labelled,
+            (stretches, signal.clone(), self.notes.clone()),
+        ))
+    }
+
     /// A row for each window of its recordings, as `signal` measures it. They are a `hop` apart,
     /// and a short recording has one for each of `places`. A recording's windows are of one group.
-    pub(crate) fn windows(&self, signal: &Signal, (hop, places): (usize, usize)) -> Result<Self> {
+    pub(crate) fn windows(&self, signal: &Signal, hop: usize, places: usize) -> Result<Self> {
         let (mut windows, mut owners, mut notes) = (Vec::new(), Vec::new(), self.notes.clone());
         let (recordings, columns) = (
             self.recordings().map_or(&[][..], |it| it.0),
@@ -48,7 +100,7 @@ impl Examples {
                     SignalFault::TooLong(most * columns.len()),
                 ));
             }
-            windows.extend(recording.windows((signal.window, hop), places));
+            windows.extend(recording.windows(signal.window, hop, places));
             owners.resize(windows.len(), owner);
             notes.extend(
                 (recording.longest() < signal.window).then(|| FileNote::Padded.on(&recording.path)),
@@ -59,6 +111,13 @@ impl Examples {
             .groups
             .get_or_insert_with(|| (0..recordings.len() as u32).collect());
         let mut dataset = labelled.select(&owners);
+        let time =
+            |(&owner, window): (&usize, &Window)| ((owner as u64) << 32) + window.first() as u64;
+        dataset.order = Some(Order {
+            times: owners.iter().zip(&windows).map(time).collect(),
+            gap: signal.window as u64,
+            is_serial: false,
+        });
         (dataset.schema.columns, dataset.cells) = (columns, signal.cells(&windows)?);
         Ok(Self {
             front_end: FrontEnd::Signal(signal.clone()),

@@ -13,6 +13,7 @@
 
 mod capture;
 mod connection;
+mod cost;
 pub(crate) mod error;
 pub mod export;
 mod frames;
@@ -33,14 +34,15 @@ mod target;
 
 pub use capture::{CaptureOptions, Captured};
 pub use connection::{Connection, FlashOptions, Flashed, Info, Lock};
+pub use cost::{Cost, Counts};
 pub use frames::Detected;
 pub use probe::{ProbeOptions, flash_by_probe};
 pub use qemu::Core;
-pub use runner::with_model;
+pub(crate) use runner::with_model;
 #[cfg(feature = "serial")]
-pub use serial::{SerialPort, serial_ports};
+pub(crate) use serial::serial_ports;
 pub use session::{Patience, Port};
-pub use sim::stored_model;
+pub(crate) use sim::stored_model;
 pub use snapshot::{Look, Snapshot};
 pub use target::{Options, Target};
 pub use tinyvote_firmware::app::sight::Seen;

@@ -64,10 +64,10 @@ impl Core {
     /// Builds this core's image from the checkout that this program was built in, once a process.
     #[doc(hidden)]
     pub fn image(self) -> Result<PathBuf> {
-        self.build(("tinyvote-qemu", "tinyvote-qemu"))
+        self.build("tinyvote-qemu", "tinyvote-qemu")
     }
 
-    fn build(self, (package, program): (&'static str, &str)) -> Result<PathBuf> {
+    fn build(self, package: &'static str, program: &str) -> Result<PathBuf> {
         static BUILT: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
         let boards = Path::new(env!("CARGO_MANIFEST_DIR")).join("../firmware/boards");
         let target = self.rust_target();
@@ -180,7 +180,7 @@ impl Emulator {
         )?;
         let image = match firmware {
             Some(image) => check_image(core, image).map(|()| image.to_owned())?,
-            None if film.is_some() => core.build(("tinyvote-qemu-camera", "qemu-camera"))?,
+            None if film.is_some() => core.build("tinyvote-qemu-camera", "qemu-camera")?,
             None => core.image()?,
         };
         let mut command = core.emulator(&std::path::absolute(image).map_err(Error::temporary)?);

@@ -1,6 +1,7 @@
 //! Running a model on a device, and counting its instructions there.
 
 use super::connection::{Connection, FlashOptions};
+use super::cost::Counts;
 use super::frames::Answered;
 use super::rows::byte;
 use super::sim::Changes;
@@ -9,7 +10,6 @@ use crate::base::error::{DeviceFault, Error, ModelFault, Result};
 use crate::base::progress::Progress;
 use crate::data::pictures::{self, Picture};
 use crate::data::{Dataset, Examples, Raw};
-use crate::measure::Counts;
 use crate::model::{Found, Runner, ScanOptions, Trained};
 use std::path::PathBuf;
 use tinyvote_firmware::{device, scan};
@@ -67,7 +67,7 @@ impl Runner for Connection {
                 self.run_rows(&model, Job::ClassifyRows, readings(data), progress)
             }
             Raw::Samples(windows, signal) => {
-                let answers = self.run_windows(&model, (windows, signal), progress)?;
+                let answers = self.run_windows(&model, windows, signal, progress)?;
                 Ok(answers.iter().map(|answer| answer.0).collect())
             }
             Raw::Frames(..) | Raw::Tensors(_) => {
@@ -125,7 +125,7 @@ impl Connection {
                 })
             }
             Raw::Samples(windows, signal) => {
-                let answers = self.run_windows(&model, (windows, signal), progress)?;
+                let answers = self.run_windows(&model, windows, signal, progress)?;
                 let costs = answers
                     .iter()
                     .map(|answer| answer.1.map(|cost| (cost.decide, cost.encode)));

@@ -17,7 +17,8 @@ impl Connection {
     pub(super) fn run_windows(
         &mut self,
         model: &Model,
-        (windows, signal): (&[Window], &Signal),
+        windows: &[Window],
+        signal: &Signal,
         progress: &dyn Progress,
     ) -> Result<Vec<(Decision, Option<RowCost>)>> {
         let scratch = scratch_size(model) + MAX_WINDOWS * MAX_WINDOW_OUTPUT;

@@ -5,7 +5,7 @@ use super::sim_board::{Sensors, Watcher, watcher};
 use super::target::Options;
 use crate::base::error::{DeviceFault, Result};
 use crate::base::file::{check_writable, followed, read_file, replace_file};
-use crate::model::{PublicKey, Trained, stranger::is_slot};
+use crate::model::{PublicKey, Trained, file_kind::is_slot};
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};

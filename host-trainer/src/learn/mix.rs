@@ -56,14 +56,15 @@ pub fn fit(
                     .sum::<f64>()
             };
             let means = [mean(&|e| e[0]), mean(&|e| e[1])];
-            for (part, (slope, curve)) in gains.iter_mut().enumerate() {
-                *slope += weight * (means[part] - opinion.evidence[opinion.label][part]);
-                *curve += weight * mean(&|e| (e[part] - means[part]) * (e[part] - means[part]));
+            for (part, (gradient, curvature)) in gains.iter_mut().enumerate() {
+                *gradient += weight * (means[part] - opinion.evidence[opinion.label][part]);
+                *curvature += weight * mean(&|e| (e[part] - means[part]) * (e[part] - means[part]));
             }
             cross += weight * mean(&|e| (e[0] - means[0]) * (e[1] - means[1]));
-            for (class, ((slope, curve), p)) in offsets.iter_mut().zip(&chances).enumerate() {
-                *slope += weight * (p - f64::from(class == opinion.label));
-                *curve += weight * p * (1.0 - p);
+            for (class, ((gradient, curvature), p)) in offsets.iter_mut().zip(&chances).enumerate()
+            {
+                *gradient += weight * (p - f64::from(class == opinion.label));
+                *curvature += weight * p * (1.0 - p);
             }
         }
         // Damped Newton steps: the gains together, each offset alone.
@@ -80,8 +81,8 @@ pub fn fit(
                 (mix.gains[part] - 0.5 * steps[part].clamp(-1.0, 1.0)).clamp(0.0, MAX_GAIN);
         }
         if class_weights.is_some() {
-            for (offset, (slope, curve)) in mix.offsets.iter_mut().zip(offsets) {
-                *offset -= 0.4 * (slope / curve).clamp(-1.0, 1.0);
+            for (offset, (gradient, curvature)) in mix.offsets.iter_mut().zip(offsets) {
+                *offset -= 0.4 * (gradient / curvature).clamp(-1.0, 1.0);
             }
         }
     }

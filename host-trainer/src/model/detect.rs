@@ -59,7 +59,8 @@ impl ScanOptions {
     pub(crate) fn scan(
         &self,
         trained: &Trained,
-        (path, picture): (&Path, &Picture),
+        path: &Path,
+        picture: &Picture,
         runner: &mut dyn Runner,
     ) -> Result<Found> {
         let found = runner.scan(trained, picture, &self.for_picture(picture)?);
@@ -105,7 +106,7 @@ pub fn detect(
 ) -> Result<Scanned> {
     trained.threshold()?;
     let picture = options.pictures.open(path)?;
-    let found = options.scan(trained, (path, &picture), runner)?;
+    let found = options.scan(trained, path, &picture, runner)?;
     Ok(Scanned {
         picture,
         found,
@@ -126,7 +127,7 @@ pub fn detect_in_video<E: From<Error>>(
     let mut video = Video::open(path, &options.pictures)?;
     for (frame, picture) in video.by_ref().enumerate() {
         let (frame, picture) = (Some(frame), picture?);
-        let found = options.scan(trained, (path, &picture), runner)?;
+        let found = options.scan(trained, path, &picture, runner)?;
         each(&Scanned {
             picture,
             found,

@@ -14,7 +14,7 @@ pub enum ModelFault {
     Format(tinyvote_format::Error),
     /// The file is of another kind, which is easily taken for a model.
     #[error("it is {0}, not a model file")]
-    Stranger(Stranger),
+    OtherFile(FileKind),
     /// The firmware's own code refused to run it so.
     #[error(transparent)]
     Run(tinyvote_firmware::Error),
@@ -53,7 +53,7 @@ pub enum ModelFault {
 /// A file that stands near models in a project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Stranger {
+pub enum FileKind {
     /// One part of a training run.
     #[error("a shard of a training run")]
     Shard,

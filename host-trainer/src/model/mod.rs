@@ -2,19 +2,21 @@
 
 pub(crate) mod detect;
 pub(crate) mod error;
+pub(crate) mod file_kind;
 mod front_end;
 pub(crate) mod key_error;
 mod keys;
 pub(crate) mod quantize;
 pub(crate) mod runner;
 pub(crate) mod sections;
-pub(crate) mod stranger;
 pub(crate) mod summary;
 pub(crate) mod tflite;
 mod trained;
 pub(crate) mod trunk;
 
-pub use detect::{ScanOptions, Scanned, detect, detect_in_video};
+#[doc(hidden)]
+pub use detect::detect_in_video;
+pub use detect::{ScanOptions, Scanned, detect};
 pub use keys::{PublicKey, SecretKey};
 pub use runner::{Found, Pc, Runner};
 pub use tflite::{ImportOptions, import, import_bytes, import_trunk};

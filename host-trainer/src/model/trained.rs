@@ -1,6 +1,6 @@
 //! A model file in memory, run by the firmware crate.
 
-use super::stranger;
+use super::file_kind;
 use crate::base::error::{Error, ModelFault, Result};
 use crate::base::file::replace_file;
 use crate::data::Dataset;
@@ -18,7 +18,7 @@ impl Trained {
     pub fn from_bytes(mut bytes: Vec<u8>) -> Result<Self, ModelFault> {
         let named = |error| match error {
             tinyvote_format::Error::NotAModel => {
-                stranger::name(&bytes).map_or(ModelFault::Format(error), ModelFault::Stranger)
+                file_kind::name(&bytes).map_or(ModelFault::Format(error), ModelFault::OtherFile)
             }
             error => ModelFault::Format(error),
         };

@@ -1,21 +1,25 @@
 //! Measurements as text.
 
-use crate::base::text::{counted, printable, rounded};
-use crate::measure::evaluation::CLASSES_SHOWN;
-use crate::measure::photos::TIGHT;
+use crate::base::text::{counted, listed, printable, rounded};
+use crate::deliver::Cost;
 use crate::measure::{
-    Comparison, Cost, Evaluation, NumberFigures, PhotoFigures, Point, WakeFigures,
+    Comparison, Evaluation, Metrics, Moments, PhotoFigures, Point, Tally, WakeFigures,
 };
-use crate::train::Validated;
-use crate::train::cascade::{Hardened, Summary, summary::StageFigures};
+use crate::task::confusion::CLASSES_SHOWN;
+use crate::task::detection::cascade::{Hardened, Summary, summary::StageFigures};
+use crate::task::detection::photos::TIGHT;
+use crate::train::{HeldOut, Validated, anomaly, regression};
 use std::fmt;
+
+/// The most stretches of a recording that are named.
+const MOMENTS_NAMED: usize = 4;
 
 /// A figure that may be undefined, to `digits` places.
 pub(super) fn shown(figure: Option<f64>, digits: usize) -> String {
     figure.map_or("-".into(), |figure| format!("{figure:.digits$}"))
 }
 
-impl fmt::Display for NumberFigures {
+impl fmt::Display for regression::Metrics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [rmse, mae] = [self.rmse, self.mae].map(|error| rounded(error, 4));
         writeln!(
@@ -30,12 +34,94 @@ impl fmt::Display for NumberFigures {
 
 impl fmt::Display for Evaluation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(figures) = &self.number {
-            return figures.fmt(f);
+        match &self.metrics {
+            Metrics::Classification(metrics) => {
+                metrics.tally.fmt(f)?;
+                metrics.probabilities.as_ref().map_or(Ok(()), |stated| {
+                    writeln!(
+                        f,
+                        "\nprobabilities: {:.1}% stated on average, {:.1}% right; calibration error {:.1} points",
+                        stated.stated_pct,
+                        100.0 - metrics.tally.error_pct,
+                        stated.calibration_error_pct
+                    )
+                })
+            }
+            Metrics::Regression(metrics) => metrics.fmt(f),
+            Metrics::Anomaly(metrics) => {
+                metrics
+                    .auc
+                    .map_or(Ok(()), |auc| writeln!(f, "AUC: {auc:.3}"))?;
+                (metrics.ordinary_windows.as_ref())
+                    .map_or(Ok(()), |windows| writeln!(f, "{windows}"))?;
+                metrics.verdicts.fmt(f)
+            }
         }
-        if let Some(auc) = self.auc {
-            writeln!(f, "AUC: {auc:.3}")?;
+    }
+}
+
+impl fmt::Display for anomaly::Windows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} in {} of ordinary recordings",
+            counted(self.false_alarms, "false alarm"),
+            counted(self.count, "window")
+        )?;
+        (self.false_alarms_an_hour).map_or(Ok(()), |rate| {
+            write!(f, ", which is {} an hour", rounded(rate, 3))
+        })
+    }
+}
+
+impl fmt::Display for Moments {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let named = self
+            .samples
+            .iter()
+            .take(MOMENTS_NAMED)
+            .map(|span| match self.rate {
+                Some(rate) => format!(
+                    "{:.2} to {:.2} s",
+                    span.start as f64 / f64::from(rate),
+                    span.end as f64 / f64::from(rate)
+                ),
+                None => format!("samples {} to {}", span.start, span.end),
+            });
+        let more = self
+            .samples
+            .len()
+            .checked_sub(MOMENTS_NAMED + 1)
+            .map(|more| format!("{} more", more + 1));
+        f.write_str(&listed(named.chain(more), "and"))
+    }
+}
+
+impl fmt::Display for HeldOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::R2(r2) => write!(f, "on rows that its parts did not learn from: R2 {r2:.3}"),
+            Self::FalseAlarms(point) => write!(
+                f,
+                "on held-out ordinary examples the threshold gives {} in {}",
+                counted(point.false_alarms, "false alarm"),
+                point.negatives
+            ),
+            Self::Threshold(point) => write!(
+                f,
+                "on held-out rows the threshold for {} finds {} of {}, with {} in {}",
+                printable(&point.class),
+                point.found,
+                point.positives,
+                counted(point.false_alarms, "false alarm"),
+                point.negatives
+            ),
         }
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,
             "error: {:.2}% ({} of {} rows)",

@@ -4,8 +4,9 @@ use super::cascade::CascadeSummary;
 use super::layers::{Fit, TrunkSummary, fits};
 use super::wording::{Worded, Wording};
 use crate::base::text::{counted, printable, rounded};
-use crate::data::{Column, Examples, FrontEnd, Schema, Task, signals::Signal};
+use crate::data::{Column, Examples, FrontEnd, Schema, Targets, signals::Signal};
 use crate::model::{Trained, quantize::encoding::trained_range, summary::VoteSummary};
+use crate::train::Task;
 use serde::Serialize;
 use std::fmt;
 use tinyvote_format::FORMAT_VERSION;
@@ -65,7 +66,7 @@ pub struct Inspection {
     release: Option<u32>,
     #[serde(flatten)]
     schema: Schema,
-    task: Task,
+    task: &'static str,
     /// For a number, the value to which its rules and networks add.
     #[serde(skip_serializing_if = "Option::is_none")]
     centre: Option<f32>,
@@ -91,7 +92,9 @@ impl Inspection {
     /// Looks into `trained`.
     pub fn new(trained: &Trained) -> Self {
         let model = &trained.model();
-        let (inputs, schema) = (trained.inputs().ok(), Schema::of(model));
+        let (inputs, mut schema) = (trained.inputs().ok(), Schema::of(model));
+        // As the file has them, whatever the task.
+        schema.classes = model.classes().map(String::from).collect();
         let worded = inputs
             .iter()
             .flat_map(|inputs| Wording::new(*model, inputs).rules().into_values());
@@ -123,7 +126,10 @@ impl Inspection {
                 terms: from.terms.into(),
             }),
             release: model.release(),
-            task: schema.task,
+            task: match schema.catch_all {
+                true => "novelty",
+                false => Task::of(model).name(),
+            },
             centre: model.vote().head.scale().map(|scale| scale.0),
             signal: front_end
                 .as_ref()
@@ -332,7 +338,8 @@ pub fn describe(examples: &Examples) -> String {
         columns,
         label,
         classes,
-        task,
+        catch_all,
+        ..
     } = &data.schema;
     let (rows, inputs) = (
         counted(data.row_count(), "row"),
@@ -366,13 +373,16 @@ pub fn describe(examples: &Examples) -> String {
     }
     let sizes = classes.iter().zip(data.class_sizes());
     let sizes = Vec::from_iter(sizes.map(|(class, size)| format!("{class} ({size})")));
-    let ends =
-        [f32::min, f32::max].map(|end| data.values.iter().copied().reduce(end).unwrap_or(0.0));
-    lines.push(match task {
-        Task::Classes => format!("label {label}: {}", sizes.join(", ")),
-        Task::Number => format!("label {label}: a number, {} to {}", ends[0], ends[1]),
-        Task::Novelty if !data.labels.contains(&1) => format!("learnt from: {}", sizes[0]),
-        Task::Novelty => format!("learnt from: {}; not learnt from: {}", sizes[0], sizes[1]),
+    lines.push(match &data.targets {
+        Targets::None => "no labels".into(),
+        Targets::Classes(_) if !catch_all => format!("label {label}: {}", sizes.join(", ")),
+        Targets::Classes(labels) if !labels.contains(&1) => format!("learnt from: {}", sizes[0]),
+        Targets::Classes(_) => format!("learnt from: {}; not learnt from: {}", sizes[0], sizes[1]),
+        Targets::Values(values) => {
+            let ends =
+                [f32::min, f32::max].map(|end| values.iter().copied().reduce(end).unwrap_or(0.0));
+            format!("label {label}: a number, {} to {}", ends[0], ends[1])
+        }
     });
     Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
 }

@@ -1,7 +1,7 @@
 //! A trunk's layers, and the boards that a model fits.
 
 use crate::data::Trunk;
-use crate::measure::estimate::instructions;
+use crate::frontend::estimate::instructions;
 use serde::Serialize;
 use std::fmt;
 use tinyvote_firmware::store::{MemoryMap, RECORD_AREA};

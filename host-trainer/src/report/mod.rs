@@ -6,28 +6,21 @@ mod canvas;
 mod cascade;
 mod draw;
 mod figures;
-#[cfg(feature = "plots")]
-mod gallery;
-#[cfg(feature = "plots")]
-mod html;
 mod inspection;
 mod layers;
 #[cfg(feature = "watch")]
 mod live;
 #[cfg(feature = "plots")]
-mod numbers;
-#[cfg(feature = "plots")]
 pub mod page;
 #[cfg(feature = "plots")]
 pub(crate) mod plot;
-#[cfg(feature = "plots")]
-mod sections;
 mod streams;
 mod warnings;
 mod wording;
 
-pub use draw::{Drawings, drawing};
-pub use inspection::{Inspection, describe};
+pub(crate) use draw::{Drawings, drawing};
+pub use inspection::Inspection;
+pub(crate) use inspection::describe;
 #[cfg(feature = "watch")]
-pub use live::LivePage;
-pub use streams::{BoxColumns, Extras, outputs, predictions};
+pub(crate) use live::LivePage;
+pub(crate) use streams::{BoxColumns, Extras, outputs, predictions};

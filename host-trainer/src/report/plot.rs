@@ -8,9 +8,12 @@ use std::error::Error;
 const WIDTH: u32 = 560;
 /// The height without the legend.
 const HEIGHT: u32 = 360;
-/// Where the vertical axis is.
+/// Where the vertical axis is, unless its marks need more room.
 const LEFT: u32 = 70;
-const FONT: (&str, u32) = ("sans-serif", 16);
+const FONT: (&str, u32) = ("sans-serif", 18);
+/// The room of one digit, and of an axis's name beside its marks.
+const DIGIT: u32 = 9;
+const AXIS_NAME: u32 = 34;
 
 /// Colours that stay apart for colour-blind readers (Okabe and Ito).
 const COLOURS: [RGBColor; 7] = [
@@ -32,6 +35,8 @@ pub struct Series {
     pub points: Vec<(f64, f64)>,
     /// For each point, half the height of its error bar; or nothing.
     pub errors: Vec<f64>,
+    /// Whether its points stand alone, with no line through them.
+    pub scattered: bool,
 }
 
 /// Lines on shared axes, which fit the data.
@@ -63,6 +68,7 @@ impl Plot {
         let ys = range(all().flat_map(|&(_, y, error)| [y - error, y + error]));
         let legend = Legend::new(&self.series);
 
+        let (x_width, y_width) = (mark_width(&xs), mark_width(&ys));
         let mut svg = String::new();
         let size = (WIDTH, HEIGHT + legend.height());
         let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
@@ -71,9 +77,9 @@ impl Plot {
         let mut chart = ChartBuilder::on(&above)
             .caption(&self.title, ("sans-serif", 20))
             .margin(8)
-            .margin_right(24)
+            .margin_right(24.max(x_width / 2))
             .x_label_area_size(44)
-            .y_label_area_size(LEFT - 8)
+            .y_label_area_size((LEFT - 8).max(y_width + AXIS_NAME))
             .build_cartesian_2d(xs.clone(), ys)?;
         // Ticks on a logarithmic axis are whole decades, if it spans two of them.
         let decades = (xs.end.floor() - xs.start.ceil()) as usize + 1;
@@ -82,7 +88,11 @@ impl Plot {
             .x_desc(&self.x_label)
             .y_desc(&self.y_label)
             .label_style(FONT)
-            .x_labels(if self.log_x { decades.max(2) } else { 10 })
+            .x_labels(if self.log_x {
+                decades.max(2)
+            } else {
+                ((WIDTH - LEFT - y_width) / (x_width + 2 * DIGIT)).clamp(3, 10) as usize
+            })
             .y_labels(10)
             .x_label_formatter(&|&x| {
                 if self.log_x {
@@ -95,7 +105,14 @@ impl Plot {
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.1))
             .draw()?;
-        for (points, colour) in lines.iter().zip(COLOURS.iter().cycle()) {
+        for ((points, series), colour) in lines.iter().zip(&self.series).zip(COLOURS.iter().cycle())
+        {
+            if series.scattered {
+                let dot =
+                    |&(x, y, _): &(f64, f64, f64)| Circle::new((x, y), 3, colour.mix(0.4).filled());
+                chart.draw_series(points.iter().map(dot))?;
+                continue;
+            }
             let bars = points.iter().filter(|point| point.2 > 0.0);
             chart.draw_series(bars.map(|&(x, y, error)| {
                 ErrorBar::new_vertical(x, y - error, y, y + error, colour.filled(), 5)
@@ -151,7 +168,8 @@ impl Legend {
             .iter()
             .map(|(name, _)| name.chars().map(letters).sum());
         let widest: u32 = widths.max().unwrap_or(0);
-        let columns = ((WIDTH - LEFT) / (40 + 8 * widest)).clamp(1, entries.len().max(1) as u32);
+        let columns =
+            ((WIDTH - LEFT) / (40 + DIGIT * widest)).clamp(1, entries.len().max(1) as u32);
         Self { entries, columns }
     }
 
@@ -187,6 +205,18 @@ fn tick(value: f64, digits: usize) -> String {
     let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     // Stepping along an axis may miss zero by a rounding error.
     (if rounded.abs() < 1e-12 { 0.0 } else { rounded }).to_string()
+}
+
+/// The room that the longest mark on an axis over `range` takes, where marks are a tenth of it apart.
+fn mark_width(range: &std::ops::Range<f64>) -> u32 {
+    let step = 10f64.powf(((range.end - range.start) / 10.0).log10().floor());
+    let marks = [range.start, range.end].map(|end| {
+        tick(
+            ((end / step / 10.0).trunc() * 10.0 + end.signum()) * step,
+            9,
+        )
+    });
+    DIGIT * marks[0].len().max(marks[1].len()) as u32
 }
 
 /// A range a little wider than `values`.
@@ -240,6 +270,31 @@ mod tests {
         let good = [(1.0, 1.0), (100.0, 2.0)];
         let mixed = [(0.0, 9.0), good[0], (5.0, f64::NAN), good[1]];
         assert_eq!(texts(true, "", &mixed), texts(true, "", &good));
+    }
+
+    #[test]
+    fn a_long_mark_has_room_for_all_its_digits() {
+        let series = vec![Series {
+            points: vec![(0.0, 9e6), (1.0, 12e6)],
+            ..Series::default()
+        }];
+        let svg = Plot {
+            series,
+            ..Plot::default()
+        }
+        .svg();
+        // A mark of the vertical axis ends at its `x`.
+        let (before, _) = svg.split_once("\n12000000\n").unwrap();
+        let end: u32 = before
+            .rsplit_once("<text x=\"")
+            .unwrap()
+            .1
+            .split('"')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap();
+        assert!(end >= 8 * DIGIT + FONT.1, "{end}");
     }
 
     #[test]

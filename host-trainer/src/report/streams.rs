@@ -3,11 +3,11 @@
 use super::wording::Wording;
 use crate::base::{error::Result, text::spreadsheet_cell};
 use crate::data::{Dataset, Examples, Raw};
-use crate::measure::answers::vote;
 use crate::model::{Scanned, Trained};
+use crate::train::Task;
 use std::path::Path;
 use tinyvote_firmware::{Input, Step, probability, scan::Detection};
-use tinyvote_format::{Decision, Task};
+use tinyvote_format::Decision;
 
 /// The most inputs that are named as out of range, and the least spreads by which each is.
 const NAMED: usize = 3;
@@ -118,7 +118,13 @@ pub fn predictions(
         true => (0..decisions.len()).map(|row| row..row + 1).collect(),
         false => examples.units(),
     };
-    let decisions = &Vec::from_iter(units.iter().map(|unit| vote(&decisions[unit.clone()])));
+    let task = Task::of(&model);
+    let learner = task.learner();
+    let pooled = |unit: &std::ops::Range<usize>| match &decisions[unit.clone()] {
+        [only] => *only,
+        windows => learner.pool(&model, windows),
+    };
+    let decisions = &Vec::from_iter(units.iter().map(pooled));
     let mut columns: Vec<Vec<String>> = Vec::new();
     let mut add = |name: &str, cells: Vec<String>| {
         // A kept column may have the name of one of ours.
@@ -127,31 +133,8 @@ pub fn predictions(
         columns.push([name].into_iter().chain(cells).collect());
     };
     let each = |cell: &dyn Fn(&Decision) -> String| decisions.iter().map(cell).collect();
-    if model.task() == Task::Number {
-        add(
-            "value",
-            each(&|said| model.value(said).unwrap_or_default().to_string()),
-        );
-    } else if data.schema.is_only_novelty() {
-        let is_novel = |said: &Decision| said.class.0 == 1;
-        add("novel", each(&|said| is_novel(said).to_string()));
-        add(
-            "score",
-            each(&|said| {
-                if is_novel(said) {
-                    said.score
-                } else {
-                    -said.score
-                }
-                .to_string()
-            }),
-        );
-    } else {
-        add(
-            "class",
-            each(&|said| data.schema.classes[usize::from(said.class.0)].clone()),
-        );
-        add("score", each(&|said| said.score.to_string()));
+    for (name, cells) in learner.outputs(&model, decisions) {
+        add(name, cells);
     }
     if let Raw::Samples(windows, _) = examples.raw() {
         let firsts = || units.iter().map(|unit| &windows[unit.start]);
@@ -186,10 +169,10 @@ pub fn predictions(
             each(&|said| format!("{:.3}", probability(said.score))),
         );
     }
-    if extras.explain && !data.schema.is_only_novelty() {
+    if extras.explain && learner.has_rules() {
         add("rules", explanations(trained, data)?);
     }
-    if extras.explain && model.task() == Task::Novelty {
+    if extras.explain && model.vote().boxes().is_some() {
         add("outside", outside(trained, data)?);
     }
     if extras.trace {
@@ -262,14 +245,21 @@ pub(super) fn outside(trained: &Trained, data: &Dataset) -> Result<Vec<String>> 
     let wording = Wording::new(trained.model(), &inputs);
     let found = trained.each_row(data, |classifier| {
         let mut number = 0;
-        classifier.decide_traced(|step| {
+        let said = classifier.decide_traced(|step| {
             if let Step::Outside { nearest, .. } = step {
                 number = nearest;
             }
         });
-        let mut far = Vec::from_iter(classifier.outside().zip(0..).filter(|it| it.0 >= NOTABLE));
+        let is_novel = usize::from(said.class.0) + 1 == inputs.schema.classes.len();
+        let mut far = Vec::from_iter(classifier.outside().zip(0..).filter(|it| it.0 > 0));
         far.sort_by_key(|&(distance, _)| -distance);
-        far.truncate(NAMED);
+        // A novel row may be a little out in many inputs.
+        let notable = far.partition_point(|it| it.0 >= NOTABLE);
+        far.truncate(if is_novel && notable == 0 {
+            NAMED
+        } else {
+            notable.min(NAMED)
+        });
         (number, far)
     })?;
     let say = |((number, far), row): ((usize, Vec<_>), &[f32])| {

@@ -79,6 +79,9 @@ impl fmt::Display for Warning {
                 "with {rows} ordinary examples, false alarms cannot be held below about {:.1}%; add examples",
                 100.0 / (rows + 1) as f64
             ),
+            Self::LoneStates(count) => write!(f, "{} seen in one recording or group only, so false alarms are known only within it; record each state several times", counted(*count, "ordinary state")),
+            Self::Stretches => f.write_str("a class's one long recording is cut into stretches, each counted as a recording; another day may differ more than they do, so record each class at several times"),
+            Self::MixedFolds => f.write_str("your folds mix neighbouring rows, so no split here is in blocks, and the figures do not hold for later rows"),
             Self::Padded { short, window } => write!(
                 f,
                 "padded {} shorter than the window of {window} samples: sound with silence, and slower signals with their mirror image",

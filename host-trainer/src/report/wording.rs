@@ -67,10 +67,11 @@ impl<'a> Wording<'a> {
     pub fn rules(&self) -> BTreeMap<usize, Worded> {
         let vote = self.model.vote();
         let gain = f64::from(vote.stored.policy.rule_gain) / f64::from(UNIT_GAIN);
+        let names = Vec::from_iter(self.model.classes());
         let word = |rule: Rule<'_>| {
             let steps = f64::from(rule.weight) * if rule.class == 0 { -gain } else { gain };
             let worded = Worded {
-                class: self.inputs.schema.classes[rule.class].clone(),
+                class: names[rule.class].into(),
                 weight: rule.weight,
                 adds: vote
                     .head

@@ -13,7 +13,7 @@ use crate::base::progress::Progress;
 use crate::data::Dataset;
 use crate::learn::vmse::bagging::Bag;
 use crate::learn::vmse::{self, Settings};
-use crate::learn::{random::Random, split};
+use crate::learn::{random::Random, split::Split, split::Splitter};
 use rayon::prelude::*;
 
 const FOLDS: usize = 10;
@@ -60,14 +60,16 @@ impl Run<'_> {
     /// Sets the fold aside, bootstraps the rest, and stops on the rows that were not drawn.
     fn clean(&self, fold: usize, bag: usize) -> Result<Member, String> {
         let random = &mut Random::new(self.seed, "folds", 0);
-        let fold_of = split::stratified(&self.data.labels, None, FOLDS, random);
-        let (training, test) = split::apart(&fold_of, |other| other == fold);
+        let Split {
+            training,
+            held: test,
+        } = Splitter::new(self.data).folds(FOLDS, random).apart(fold);
         let known = self.data.select(&training);
         let examples = crx::encode(&known, &Vec::from_iter(0..training.len()))?;
         let members = Bag {
             examples: &examples,
-            labels: &known.labels,
-            groups: None,
+            labels: &examples.labels,
+            splitter: &Splitter::new(&known),
             repeats: &[1.0; 2],
             settings: &self.settings,
             folds: None,
@@ -104,7 +106,12 @@ impl Run<'_> {
             let answers = voters.flat_map(|voters| {
                 let output = move |row: usize| mean(voters.iter().map(|voter| voter.outputs[row]));
                 let tested = voters.iter().flat_map(|voter| &voter.test);
-                tested.map(move |&row| (self.data.labels[row], output(row)))
+                tested.map(move |&row| {
+                    (
+                        self.data.targets.classes().unwrap_or_default()[row],
+                        output(row),
+                    )
+                })
             });
             answers.collect()
         };

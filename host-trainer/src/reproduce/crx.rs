@@ -71,7 +71,7 @@ pub fn encode(data: &Dataset, known: &[usize]) -> Result<Inputs, String> {
     }
     Ok(Inputs {
         values,
-        labels: data.labels.clone(),
+        labels: data.targets.strata(data.row_count()),
     })
 }
 

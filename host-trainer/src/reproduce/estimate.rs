@@ -31,7 +31,7 @@ impl Runs {
     }
 
     /// How far `other` is below this, run by run. Runs of one seed share their luck, so the
-    /// interval of the difference is the one to judge by.
+    /// interval of the difference is the one to go by.
     pub fn less(&self, other: &Self) -> Self {
         self.0.iter().zip(&other.0).map(|(a, b)| a - b).collect()
     }

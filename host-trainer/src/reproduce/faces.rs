@@ -8,7 +8,7 @@ use super::protocol::{Protocol, unusable};
 use crate::base::error::{Error, ReadFault, Result};
 use crate::data::pictures::boxes::Area;
 use crate::data::pictures::{self, Picture};
-use crate::learn::{random::Random, split};
+use crate::learn::{random::Random, split::Folds, split::Splitter};
 use flate2::read::GzDecoder;
 use image::{GrayImage, imageops};
 use rayon::prelude::*;
@@ -78,11 +78,15 @@ impl Faces {
             );
             return Err(why);
         }
-        let face_parts = split::stratified(&vec![0; faces.len()], Some(&groups), 3, random);
-        let photo_parts = split::stratified(&vec![0; photos.len()], None, 3, random);
+        let face_parts = Splitter::of_groups(vec![0; groups.len()], &groups).folds(3, random);
+        let photo_parts = Splitter::of_groups(
+            vec![0; photos.len()],
+            &Vec::from_iter(0..photos.len() as u32),
+        )
+        .folds(3, random);
         let (mut windows, mut parts) = (Inputs::default(), <[Vec<usize>; 3]>::default());
         for (index, part) in parts.iter_mut().enumerate() {
-            let inside = |parts| split::apart(parts, |part| part == index).1;
+            let inside = |parts: &Folds| parts.apart(index).held;
             let (chosen, scenes) = (
                 random.sample(&inside(&face_parts), FACES),
                 inside(&photo_parts),

@@ -67,7 +67,7 @@ impl Findings {
         });
     }
 
-    /// Judges `[claim, measure]` by the side of `needs` that the whole interval of `runs` is on.
+    /// Decides `[claim, measure]` by the side of `needs` that the whole interval of `runs` is on.
     pub(super) fn claim(
         &mut self,
         words: [&str; 2],
@@ -124,6 +124,7 @@ pub fn series(name: &str, points: impl IntoIterator<Item = (f64, Runs)>) -> Seri
         name: name.into(),
         points,
         errors,
+        scattered: false,
     }
 }
 

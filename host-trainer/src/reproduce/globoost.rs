@@ -3,13 +3,13 @@
 use super::estimate::{Runs, mean};
 use super::findings::{Findings, series};
 use super::protocol::{self, Protocol, unusable};
+use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::data::{Dataset, FrontEnd};
-use crate::learn::split;
-
-use crate::base::error::Result;
-use crate::train::head::{Job, Members};
-use crate::train::{Folds, Method, Options, Weights};
+use crate::frontend::Fitted;
+use crate::task::classification::job::{Job, Members};
+use crate::task::classification::{Method, Options, Rules, Weights};
+use crate::task::{cross_validation::Folds, learner::Context};
 use rayon::prelude::*;
 use tinyvote_format::limits;
 
@@ -29,7 +29,7 @@ const EQUIVALENT: f64 = 0.5;
 /// A way to grow rules and to weigh them.
 struct Variant {
     name: &'static str,
-    method: Method,
+    is_boosted: bool,
     weights: Weights,
     /// The slides' errors at 100 and 1000 rounds.
     published: [Option<f64>; 2],
@@ -37,18 +37,18 @@ struct Variant {
 
 #[rustfmt::skip]
 const VARIANTS: [Variant; 7] = {
-    use {Method::*, Weights::*};
-    const fn variant(name: &'static str, method: Method, weights: Weights, short: Option<f64>, long: f64) -> Variant {
-        Variant { name, method, weights, published: [short, Some(long)] }
+    use Weights::*;
+    const fn variant(name: &'static str, is_boosted: bool, weights: Weights, short: Option<f64>, long: f64) -> Variant {
+        Variant { name, is_boosted, weights, published: [short, Some(long)] }
     }
     [
-        variant("GloBoost, coverage",    Globoost,   Coverage,  Some(16.08), 13.18),
-        variant("GloBoost, frequency",   Globoost,   Frequency, Some(15.76), 12.50),
-        variant("GloBoost, uniform",     Globoost,   Uniform,   Some(15.90), 13.21),
-        variant("AdaBoostMG",            AdaboostMg, Boosted,   Some(15.57), 12.71),
-        variant("AdaBoostMG, coverage",  AdaboostMg, Coverage,  None,        13.74),
-        variant("AdaBoostMG, frequency", AdaboostMg, Frequency, None,        15.40),
-        variant("AdaBoostMG, uniform",   AdaboostMg, Uniform,   None,        14.51),
+        variant("GloBoost, coverage",    false, Coverage,  Some(16.08), 13.18),
+        variant("GloBoost, frequency",   false, Frequency, Some(15.76), 12.50),
+        variant("GloBoost, uniform",     false, Uniform,   Some(15.90), 13.21),
+        variant("AdaBoostMG",            true,  Boosted,   Some(15.57), 12.71),
+        variant("AdaBoostMG, coverage",  true,  Coverage,  None,        13.74),
+        variant("AdaBoostMG, frequency", true,  Frequency, None,        15.40),
+        variant("AdaBoostMG, uniform",   true,  Uniform,   None,        14.51),
     ]
 };
 /// Places in [`VARIANTS`]. Those after `BOOSTED` reweigh its rules.
@@ -97,10 +97,15 @@ pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings>
 
 /// The wrong answers in each fold of one cross-validation.
 fn validate(data: &Dataset, seed: u64, progress: &dyn Progress) -> Result<Vec<Wrong>> {
-    let fold_of = Folds::Stratified(FOLDS).of(data, seed)?;
+    let folds = Folds::Stratified(FOLDS).of(data, seed)?;
     let fold = |fold| {
-        let (training, test) = split::apart(&fold_of, |other| other == fold);
-        score(&data.select(&training), &data.select(&test), seed).inspect(|_| progress.step())
+        let split = folds.apart(fold);
+        score(
+            data.select(&split.training),
+            &data.select(&split.held),
+            seed,
+        )
+        .inspect(|_| progress.step())
     };
     let folds: Vec<_> = (0..FOLDS).into_par_iter().map(fold).collect();
     folds.into_iter().collect()
@@ -108,31 +113,43 @@ fn validate(data: &Dataset, seed: u64, progress: &dyn Progress) -> Result<Vec<Wr
 
 /// Grows each method's rules once, and builds from them the model that `train` would for each
 /// weighting and number of rounds.
-fn score(training: &Dataset, test: &Dataset, seed: u64) -> Result<Wrong> {
-    let mut wrong = Wrong::default();
-    for method in [Method::Globoost, Method::AdaboostMg] {
-        let options = Options {
-            method,
-            seed,
+fn score(training: Dataset, test: &Dataset, seed: u64) -> Result<Wrong> {
+    let (mut wrong, fitted) = (Wrong::default(), Fitted::plain(training, FrontEnd::Columns));
+    let context = Context {
+        max_bytes: limits::MODEL_BYTES,
+        seed,
+        terms: "",
+        epochs: None,
+        force: false,
+        warns: false,
+        progress: &(),
+    };
+    for (is_boosted, method) in [
+        (false, Method::Globoost as fn(Rules) -> Method),
+        (true, Method::AdaboostMg),
+    ] {
+        let options = Options::from(method(Rules {
             rounds: Some(ROUNDS[LONG]),
+            weights: None,
             all_rules: true,
-            max_bytes: Some(limits::MODEL_BYTES),
-            ..Options::default()
-        };
-        let mut job = Job::prepare(training, &options, &FrontEnd::Columns)?;
-        let grown = job.learn(0, 1, &()).rules;
+        }));
+        let mut job = Job::prepare(&fitted, &options, &context)?;
+        let grown = job.learn(0, 1).rules;
         for (index, variant) in VARIANTS.iter().enumerate() {
             let wanted = |&at: &usize| {
-                variant.method == method && (index <= BOOSTED || [SHORT, LONG].contains(&at))
+                variant.is_boosted == is_boosted
+                    && (index <= BOOSTED || [SHORT, LONG].contains(&at))
             };
-            job.plan.weights = variant.weights;
+            job.weights = variant.weights;
             for at in (0..ROUNDS.len()).filter(wanted) {
                 let members = Members {
                     rules: grown[..ROUNDS[at]].to_vec(),
                     ..Members::default()
                 };
-                let decisions = job.finish(members, &())?.model.decide(test)?;
-                let answers = decisions.iter().zip(&test.labels);
+                let decisions = job.finish(members, None)?.model.decide(test)?;
+                let answers = decisions
+                    .iter()
+                    .zip(test.targets.classes().unwrap_or_default());
                 wrong[index][at] = answers
                     .filter(|(said, truth)| said.class.0 != **truth)
                     .count();

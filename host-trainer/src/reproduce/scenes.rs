@@ -12,7 +12,7 @@ use crate::data::pictures::picture::Picture;
 use crate::learn::{random::Random, vmse::Network};
 use crate::model::Trained;
 use crate::model::sections::Sections;
-use crate::train::cascade::{draft::Draft, watched::scan};
+use crate::task::detection::cascade::{draft::Draft, watched::scan};
 use std::path::Path;
 use tinyvote_firmware::scan::Options;
 use tinyvote_format::layout::cascade::Settings;

@@ -44,7 +44,7 @@ const FALSE_ALARMS: Measure = |trial| trial.test.false_alarms(99.5);
 /// Runs the experiment, on the protocol's values of `nu`  unless some are chosen.
 pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings> {
     let chosen = protocol.nu;
-    crate::train::options::check_nu(chosen)?;
+    crate::task::vote::check_nu(chosen)?;
     progress.begin("cutting windows", 1);
     let Faces { windows, parts } = Faces::read(protocol)?;
     let scenes = protocol
@@ -111,7 +111,7 @@ pub fn run(protocol: &Protocol<'_>, progress: &dyn Progress) -> Result<Findings>
     ];
     let mut findings = Findings::new(seeds.len(), notes);
     trials.tabulate(&nus, &mut findings);
-    trials.judge(&mut findings);
+    trials.test_claims(&mut findings);
     if scenes.is_some() {
         trials.describe_scenes(&mut findings);
     }
@@ -176,7 +176,7 @@ impl Trials {
         }
     }
 
-    fn judge(&self, findings: &mut Findings) {
+    fn test_claims(&self, findings: &mut Findings) {
         for &nu in &COMPARED[1..] {
             let mut claim = |claim: &str, measure, runs: Runs, needs, published| {
                 findings.claim(

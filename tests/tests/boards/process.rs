@@ -91,7 +91,7 @@ impl Running {
         self.greet(Connection::connect).unwrap()
     }
 
-    /// The same, for the calls that came after release 0.1.
+    /// The same, for the calls that need more of the library.
     pub fn connection(&mut self) -> Connection {
         self.greet(Connection::connect).unwrap()
     }

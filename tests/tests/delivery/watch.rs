@@ -3,7 +3,7 @@
 use super::models::sections;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::Duration;
 use tinyvote::testing::Sections;
 use tinyvote_format::{layout::header::tag, write};
@@ -44,19 +44,6 @@ impl Watching {
     }
 }
 
-/// The page at `url` after it has asked for about ten frames.
-fn in_chromium(shell: &Shell, url: &str) -> String {
-    let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking \
-            --window-size=390,800 --no-first-run --no-proxy-server --virtual-time-budget=1000 --dump-dom";
-    let mut chromium = Command::new("chromium");
-    chromium.args(flags.split_whitespace()).arg(url);
-    chromium.arg(format!(
-        "--user-data-dir={}",
-        shell.path("profile").display()
-    ));
-    String::from_utf8(chromium.output().expect("chromium is needed").stdout).unwrap()
-}
-
 impl Drop for Watching {
     fn drop(&mut self) {
         let _ = self.0.kill();
@@ -82,7 +69,7 @@ fn the_page_shows_the_frame_its_box_and_score_and_the_pin() {
     let cells = Vec::from_iter(cells.map(|cell| cell.parse::<f64>().unwrap()));
     let watching = Watching::start(&shell, "face-fast --device sim --replay a.png");
     assert!(watching.1.starts_with("http://127.0.0.1:"));
-    let page = in_chromium(&shell, &watching.1);
+    let page = shell.in_chromium(&watching.1);
     for part in [
         &format!("left: {}%; top: {}%;", cells[0] / 2.0, cells[1] / 2.0),
         &format!("<span>face {:.2}</span>", cells[4]),
@@ -100,7 +87,7 @@ fn a_class_name_stays_text_on_the_page() {
     let model = crate::boards::scenes::image_model_of([name, &format!("{name}.")]);
     shell.write("m.tvm", model.bytes());
     let watching = Watching::start(&shell, "m.tvm --device sim --replay a.png");
-    let page = in_chromium(&shell, &watching.1);
+    let page = shell.in_chromium(&watching.1);
     assert!(
         page.contains("&lt;img src=x") && !page.contains("<img src=x"),
         "{page}"
@@ -183,10 +170,7 @@ fn the_pin_is_not_green_once_the_device_is_gone_and_the_page_fits_a_phone() {
     );
     shell.write("page.html", file("/").replace("<script src", &replies));
     shell.write("live.js", file("/live.js"));
-    let page = in_chromium(
-        &shell,
-        &format!("file://{}", shell.path("page.html").display()),
-    );
+    let page = shell.in_chromium(&format!("file://{}", shell.path("page.html").display()));
     for part in [
         "data-overflow=\"0\" data-before=\"high\"",
         "<dd id=\"wake\" class=\"\">unknown</dd>",

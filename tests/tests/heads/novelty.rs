@@ -246,3 +246,64 @@ fn a_classifier_says_none_of_these_and_keeps_its_classes() {
         "none of these"
     );
 }
+
+#[test]
+fn rare_states_neither_alarm_nor_hide_what_lies_between_them() {
+    let shell = shell!();
+    for seed in 0..30 {
+        let random = &mut tinyvote::testing::Random::new(seed, "states", 0);
+        let (count, columns) = (2 + seed as usize % 4, 2 + random.below(5));
+        // In each column the states lie 30 deviations or more apart, in any order.
+        let places = Vec::from_iter((0..columns).map(|_| {
+            let mut places = Vec::from_iter(
+                (0..count).map(|state| 40.0 * state as f32 + random.between(0.0, 10.0)),
+            );
+            random.shuffle(&mut places);
+            places
+        }));
+        let mut write = |name: &str, rows: usize, off: f32| {
+            let mut text = Vec::from_iter((0..columns).map(|at| format!("s{at}"))).join(",");
+            for _ in 0..rows {
+                // Each state has a third of the rows of the one before.
+                let state = (1..count).take_while(|_| random.below(3) == 0).count();
+                let odd = random.below(columns);
+                let cells = places.iter().enumerate().map(|(at, places)| {
+                    let noise: f32 = (0..12).map(|_| random.between(-0.5, 0.5)).sum();
+                    (places[state] + if at == odd && off != 0.0 { off } else { noise }).to_string()
+                });
+                text += &format!("\n{}", Vec::from_iter(cells).join(","));
+            }
+            shell.write(name, text + "\n");
+        };
+        write("train.csv", 1500, 0.0);
+        write("new.csv", 3000, 0.0);
+        write("odd.csv", 200, [10.0, -10.0][seed as usize / 4 % 2]);
+        shell.ok("train train.csv --task novelty -o m.tvm");
+        let [alarms, found] = ["new", "odd"].map(|name| {
+            shell
+                .ok(&format!("predict m.tvm {name}.csv"))
+                .matches("true,")
+                .count()
+        });
+        assert!(
+            alarms <= 60 && found == 200,
+            "seed {seed}: {alarms} of 3000, and {found} of 200"
+        );
+    }
+}
+
+#[test]
+fn a_state_that_was_seen_briefly_does_not_take_the_false_alarms() {
+    let shell = shell!();
+    let write = |name: &str, rows: (usize, u64), rare: f32| {
+        let line = |[mode, a, b, c]: [f32; 4]| {
+            format!("{},{b},{c}", a + if mode < rare { 50.0 } else { 0.0 })
+        };
+        shell.write(name, table("speed,heat,volts", rows, line));
+    };
+    write("train.csv", (3000, 0), -0.98);
+    write("rare.csv", (1000, 1), 1.0);
+    shell.ok("train train.csv --task novelty -o m.tvm");
+    let alarms = shell.ok("predict m.tvm rare.csv").matches("true,").count();
+    assert!(alarms < 100, "{alarms}");
+}

@@ -104,7 +104,7 @@ fn cv_and_its_report_give_r2_and_noise_gets_a_warning() {
         "{figures}"
     );
     let page = String::from_utf8(shell.read("r.html")).unwrap();
-    assert!(page.contains("R2: 0.9") && page.contains("row ") && page.contains("door"));
+    assert!(page.contains("R2 0.9") && page.contains("row ") && page.contains("door"));
     shell.write(
         "noise.csv",
         table("a,b", (200, 0), |[a, b, ..]| format!("{a},{b}")),

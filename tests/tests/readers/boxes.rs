@@ -289,7 +289,7 @@ fn what_a_folder_leaves_out_or_assumes_is_said() {
         ("d/train/b.png", ""),
         ("d/train/b.txt", LINES),
         ("d/val/a.png", ""),
-        ("d/val/a.xml", &voc("")),
+        ("d/val/a.xml", &twice),
         ("d/val/b.xml", &voc("")),
         ("d/test/c.png", ""),
     ]);
@@ -299,15 +299,17 @@ fn what_a_folder_leaves_out_or_assumes_is_said() {
         "c.png: passed over, as no picture in its folder has labels",
         "b.png: without a file of labels",
         "a.png: a box is given twice",
-        "the parts \"train\", \"val\" are all read",
+        "only the data set's part \"val\" is read",
     ];
     shell.fails(
         "eval face d",
         "they are of \"café\", \"cone\"; give --class",
     );
     says(&shell, "eval face d --class cone --class café", &notes);
-    let figures = shell.json("eval face d --class cone --class café");
-    assert_eq!([&figures["photos"], &figures["objects"]], [3, 4]);
+    for (folder, counts) in [("d", [1, 2]), ("d/train", [2, 2])] {
+        let figures = shell.json(&format!("eval face {folder} --class cone --class café"));
+        assert_eq!([&figures["photos"], &figures["objects"]], counts);
+    }
 }
 
 #[test]

@@ -191,23 +191,19 @@ fn a_folder_names_all_that_it_passes_over() {
 }
 
 #[test]
-fn copies_and_classes_that_barely_differ_are_noted() {
+fn copies_are_noted_and_classes_that_barely_differ_are_refused() {
     let shell = shell!();
-    write_pictures(&shell, &["d/cat/1.png", "d/Cat/1.png"]);
+    write_pictures(&shell, &["d/cat/1.png", "d/dog/1.png"]);
     shell.write("d/cat/1 (1).png", shell.read("d/cat/1.png"));
-    // The same pixels in another file are no copy.
-    shell.write(
-        "d/cat/2.bmp",
-        encoded(GrayImage::new(4, 4), ImageFormat::Bmp),
-    );
-    let said = Vec::from_iter(training(&shell, "d").notes.iter().map(Note::to_string));
-    assert!(
-        said.last().unwrap().contains(".png: a copy of another"),
-        "{said:?}"
-    );
+    let examples = training(&shell, "d");
+    let said = Vec::from_iter(examples.notes.iter().map(Note::to_string));
+    assert!(said[0].contains(".png: a copy of another"), "{said:?}");
+    assert_eq!(examples.dataset.groups, Some(vec![0, 0, 1]));
+    write_pictures(&shell, &["d/Cat/2.png"]);
     // Where letter case does not count, the two folders are one.
-    let folders = fs::read_dir(shell.path("d")).unwrap().count();
-    assert_eq!(said[0].contains("both \"Cat\" and \"cat\""), folders == 2);
+    if fs::read_dir(shell.path("d")).unwrap().count() == 3 {
+        shell.fails("train d -o m.tvm", "\"Cat\" and \"cat\" may be one class");
+    }
 }
 
 #[test]
@@ -236,7 +232,10 @@ fn folders_are_sorted_and_matched_as_a_tables_classes_are() {
         .inputs()
         .unwrap();
     let new = data::for_training(&shell.path("new"), &Default::default(), Some(&inputs));
-    assert_eq!(new.unwrap().dataset.labels, [0, 2]);
+    assert_eq!(
+        new.unwrap().dataset.targets,
+        tinyvote::data::Targets::Classes(vec![0, 2])
+    );
 }
 
 #[test]

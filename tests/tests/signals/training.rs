@@ -23,7 +23,7 @@ fn a_recording_counts_once_and_rules_read_in_hertz() {
         "{text}"
     );
     let page = String::from_utf8(shell.read("r.html")).unwrap();
-    assert!(page.contains("0 of 18 rows") && page.contains(".csv"));
+    assert!(page.contains("0 of 18 recordings") && page.contains(".csv"));
 
     let one_thread = shell
         .command("train train --rate 100 --max-bytes 8K -o again.tvm".split(' '))
@@ -233,4 +233,45 @@ fn exported_source_says_what_firmware_must_give() {
             .unwrap()
             .success()
     );
+}
+
+#[test]
+fn one_long_recording_a_class_is_cross_validated_in_stretches() {
+    let shell = shell!();
+    for hertz in [3, 9, 20] {
+        put(
+            &shell,
+            &format!("one/{hertz}/a.csv"),
+            csv(&motion(hertz, 4000, hertz as usize)),
+        );
+    }
+    let figures = shell.json("cv one --rate 100 --folds 4 --method globoost --report page.html");
+    assert_eq!(
+        (&figures["rows"], &figures["wrong"]),
+        (&12.into(), &0.into())
+    );
+    assert!(
+        String::from_utf8(shell.read("page.html"))
+            .unwrap()
+            .contains("x, the whole channel")
+    );
+}
+
+#[test]
+fn a_short_fault_makes_its_recording_novel_and_chance_does_not() {
+    let shell = shell!();
+    let mut samples = motion(9, 120_000, 0);
+    put(&shell, "learn/a.csv", csv(&samples.split_off(100_000)));
+    put(&shell, "new/steady/a.csv", csv(&samples));
+    samples[50_000..50_100]
+        .iter_mut()
+        .for_each(|sample| sample[0] *= 3);
+    put(&shell, "new/knock/a.csv", csv(&samples));
+    shell.ok("train learn --task novelty --rate 100 --window 128 -o m.tvm");
+    let figures = shell.json("eval m.tvm new --ordinary steady --report page.html");
+    assert_eq!(figures["confusion"], serde_json::json!([[1, 0], [0, 1]]));
+    let windows = &figures["ordinary_windows"];
+    let alarms = windows["false_alarms"].as_f64().unwrap();
+    assert!((1.0..32.0).contains(&alarms), "{windows}");
+    assert!((windows["false_alarms_an_hour"].as_f64().unwrap() / alarms - 3.6).abs() < 0.02);
 }

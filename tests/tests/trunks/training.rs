@@ -212,3 +212,61 @@ fn an_imported_trunk_is_kept_up_to_its_last_pooling_and_gets_a_head() {
         shell.fails(&format!("train {line} -o m.tvm"), cause);
     }
 }
+
+#[test]
+fn convolutions_learn_a_number_and_novelty_too() {
+    let shell = hooks(220);
+    for part in ["learn", "check"] {
+        for (side, value) in [("left", 10), ("right", 30)] {
+            fs::rename(
+                shell.path(&format!("{part}/{side}")),
+                shell.path(&format!("{part}/{value}")),
+            )
+            .unwrap();
+        }
+    }
+    shell.ok(&format!(
+        "train learn --task number --method cnn {SMALL} -o m.tvm"
+    ));
+    assert!(shell.json("eval m.tvm check")["r2"].as_f64().unwrap() > 0.8);
+    shell.ok(&format!(
+        "train learn/10 --task novelty --false-alarms 0.05 --method cnn {SMALL} -o m.tvm"
+    ));
+    assert!(shell.json("inspect m.tvm")["trunk"].is_object());
+    assert!(shell.ok("predict m.tvm check/10").matches("true,").count() <= 5);
+    fs::create_dir(shell.path("blot")).unwrap();
+    let mut picture = image::open(shell.path("check/10/0.png")).unwrap().to_rgb8();
+    (0..49).for_each(|at| picture.put_pixel(4 + at % 7, 4 + at / 7, [255; 3].into()));
+    picture.save(shell.path("blot/0.png")).unwrap();
+    assert!(shell.ok("predict m.tvm blot").contains("true,"));
+}
+
+#[test]
+fn a_network_that_learnt_noise_by_heart_does_not_sound_sure() {
+    let (shell, random) = (shell!(), &mut Random::new(0, "noise", 0));
+    for number in 0..400 {
+        let folder = shell.path(&format!(
+            "{}/{}",
+            ["learn", "check"][number % 2],
+            number / 2 % 2
+        ));
+        fs::create_dir_all(&folder).unwrap();
+        let picture = RgbImage::from_fn(16, 16, |_, _| [random.below(256) as u8; 3].into());
+        picture.save(folder.join(format!("{number}.png"))).unwrap();
+    }
+    shell.ok("train learn --method cnn --max-bytes 12K --epochs 60 --unsure-below 0.9 -o m.tvm");
+    let figures = shell.json("eval m.tvm check");
+    assert!(
+        error(&shell, "m.tvm") > 35.0
+            && shell.json("eval m.tvm learn")["error_pct"]
+                .as_f64()
+                .unwrap()
+                < 25.0
+    );
+    assert!(
+        figures["probabilities"]["stated_pct"].as_f64().unwrap() < 65.0,
+        "{}",
+        figures["probabilities"]
+    );
+    assert!(figures["unsure"].as_u64().unwrap() >= 190);
+}

@@ -91,8 +91,3 @@ impl<'a> Scorer<'a> {
         &stages.score_all(first, &self.settings, self.scratch)[first..]
     }
 }
-
-/// The pixels that a whole-frame model of `width` by `height` is given for `frame`.
-pub fn resized(frame: &Frame<'_>, width: u8, height: u8) -> impl Iterator<Item = u8> {
-    frame.resized(width, height)
-}

@@ -15,9 +15,9 @@ pub use crate::data::table::error::{
 };
 pub use crate::deliver::error::{DeviceFault, Silence};
 pub use crate::deliver::export::error::{ExportFault, FirmwareFault};
-pub use crate::model::error::{ModelFault, Stranger};
+pub use crate::model::error::{FileKind, ModelFault};
 pub use crate::model::key_error::KeyFault;
 pub use crate::model::tflite::error::ImportFault;
-pub use crate::train::error::{ShardFault, TrainFault};
+pub use crate::task::error::{ShardFault, TrainFault};
 pub use all::{Error, Result, WriteFault};
 pub use options::OptionFault;

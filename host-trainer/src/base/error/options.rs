@@ -51,6 +51,22 @@ impl OptionFault {
         })
     }
 
+    /// Fails if `option` is given, and is not a `count` from 1 to `most`.
+    pub(crate) fn count(
+        option: &'static str,
+        count: Option<usize>,
+        most: usize,
+    ) -> Result<(), Self> {
+        let valid = count.is_none_or(|count| (1..=most).contains(&count));
+        Self::check(valid, option, format_args!("from 1 to {most}"))
+    }
+
+    /// Fails if `option` is given, and is not a `share`.
+    pub(crate) fn share(option: &'static str, share: Option<f64>) -> Result<(), Self> {
+        let valid = share.is_none_or(|share| (0.0..=1.0).contains(&share));
+        Self::check(valid, option, "a share from 0 to 1, such as 0.95 or 0.01")
+    }
+
     /// Fails if any of `options` was given.
     pub(crate) fn refuse(
         options: impl IntoIterator<Item = (&'static str, bool)>,

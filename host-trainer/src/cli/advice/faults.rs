@@ -2,7 +2,7 @@
 
 use super::reading;
 use crate::base::error::{
-    DeviceFault, Error, ExportFault, FirmwareFault, ImportFault, ModelFault, Silence, Stranger,
+    DeviceFault, Error, ExportFault, FileKind, FirmwareFault, ImportFault, ModelFault, Silence,
     TrainFault,
 };
 use crate::deliver::export::Caution;
@@ -43,10 +43,12 @@ fn model(fault: &ModelFault) -> Option<&'static str> {
         ModelFault::Detector => "use `tinyvote detect`",
         ModelFault::Classifier => "`predict` runs it, and `train --recall` sets its threshold",
         ModelFault::Run(Tilt { .. }) => TILT,
-        ModelFault::Stranger(Stranger::Shard) => "`tinyvote merge` makes a model of all the shards",
-        ModelFault::Stranger(Stranger::Store) => "to use its model, give `held --device sim:FILE`",
-        ModelFault::Stranger(Stranger::Tflite) => "`tinyvote import` makes a model of it",
-        ModelFault::Stranger(_) => "give the .tvm file that `tinyvote train` wrote",
+        ModelFault::OtherFile(FileKind::Shard) => {
+            "`tinyvote merge` makes a model of all the shards"
+        }
+        ModelFault::OtherFile(FileKind::Store) => "to use its model, give `held --device sim:FILE`",
+        ModelFault::OtherFile(FileKind::Tflite) => "`tinyvote import` makes a model of it",
+        ModelFault::OtherFile(_) => "give the .tvm file that `tinyvote train` wrote",
         _ => return None,
     })
 }

@@ -61,6 +61,9 @@ pub enum PictureFault {
     /// This picture is not in a group's subfolder.
     #[error("{} has no group: put it in CLASS/GROUP/", shown(.0))]
     NoGroup(PathBuf),
+    /// The names of these two subfolders barely differ.
+    #[error("its subfolders {} and {} may be one class or two; merge them, or rename one", quoted(&.0[0]), quoted(&.0[1]))]
+    TwinClasses([String; 2]),
     /// The subfolders have these names, which are the parts of a data set.
     #[error("its subfolders {} are parts of a data set, not classes; give the folder that has a subfolder for each class", first_few(.0))]
     Splits(Vec<String>),

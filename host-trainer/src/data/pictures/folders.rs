@@ -4,11 +4,9 @@ use super::{options::Options, picture::Picture};
 use crate::base::error::{Error, PictureFault};
 use crate::data::dataset::{Column, Dataset, Schema};
 use crate::data::examples::FrontEnd;
-use crate::data::note::{FileNote, Note};
+use crate::data::note::Note;
 use crate::data::{classes, table::Roles};
 use rayon::prelude::*;
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use tinyvote_format::limits;
 
@@ -31,10 +29,11 @@ pub(crate) fn training(
     folder: &Path,
     options: &Options,
     front_end: Option<FrontEnd>,
-    (roles, like): (&Roles, Option<&Schema>),
+    roles: &Roles,
+    like: Option<&Schema>,
 ) -> Result<Loaded, Error> {
-    let (paths, mut notes) = options.list(&[folder.into()])?;
-    let mut labelled = classes::training(folder, &paths, (roles, like), &mut notes)?;
+    let (mut paths, mut notes) = options.list(&[folder.into()])?;
+    let mut labelled = classes::training(folder, &mut paths, roles, like, &mut notes)?;
     let front_end = match front_end {
         Some(front_end) => front_end,
         None => {
@@ -43,9 +42,7 @@ pub(crate) fn training(
         }
     };
     labelled.schema.columns = columns(&front_end).map_err(|fault| Error::read(folder, fault))?;
-    let mut loaded = rows(labelled, front_end, (paths, notes), options)?;
-    loaded.notes.extend(Note::merged(copies(&loaded)));
-    Ok(loaded)
+    rows(labelled, front_end, (paths, notes), options)
 }
 
 /// Reads `inputs` for a model of this `front_end` and `schema`. If they are `labelled`, each is a
@@ -71,27 +68,6 @@ fn columns(front_end: &FrontEnd) -> Result<Vec<Column>> {
         None if width * height > limits::COLUMNS => Err(PictureFault::TooManyPixels),
         None => Ok((0..width * height).map(pixel).collect()),
     }
-}
-
-/// A note on each file that is a copy of an earlier one, as `photo (1).jpg` is. Only files whose
-/// rows agree are read again.
-fn copies(loaded: &Loaded) -> Vec<Note> {
-    let (mut firsts, mut seen, hasher) = (HashMap::new(), HashSet::new(), RandomState::new());
-    let mut is_new =
-        |path| std::fs::read(path).map_or(true, |file| seen.insert(hasher.hash_one(file)));
-    let mut notes = Vec::new();
-    for (path, row) in loaded.paths.iter().zip(loaded.dataset.rows()) {
-        let pixels = hasher.hash_one(Vec::from_iter(row.iter().map(|&pixel| pixel as i16)));
-        let Some(first) = firsts.get_mut(&pixels) else {
-            firsts.insert(pixels, Some(path));
-            continue;
-        };
-        if let Some(first) = first.take() {
-            is_new(first);
-        }
-        notes.extend((!is_new(path)).then(|| FileNote::Copy.on(path)));
-    }
-    notes
 }
 
 /// A size of the shape of `picture`, with at most `most` pixels a side.

@@ -13,4 +13,4 @@ pub(crate) mod video_error;
 pub use options::Options;
 pub use picture::Picture;
 pub(crate) use video::Video;
-pub use video::is_video;
+pub(crate) use video::is_video;

@@ -317,6 +317,7 @@ fn whole(take: Take, places: &[usize], signal: &Signal) -> Result<(Recording, Ve
         Recording {
             path: take.path,
             channels,
+            start: 0,
             values,
             runs,
         },

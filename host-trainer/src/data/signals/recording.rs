@@ -7,6 +7,8 @@ use std::{ops::Range, path::PathBuf, sync::Arc};
 pub struct Recording {
     pub(crate) path: PathBuf,
     pub(crate) channels: usize,
+    /// The samples of its file that lie before it, if it is a stretch of one.
+    pub(crate) start: usize,
     /// Sample after sample.
     pub(crate) values: Vec<i32>,
     /// The runs of samples between its gaps; at least one.
@@ -14,6 +16,34 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// Its samples.
+    pub(crate) fn length(&self) -> usize {
+        self.values.len() / self.channels
+    }
+
+    /// So many stretches of one length, but for any that lie in a gap.
+    pub(crate) fn cut(&self, count: usize) -> impl Iterator<Item = Self> {
+        let stretches = (0..count).map(move |part| {
+            let [start, end] = [part, part + 1].map(|part| self.length() * part / count);
+            let within = |run: &Range<usize>| {
+                run.start.clamp(start, end) - start..run.end.clamp(start, end) - start
+            };
+            Self {
+                path: self.path.clone(),
+                channels: self.channels,
+                start: self.start + start,
+                values: self.values[self.channels * start..self.channels * end].into(),
+                runs: self
+                    .runs
+                    .iter()
+                    .map(within)
+                    .filter(|run| !run.is_empty())
+                    .collect(),
+            }
+        });
+        stretches.filter(|stretch| !stretch.runs.is_empty())
+    }
+
     /// The samples in its longest run.
     pub(crate) fn longest(&self) -> usize {
         self.runs.iter().map(Range::len).max().unwrap_or(0)
@@ -23,7 +53,8 @@ impl Recording {
     /// put in one window for each of `places`, evenly from its start to its end.
     pub(crate) fn windows(
         self: &Arc<Self>,
-        (length, hop): (usize, usize),
+        length: usize,
+        hop: usize,
         places: usize,
     ) -> Vec<Window> {
         let window = |run: &Range<usize>, start| Window {
@@ -62,6 +93,12 @@ impl Window {
     /// The number of its first sample in the recording; zero if it is padded.
     pub(crate) fn first(&self) -> usize {
         self.run.start + self.start.max(0) as usize
+    }
+
+    /// The samples of its file that it covers, if it is so long.
+    pub(crate) fn samples(&self, length: usize) -> Range<usize> {
+        let before = self.recording.start;
+        before + self.first()..before + self.run.end.min(self.first() + length)
     }
 
     /// Whether it is of the same recording as `other`.

@@ -21,20 +21,59 @@ impl Signal {
         self.trunk.as_ref().map_or_else(named, Trunk::columns)
     }
 
+    /// The frequencies of the bins from `first` to `last`.
+    fn band(&self, first: u8, last: u8) -> String {
+        let width = self.rate().map_or(1.0, f64::from) / f64::from(1 << self.order);
+        let edges = [f64::from(first) - 0.5, f64::from(last) + 0.5];
+        let [low, high] = edges.map(|edge| rounded(edge.max(0.0) * width, 3));
+        format!(
+            "from {low} to {high} {}",
+            self.rate().map_or("cycles a sample", |_| "Hz")
+        )
+    }
+
+    /// Each channel with the features that are measured in it, if there are several.
+    pub(crate) fn channel_groups(&self) -> Vec<(String, Vec<usize>)> {
+        let each = (0..)
+            .zip(&self.channels)
+            .filter(|_| self.channels.len() > 1)
+            .map(|(channel, (name, _))| {
+                let is_paired = |it: &Feature| {
+                    matches!(it.measure, Measure::Correlation | Measure::Lead)
+                        && it.first == channel
+                };
+                let own = self
+                    .features
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, it)| it.channel == channel || is_paired(it));
+                (
+                    format!("{name}, the whole channel"),
+                    Vec::from_iter(own.map(|(at, _)| at)),
+                )
+            });
+        each.filter(|(_, features)| !features.is_empty()).collect()
+    }
+
+    /// The bands of a spectrogram in about `count` groups of neighbours, with the bands of each.
+    pub(crate) fn band_groups(&self, count: usize) -> Vec<(String, Vec<usize>)> {
+        let all = Vec::from_iter(self.features.iter().enumerate());
+        let channels = all.chunk_by(|a, b| a.1.channel == b.1.channel);
+        let groups = channels.flat_map(|own| own.chunks(all.len().div_ceil(count)));
+        let named = groups.map(|group| {
+            let (low, high) = (group[0].1, group[group.len() - 1].1);
+            let channel = &self.channels[usize::from(low.channel)].0;
+            (
+                format!("{channel}, {}", self.band(low.first, high.last)),
+                group.iter().map(|it| it.0).collect(),
+            )
+        });
+        named.collect()
+    }
+
     fn name(&self, feature: &Feature) -> String {
         let channel = |index: u8| &self.channels[usize::from(index)].0;
-        let band = || {
-            let width = self.rate().map_or(1.0, f64::from) / f64::from(1 << self.order);
-            let edges = [
-                f64::from(feature.first) - 0.5,
-                f64::from(feature.last) + 0.5,
-            ];
-            let [low, high] = edges.map(|edge| rounded(edge.max(0.0) * width, 3));
-            format!(
-                "from {low} to {high} {}",
-                self.rate().map_or("cycles a sample", |_| "Hz")
-            )
-        };
+        let band = || self.band(feature.first, feature.last);
         let what = match feature.measure {
             Measure::Mean => "mean".into(),
             Measure::Least => "minimum".into(),

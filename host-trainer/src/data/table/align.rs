@@ -3,15 +3,18 @@
 use super::outliers::Screening;
 use super::{
     fill::Plan,
-    layout,
+    infer, layout,
     options::{Labels, Roles},
     row::Result,
     survey::Survey,
     table::Table,
 };
 use crate::base::error::{ColumnFault, TableFault};
-use crate::data::{dataset::Schema, dataset::Task, note::Note};
+use crate::data::{SITTING, dataset::Schema, note::Note, targets::LabelKind};
 use std::collections::HashSet;
+
+/// In fewer rows than this, labels may all differ.
+const FEW_ROWS: usize = 10;
 
 /// How to read `table` for `schema`, and to pass on the columns at `keep` as text.
 pub(super) fn plan(
@@ -28,9 +31,14 @@ pub(super) fn plan(
             Labels::Ignored => None,
         };
         let inputs = by_name(table, schema)?;
-        // Ordinary examples need no label, so the model may not know its name.
-        if schema.is_only_novelty() && label.is_none_or(|label| inputs.contains(&label)) {
-            label = (0..table.names().len()).rfind(|index| !inputs.contains(index));
+        // A model that learnt without labels does not know what they are called.
+        let is_unknown = label.is_none_or(|label| inputs.contains(&label));
+        if schema.catch_all
+            && schema.kind != LabelKind::Classes
+            && labels == Labels::Required
+            && is_unknown
+        {
+            label = likely_label(table, &inputs)?;
         }
         (inputs, label)
     } else {
@@ -49,6 +57,7 @@ pub(super) fn plan(
         match (labels, &roles.label) {
             (Labels::Ignored, _) => None,
             (Labels::Required, Some(given)) => Some(table.resolve("label", given)?),
+            (Labels::Required, None) if schema.kind == LabelKind::Optional => label,
             (Labels::Required, None) => Some(label.ok_or_else(|| {
                 TableFault::MissingLabel(schema.label.clone(), table.names().into())
             })?),
@@ -57,7 +66,6 @@ pub(super) fn plan(
     if let Some(&twice) = inputs.iter().chain(&label).find(|&&i| !seen.insert(i)) {
         return Err(table.column_fault(twice, ColumnFault::MatchesTwo));
     }
-    let group = roles.group.as_ref().map(|g| table.resolve("group", g));
     if !(roles.ignore.is_empty() && roles.nominal.is_empty()) {
         notes.push(Note::RolesUnused);
     }
@@ -66,17 +74,32 @@ pub(super) fn plan(
         survey: Survey::take(
             table,
             &inputs,
-            label.filter(|_| schema.task == Task::Number),
+            label.filter(|_| schema.kind == LabelKind::Values),
         )?,
         inputs,
         label,
-        group: group.transpose()?,
+        group: infer::group(table, roles)?,
         keep,
         declared: true,
         for_model: true,
         screening: Screening::Markers,
         notes,
     })
+}
+
+/// The last column that is no input, and no clock or identifier, whose values would seldom repeat.
+fn likely_label(table: &Table, inputs: &[usize]) -> Result<Option<usize>> {
+    let names = table.names();
+    let others = Vec::from_iter(
+        (0..names.len()).filter(|index| !inputs.contains(index) && names[*index] != SITTING),
+    );
+    let survey = Survey::take(table, &others, None)?;
+    let is_label = |&index: &usize| {
+        let profile = &survey.profiles[index];
+        profile.distinct.len() <= (profile.gathered / 2).max(2)
+            || profile.words > 0 && profile.gathered < FEW_ROWS
+    };
+    Ok(others.into_iter().rfind(is_label))
 }
 
 fn by_name(table: &Table, schema: &Schema) -> Result<Vec<usize>> {

@@ -180,7 +180,7 @@ impl Evidence<'_> {
         {
             notes.push(Note::Categories(self.column(), word.clone()));
         }
-        let column = Some(self.column());
+        let column = self.column();
         notes.extend(names::twins(&found).map(|names| Note::Twins { column, names }));
         found
     }

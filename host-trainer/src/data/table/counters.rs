@@ -47,7 +47,10 @@ pub(super) fn leave_out(table: &Table, loaded: &mut Loaded, wanted: &[usize]) ->
         .iter()
         .zip(&found)
         .filter_map(|(&index, &why)| Some((table.column(index), why?)));
-    if found.iter().all(|&why| why == Some(Unfit::Counter)) {
+    let is_sweep = |(why, column): (&Option<Unfit>, &Column)| {
+        matches!(why, Some(Unfit::Counter | Unfit::Identifier)) && !is_named(column, &ID_NAMES)
+    };
+    if found.iter().zip(columns).all(is_sweep) {
         // With nothing else to learn from, a sweep such as 1, 2, 3 is what the user means.
         loaded
             .notes
@@ -69,19 +72,22 @@ pub(super) fn leave_out(table: &Table, loaded: &mut Loaded, wanted: &[usize]) ->
     Ok(())
 }
 
+/// Whether the last word in the name of `column` is one of `names`.
+fn is_named(column: &Column, names: &[&str]) -> bool {
+    (words(&column.name).last()).is_some_and(|word| names.contains(&&**word))
+}
+
 /// What `column` is, if its name and its `values`, in the order of the rows, show it to be no reading.
 fn unfit(column: &Column, mut values: Vec<f32>) -> Option<Unfit> {
-    let words = words(&column.name);
-    let is_named = |names: &[&str]| words.last().is_some_and(|word| names.contains(&&**word));
     let is_whole = values.iter().all(|value| value.fract() == 0.0);
-    if is_named(&ID_NAMES) && is_whole {
+    if is_named(column, &ID_NAMES) && is_whole {
         return Some(Unfit::Identifier);
     } else if column.categories.is_some() {
         return None;
-    } else if is_named(&DATE_NAMES) || is_date(&values) {
+    } else if is_named(column, &DATE_NAMES) || is_date(&values) {
         return Some(Unfit::Timestamp);
     }
-    let is_time = is_named(&CLOCK_NAMES) || names_a_time(&column.name, true);
+    let is_time = is_named(column, &CLOCK_NAMES) || names_a_time(&column.name, true);
     let kind = if is_time {
         Unfit::Timestamp
     } else {
@@ -89,19 +95,20 @@ fn unfit(column: &Column, mut values: Vec<f32>) -> Option<Unfit> {
     };
     if let Some(steps) = Steps::of(&values) {
         // A unit alone may be that of a duration that was measured.
-        let is_called_so = names_a_time(&column.name, false) || is_named(&COUNTER_NAMES);
+        let is_called_so = names_a_time(&column.name, false) || is_named(column, &COUNTER_NAMES);
         if is_called_so || steps.are_even() {
             return Some(kind);
         }
     }
     values.sort_unstable_by(f32::total_cmp);
     let steps = Steps::of(&values)?;
-    if is_named(&CLOCK_NAMES) {
+    if is_named(column, &CLOCK_NAMES) {
         return Some(kind);
     }
     let steps = Some(steps).filter(|_| values.len() >= FEWEST_SHUFFLED)?;
     // Shuffled fractions that are evenly spaced are as likely the settings of an experiment.
-    let is_even = steps.repeats() == 0 && (is_whole || is_time) && steps.are_even();
+    let is_even =
+        steps.repeats() == 0 && (is_whole || names_a_time(&column.name, false)) && steps.are_even();
     (is_even || is_whole && steps.avoid_repeats()).then_some(if is_time {
         kind
     } else {

@@ -12,9 +12,10 @@ use super::{
 };
 use crate::base::error::{CellFault, TableFault};
 use crate::data::cell::{self, Cell, Decimal};
-use crate::data::dataset::{Column, Dataset, Schema, Task};
+use crate::data::dataset::{Column, Dataset, Schema};
 use crate::data::names::{self, Names};
 use crate::data::note::Note;
+use crate::data::targets::{LabelKind, Targets};
 use std::collections::BTreeMap;
 
 /// Which columns of a file to read, and as what.
@@ -51,7 +52,10 @@ pub(crate) struct Loaded {
 }
 
 pub(super) fn fill(table: &Table, mut plan: Plan) -> Result<Loaded> {
-    let Some(label) = plan.label.take_if(|_| plan.schema.task == Task::Number) else {
+    let Some(label) = plan
+        .label
+        .take_if(|_| plan.schema.kind == LabelKind::Values)
+    else {
         return fill_cells(table, plan);
     };
     // A number is read as one more input, and then taken off.
@@ -63,15 +67,14 @@ pub(super) fn fill(table: &Table, mut plan: Plan) -> Result<Loaded> {
     let mut loaded = fill_cells(table, plan)?;
     loaded.places.pop();
     let data = &mut loaded.dataset;
-    data.values = data.rows().map(|row| row[row.len() - 1]).collect();
+    let mut values = Vec::from_iter(data.rows().map(|row| row[row.len() - 1]));
     data.cells = data
         .rows()
         .flat_map(|row| &row[..row.len() - 1])
         .copied()
         .collect();
     data.schema.columns.pop();
-    data.labels = vec![0; data.values.len()];
-    let missing = Vec::from_iter((0..data.values.len()).filter(|&row| data.values[row].is_nan()));
+    let missing = Vec::from_iter((0..values.len()).filter(|&row| values[row].is_nan()));
     loaded
         .notes
         .extend(missing.first().map(|&first| Note::Unlabelled {
@@ -81,16 +84,17 @@ pub(super) fn fill(table: &Table, mut plan: Plan) -> Result<Loaded> {
             word: None,
         }));
     loaded.notes.extend(screen_labels(
-        &mut data.values,
+        &mut values,
         &loaded.rows,
         table.column(label),
         screening,
     ));
-    let kept = Vec::from_iter((0..data.values.len()).filter(|&row| !data.values[row].is_nan()));
+    let kept = Vec::from_iter((0..values.len()).filter(|&row| !values[row].is_nan()));
     if kept.is_empty() {
         return Err(TableFault::NoLabels.into());
     }
-    if kept.len() < data.values.len() {
+    data.targets = Targets::Values(values);
+    if kept.len() < data.row_count() {
         *data = data.select(&kept);
         loaded.rows = kept.iter().map(|&row| loaded.rows[row]).collect();
         for (_, cells) in &mut loaded.kept {
@@ -166,12 +170,9 @@ fn fill_cells(table: &Table, plan: Plan) -> Result<Loaded> {
     };
     Ok(Loaded {
         dataset: Dataset {
-            schema: plan.schema,
-            cells,
-            labels,
-            values: Vec::new(),
             groups: plan.group.map(|_| groups.finish()),
             declared: plan.declared,
+            ..Dataset::new(plan.schema, cells, labels)
         },
         rows,
         places: plan.inputs,

@@ -12,8 +12,8 @@ use super::{
     table::Table,
 };
 use crate::base::error::{ColumnFault, TableFault};
-use crate::data::dataset::{Column, Dataset, Schema, Task};
-use crate::data::{names, note::Note};
+use crate::data::dataset::{Column, Dataset, Schema};
+use crate::data::{CAPTURED, LabelKind, SITTING, names, note::Note};
 use std::collections::HashMap;
 use tinyvote_format::limits::{CATEGORIES, COLUMNS, NAME_BYTES};
 
@@ -27,10 +27,9 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
     let ignored = table.resolve_all("ignore", &roles.ignore)?;
     let nominal = table.resolve_all("nominal", &roles.nominal)?;
     let included = table.resolve_all("include", &roles.include)?;
-    let group = roles.group.as_ref().map(|g| table.resolve("group", g));
-    let group = group.transpose()?;
+    let (group, sittings) = (group(table, roles)?, sittings(table, roles));
     let mut inputs: Vec<_> = (0..names.len()).collect();
-    inputs.retain(|&index| !ignored.contains(&index) && Some(index) != group);
+    inputs.retain(|&index| !ignored.contains(&index) && ![group, sittings].contains(&Some(index)));
     let label = match &roles.label {
         Some(given) => table.resolve("label", given)?,
         None => *inputs.last().ok_or(TableFault::NoLabelColumn)?,
@@ -41,7 +40,7 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
     check_names(table, &inputs)?;
     let mut notes = Vec::new();
     let mut label = Some(label);
-    if roles.task == Task::Novelty && roles.label.is_none() && roles.ordinary.is_none() {
+    if roles.kind == LabelKind::Optional && roles.label.is_none() {
         let last = inputs[inputs.len() - 1];
         let is_constant = Survey::take(table, &[last], None)?.profiles[last]
             .distinct
@@ -53,7 +52,7 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
             None => Note::NoLabel(table.column(last)),
         });
     }
-    inputs.retain(|&index| Some(index) != label && names[index] != names::SITTING);
+    inputs.retain(|&index| Some(index) != label);
     if names.len() == 1 && label.is_some() {
         return Err(TableFault::OneColumn.into());
     }
@@ -71,7 +70,7 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
         forced_nominal: nominal.contains(&index),
         included: included.contains(&index),
     };
-    let classes = match label.filter(|_| roles.task != Task::Number) {
+    let classes = match label.filter(|_| roles.kind != LabelKind::Values) {
         Some(label) => evidence(label).classes(&mut notes)?,
         None => Vec::new(),
     };
@@ -117,12 +116,8 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
                 None => positional_name(names.len()),
             },
             classes,
-            // The ordinary class is picked out once all are read.
-            task: if roles.task == Task::Number {
-                Task::Number
-            } else {
-                Task::Classes
-            },
+            kind: roles.kind,
+            catch_all: false,
         },
         inputs: kept,
         label,
@@ -133,6 +128,30 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
         survey,
         notes,
     })
+}
+
+/// The column in which `capture` numbered its sittings, unless `roles` give it another part.
+fn sittings(table: &Table, roles: &Roles) -> Option<usize> {
+    let place = |name: &str| table.names().iter().position(|own| own == name);
+    let named = Vec::from_iter(
+        [&roles.ignore, &roles.nominal, &roles.include]
+            .into_iter()
+            .flatten()
+            .chain(&roles.label)
+            .cloned(),
+    );
+    let named = table.resolve_all("ignore", &named).unwrap_or_default();
+    place(CAPTURED.1)
+        .and(place(SITTING))
+        .filter(|index| !named.contains(index))
+}
+
+/// The column that no split separates: the one that is named, or else that of the sittings.
+pub(super) fn group(table: &Table, roles: &Roles) -> Result<Option<usize>> {
+    match &roles.group {
+        Some(given) => table.resolve("group", given).map(Some),
+        None => Ok(sittings(table, roles)),
+    }
 }
 
 /// A logger that loses power can leave half a label on its last line, which is not a class.
@@ -237,7 +256,7 @@ pub(super) fn check_null_labels(table: &Table, loaded: &Loaded) -> Result<()> {
 
 /// Refuses rows that all have one class.
 pub(super) fn check_classes(dataset: &Dataset) -> Result<(), TableFault> {
-    let (schema, labels) = (&dataset.schema, &dataset.labels);
+    let (schema, labels) = (&dataset.schema, dataset.targets.strata(dataset.row_count()));
     if labels.iter().any(|&label| label != labels[0]) {
         return Ok(());
     }

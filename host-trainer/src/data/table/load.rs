@@ -5,7 +5,8 @@ use super::options::{Labels, Options, Roles};
 use super::outliers::Screening;
 use super::{align, counters, infer, memory::Values, outliers, survey::Survey, table::Table};
 use crate::base::error::{Error, ReadFault, Result};
-use crate::data::dataset::{Column, Dataset, Schema, Task};
+use crate::data::dataset::{Column, Dataset, Schema};
+use crate::data::targets::LabelKind;
 use std::path::Path;
 
 /// Reads a table to learn from. The schema is inferred, or with `like` is an earlier model's.
@@ -31,8 +32,7 @@ pub(crate) fn training_in_memory(
 fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<Loaded, ReadFault> {
     let mut plan = match like {
         Some(schema) => {
-            let is_unlabelled = schema.is_only_novelty() && roles.ordinary.is_none();
-            let labels = if is_unlabelled {
+            let labels = if schema.kind == LabelKind::Optional {
                 Labels::Ignored
             } else {
                 Labels::Required
@@ -62,7 +62,7 @@ fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<
             column.markers.dedup();
         }
     }
-    if roles.task == Task::Classes {
+    if roles.kind == LabelKind::Classes {
         infer::check_classes(&loaded.dataset)?;
     }
     infer::note_markers(table, &mut loaded);

@@ -35,7 +35,7 @@ mod times;
 mod workbook;
 
 pub use super::cell::Decimal;
-pub use folds::folds;
+pub(crate) use folds::folds;
 pub use memory::Values;
 pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
 pub(crate) use {

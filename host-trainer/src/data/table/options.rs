@@ -1,6 +1,6 @@
 //! What a user may say about a table, and the limits of one.
 
-use crate::data::{cell::Decimal, dataset::Task};
+use crate::data::{cell::Decimal, targets::LabelKind};
 
 /// The most rows in a table.
 pub const ROWS: usize = 5_000_000;
@@ -67,11 +67,8 @@ pub struct Roles {
     /// The column that names each row's person or recording, which no split separates. For
     /// pictures in `CLASS/GROUP/`, it is `folder`.
     pub group: Option<String>,
-    /// What is to be learnt of the label.
-    pub task: Task,
-    /// For novelty, the label of the ordinary examples. Without it, all that are learnt from are
-    /// ordinary, and a table needs no label.
-    pub ordinary: Option<String>,
+    /// What the label holds.
+    pub kind: LabelKind,
 }
 
 /// Whether the labels of examples for a model are read.

@@ -48,7 +48,7 @@ impl Source {
         let mut magic = Vec::new();
         file.rewind()?;
         (&file).take(4).read_to_end(&mut magic)?;
-        if let Some(fault) = stranger(&magic) {
+        if let Some(fault) = other_format(&magic) {
             return Err(fault.into());
         }
         let format = match magic[..] {
@@ -193,7 +193,7 @@ impl Source {
 }
 
 /// What a file that starts with these four bytes is, if it is no table that can be read.
-fn stranger(magic: &[u8]) -> Option<TableFault> {
+fn other_format(magic: &[u8]) -> Option<TableFault> {
     Some(match magic {
         [0xd0, 0xcf, 0x11, 0xe0] => TableFault::OldWorkbook,
         [0x1f, 0x8b, ..] => TableFault::Compressed("gzip"),

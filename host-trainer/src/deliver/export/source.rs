@@ -2,7 +2,7 @@
 //!
 //! Text from the model only ever appears in escaped string literals, never in a comment or a name.
 
-use crate::model::stranger::NOTICE;
+use crate::model::file_kind::NOTICE;
 use tinyvote_firmware::scratch_size;
 use tinyvote_format::layout::signal::Signal;
 use tinyvote_format::{Body, Model, Task};

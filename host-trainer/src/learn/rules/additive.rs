@@ -26,9 +26,11 @@ const SAMPLE: usize = 4000;
 /// Up to `rounds` rules, in about `bytes`, whose sum comes near `values` on the rows `training`.
 /// A rule of class 1 adds its weight, and one of class 0 takes it away.
 pub fn boost(
-    (rows, values): (Rows<'_>, &[f32]),
+    rows: Rows<'_>,
+    values: &[f32],
     training: &[usize],
-    (rounds, mut bytes): (usize, usize),
+    rounds: usize,
+    mut bytes: usize,
     random: &mut Random,
     progress: &dyn Progress,
 ) -> Vec<Rule> {

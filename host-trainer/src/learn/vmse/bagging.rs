@@ -6,7 +6,7 @@ use super::network::Network;
 use crate::base::progress::Progress;
 use crate::learn::layer::sigmoid;
 use crate::learn::random::Random;
-use crate::learn::split;
+use crate::learn::split::{Folds, Split, Splitter};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -18,8 +18,16 @@ const STAND_IN_EVERY: usize = 4;
 pub struct Member {
     /// Its network.
     pub network: Network,
-    /// The rows that it did not learn from.
-    pub left_out: Vec<usize>,
+    /// The rows that it did not learn from, in order.
+    pub out_of_bag: Vec<usize>,
+}
+
+/// The networks of `members` that did not learn from `row`.
+pub fn out_of_bag(members: &[Member], row: usize) -> impl Iterator<Item = &Network> {
+    let unlearnt = members
+        .iter()
+        .filter(move |member| member.out_of_bag.binary_search(&row).is_ok());
+    unlearnt.map(|member| &member.network)
 }
 
 /// What the members of one bag have in common.
@@ -28,14 +36,14 @@ pub struct Bag<'a> {
     pub examples: &'a dyn Examples,
     /// Their classes.
     pub labels: &'a [u16],
-    /// Their groups, which are drawn whole.
-    pub groups: Option<&'a [u32]>,
+    /// What draws them.
+    pub splitter: &'a Splitter<'a>,
     /// How often, on average, a row of each class is shown in an epoch; at least once.
     pub repeats: &'a [f32],
     /// How each network is trained.
     pub settings: &'a Settings,
     /// Instead of a bootstrap, member `i` leaves out fold `i` (modulo the count) of these.
-    pub folds: Option<&'a [usize]>,
+    pub folds: Option<&'a Folds>,
     /// The seed of the whole bag.
     pub seed: u64,
 }
@@ -44,16 +52,17 @@ impl Bag<'_> {
     /// Member `index`, which depends on no other.
     pub fn member(&self, index: usize, progress: &dyn Progress) -> Member {
         let random = &mut Random::new(self.seed, "bag", index);
-        let (mut drawn, mut left_out) = match self.folds {
-            Some(folds) => {
-                let count = folds.iter().max().map_or(1, |last| last + 1);
-                split::apart(folds, |fold| fold == index % count)
-            }
-            None => self.bootstrap(random),
+        let Split {
+            training: mut drawn,
+            held: mut left_out,
+        } = match self.folds {
+            Some(folds) => folds.apart(index % folds.used().last().map_or(1, |last| last + 1)),
+            None => self.splitter.bootstrap(random),
         };
         let needed = self.needed_by(&drawn);
-        drawn.extend(left_out.extract_if(.., |row| needed.contains(row)));
-        let judged = self.with_every_class(&left_out, &drawn);
+        left_out.retain(|row| !needed.contains(row));
+        drawn.extend(needed);
+        let validation = self.with_every_class(&left_out, &drawn);
         let mut shown = |rows: &[usize]| -> Vec<usize> {
             let repeated = |&row: &usize| {
                 let repeats = self.repeats[usize::from(self.labels[row])];
@@ -61,7 +70,7 @@ impl Bag<'_> {
             };
             rows.iter().flat_map(repeated).collect()
         };
-        let (training, validation) = (shown(&drawn), shown(&judged));
+        let (training, validation) = (shown(&drawn), shown(&validation));
         Member {
             network: descent::train(
                 self.examples,
@@ -71,18 +80,21 @@ impl Bag<'_> {
                 random,
                 progress,
             ),
-            left_out,
+            out_of_bag: left_out,
         }
     }
 
     /// The rows, or whole groups, of the classes that a network would never see in `drawn`.
     fn needed_by(&self, drawn: &[usize]) -> BTreeSet<usize> {
         let seen = self.classes_of(drawn);
-        split::units(self.labels.len(), self.groups)
-            .iter()
-            .filter(|unit| unit.iter().any(|&row| !seen.contains(&self.labels[row])))
+        let is_unseen = |&row: &usize| !seen.contains(&self.labels[row]);
+        if !(0..self.labels.len()).any(|row| is_unseen(&row)) {
+            return BTreeSet::new();
+        }
+        let units = self.splitter.units().into_iter();
+        units
+            .filter(|unit| unit.iter().any(is_unseen))
             .flatten()
-            .copied()
             .collect()
     }
 
@@ -102,17 +114,6 @@ impl Bag<'_> {
 
     fn classes_of(&self, rows: &[usize]) -> BTreeSet<u16> {
         rows.iter().map(|&row| self.labels[row]).collect()
-    }
-
-    fn bootstrap(&self, random: &mut Random) -> (Vec<usize>, Vec<usize>) {
-        let units = split::units(self.labels.len(), self.groups);
-        let drawn: Vec<usize> = (0..units.len())
-            .flat_map(|_| units.get(random.below(units.len())))
-            .copied()
-            .collect();
-        let mut seen = vec![false; self.labels.len()];
-        drawn.iter().for_each(|&row| seen[row] = true);
-        (drawn, (0..seen.len()).filter(|&row| !seen[row]).collect())
     }
 }
 

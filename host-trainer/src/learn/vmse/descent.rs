@@ -1,7 +1,7 @@
 //! The VMSE cost (Lemaire, Bernier, Collobert and Clérot): squared error plus its variance.
 //!
 //! For a target `d` and output `s`, with `e = d - s`, an example costs
-//! `e^2 + nu (e^2 - MSE)^2`, and the slope at the output's sum is
+//! `e^2 + nu (e^2 - MSE)^2`, and the gradient at the output's sum is
 //!
 //! ```text
 //! delta = -2 s (1 - s) e (1 + 2 nu (e^2 - MSE))
@@ -67,7 +67,7 @@ pub struct Settings {
     pub slowdowns: usize,
     /// Stop after this many epochs in any case.
     pub max_epochs: usize,
-    /// Judge validation by plain MSE, as the paper's bagging does, rather than by the whole cost.
+    /// Stop early on plain MSE, as the paper's bagging does, rather than by the whole cost.
     pub stop_on_mse: bool,
 }
 
@@ -116,7 +116,7 @@ impl Settings {
         }
     }
 
-    /// The slope of one example's cost at each output's sum.
+    /// The gradient of one example's cost at each output's sum.
     #[inline(always)]
     fn deltas(&self, outputs: &[f32], label: usize, mse: &[f32], deltas: &mut [f32]) {
         let nu = self.nu(label);
@@ -230,6 +230,17 @@ fn run(
     examples: &dyn Examples,
     rows: &[usize],
     settings: &Settings,
+    learning: Option<(&[f32], &mut Network)>,
+) -> Vec<Moments> {
+    plain_run(network, examples, rows, settings, learning)
+}
+
+#[inline(always)]
+fn plain_run(
+    network: &mut Network,
+    examples: &dyn Examples,
+    rows: &[usize],
+    settings: &Settings,
     mut learning: Option<(&[f32], &mut Network)>,
 ) -> Vec<Moments> {
     let mut pass: Pass = network.pass();
@@ -269,7 +280,7 @@ fn run(
 mod tests {
     use super::*;
 
-    /// Random points, whose class depends on the first input.
+    /// Random points, whose class depends on the first input. With one class, each has a value.
     struct Points(usize);
 
     impl Examples for Points {
@@ -281,6 +292,9 @@ mod tests {
         }
         fn label(&self, row: usize) -> usize {
             row % self.0
+        }
+        fn value(&self, row: usize) -> Option<f32> {
+            (self.0 == 1).then_some((row % 7) as f32 - 3.0)
         }
         fn input(&self, row: usize, input: &mut [f32]) {
             let mut random = Random::new(1, "point", row);
@@ -303,7 +317,10 @@ mod tests {
             network.forward(&mut pass);
             let label = points.label(row);
             for output in 0..pass.outputs.len() {
-                let error = f64::from(settings.error(&pass.outputs, output, label));
+                let error = f64::from(match points.value(row) {
+                    Some(value) => SLOPE * (value - pass.sums[0]),
+                    None => settings.error(&pass.outputs, output, label),
+                });
                 pools[settings.pool(output, label)]
                     .push((error * error, f64::from(settings.nu(label))));
             }
@@ -320,6 +337,7 @@ mod tests {
     #[test]
     fn gradient_matches_finite_differences() {
         let cases = [
+            (1, Variance::Class, vec![3.0]),
             (2, Variance::Class, vec![0.0]),
             (2, Variance::Class, vec![3.0, 10.0]),
             (2, Variance::Global, vec![10.0]),
@@ -364,8 +382,8 @@ mod tests {
                     .zip(steps.values_mut())
                     .for_each(|(sum, step)| *sum -= f64::from(*step));
             }
-            assert!(gradient.iter().any(|slope| slope.abs() > 0.2));
-            for (weight, slope) in gradient.into_iter().enumerate() {
+            assert!(gradient.iter().any(|part| part.abs() > 0.2));
+            for (weight, computed) in gradient.into_iter().enumerate() {
                 let nudged = |by: f32| {
                     let mut network = network.clone();
                     *network.values_mut().nth(weight).unwrap() += by;
@@ -373,11 +391,33 @@ mod tests {
                 };
                 let measured = (nudged(0.01) - nudged(-0.01)) / 0.02;
                 assert!(
-                    (measured - slope).abs() < 3e-3,
-                    "{variance:?}, weight {weight}: {measured} and {slope}"
+                    (measured - computed).abs() < 3e-3,
+                    "{variance:?}, weight {weight}: {measured} and {computed}"
                 );
             }
         }
+    }
+
+    #[test]
+    fn avx_gives_the_same_bits() {
+        let (rows, settings) = (Vec::from_iter(0..200), Settings::default());
+        let mut quick = Network::random(5, 20, 3, &mut Random::new(2, "test", 0));
+        let (mut plain, mut steps) = (quick.clone(), [quick.zeroed(), quick.zeroed()]);
+        run(
+            &mut quick,
+            &Points(3),
+            &rows,
+            &settings,
+            Some((&[0.1; 3], &mut steps[0])),
+        );
+        plain_run(
+            &mut plain,
+            &Points(3),
+            &rows,
+            &settings,
+            Some((&[0.1; 3], &mut steps[1])),
+        );
+        assert!(quick == plain && steps[0] == steps[1] && steps[0] != quick.zeroed());
     }
 
     #[test]

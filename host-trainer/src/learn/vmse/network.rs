@@ -181,7 +181,7 @@ impl Network {
             .for_each(|(output, &sum)| *output = sigmoid(sum));
     }
 
-    /// Backpropagates `deltas`, the cost's slope at each output's sum, and updates the weights.
+    /// Backpropagates `deltas`, the cost's gradient at each output's sum, and updates the weights.
     /// `steps` holds each weight's previous change.
     #[inline(always)]
     pub fn backward(&mut self, pass: &Pass, deltas: &[f32], update: Update, steps: &mut Self) {

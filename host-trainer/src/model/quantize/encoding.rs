@@ -68,20 +68,32 @@ pub fn fit(data: &Dataset, most_knots: usize) -> Vec<u8> {
         .collect()
 }
 
-/// The columns section for ordinary `data`: straight lines that reach far past it on both sides.
-pub fn standard(data: &Dataset) -> Vec<u8> {
-    let mut bytes = Vec::new();
+/// The columns section for ordinary `data`, with lines that reach far past it on both sides. For each
+/// column that is encoded by the `states` of its rows, also its codes to a spread.
+pub fn for_anomalies(data: &Dataset, states: &[u16]) -> (Vec<u8>, Vec<Option<f32>>) {
+    let count = states.iter().max().map_or(0, |&last| usize::from(last) + 1);
+    let (mut bytes, mut scales) = (Vec::new(), vec![None; data.schema.columns.len()]);
     for (index, column) in data.schema.columns.iter().enumerate() {
-        let values = data
-            .rows()
-            .map(|row| row[index])
-            .filter(|cell| cell.is_finite());
-        match &column.categories {
-            Some(categories) => write::nominal_column(&mut bytes, FEATURE, categories.len() as u8),
-            None => write::numeric_column(&mut bytes, FEATURE, &knots::standard(values.collect())),
+        if let Some(categories) = &column.categories {
+            write::nominal_column(&mut bytes, FEATURE, categories.len() as u8);
+            continue;
         }
+        let mut values = vec![Vec::new(); count];
+        for (row, &state) in data
+            .rows()
+            .zip(states)
+            .filter(|(row, _)| row[index].is_finite())
+        {
+            values[usize::from(state)].push(row[index]);
+        }
+        let by_states = (count > 1)
+            .then(|| knots::for_states(&mut values))
+            .flatten();
+        scales[index] = by_states.as_ref().map(|line| line.1);
+        let knots = by_states.map_or_else(|| knots::standard(values.concat()), |line| line.0);
+        write::numeric_column(&mut bytes, FEATURE, &knots);
     }
-    bytes
+    (bytes, scales)
 }
 
 /// `sections` with the markers of the columns of `schema`, if it has any.
@@ -216,16 +228,11 @@ impl Encoded {
                 .any(|&operand| operand != MISSING)
         };
         let alive = (0..data.row_count()).filter(is_alive).collect();
-        let standard = knots::moments(&data.values);
         Self {
             shape,
             alive,
-            values: data
-                .values
-                .iter()
-                .map(|value| (value - standard.0) / standard.1)
-                .collect(),
-            labels: data.labels.clone(),
+            values: knots::standardised(data.targets.values().unwrap_or_default()),
+            labels: data.targets.strata(data.row_count()),
             features,
             operands,
             means,

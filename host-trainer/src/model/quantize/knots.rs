@@ -3,12 +3,18 @@
 //! Half of the codes are spread by rank, so that a skewed column or an outlier cannot crowd the
 //! rest into a few; half by value, so that distances still mean something to a network.
 
+use crate::learn::states::resolution;
+
 /// The highest code of a value.
 const TOP: f64 = 254.0;
 /// A knot is added while the line misses some value's wanted code by more than this.
 const TOLERANCE: f64 = 8.0;
 /// The [`spread`]s on each side of its mean that the line of an ordinary column spans.
 const REACH: f32 = 8.0;
+/// The same around each of several states, which must share the codes.
+const STATE_REACH: f64 = 6.0;
+/// The most spreads that the empty space between two states counts for.
+const BETWEEN_STATES: f64 = 2.0;
 /// A line is shared if every column spans at least one part in this many of it.
 const NARROWEST_SHARE: f32 = 8.0;
 
@@ -105,6 +111,15 @@ pub fn moments(values: &[f32]) -> (f32, f32) {
     )
 }
 
+/// Each of `values` in standard deviations from their mean.
+pub fn standardised(values: &[f32]) -> Vec<f32> {
+    let (mean, deviation) = moments(values);
+    values
+        .iter()
+        .map(|value| (value - mean) / deviation)
+        .collect()
+}
+
 /// The middle of `values`, and their unit of novelty: a third of their range, or their deviation if
 /// that is more. By its deviation alone, a column that is mostly zero would raise an alarm at every
 /// other value. So that a glitch cannot blind it, the range is at most twice that of the bulk.
@@ -131,6 +146,68 @@ pub fn standard(values: Vec<f32>) -> Vec<(f32, u8)> {
         ((mean + reach).min(f32::MAX), TOP as u8),
     ];
     line.into_iter().filter(|_| !values.is_empty()).collect()
+}
+
+/// Sorts the `values` of one state, and gives their [`spread`] if there are any. Rows on their way
+/// to another state must not widen it, so it is at most twice what the middle nine tenths show.
+pub fn bulk_spread(values: &mut [f32]) -> Option<f32> {
+    values.sort_unstable_by(f32::total_cmp);
+    let last = values.len().checked_sub(1)?;
+    let bulk = 4.0 / 3.0 * (values[last - last / 20] - values[last / 20]);
+    Some(
+        spread(values)
+            .1
+            .min(if bulk > 0.0 { bulk } else { f32::MAX }),
+    )
+}
+
+/// A line through the values of several `states` of a machine, and its codes to a spread. Each state
+/// gets codes by its own spread, and the space between them next to none, so that a far state does
+/// not squeeze a near one into a single code.
+pub fn for_states(states: &mut [Vec<f32>]) -> Option<(Vec<(f32, u8)>, f32)> {
+    let each = states.iter_mut().filter_map(|values| {
+        let spread = bulk_spread(values)?;
+        // A sensor that hardly moves in this state still steps by its resolution.
+        let step = resolution(values).unwrap_or(0.0).min(3.0 * spread);
+        Some((
+            f64::from(values[values.len() / 2]),
+            f64::from(spread.max(step)),
+        ))
+    });
+    let mut states = Vec::from_iter(each);
+    // A state in which this column stands still takes the least spread of the others.
+    let least = states
+        .iter()
+        .map(|state| state.1)
+        .filter(|&spread| spread > 0.0)
+        .reduce(f64::min)?;
+    states
+        .iter_mut()
+        .for_each(|state| state.1 = state.1.max(least));
+    let ends = states
+        .iter()
+        .flat_map(|(centre, spread)| [-1.0, 1.0].map(|side| centre + side * STATE_REACH * spread));
+    let mut ends = Vec::from_iter(ends.map(|end| (end as f32).clamp(f32::MIN, f32::MAX) + 0.0));
+    ends.sort_unstable_by(f32::total_cmp);
+    ends.dedup();
+    let mut spreads = vec![0.0];
+    for pair in ends.windows(2) {
+        let (low, high) = (f64::from(pair[0]), f64::from(pair[1]));
+        let near = states
+            .iter()
+            .filter(|(centre, spread)| (low.midpoint(high) - centre).abs() < STATE_REACH * spread);
+        let narrowest = near.map(|state| state.1).reduce(f64::min);
+        let length = narrowest.map_or(((high - low) / least).min(BETWEEN_STATES), |spread| {
+            (high - low) / spread
+        });
+        spreads.push(spreads[spreads.len() - 1] + length);
+    }
+    let scale = (TOP / spreads[spreads.len() - 1]).min(TOP / f64::from(2.0 * REACH));
+    let knots = ends
+        .into_iter()
+        .zip(spreads)
+        .map(|(end, spreads)| (end, (scale * spreads).round() as u8));
+    Some((knots.collect(), scale as f32))
 }
 
 /// `knots` in the middle half of the codes, with the others spread over as much again past each end.

@@ -2,9 +2,8 @@
 //! span what they reached on some training pictures.
 
 use crate::data::Trunk;
-use crate::learn::layers::augment::{Album, LEVEL};
-use crate::learn::layers::convolutions::{Block, Network};
-use crate::learn::layers::muon::features;
+use crate::learn::nn::augment::{Images, LEVEL};
+use crate::learn::nn::{Block, backbone::features, convolutional::Network};
 use crate::model::trunk::graph::{Graph, Tensor, Wanted, rescale};
 use rayon::prelude::*;
 use tinyvote_format::layout::layer::{Axis, Op, Size};
@@ -19,11 +18,11 @@ pub struct FloatTrunk {
 }
 
 impl FloatTrunk {
-    /// Measures `network` on `rows` of `album`.
-    pub fn new(network: Network, album: Album<'_>, rows: &[usize]) -> Self {
+    /// Measures `network` on `rows` of `images`.
+    pub fn new(network: Network, images: Images<'_>, rows: &[usize]) -> Self {
         let peak = |values: &[f32]| values.iter().copied().fold(0.0, f32::max);
         let peaks = |rows: &[usize]| {
-            let passes = network.forward(&album.batch(rows, 0));
+            let passes = network.forward(&images.batch(rows, 0));
             let last = peak(&network.features(&passes).concat());
             Vec::from_iter(passes.iter().map(|pass| peak(&pass.outputs)).chain([last]))
         };
@@ -42,13 +41,13 @@ impl FloatTrunk {
         }
     }
 
-    /// The features of each picture of `album`, in the units of the trunk's outputs but not rounded.
-    pub fn cells(&self, album: Album<'_>) -> Vec<f32> {
+    /// The features of each picture of `images`, in the units of the trunk's outputs but not rounded.
+    pub fn cells(&self, images: Images<'_>) -> Vec<f32> {
         let Scale { step, zero } = self.scale(self.network.blocks.len());
         let all = features(
             &self.network,
-            album,
-            &Vec::from_iter(0..album.pixels.len()),
+            images,
+            &Vec::from_iter(0..images.pixels.len()),
             0,
         );
         all.iter()

@@ -2,6 +2,7 @@
 
 use crate::base::error::{BoxFault, Result};
 use crate::base::file::has_ending;
+use crate::data::Part;
 use crate::data::pictures::listing;
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
@@ -12,7 +13,6 @@ const PHOTO_FOLDERS: [&str; 2] = ["images", "JPEGImages"];
 const LABEL_FOLDERS: [&str; 3] = ["labels", "annotations", "Annotations"];
 /// Pascal VOC's masks are pictures with the names of its photos.
 const MASK_FOLDERS: [&str; 2] = ["SegmentationClass", "SegmentationObject"];
-const PARTS: [&str; 5] = ["train", "val", "valid", "validation", "test"];
 const LABEL_ENDINGS: [&str; 3] = ["json", "xml", "txt"];
 
 #[derive(Debug)]
@@ -109,16 +109,11 @@ impl Folder {
     }
 }
 
-/// The parts of a data set, such as `train` and `test`, that `photos` lie in.
-pub(super) fn parts<'a>(photos: impl Iterator<Item = &'a Path>) -> Vec<String> {
-    BTreeSet::from_iter(photos.filter_map(part))
-        .into_iter()
-        .collect()
-}
-
-fn part(file: &Path) -> Option<String> {
-    let part = file.parent()?.iter().rfind(|part| is_among(part, &PARTS))?;
-    Some(part.to_string_lossy().to_lowercase())
+fn part(file: &Path) -> Option<Part> {
+    file.parent()?
+        .iter()
+        .rev()
+        .find_map(|name| Part::named(name.to_str()?))
 }
 
 /// A name without its ending, as any system would compare it.

@@ -1,11 +1,12 @@
 //! Boxes in any format, and the choice of classes among them.
 
-use super::folder::{self, Folder};
+use super::folder::Folder;
 use super::marked::{Mark, Marked};
 use super::sheet::{Sheet, Units};
 use super::{coco, list, voc, yolo, yolo_names::Names};
 use crate::base::error::{BoxFault, BoxPlace, Error, Result};
 use crate::base::file::has_ending;
+use crate::data::Part;
 use crate::data::note::{FileNote, Note};
 use crate::data::{
     names::{fold, tidy, twin_words},
@@ -22,7 +23,7 @@ pub(crate) fn read(
     options: &table::Options,
     classes: &[String],
 ) -> Result<(Vec<Marked>, Vec<Note>)> {
-    Labelled::read(path, options)?.keep(classes)
+    Labelled::read(path, options, Part::Training)?.keep(classes)
 }
 
 /// Whether the folder at `path` holds labels.
@@ -68,7 +69,8 @@ pub(crate) struct Labelled {
 }
 
 impl Labelled {
-    pub fn read(path: &Path, options: &table::Options) -> Result<Self> {
+    /// Of a data set that comes in parts, it reads the one nearest to `part`.
+    pub fn read(path: &Path, options: &table::Options, part: Part) -> Result<Self> {
         let mut labelled = Self {
             path: path.into(),
             sheets: Vec::new(),
@@ -76,6 +78,10 @@ impl Labelled {
         };
         if path.is_dir() {
             labelled.add_folder(path)?;
+            let note = part.keep(&mut labelled.sheets, |sheet| {
+                sheet.photo.strip_prefix(path).unwrap_or(Path::new(""))
+            });
+            labelled.notes.extend(note);
         } else if has_ending(path, &["json"]) {
             labelled.sheets = coco::read(path)?;
         } else if has_ending(path, &["xml", "yaml", "yml"]) && path.exists() {
@@ -128,13 +134,6 @@ impl Labelled {
         if format != Format::Coco {
             self.add_unlabelled(&folder);
         }
-        let parts = folder::parts(
-            self.sheets
-                .iter()
-                .map(|sheet| sheet.photo.strip_prefix(path).unwrap_or(&sheet.photo)),
-        );
-        self.notes
-            .extend((parts.len() > 1).then_some(Note::AllParts(parts)));
         Ok(())
     }
 

@@ -29,7 +29,7 @@ fn declared_order_quotes_comments_and_sparse_rows_are_kept() {
         let colours = read.schema.columns[1].categories.as_ref().unwrap();
         assert_eq!(colours, &["green", "dark red", "NA", "?", "it's"]);
         assert_eq!(read.schema.classes, ["pear", "apple", "plum"]);
-        assert_eq!(read.labels, [1, 0, 0, 1, 0]);
+        assert_eq!(read.labels(), [1, 0, 0, 1, 0]);
         assert_eq!(
             format!("{:?}", read.cells),
             "[1.234, 1.0, 3.0, NaN, 2.0, 4.0, 5.0, NaN, 6.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.0]"
@@ -44,7 +44,7 @@ fn strings_are_categories_and_dates_are_left_out() {
                 @attribute c numeric\n@data\n2020-01-02,y,1\n2020-01-03,x,0\n";
     let read = assert_notes(saved(text, "").train(), "timestamp");
     assert_eq!(
-        (read.cells, read.labels, read.declared),
+        (read.cells.clone(), read.labels(), read.declared),
         (vec![1.0, 0.0], vec![1, 0], false)
     );
 }

@@ -11,7 +11,7 @@ fn classes_and_categories_are_sorted_whatever_the_row_order() {
     );
     assert_eq!(forward.schema.classes, ["2", "3", "10"]);
     assert_eq!(
-        (forward.cells, forward.labels),
+        (forward.cells.clone(), forward.labels()),
         (vec![1.0, 2.0, 0.0], vec![1, 2, 0])
     );
 }
@@ -20,7 +20,7 @@ fn classes_and_categories_are_sorted_whatever_the_row_order() {
 fn one_and_one_point_zero_are_one_class() {
     let read = dataset("x;class\n1;1\n2;1.0\n3;0,0\n4;1,00\n", "");
     assert_eq!(read.schema.classes, ["0", "1"]);
-    assert_eq!(read.labels, [1, 1, 0, 1]);
+    assert_eq!(read.labels(), [1, 1, 0, 1]);
 }
 
 #[test]
@@ -228,7 +228,10 @@ fn truths_have_one_spelling_and_older_models_still_match() {
         let read = assert_notes(file.train(), "is stored as \"FALSE\"");
         assert_eq!(read.hash(), capitals.hash());
         let read = file.matching(&older, Labels::Required).unwrap().dataset;
-        assert_eq!((read.cells, read.labels), (vec![1.0, 0.0], vec![0, 1]));
+        assert_eq!(
+            (read.cells.clone(), read.labels()),
+            (vec![1.0, 0.0], vec![0, 1])
+        );
     }
 }
 
@@ -259,7 +262,7 @@ fn a_marker_does_not_remove_a_class() {
     let file = saved("x,class\n0,1\n5,0\n", "missing=0");
     let read = assert_notes(file.train(), "\"0\" is kept as a class");
     assert_eq!(
-        (cells(&read), read.labels),
+        (cells(&read), read.labels()),
         (vec![None, Some(5.0)], vec![1, 0])
     );
 }

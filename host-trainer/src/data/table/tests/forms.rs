@@ -9,7 +9,7 @@ fn a_clean_file_gives_its_values_and_no_notes() {
     assert_eq!(names(&dataset), ["weight", "colour", "count"]);
     assert_eq!(dataset.schema.label, "kind");
     assert_eq!(dataset.schema.classes, ["apple", "pear"]);
-    assert_eq!(dataset.labels, [0, 1, 0, 1]);
+    assert_eq!(dataset.labels(), [0, 1, 0, 1]);
     assert_eq!(
         format!("{:?}", dataset.cells),
         "[1.5, 0.0, 1200.0, -0.25, 1.0, 3.0, NaN, 1.0, 4.0, 12.125, NaN, 5.0]"
@@ -84,7 +84,7 @@ fn titles_are_skipped_with_a_note() {
 #[test]
 fn a_header_that_comes_again_is_skipped() {
     let read = assert_notes(saved(CLEAN.repeat(2), "").train(), "repeating the header");
-    assert_eq!(read.labels, [0, 1].repeat(4));
+    assert_eq!(read.labels(), [0, 1].repeat(4));
 }
 
 #[test]
@@ -238,8 +238,8 @@ proptest! {
         let _ = file.matching(&dataset(CLEAN, "").schema, Labels::Required);
         if let Ok(Loaded { dataset, .. }) = file.train() {
             let Schema { columns, classes, .. } = &dataset.schema;
-            prop_assert_eq!(dataset.cells.len(), dataset.labels.len() * columns.len());
-            prop_assert!(dataset.labels.iter().all(|&label| usize::from(label) < classes.len()));
+            prop_assert_eq!(dataset.cells.len(), dataset.labels().len() * columns.len());
+            prop_assert!(dataset.labels().iter().all(|&label| usize::from(label) < classes.len()));
             for (cell, column) in dataset.cells.iter().zip(columns.iter().cycle()) {
                 let end = column.categories.as_ref().map_or(f32::INFINITY, |c| c.len() as f32);
                 prop_assert!(cell.is_nan() || *cell < end);

@@ -41,7 +41,10 @@ fn assert_log(bytes: impl AsRef<[u8]>, flags: &str) -> Vec<Note> {
         ..
     } = saved(bytes, flags).train().unwrap();
     let clean = dataset(log(), "");
-    assert_eq!((&read.cells, &read.labels), (&clean.cells, &clean.labels));
+    assert_eq!(
+        (&read.cells, &read.labels()),
+        (&clean.cells, &clean.labels())
+    );
     assert_eq!(read.schema.classes, clean.schema.classes);
     if !flags.contains("no_header") {
         assert_eq!(read.schema, clean.schema);

@@ -20,7 +20,10 @@ fn columns_may_be_reordered_extra_or_in_another_case() {
         ("2.5,green,7,pear\n", "no_header"),
     ] {
         let read = predict(text, flags).unwrap().dataset;
-        assert_eq!((read.cells, read.labels), (vec![2.5, 1.0, 7.0], vec![]));
+        assert_eq!(
+            (read.cells.clone(), read.labels()),
+            (vec![2.5, 1.0, 7.0], vec![])
+        );
     }
 }
 
@@ -74,7 +77,7 @@ fn evaluation_takes_one_class_but_not_an_unknown_one() {
         eval(&format!("{header}1,green,2,Pear\n"))
             .unwrap()
             .dataset
-            .labels,
+            .labels(),
         [1]
     );
     assert_fails(
@@ -89,7 +92,10 @@ fn codes_match_as_a_spreadsheet_respells_them() {
     let schema = dataset("zip,on,class\n01,true,1\n02,false,2\n", "nominal=zip").schema;
     let read = saved("zip,on,class\n2,TRUE,2.0\n", "").matching(&schema, Labels::Required);
     let read = read.unwrap().dataset;
-    assert_eq!((read.cells, read.labels), (vec![1.0, 1.0], vec![1]));
+    assert_eq!(
+        (read.cells.clone(), read.labels()),
+        (vec![1.0, 1.0], vec![1])
+    );
 }
 
 #[test]
@@ -104,7 +110,10 @@ fn a_model_from_a_headerless_file_reads_such_files_with_or_without_labels() {
         .matching(&schema, Labels::Required)
         .unwrap()
         .dataset;
-    assert_eq!((cells(&gap), gap.labels), (vec![Some(5.0), None], vec![1]));
+    assert_eq!(
+        (cells(&gap), gap.labels()),
+        (vec![Some(5.0), None], vec![1])
+    );
 }
 
 #[test]
@@ -120,7 +129,7 @@ fn training_like_a_model_keeps_its_schema() {
     let text = "kind,who,count,colour,weight\napple,p,1,green,2\npear,q,3,blue,4\n";
     let read = assert_notes(saved(text, "group=who").like(Some(&schema)), "never saw");
     assert_eq!((&read.schema, read.declared), (&schema, true));
-    assert_eq!((read.labels, read.groups), (vec![1, 0], Some(vec![0, 1])));
+    assert_eq!((read.labels(), read.groups), (vec![1, 0], Some(vec![0, 1])));
     assert_fails(
         saved(text.replace("pear", "fig"), "").like(Some(&schema)),
         "\"fig\"",

@@ -31,6 +31,12 @@ struct Saved {
 }
 
 /// `flags` sets options by the names of their fields, as in `no_header label=2`.
+impl Dataset {
+    fn labels(&self) -> Vec<u16> {
+        self.targets.classes().unwrap_or_default().into()
+    }
+}
+
 fn saved(bytes: impl AsRef<[u8]>, flags: &str) -> Saved {
     saved_as(".csv", bytes, flags)
 }
@@ -114,7 +120,10 @@ fn generated(header: &str, count: usize, row: impl Fn(usize) -> String) -> Strin
 fn assert_clean(bytes: impl AsRef<[u8]>, flags: &str) {
     let (read, clean) = (dataset(bytes, flags), dataset(CLEAN, ""));
     assert_eq!(read.schema, clean.schema);
-    assert_eq!((cells(&read), &read.labels), (cells(&clean), &clean.labels));
+    assert_eq!(
+        (cells(&read), &read.labels()),
+        (cells(&clean), &clean.labels())
+    );
 }
 
 #[track_caller]

@@ -1,0 +1,17 @@
+//! Every network but the paper's: one matrix product, one optimiser and one training loop.
+//!
+//! Each sum is added in one order, with no fused operations, so all machines get the same bits.
+
+pub mod augment;
+pub mod backbone;
+mod block;
+pub mod convolutional;
+pub mod dense;
+pub mod fit;
+pub mod locator;
+mod loss;
+mod optimizer;
+mod product;
+
+pub use block::{Block, Stage};
+pub use product::LANES;

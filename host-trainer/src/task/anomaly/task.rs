@@ -1,0 +1,299 @@
+//! Anomaly detection as a task.
+
+use super::boundary::{self, Boundary, too_few};
+use super::metrics::{Metrics, excess};
+use crate::base::error::{OptionFault, Result, TrainFault};
+use crate::base::text::first_few;
+use crate::data::{Dataset, Examples, LabelKind, Names, Note, Schema, Targets};
+use crate::frontend::Fitted;
+use crate::learn::{random::Random, split::Splitter, states};
+use crate::model::quantize::encoding::{self, Encoded};
+use crate::model::{Trained, sections::Sections};
+use crate::task::answers::{Answers, vote};
+use crate::task::describe::describe;
+use crate::task::learner::{Context, Learner, Output};
+use crate::task::metrics::{self, Evaluation};
+use crate::task::outcome::{HeldOut, Outcome};
+use crate::task::warning::Warning;
+use serde::{Deserialize, Serialize};
+use std::{borrow::Cow, collections::BTreeMap};
+use tinyvote_format::layout::{columns::Columns, header::tag};
+use tinyvote_format::{ClassId, Decision, Model, Score, write};
+
+/// The share of ordinary examples that are called novel, unless another is asked for.
+pub const FALSE_ALARMS: f64 = 0.01;
+/// The classes of a model, where no label names the first.
+const CLASSES: [&str; 2] = ["ordinary", "novel"];
+/// Scores with a smaller area than this hardly tell anomalies from ordinary examples.
+const LEAST_AUC: f64 = 0.6;
+/// Up to this many recordings may each be of one state of a machine. More that differ so, differ by chance.
+const MOST_LONE_STATES: usize = 5;
+/// Inputs are also ranked by the anomalies that are missed at this percent of false alarms.
+const RANKED_AT: f64 = 5.0;
+
+/// How the ordinary is learnt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Options {
+    /// The label of the ordinary examples. Without it all are ordinary, and need no label.
+    pub ordinary: Option<String>,
+    /// The share of ordinary examples that may be called novel; by default 0.01.
+    pub false_alarms: Option<f64>,
+}
+
+impl Options {
+    /// `examples` as ordinary, which is class 0, or novel.
+    fn relabelled(&self, examples: &Examples) -> Result<Examples, OptionFault> {
+        let mut all = examples.clone();
+        let data = &mut all.dataset;
+        let (labels, sizes) = (data.targets.strata(data.row_count()), data.class_sizes());
+        let present = (0..)
+            .zip(&data.schema.classes)
+            .filter(|&(class, _)| sizes[usize::from(class)] > 0);
+        let (classes, names): (Vec<u16>, Vec<String>) =
+            present.map(|(class, name)| (class, name.clone())).unzip();
+        let unknown = || OptionFault::Invalid {
+            option: "ordinary",
+            expected: format!("one of the labels: {}", first_few(&names)),
+        };
+        let chosen = match &self.ordinary {
+            Some(name) => Some(Names::new(&names).find(name).ok_or_else(unknown)?),
+            None => (names.len() == 1).then_some(0),
+        };
+        let is_novel = |label: u16| chosen.is_some_and(|chosen| label != classes[chosen]).into();
+        data.targets = Targets::Classes(labels.into_iter().map(is_novel).collect());
+        data.schema.classes = vec![
+            chosen.map_or(CLASSES[0], |at| &names[at]).into(),
+            CLASSES[1].into(),
+        ];
+        data.schema.catch_all = true;
+        all.notes
+            .retain(|note| !matches!(note, Note::RecordedOnce(_)));
+        all.notes
+            .extend((chosen.is_none() && !names.is_empty()).then_some(Note::AllOrdinary(names)));
+        Ok(all)
+    }
+}
+
+/// The number of `groups`, and of the `states` that are the main one of just one of them.
+fn lone_states(states: &[u16], groups: &[u32]) -> (usize, usize) {
+    let mut rows = BTreeMap::<u32, BTreeMap<u16, usize>>::new();
+    for (&state, &group) in states.iter().zip(groups) {
+        *rows.entry(group).or_default().entry(state).or_default() += 1;
+    }
+    let is_only_in = |state: &u16, group: &u32| {
+        rows.iter()
+            .all(|(other, own)| other == group || !own.contains_key(state))
+    };
+    let lone = rows.iter().filter(|(group, own)| {
+        own.iter()
+            .max_by_key(|it| it.1)
+            .is_some_and(|main| is_only_in(main.0, group))
+    });
+    (rows.len(), lone.count())
+}
+
+impl Learner for Options {
+    fn name(&self) -> &'static str {
+        "novelty"
+    }
+
+    fn label_kind(&self) -> LabelKind {
+        if self.ordinary.is_some() {
+            LabelKind::Names
+        } else {
+            LabelKind::Optional
+        }
+    }
+
+    fn follow(&self, schema: &mut Schema) -> Result<(), OptionFault> {
+        schema.kind = self.label_kind();
+        if let Some(name) = &self.ordinary {
+            schema.classes[0].clone_from(name);
+        }
+        Ok(())
+    }
+
+    fn prepare<'a>(&self, examples: &'a Examples) -> Result<Cow<'a, Examples>> {
+        let data = &examples.dataset;
+        data.check()?;
+        OptionFault::share("false_alarms", self.false_alarms)?;
+        if data.targets.values().is_some() {
+            Err(TrainFault::OtherLabels("names, or no labels"))?;
+        }
+        let is_done = |labels: &[u16]| self.ordinary.is_some() || !labels.contains(&1);
+        match data.schema.catch_all && data.targets.classes().is_some_and(is_done) {
+            true => Ok(Cow::Borrowed(examples)),
+            false => Ok(Cow::Owned(self.relabelled(examples)?)),
+        }
+    }
+
+    fn learnt<'a>(&self, examples: &'a Examples) -> Cow<'a, Examples> {
+        let labels = examples
+            .dataset
+            .targets
+            .strata(examples.dataset.row_count());
+        let mut ordinary = examples.select(&Vec::from_iter(
+            (0..labels.len()).filter(|&row| labels[row] == 0),
+        ));
+        ordinary.dataset.targets = Targets::None;
+        Cow::Owned(ordinary)
+    }
+
+    fn tries_convolutions(&self) -> bool {
+        false
+    }
+
+    /// Half of them. A trunk's own rows lie nearer each other than new ones will, so the threshold
+    /// is set on the other half.
+    fn learnable(&self, data: &Dataset, seed: u64) -> Vec<usize> {
+        let halves = Splitter::new(data).folds(2, &mut Random::new(seed, "threshold", 0));
+        Some(halves.apart(1).training)
+            .filter(|rows| !rows.is_empty())
+            .unwrap_or_else(|| vec![0])
+    }
+
+    fn for_trial(&self, _: bool) -> Option<Box<dyn Learner>> {
+        None
+    }
+
+    fn fit(&self, fitted: &Fitted<'_>, context: &Context<'_>) -> Result<Outcome> {
+        let data = &*fitted.data;
+        if data.row_count() < 2 {
+            Err(TrainFault::FewOrdinary(data.row_count()))?;
+        }
+        let all = &data.schema.columns;
+        let numeric = Vec::from_iter((0..all.len()).filter(|&at| all[at].categories.is_none()));
+        let mut states = states::find(
+            &Vec::from_iter(data.rows()),
+            &numeric,
+            &mut Random::new(context.seed, "states", 0),
+        );
+        let (groups, mut lone) = lone_states(&states, data.groups.as_deref().unwrap_or_default());
+        if groups > MOST_LONE_STATES && 4 * lone >= groups {
+            // The next recording would be a state of its own too, so these are no states of the machine.
+            (states, lone) = (vec![0; states.len()], 0);
+        }
+        let (columns, codes_per_spread) = encoding::for_anomalies(data, &states);
+        let encoded = Encoded::new(&columns, encoding::shape(&columns, 1)?, data);
+        let sections = describe(data, &fitted.front_end, "boxes", context)
+            .with(tag::COLUMNS, columns.clone())
+            .with(tag::VOTE, write::Vote::default().to_bytes(encoded.shape));
+        let smallest = sections.size() + boundary::least_bytes(encoded.shape);
+        if smallest > context.max_bytes {
+            Err(TrainFault::too_small(context.max_bytes, smallest))?;
+        }
+        let boundary = Boundary {
+            data,
+            encoded: &encoded,
+            columns: Columns(&columns),
+            states: &states,
+            codes_per_spread: &codes_per_spread,
+            unseen: fitted.trained.as_ref().map(|trunk| &trunk.unseen[..]),
+            seed: context.seed,
+        };
+        let share = self.false_alarms.unwrap_or(FALSE_ALARMS);
+        let (section, point) = boundary.section(context.max_bytes - sections.size(), share, 1.0)?;
+        Ok(Outcome {
+            warnings: Vec::from_iter(
+                too_few(&point, share)
+                    .into_iter()
+                    .chain((lone > 0 && groups > 1).then_some(Warning::LoneStates(lone))),
+            ),
+            held_out: Some(HeldOut::FalseAlarms(point)),
+            ..Outcome::of(sections.with(tag::NOVELTY, section).finish()?)
+        })
+    }
+
+    fn check_labels(&self, _: &Model<'_>, data: &Dataset) -> Result<()> {
+        let labels = data.targets.strata(data.row_count());
+        let named = first_few(&data.schema.classes[..data.schema.classes.len().min(1)]);
+        let expected =
+            format_args!("the label of the ordinary examples, and none has the label {named}");
+        OptionFault::check(labels.contains(&0), "ordinary", expected)?;
+        let are_two = labels.iter().all(|&label| label < 2);
+        Ok(are_two
+            .then_some(())
+            .ok_or(crate::base::error::ModelFault::OtherInputs)?)
+    }
+
+    /// A fault may be short, and chance makes a few of many ordinary windows alarm. So besides the
+    /// windows' vote, a recording is novel if in some stretch they are beyond the threshold by as
+    /// much again, all added up (Page's CUSUM). Chance gets further in more windows, so each tenfold
+    /// of them adds one more threshold.
+    fn pool(&self, model: &Model<'_>, windows: &[Decision]) -> Decision {
+        let (voted, threshold) = (
+            vote(windows),
+            model.vote().boxes().map_or(0, |boxes| boxes.threshold),
+        );
+        let (mut sum, mut most) = (0i64, 0);
+        for said in windows {
+            sum = (sum + i64::from(excess(said))).max(0);
+            most = most.max(sum);
+        }
+        // A score stays within those of the windows, however long the fault.
+        let peak = windows.iter().map(excess).max().unwrap_or(0);
+        let bar = f64::from(threshold) * libm::log10(windows.len() as f64).max(1.0);
+        match (most - bar as i64).min(peak.into()) as i32 {
+            beyond if beyond > excess(&voted).max(0) => {
+                Decision::new(ClassId(1), Score::from_bits(beyond), false, false)
+            }
+            _ => voted,
+        }
+    }
+
+    fn measure(&self, runs: &[Answers], _: f64) -> Evaluation {
+        let metrics = Metrics::new(runs);
+        let curve = &metrics.verdicts.classes[1].curve;
+        let found = curve
+            .iter()
+            .rfind(|point| point.0 <= RANKED_AT)
+            .map_or(0.0, |point| point.1);
+        Evaluation {
+            error_pct: metrics.verdicts.error_pct,
+            // A strict threshold finds few, however good the scores are.
+            warning: (metrics.auc.filter(|&auc| auc < LEAST_AUC)).map(Warning::NoveltyUnseen),
+            losses: [
+                100.0 * (1.0 - metrics.auc.unwrap_or(f64::NAN)),
+                100.0 - found,
+            ],
+            metrics: metrics::Metrics::Anomaly(metrics),
+        }
+    }
+
+    fn is_quick(&self) -> bool {
+        true
+    }
+
+    /// A column from another ordinary example would make each example odd, and so seem to help.
+    fn without(&self, trained: &Trained, columns: &[usize]) -> Option<Result<Trained>> {
+        let section = boundary::without(&trained.model(), columns)?;
+        Some(
+            Sections::of(trained)
+                .and_then(|sections| sections.with(tag::NOVELTY, section).finish()),
+        )
+    }
+
+    fn outputs(&self, _: &Model<'_>, decisions: &[Decision]) -> Vec<Output> {
+        vec![
+            (
+                "novel",
+                decisions
+                    .iter()
+                    .map(|said| (said.class.0 == 1).to_string())
+                    .collect(),
+            ),
+            (
+                "score",
+                decisions
+                    .iter()
+                    .map(|said| Score::from_bits(excess(said)).to_string())
+                    .collect(),
+            ),
+        ]
+    }
+
+    fn has_rules(&self) -> bool {
+        false
+    }
+}
