@@ -166,9 +166,9 @@ fn the_report_shows_a_bounded_number_of_mistakes_and_keeps_names_as_text() {
         "18 of 25",
         "0&amp;amp.png: 1 missed, 0 false",
         "photo.png: 0 missed, 1 false",
-        "Label: <b>&lt;b&gt;</b>",
+        "for &lt;b&gt;",
     ] {
         assert!(page.contains(part), "{part}");
     }
-    assert!(page.matches("<b>").count() == page.matches("</b>").count() && page.len() < 100_000);
+    assert!(!page.contains("<b>") && page.len() < 100_000);
 }

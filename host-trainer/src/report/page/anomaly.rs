@@ -13,7 +13,7 @@ pub fn sections(metrics: &Metrics, subject: &Subject<'_>) -> [Markup; 2] {
     let (verdicts, nouns) = (&metrics.verdicts, subject.nouns());
     let headline = html! {
         p.headline {
-            @if let Some(auc) = metrics.auc { b { (format!("AUC {auc:.3}")) } "; at" } @else { "At" }
+            @if let Some(auc) = metrics.auc { strong { (format!("AUC {auc:.3}")) } "; at" } @else { "At" }
             " its threshold, " (verdicts.wrong) " of " (verdicts.rows) " " (nouns)
             @if metrics.auc.is_none() && verdicts.classes[1].rows == 0 { " are false alarms" } @else { " are wrong" }
         }

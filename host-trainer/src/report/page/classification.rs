@@ -20,7 +20,7 @@ pub fn sections(
 ) -> [Markup; 2] {
     let (tally, nouns) = (&metrics.tally, subject.nouns());
     let headline = html! {
-        p.headline { b { (format!("{:.2}% error", tally.error_pct)) } ": " (tally.wrong) " of " (tally.rows) " " (nouns) }
+        p.headline { strong { (format!("{:.2}% error", tally.error_pct)) } ": " (tally.wrong) " of " (tally.rows) " " (nouns) }
         @if let Some(unfired) = tally.no_rule_fired { p { "No rule fired on " (unfired) " of them." } }
         @if tally.unsure > 0 {
             p { "Unsure on " (tally.unsure) " " (nouns) "; error on the others: " (shown(tally.sure_error_pct, 2)) "%." }
@@ -63,7 +63,7 @@ fn reliability(probabilities: &Probabilities, nouns: &str) -> Markup {
         h2 { "Do the probabilities hold?" }
         p {
             "The answers, by the probability that the model stated. Where it holds, the last two columns agree. They are "
-            b { (format!("{:.1} points", probabilities.calibration_error_pct)) } " apart on average, which is the calibration error."
+            strong { (format!("{:.1} points", probabilities.calibration_error_pct)) } " apart on average, which is the calibration error."
         }
         (table("", &["stated", nouns, "mean stated %", "right %"], rows))
     }

@@ -38,16 +38,18 @@ pub fn of_photos(title: &str, figures: &PhotoFigures) -> Result<String> {
     });
     let body = html! {
         p {
-            "Task: " b { "detection" } ". Label: " b { (printable(&listed(figures.reviews.names.clone(), "and"))) }
+            "Task: " strong { "detection" } ". Label: " strong { (printable(&listed(figures.reviews.names.clone(), "and"))) }
             ". Model: " (format!("{:08x}", figures.reviews.model_id)) "."
         }
         p.headline {
-            b { (format!("{:.1}% found", figures.found_pct)) } ": " (found) " of " (figures.objects) " objects, with "
+            strong { (format!("{:.1}% found", figures.found_pct)) } ": " (found) " of " (figures.objects) " objects, with "
             (false_boxes) " false boxes in " (figures.photos) " photos"
         }
         p {
             "That is at the threshold " (format!("{threshold:.3}")) ". The average precision is "
-            b { (shown(figures.average_precision, 3)) } ": the share of boxes that are right, averaged over all recalls, where a box must overlap its object by "
+            strong { (shown(figures.average_precision, 3)) }
+            @if let [class] = &figures.classes[..] { " for " (printable(&class.name)) }
+            ": the share of boxes that are right, averaged over all recalls, where a box must overlap its object by "
             (TIGHT) ". It is 1 for a perfect detector, whatever the threshold."
             @if figures.ignored > 0 { " Objects that are marked as difficult or as crowds do not count, and there are " (figures.ignored) "." }
         }

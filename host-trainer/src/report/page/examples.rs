@@ -120,7 +120,7 @@ impl<'a> Page<'a> {
         };
         let body = html! {
             p {
-                "Task: " b { (Task::of(&model).name()) } ". Label: " b { (printable(model.label())) }
+                "Task: " strong { (Task::of(&model).name()) } ". Label: " strong { (printable(model.label())) }
                 ". Model: " (self.model) "."
             }
             p { (self.basis) }

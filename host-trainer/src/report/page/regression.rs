@@ -24,7 +24,7 @@ pub fn sections(metrics: &Metrics, subject: &Subject<'_>) -> [Markup; 2] {
         )
     });
     let headline = html! {
-        p.headline { b { "R2 " (shown(metrics.r2, 3)) } " over " (metrics.rows) " " (subject.nouns()) }
+        p.headline { strong { "R2 " (shown(metrics.r2, 3)) } " over " (metrics.rows) " " (subject.nouns()) }
         p {
             "R2 is the share of the label's variance that the model explains: 0 is no better than the mean, and 1 is perfect. "
             "In the label's units, an answer is off by " (rounded(metrics.mae, 4)) " on average, and by "
