@@ -342,8 +342,8 @@ fn a_faulty_folds_file_is_named_with_its_cause() {
     shell.write("t.csv", people());
     for (folds, message) in [
         (
-            "0\n1\n".repeat(160),
-            "rows 1 and 2, counted without the header, are of one group",
+            "0\n".repeat(160) + &"1\n".repeat(160),
+            "rows 1 and 161, counted without the header, are of one group",
         ),
         ("0\n1\n".into(), "2 fold numbers for 320 rows"),
         ("4\n".repeat(320), "all rows are in one fold"),
