@@ -10,7 +10,7 @@ pub(crate) use crate::task::drift::drift;
 pub use crate::task::evaluation::evaluate;
 #[doc(hidden)]
 pub use crate::task::evaluation::weigh;
-pub use crate::task::importance::{Importance, importance};
+pub(crate) use crate::task::importance::{Importance, importance};
 pub use crate::task::metrics::{Evaluation, Metrics};
 pub use crate::task::quantization::Comparison;
 pub use crate::task::warning::Warning;

@@ -45,6 +45,7 @@ pub enum Captured {
     Readings(PathBuf),
 }
 
+#[doc(hidden)]
 impl Connection {
     /// Adds examples of the class `label` to `folder`: frames as `LABEL/sitting-0001-000001.png`
     /// and so on, or readings as rows of `readings.csv`. Each is saved as it comes, and none is

@@ -32,10 +32,8 @@ mod sitting;
 mod snapshot;
 mod target;
 
-pub use capture::{CaptureOptions, Captured};
 pub use connection::{Connection, FlashOptions, Flashed, Info, Lock};
 pub use cost::{Cost, Counts};
-pub use frames::Detected;
 pub use probe::{ProbeOptions, flash_by_probe};
 pub use qemu::Core;
 pub(crate) use runner::with_model;
@@ -43,11 +41,12 @@ pub(crate) use runner::with_model;
 pub(crate) use serial::serial_ports;
 pub use session::{Patience, Port};
 pub(crate) use sim::stored_model;
-pub use snapshot::{Look, Snapshot};
 pub use target::{Options, Target};
-pub use tinyvote_firmware::app::sight::Seen;
-pub use tinyvote_format::link::{Access, RowCost};
+pub use tinyvote_format::link::Access;
 
-// For the tests.
+// For the command and the tests.
 #[doc(hidden)]
-pub use sim::Simulator;
+pub use {
+    capture::CaptureOptions, capture::Captured, frames::Detected, sim::Simulator, snapshot::Look,
+    snapshot::Snapshot, tinyvote_firmware::app::sight::Seen,
+};

@@ -46,6 +46,7 @@ pub struct Look {
     pub boxes: Vec<Detection>,
 }
 
+#[doc(hidden)]
 impl Connection {
     /// Has the device take its next frame now, in `colour` if asked or if its model needs that.
     pub fn look(&mut self, colour: bool) -> Result<Look> {

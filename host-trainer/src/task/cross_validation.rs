@@ -70,7 +70,7 @@ impl Validated {
     }
 
     /// What each input of `examples`, which were the ones validated, is worth on new ones.
-    pub fn importance(&self, examples: &Examples) -> Result<Vec<Importance>> {
+    pub(crate) fn importance(&self, examples: &Examples) -> Result<Vec<Importance>> {
         let examples = self.examples(examples);
         check_length(&self.split.fold_of, &examples.dataset)?;
         if examples.files().is_some() {

@@ -113,11 +113,6 @@ impl Receiver {
         })
     }
 
-    /// Another name for [`packet`](Self::packet).
-    pub fn frame(&self) -> Option<Packet<'_>> {
-        self.packet()
-    }
-
     /// How many runs of bytes were dropped.
     pub fn damaged(&self) -> u32 {
         self.damaged

@@ -37,7 +37,8 @@ mod workbook;
 pub use super::cell::Decimal;
 pub(crate) use folds::folds;
 pub use memory::Values;
-pub use options::{CELLS, FILE_COLUMNS, Labels, Options, ROW_BYTES, ROWS, Roles};
+pub(crate) use options::{CELLS, ROWS};
+pub use options::{Labels, Options, Roles};
 pub(crate) use {
     channels::channels,
     fill::Loaded,

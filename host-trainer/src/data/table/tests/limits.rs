@@ -1,7 +1,7 @@
 //! Each limit, at its value and one past it.
 
 use super::*;
-use crate::data::table::{FILE_COLUMNS, ROW_BYTES, ROWS};
+use crate::data::table::options::{FILE_COLUMNS, ROW_BYTES, ROWS};
 use tinyvote_format::limits::{CATEGORIES, CLASSES, COLUMNS, NAME_BYTES};
 
 #[track_caller]

@@ -21,7 +21,7 @@ mod views;
 pub(crate) mod watched;
 mod windows;
 
-pub use harden::{Hardened, harden};
+pub(crate) use harden::{Hardened, harden};
 pub use job::{Outcome, fit};
 pub use options::{Options, Sources, Verifier};
 pub use summary::Summary;
