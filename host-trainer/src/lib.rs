@@ -29,7 +29,7 @@
 //! | Classify or detect | [`model::Runner::classify`], [`model::detect()`] |
 //! | Evaluate | [`measure::evaluate`], [`measure::on_photos`], [`measure::on_recording`] |
 //! | Look into a model | [`report::Inspection`] |
-//! | Count instructions | [`deliver::Connection::count`], [`deliver::Connection::count_scans`] |
+//! | Count instructions and cycles | [`deliver::Connection::count`] or [`deliver::Connection::count_scans`], and then [`deliver::Connection::cost`] |
 //! | Export or flash | [`deliver::export::write()`], [`deliver::Connection::flash`], [`deliver::flash_by_probe`] |
 //!
 //! # Cargo features

@@ -1,15 +1,17 @@
-//! Instruction counts and code size. They are exact, so they are guarded just above what is reached.
+//! Speed and code size. They repeat exactly, so they are guarded just above what is reached.
+//!
+//! Speed is in modelled cycles on the M4 and the M0+, and in instructions on the other cores.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 use tinyvote::data::Dataset;
-use tinyvote::deliver::{self, Connection, Core, Target};
+use tinyvote::deliver::{self, Connection, Core, Step, Target};
 use tinyvote::testing::Random;
 use tinyvote::{Method, train::fit};
 use tinyvote::{Trained, samples};
-use tinyvote_format::{Reading, link::RowCost};
-use tinyvote_tests::{odd_models::Sizes, options, root};
+use tinyvote_format::Reading;
+use tinyvote_tests::{Shell, odd_models::Sizes, options, root};
 
 const M0: &str = "thumbv6m-none-eabi";
 const M4: &str = "thumbv7em-none-eabihf";
@@ -18,7 +20,7 @@ const M4: &str = "thumbv7em-none-eabihf";
 const CORES: [Core; 4] = [Core::M4, Core::M0, Core::Rv32, Core::M55];
 
 /// The limits of a 300-8-1 network, from its encoded input.
-const NETWORK: [u32; 4] = [3000, 8600, 8250, 760];
+const NETWORK: [u32; 4] = [4000, 11_500, 8250, 760];
 
 /// The first rows of `data`, and a device that holds `trained`.
 fn prepare(core: Core, trained: &Trained, data: &Dataset) -> (Connection, Vec<Vec<Reading>>) {
@@ -33,35 +35,72 @@ fn prepare(core: Core, trained: &Trained, data: &Dataset) -> (Connection, Vec<Ve
 }
 
 #[track_caller]
-fn assert_within(what: &str, counts: [Vec<u32>; 4], limits: [u32; 4]) {
-    let means = counts.map(|counts| counts.iter().sum::<u32>() / counts.len() as u32);
-    println!("{what}: {means:?} instructions on {CORES:?}");
+fn assert_within(what: &str, means: [f64; 4], limits: [u32; 4]) {
+    let means = means.map(|mean| mean as u32);
+    println!("{what}: {means:?} on {CORES:?}");
     let within = means.iter().zip(limits).all(|(&mean, limit)| mean <= limit);
     assert!(within, "{what}: {means:?}, over {limits:?}");
 }
 
-/// Holds the mean instructions of encoding, and of deciding, to their limits.
+/// Holds what `bench ARGUMENTS` gives, from the raw input to the answer, to `limits`.
+#[track_caller]
+fn assert_bench(shell: &Shell, arguments: &str, limits: [u32; 4]) {
+    let means = CORES.map(|core| {
+        let cost = shell.json(&format!("bench {arguments} --device qemu:{}", core.name()));
+        let name = core
+            .cpu()
+            .map_or("mean_total_instructions", |_| "mean_cycles");
+        cost[name].as_f64().unwrap()
+    });
+    assert_within(arguments, means, limits);
+}
+
+/// The mean cost of each of the `steps` that `device` has just taken, given their instructions.
+fn means<const N: usize>(
+    device: &mut Connection,
+    trained: &Trained,
+    steps: [(Step, Vec<u32>); N],
+) -> [f64; N] {
+    let priced = device.price(&trained.model()).unwrap();
+    steps.map(|(step, counts)| {
+        let mean = f64::from(counts.iter().sum::<u32>()) / counts.len() as f64;
+        let Some(priced) = &priced else {
+            return mean;
+        };
+        // A trace that lost its way would not have the device's own count.
+        let traced = priced.calls(step).iter().map(|it| it.instructions as u32);
+        let [mut traced, mut counts] = [traced.collect(), counts];
+        traced.sort();
+        counts.sort();
+        assert_eq!(traced, counts);
+        priced.scaled(step, mean)
+    })
+}
+
+/// Holds the mean cost of encoding, and of deciding, to their limits.
 #[track_caller]
 fn assert_rows(what: &str, trained: &Trained, data: &Dataset, limits: [[u32; 4]; 2]) {
     let costs = CORES.map(|core| {
         let (mut device, rows) = prepare(core, trained, data);
-        device.bench_rows(&trained.model(), rows).unwrap()
+        let costs = device.bench_rows(&trained.model(), rows).unwrap();
+        let (encode, decide) = costs.iter().map(|it| (it.encode, it.decide)).unzip();
+        means(
+            &mut device,
+            trained,
+            [(Step::Encode, encode), (Step::Answer, decide)],
+        )
     });
-    let part = |of: fn(&RowCost) -> u32| costs.each_ref().map(|all| all.iter().map(of).collect());
-    assert_within(
-        &format!("{what}, encoding"),
-        part(|cost| cost.encode),
-        limits[0],
-    );
-    assert_within(
-        &format!("{what}, deciding"),
-        part(|cost| cost.decide),
-        limits[1],
-    );
+    for (at, step) in ["encoding", "deciding"].into_iter().enumerate() {
+        assert_within(
+            &format!("{what}, {step}"),
+            costs.map(|it| it[at]),
+            limits[at],
+        );
+    }
 }
 
 #[test]
-fn a_300_8_1_network_keeps_its_instruction_counts() {
+fn a_300_8_1_network_keeps_its_speed() {
     let (training, unseen) = samples::faces().unwrap();
     let options = options(Method::Mlp, |o| (o.hidden, o.epochs) = (Some(8), Some(3)));
     let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
@@ -70,12 +109,12 @@ fn a_300_8_1_network_keeps_its_instruction_counts() {
         "300-8-1",
         &trained,
         &unseen,
-        [[23_500, 72_000, 65_000, 23_500], NETWORK],
+        [[32_000, 95_000, 65_000, 23_500], NETWORK],
     );
 }
 
 #[test]
-fn a_row_of_300_bytes_keeps_its_instruction_counts() {
+fn a_row_of_300_bytes_keeps_its_speed() {
     let random = &mut Random::new(1, "bytes", 0);
     let (mut data, _) = samples::faces().unwrap();
     data.cells.fill_with(|| random.below(256) as f32);
@@ -86,19 +125,20 @@ fn a_row_of_300_bytes_keeps_its_instruction_counts() {
         "300 bytes",
         &trained,
         &data,
-        [[4700, 26_000, 11_100, 4600], NETWORK],
+        [[7700, 35_000, 11_100, 4600], NETWORK],
     );
     let counts = CORES.map(|core| {
         let (mut device, rows) = prepare(core, &trained, &data);
         let answers = device.bench_bytes(&trained.model(), rows).unwrap();
-        answers.iter().map(|&(_, count)| count).collect()
+        let counts = answers.iter().map(|&(_, count)| count).collect();
+        means(&mut device, &trained, [(Step::FromBytes, counts)])[0]
     });
-    assert_within("300 bytes, as bytes", counts, [4100, 11_400, 10_800, 1700]);
+    assert_within("300 bytes, as bytes", counts, [5400, 15_300, 10_800, 1700]);
 }
 
 #[test]
-fn the_rule_vote_keeps_its_instruction_counts() {
-    const ENCODING: [u32; 4] = [2000, 7150, 6500, 2000];
+fn the_rule_vote_keeps_its_speed() {
+    const ENCODING: [u32; 4] = [2750, 9500, 6500, 2000];
     let (training, unseen) = samples::table().unwrap();
     let mut options = options(Method::Globoost, |_| {});
     let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
@@ -106,7 +146,7 @@ fn the_rule_vote_keeps_its_instruction_counts() {
         "indexed rules",
         &trained,
         &unseen,
-        [ENCODING, [3150, 6800, 11_900, 3150]],
+        [ENCODING, [5900, 11_000, 12_000, 3200]],
     );
 
     options.max_bytes = Some(trained.bytes().len() * 2 / 3);
@@ -116,28 +156,27 @@ fn the_rule_vote_keeps_its_instruction_counts() {
         "plain rules",
         &trained,
         &unseen,
-        [ENCODING, [10_000, 12_700, 13_900, 10_000]],
+        [ENCODING, [18_500, 22_000, 14_000, 10_100]],
     );
 }
 
 #[test]
-fn a_trunk_keeps_its_instruction_counts() {
+fn a_trunk_keeps_its_speed() {
     let shell = tinyvote_tests::shell!();
     for (name, limits) in [
-        ("classic", [296_000, 692_000, 446_000, 264_000]),
-        ("mobile", [699_000, 1_576_000, 1_191_000, 564_000]),
+        ("classic", [445_000, 990_000, 446_000, 264_000]),
+        ("mobile", [1_080_000, 2_300_000, 1_191_000, 564_000]),
     ] {
-        shell.write("m.tvm", crate::trunks::imported(name).bytes());
+        shell.write(
+            &format!("{name}.tvm"),
+            crate::trunks::imported(name).bytes(),
+        );
         std::fs::copy(
             crate::trunks::tflite(&format!("{name}.npy")),
             shell.path("m.npy"),
         )
         .unwrap();
-        let counts = ["m4", "m0", "rv32", "m55"].map(|core| {
-            let cost = shell.json(&format!("bench m.tvm m.npy --device qemu:{core}"));
-            vec![cost["mean_instructions"].as_f64().unwrap() as u32]
-        });
-        assert_within(name, counts, limits);
+        assert_bench(&shell, &format!("{name}.tvm m.npy"), limits);
     }
 }
 

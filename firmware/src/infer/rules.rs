@@ -9,7 +9,7 @@ use tinyvote_format::layout::vote::{NoRule, Vote};
 use tinyvote_format::proved::{Proved, broken};
 
 /// Sets `votes` to each class's total weight, under 2^30, and returns whether any rule fired.
-#[inline]
+#[inline(never)]
 pub(crate) fn count<T: Trace>(
     vote: &Vote<'_>,
     operands: &[u8],

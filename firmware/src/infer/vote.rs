@@ -188,7 +188,7 @@ impl<'s> Ballot<'s> {
 
     /// Sets the evidence to the networks' share. One network gives its outputs; several give
     /// the log-odds of their mean sigmoid output.
-    #[inline]
+    #[inline(never)]
     fn run_networks(&mut self, vote: &Vote<'_>, features: Input<'_>, trace: &mut impl Trace) {
         let bagged = vote.network_count > 1;
         let unused = usize::from(vote.shape.classes == 2);

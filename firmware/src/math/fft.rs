@@ -25,6 +25,7 @@ pub const fn work_words(n: usize) -> usize {
 ///
 /// `n` is a power of two from 16 to 512, and `work` has [`work_words`] words of any contents. The
 /// powers add to less than 2^31. The exponent is even, from -32 to 0.
+#[inline(never)]
 pub fn powers<'w>(frame: &[i16], work: &'w mut [u32]) -> (&'w [u32], i32) {
     let Some(points) = work.get_mut(..work_words(frame.len())) else {
         return broken();

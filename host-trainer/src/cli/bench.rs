@@ -4,14 +4,15 @@ use super::device::DeviceArgs;
 use super::predict::read;
 use super::reading::InputArgs;
 use super::scan::ScanArgs;
-use super::terminal::{Bar, notes, report};
+use super::terminal::{Bar, note, notes, report};
 use crate::base::{error::OptionFault, file::has_ending};
 use crate::data::table::Labels;
-use crate::deliver::Connection;
-use crate::deliver::Counts;
+use crate::deliver::{Connection, Counts, Target};
 use crate::model::Trained;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::{path::PathBuf, slice};
+
+const NO_CYCLES: &str = "there are no cycles, since a trace needs an image that is not stripped";
 
 #[derive(clap::Args)]
 pub struct Bench {
@@ -20,6 +21,9 @@ pub struct Bench {
     /// Tables of rows to classify, or pictures, recordings or .npy arrays for a model that takes them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Also give the time at this clock, on qemu:m0 and qemu:m4
+    #[arg(long, value_name = "N")]
+    mhz: Option<f64>,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -33,10 +37,25 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let counts = self
-            .device
-            .run_on_device(&self.model, |trained, device| self.count(trained, device));
-        let cost = counts?.cost();
+        let is_modelled =
+            matches!(self.device.target()?, Target::Qemu(core) if core.cpu().is_some());
+        OptionFault::refuse(
+            [("mhz", self.mhz.is_some() && !is_modelled)],
+            "qemu:m0 and qemu:m4, whose cycles are modelled",
+        )?;
+        let is_clock = self
+            .mhz
+            .is_none_or(|mhz| (0.001..=100_000.0).contains(&mhz));
+        OptionFault::check(is_clock, "mhz", "a clock in MHz, such as 64")?;
+        let mut cost = self.device.run_on_device(&self.model, |trained, device| {
+            let counts = self.count(trained, device)?;
+            Ok(device.cost(trained, &counts)?)
+        })?;
+        if let Some(mhz) = self.mhz {
+            cost.cycles.as_mut().context(NO_CYCLES)?.set_clock(mhz);
+        } else if is_modelled && cost.cycles.is_none() {
+            note(format!("note: {NO_CYCLES}"));
+        }
         report(self.json, &cost, &cost)
     }
 

@@ -64,8 +64,10 @@ enum Command {
     /// Show a model's inputs, classes, rules, size and origin
     #[command(after_help = "Example:\n  tinyvote inspect model.tvm")]
     Inspect(inspect::Inspect),
-    /// Count the instructions that a model takes on an emulated core
-    #[command(after_help = "Example:\n  tinyvote bench model.tvm test.csv --device qemu:m4")]
+    /// Measure the cycles and instructions that a model takes on an emulated core
+    #[command(
+        after_help = "Example:\n  tinyvote bench model.tvm test.csv --device qemu:m4 --mhz 64"
+    )]
     Bench(bench::Bench),
     /// Learn a detector from pictures of an object and photos without it
     #[command(after_help = "Examples:

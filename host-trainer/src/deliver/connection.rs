@@ -1,5 +1,6 @@
 //! The PC's side of the link: what a device is, and which model it holds.
 
+use super::cycles::Meter;
 use super::session::{Session, unexpected};
 use super::{Options, Patience, Port, Target, qemu::Emulator, sim};
 use crate::base::error::{DeviceFault, Error, OptionFault, Result};
@@ -18,6 +19,8 @@ use tinyvote_format::link::{
 /// An open device. Dropping it locks it again and closes the port, or stops the emulator.
 pub struct Connection {
     pub(super) session: Session,
+    /// What traces it, if its cycles can be modelled.
+    pub(super) meter: Option<Meter>,
     format_version: u16,
 }
 
@@ -103,11 +106,14 @@ impl Connection {
         let baud = options.baud.unwrap_or(115_200).max(1);
         #[cfg_attr(not(feature = "serial"), expect(unused_mut))]
         let mut name = target.to_string();
+        let mut meter = None;
         let port: Box<dyn Port> = match target {
             Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options, changes)?),
             Target::Qemu(core) => {
                 let (firmware, replay) = (options.firmware.as_deref(), options.replay.as_deref());
-                Box::new(Emulator::start(*core, firmware, options.ram, replay)?)
+                let emulator;
+                (emulator, meter) = Emulator::start(*core, firmware, options.ram, replay)?;
+                Box::new(emulator)
             }
             #[cfg(feature = "serial")]
             Target::Serial(name) => super::serial::open(name, baud)?,
@@ -136,6 +142,7 @@ impl Connection {
         };
         let give_up = options.timeout.unwrap_or(give_up);
         let mut device = Self::connect(&name, port, Patience { resend, give_up })?;
+        device.meter = meter;
         key.map_or(Ok(()), |key| device.unlock(&key))?;
         Ok(device)
     }
@@ -162,6 +169,7 @@ impl Connection {
         }
         Ok(Self {
             session,
+            meter: None,
             format_version,
         })
     }
@@ -356,6 +364,9 @@ impl Connection {
         let Reply::Output { offset, span } = self.session.ask(&run)? else {
             return Err(unexpected());
         };
+        if let Some(meter) = &mut self.meter {
+            meter.keep(model.id(), job, input);
+        }
         self.read_work(offset, span)
     }
 

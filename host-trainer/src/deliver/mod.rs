@@ -14,9 +14,11 @@
 mod capture;
 mod connection;
 mod cost;
+mod cycles;
 pub(crate) mod error;
 pub mod export;
 mod frames;
+mod pricing;
 mod probe;
 mod qemu;
 mod replay;
@@ -33,7 +35,7 @@ mod snapshot;
 mod target;
 
 pub use connection::{Connection, FlashOptions, Flashed, Info, Lock};
-pub use cost::{Cost, Counts};
+pub use cost::{Cost, Counts, Cycles, Share, Time};
 pub use probe::{ProbeOptions, flash_by_probe};
 pub use qemu::Core;
 pub(crate) use runner::with_model;
@@ -47,6 +49,7 @@ pub use tinyvote_format::link::Access;
 // For the command and the tests.
 #[doc(hidden)]
 pub use {
-    capture::CaptureOptions, capture::Captured, frames::Detected, sim::Simulator, snapshot::Look,
-    snapshot::Snapshot, tinyvote_firmware::app::sight::Seen,
+    capture::CaptureOptions, capture::Captured, cost::Priced, cost::Step, cycles::Call,
+    cycles::Tracer, frames::Detected, sim::Simulator, snapshot::Look, snapshot::Snapshot,
+    tinyvote_firmware::app::sight::Seen,
 };

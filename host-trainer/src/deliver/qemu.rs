@@ -1,13 +1,15 @@
 //! Emulated cores: builds the image, starts QEMU, and stops it.
 
+use super::cycles::{Log, Meter, Monitor};
 use super::replay::Replay;
 use crate::base::error::{DeviceFault, Error, OptionFault, Result};
 use crate::base::{file::read_file, text::listed};
+use crate::model::cycles::Cpu;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use std::{collections::VecDeque, env, fs, thread};
 use tempfile::TempDir;
@@ -41,6 +43,15 @@ impl Core {
             Self::M4 => "m4",
             Self::Rv32 => "rv32",
             Self::M55 => "m55",
+        }
+    }
+
+    /// The core whose cycles are modelled from its instructions, if any is.
+    pub fn cpu(self) -> Option<Cpu> {
+        match self {
+            Self::M0 => Some(Cpu::M0Plus),
+            Self::M4 => Some(Cpu::M4),
+            Self::Rv32 | Self::M55 => None,
         }
     }
 
@@ -148,18 +159,19 @@ pub(super) struct Emulator {
     input: ChildStdin,
     output: mpsc::Receiver<Vec<u8>>,
     unread: VecDeque<u8>,
-    log: fs::File,
+    log: Arc<Log>,
     /// The folder of the replayed frames, until the image has opened them.
     frames: Option<TempDir>,
 }
 
 impl Emulator {
+    /// Returns it, and what traces it if its cycles can be modelled.
     pub fn start(
         core: Core,
         firmware: Option<&Path>,
         ram: Option<u32>,
         replay: Option<&Path>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Option<Meter>)> {
         let film = match replay.map(Replay::open).transpose()? {
             Some(Replay::Frames(film)) => Some(film),
             Some(Replay::Readings(_)) => Err(OptionFault::Invalid {
@@ -183,7 +195,8 @@ impl Emulator {
             None if film.is_some() => core.build("tinyvote-qemu-camera", "qemu-camera")?,
             None => core.image()?,
         };
-        let mut command = core.emulator(&std::path::absolute(image).map_err(Error::temporary)?);
+        let image = std::path::absolute(image).map_err(Error::temporary)?;
+        let mut command = core.emulator(&image);
         let (mut arguments, mut frames) = (format!("arg=pipe,arg={ram}"), None);
         if let Some(film) = film {
             // The image has room for a short name only.
@@ -197,9 +210,22 @@ impl Emulator {
         if core == Core::M0 {
             command.args(["-global", &format!("nrf51-soc.sram-size={ram}")]);
         }
-        let log = tempfile::tempfile().map_err(Error::temporary)?;
+        let (log, writer) = Log::new().map_err(Error::temporary)?;
+        let (log, mut meter) = (Arc::new(log), None);
+        if let Some(cpu) = core.cpu() {
+            let (monitor, option) = Monitor::new().map_err(Error::temporary)?;
+            command.args(["-monitor", &option]);
+            meter = Some(Meter {
+                cpu,
+                image,
+                log: log.clone(),
+                monitor,
+                samples: Vec::new(),
+                model_id: 0,
+            });
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        command.stderr(log.try_clone().map_err(Error::temporary)?);
+        command.stderr(writer);
         let mut child = command.spawn().map_err(|cause| DeviceFault::Program {
             program: command.get_program().display().to_string(),
             package: "QEMU (Debian: qemu-system-arm and qemu-system-misc)",
@@ -215,14 +241,15 @@ impl Emulator {
                 && sender.send(buffer[..count].to_vec()).is_ok()
             {}
         });
-        Ok(Self {
+        let emulator = Self {
             child,
             input,
             output,
             unread: VecDeque::new(),
             log,
             frames,
-        })
+        };
+        Ok((emulator, meter))
     }
 
     /// Why QEMU has closed its pipes.
@@ -232,9 +259,7 @@ impl Emulator {
             Ok(Some(102)) => "the firmware faulted",
             _ => "QEMU ended",
         };
-        let _ = io::Seek::rewind(&mut self.log);
-        let log = io::read_to_string(&self.log).unwrap_or_default();
-        let complaint = log.lines().find(|line| !line.contains("warning:"));
+        let complaint = self.log.heard().complaint.clone();
         io::Error::other(complaint.map_or(cause.into(), |line| format!("{cause}: {line}")))
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Session {
     /// Whether the device must be locked again at the end.
     pub has_unlocked: bool,
     port: Box<dyn Port>,
-    patience: Patience,
+    pub patience: Patience,
     receiver: Receiver,
     sequence: u32,
 }

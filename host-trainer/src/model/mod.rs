@@ -1,5 +1,6 @@
 //! Model files: making them from floats, loading them, and running them on the PC or a device.
 
+pub(crate) mod cycles;
 pub(crate) mod detect;
 pub(crate) mod error;
 pub(crate) mod file_kind;
@@ -14,6 +15,7 @@ pub(crate) mod tflite;
 mod trained;
 pub(crate) mod trunk;
 
+pub use cycles::Cpu;
 #[doc(hidden)]
 pub use detect::detect_in_video;
 pub use detect::{ScanOptions, Scanned, detect};

@@ -1,7 +1,6 @@
 //! Measurements as text.
 
 use crate::base::text::{counted, listed, printable, rounded};
-use crate::deliver::Cost;
 use crate::measure::{
     Comparison, Evaluation, Metrics, Moments, PhotoFigures, Point, Tally, WakeFigures,
 };
@@ -210,56 +209,6 @@ impl fmt::Display for Validated {
             writeln!(f, "{compared}")?;
         }
         self.evaluation.fmt(f)
-    }
-}
-
-impl fmt::Display for Cost {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = format!(
-            "mean {:.0}, worst {}",
-            self.mean_instructions, self.worst_instructions
-        );
-        if let Some((rows, encoding)) = self.rows.zip(self.mean_encoding_instructions) {
-            writeln!(f, "instructions a row, over {rows} rows")?;
-            let (mean, worst) = (self.mean_total_instructions, self.worst_total_instructions);
-            writeln!(
-                f,
-                "  readings to decision:        mean {mean:.0}, worst {worst}"
-            )?;
-            writeln!(f, "    encoding the readings:     mean {encoding:.0}")?;
-            writeln!(f, "    encoded input to decision: {counts}")?;
-            if let Some(mean) = self.mean_instructions_from_bytes {
-                writeln!(f, "  bytes to decision:           mean {mean:.0}")?;
-            }
-        }
-        if let Some((windows, encoding)) = self.windows.zip(self.mean_encoding_instructions) {
-            writeln!(
-                f,
-                "instructions a window, over {}",
-                counted(windows, "window")
-            )?;
-            let (mean, worst) = (self.mean_total_instructions, self.worst_total_instructions);
-            writeln!(f, "  samples to decision:    mean {mean:.0}, worst {worst}")?;
-            writeln!(f, "    samples to features:  mean {encoding:.0}")?;
-            writeln!(f, "    features to decision: {counts}")?;
-            if let Some(second) = self.instructions_a_second {
-                writeln!(f, "  a second of signal:     {second:.0}")?;
-            }
-        }
-        if let (Some(tensors), None) = (self.rows, self.mean_encoding_instructions) {
-            writeln!(
-                f,
-                "instructions a tensor, over {}",
-                counted(tensors, "tensor")
-            )?;
-            writeln!(f, "  tensor to answer: {counts}")?;
-        }
-        if let Some((frames, still)) = self.frames.zip(self.still_instructions) {
-            writeln!(f, "instructions a frame, over {}", counted(frames, "frame"))?;
-            writeln!(f, "  pixels to answer:       {counts}")?;
-            writeln!(f, "  a still frame, skipped: {still}")?;
-        }
-        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod canvas;
 mod cascade;
+mod cost;
 mod draw;
 mod figures;
 mod inspection;

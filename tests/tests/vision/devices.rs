@@ -4,7 +4,7 @@ use super::odd_cascades;
 use super::pictures::{self, all, astronaut, detect, face, face_fast, layout, rolled, tilted};
 use image::GrayImage;
 use tinyvote::Trained;
-use tinyvote::deliver::{self, Connection};
+use tinyvote::deliver::{self, Connection, Step};
 use tinyvote_firmware::scan::{Detector, Options};
 
 const DEVICES: [&str; 5] = ["sim", "qemu:m0", "qemu:m4", "qemu:rv32", "qemu:m55"];
@@ -45,7 +45,8 @@ fn odd_cascades_give_the_same_boxes_on_every_core() {
     }
 }
 
-/// The limits guard against a slower scanner; `docs/face-model.md` has the benchmark's figures.
+/// The limits guard against a slower scanner, in cycles on the M0+ and M4 and else in instructions.
+/// `docs/face-model.md` has the benchmark's figures.
 fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
     let backgrounds = pictures::backgrounds();
     let frames = [
@@ -62,7 +63,9 @@ fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
             .iter()
             .sum::<u32>()
             / 4;
-        eprintln!("{name}: {mean} instructions a frame");
+        let priced = device.price(&face.model()).unwrap();
+        let mean = priced.map_or(mean, |it| it.scaled(Step::Answer, mean.into()) as u32);
+        eprintln!("{name}: {mean} a frame");
         assert!(mean <= limit, "{name}: {mean}");
         assert_eq!(compare(&mut device, face, &pictures::crowd(), &all()).0, 12);
         if name != "sim" {
@@ -75,15 +78,18 @@ fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
 }
 
 #[test]
-fn the_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
-    same_boxes_within(&face(), [0, 73_500_000, 30_800_000, 67_400_000, 15_300_000]);
+fn the_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
+    same_boxes_within(
+        &face(),
+        [0, 100_000_000, 44_000_000, 67_400_000, 15_300_000],
+    );
 }
 
 #[test]
-fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_instructions() {
+fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
     same_boxes_within(
         &face_fast(),
-        [0, 8_200_000, 3_400_000, 7_650_000, 1_570_000],
+        [0, 11_000_000, 4_800_000, 7_650_000, 1_570_000],
     );
 }
 

@@ -91,7 +91,7 @@ impl<'a> Machine<'a> {
                     listener(index, y, signed(row.get(..size.row()).proved()));
                 }
             }
-            (*turn, *done) = (*turn + 1, 0);
+            end_turn(turn, done);
         }
         *turn = 0;
         Ok(true)
@@ -149,6 +149,12 @@ pub fn run<'a>(
     machine.restart();
     machine.advance(Source::Input(input), None, Some(listener))?;
     Ok(machine.outputs())
+}
+
+/// Out of line, since `bench` counts its calls to tell the layers apart in a trace.
+#[inline(never)]
+fn end_turn(turn: &mut u32, done: &mut u32) {
+    (*turn, *done) = (*turn + 1, 0);
 }
 
 fn signed(bytes: &[u8]) -> &[i8] {
