@@ -1,7 +1,20 @@
 //! Turns a layer's sums into bytes, rounding as TensorFlow Lite's reference kernels do.
 
-use super::kernel;
-use tinyvote_format::layout::layer::{Layer, Rescale};
+use super::kernel::scaled::scaled;
+use core::cell::Cell;
+use tinyvote_format::layout::layer::{Channel, Layer, Rescale, channel};
+
+/// A usual channel's shift is from 1 to this. It is a power of two, so an OR can test many.
+pub const USUAL_SHIFTS: u32 = 16;
+/// Its bias is from minus this to below this, so a depthwise sum can be doubled.
+pub const USUAL_BIAS: i32 = 1 << 29;
+
+/// Whether every tuned kernel can finish this channel's sums. Nearly all of a real network are such.
+#[inline(always)]
+pub fn is_usual(record: &Channel) -> bool {
+    let (bias, Rescale { shift, .. }) = channel(record);
+    (1..=USUAL_SHIFTS as i8).contains(&shift) && (-USUAL_BIAS..USUAL_BIAS).contains(&bias)
+}
 
 /// `a b / 2^31`, with a half rounded up.
 pub fn product(a: i32, b: i32) -> i32 {
@@ -29,7 +42,7 @@ pub fn twice(value: i32, Rescale { multiplier, shift }: Rescale) -> i32 {
 pub fn twice_quickly(value: i32, rescale: Rescale) -> i32 {
     match rescale.shift {
         1.. => (doubled(value, rescale) + 1) >> 1,
-        0 => kernel::conv::scaled(value, rescale.multiplier),
+        0 => scaled(value, rescale.multiplier),
         _ => twice(value, rescale),
     }
 }
@@ -37,7 +50,7 @@ pub fn twice_quickly(value: i32, rescale: Rescale) -> i32 {
 /// [`twice`] but for its last halving. The multiplier is from 2^30, and the shift from 1.
 #[inline(always)]
 fn doubled(value: i32, Rescale { multiplier, shift }: Rescale) -> i32 {
-    let scaled = kernel::conv::scaled(value, multiplier);
+    let scaled = scaled(value, multiplier);
     (scaled + (scaled >> 31)).wrapping_shr(shift as u32 - 1)
 }
 
@@ -65,9 +78,23 @@ impl Outlet {
         }
     }
 
+    /// The value that stands for zero.
+    #[allow(dead_code, reason = "only some cores' kernels ask")]
+    pub fn zero_point(&self) -> i32 {
+        self.zero_point
+    }
+
     /// Whether its range is that of a byte, as it is after most layers.
     pub fn is_whole(&self) -> bool {
         (self.low, self.high) == (-128, 127)
+    }
+
+    /// Holds `outputs` to its range.
+    #[inline(never)]
+    pub fn hold(&self, outputs: &[Cell<u8>]) {
+        for output in outputs.iter().take_while(|_| !self.is_whole()) {
+            output.set(i32::from(output.get() as i8).max(self.low).min(self.high) as u8);
+        }
     }
 
     /// The byte for a value that is counted from the zero.
@@ -79,15 +106,11 @@ impl Outlet {
             .min(self.high) as u8
     }
 
-    /// The byte for [`twice`] a sum, given a multiplier from 2^30 and a shift from 1. With `WHOLE`,
-    /// which must be [`is_whole`](Self::is_whole), one instruction of some cores holds the range.
+    /// The byte for [`twice`] a sum, given a multiplier from 2^30 and a shift from 1. It is not
+    /// [held](Self::hold) to the range.
     #[inline(always)]
-    pub fn usual_byte<const WHOLE: bool>(&self, sum: i32, rescale: Rescale) -> u8 {
-        let value = (doubled(sum, rescale) + (2 * self.zero_point + 1)) >> 1;
-        match WHOLE {
-            true => value.clamp(-128, 127) as u8,
-            false => value.max(self.low).min(self.high) as u8,
-        }
+    pub fn usual_byte(&self, sum: i32, rescale: Rescale) -> u8 {
+        ((doubled(sum, rescale) + (2 * self.zero_point + 1)) >> 1).clamp(-128, 127) as u8
     }
 }
 

@@ -1,20 +1,42 @@
 //! Layers that work on each pixel by itself.
 
-use super::convolve::cells;
+use super::bench::shared;
+use crate::math::kernel::conv as kernel;
+use crate::math::kernel::work::{Addition, cells};
 use crate::math::rescale::{Outlet, halved, product, reciprocal, twice_quickly};
 use core::cell::Cell;
-use tinyvote_format::layout::layer::{Layer, Op, View};
+use tinyvote_format::layout::layer::{Layer, Op, Operands, Rescale, View};
 use tinyvote_format::proved::{Proved, paired};
-
-/// Addends are raised by this many bits before they are brought to one scale.
-const HEADROOM: u32 = 20;
-
-fn shared(memory: &mut [u8]) -> &[Cell<u8>] {
-    Cell::from_mut(memory).as_slice_of_cells()
-}
 
 fn pixel<'m>(memory: &'m [Cell<u8>], view: &View, (x, y): (usize, usize)) -> &'m [Cell<u8>] {
     cells(memory, view.pixel(x, y), view.size.channels)
+}
+
+/// The usual sum, with its addends in the kernel's order: both are whole tensors, and that with the
+/// larger step is rescaled by a half.
+fn plain_addition<'l>(layer: &'l Layer, operands: &Operands) -> Option<(Addition, [&'l View; 2])> {
+    const HALF: Rescale = Rescale {
+        multiplier: 1 << 30,
+        shift: 0,
+    };
+    let ([own, other, result], size) = (operands.rescales, layer.output.size);
+    let (a, b) = (layer.zero_points[0], operands.zero);
+    let (zero_points, second, views) = match (own, other) {
+        (HALF, second) => ([a, b], second, [&layer.input, &layer.other]),
+        (second, HALF) => ([b, a], second, [&layer.other, &layer.input]),
+        _ => return None,
+    };
+    let is_plain = layer.op == Op::Add
+        && !operands.subtracts
+        && result.shift > 0
+        && views.iter().all(|view| view.size == size && view.rows > 0);
+    let addition = Addition {
+        zero_points,
+        second,
+        result,
+        outlet: Outlet::of(layer),
+    };
+    is_plain.then_some((addition, views))
 }
 
 /// Makes row `y` of a sum or a product.
@@ -22,6 +44,11 @@ fn pixel<'m>(memory: &'m [Cell<u8>], view: &View, (x, y): (usize, usize)) -> &'m
 pub fn pair(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
     let (memory, outlet) = (shared(memory), Outlet::of(layer));
     let (operands, constant) = layer.operands().proved();
+    if let Some((addition, [first, second])) = plain_addition(layer, &operands) {
+        let row = |view: &View| cells(memory, view.row(y), layer.output.size.row());
+        kernel::add(&addition, [row(first), row(second)], row(&layer.output));
+        return outlet.hold(row(&layer.output));
+    }
     let [first, second, result] = operands.rescales;
     let sign = if operands.subtracts { -1 } else { 1 };
     for x in 0..layer.output.size.width {
@@ -42,8 +69,8 @@ pub fn pair(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
             let b = i32::from(other.proved() as i8) - i32::from(operands.zero);
             let joined = match layer.op {
                 Op::Add => {
-                    twice_quickly(a << HEADROOM, first)
-                        + sign * twice_quickly(b << HEADROOM, second)
+                    twice_quickly(a << Addition::HEADROOM, first)
+                        + sign * twice_quickly(b << Addition::HEADROOM, second)
                 }
                 _ => a * b,
             };

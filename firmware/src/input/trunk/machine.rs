@@ -1,10 +1,11 @@
 //! Takes a trunk's turns, in as many slices as the caller likes.
 
-use super::convolve::{self, Bench, Needs};
-use super::{each, picture, pool};
+use super::bench::{Bench, Needs};
+use super::{convolve, depthwise, each, picture, pool};
 use crate::error::Error;
 use crate::input::{draws::Draws, frame::Frame};
 use crate::math::curves::ln;
+use crate::math::kernel::{conv, work::Runs};
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::layer::{Layer, Op};
 use tinyvote_format::layout::trunk::{Ending, Trunk};
@@ -81,7 +82,11 @@ impl<'a> Machine<'a> {
                 if budget.is_some_and(|budget| spent > budget as usize) {
                     return Ok(false);
                 }
-                let count = piece(layer, at, pixels.end - at, &mut source, &mut self.bench);
+                let left = budget.map_or(usize::MAX, |budget| {
+                    affordable(layer, budget as usize - spent)
+                });
+                let left = left.min(pixels.end - at);
+                let count = piece(layer, at, left, &mut source, &mut self.bench);
                 *done += count as u32;
                 spent = spent.saturating_add((count * size.channels).saturating_mul(terms));
             }
@@ -161,8 +166,14 @@ fn signed(bytes: &[u8]) -> &[i8] {
     bytemuck::try_cast_slice(bytes).ok().proved()
 }
 
+/// The pixels of `layer` that `budget` multiplications pay for, in a number that suits every core.
+fn affordable(layer: &Layer<'_>, budget: usize) -> usize {
+    let pixels = budget / (layer.output.size.channels.saturating_mul(layer.terms())).max(1);
+    (pixels - pixels % 12).max(4)
+}
+
 /// Makes some of `layer`'s pixels from `at`, of which `left` remain. Returns how many: a few of a
-/// convolution, and otherwise a row.
+/// convolution, and otherwise whole rows.
 #[inline(always)]
 fn piece(
     layer: &Layer<'_>,
@@ -176,7 +187,7 @@ fn piece(
     let x = at - y * width;
     match layer.op {
         Op::Conv | Op::Dense => return convolve::pixels(layer, (x, y), left, bench),
-        Op::Depthwise => convolve::depthwise(layer, y, bench),
+        Op::Depthwise => return depthwise::rows(layer, y, left, bench),
         Op::Input => input(layer, y, source, bench.memory),
         Op::Max | Op::Average | Op::Mean => pool::row(layer, y, bench),
         Op::Add | Op::Multiply => each::pair(layer, y, bench.memory),
@@ -196,7 +207,13 @@ fn input(layer: &Layer<'_>, y: usize, source: &mut Source<'_>, memory: &mut [u8]
         Source::Input(Input::Frame(frame)) => picture::row(layer, y, frame, row),
         Source::Input(Input::Tensor(values)) => {
             let values = values.get(y * length..(y + 1) * length).proved();
-            paired(row, values).for_each(|(to, &from)| *to = from as u8);
+            let run = Runs {
+                count: 1,
+                length,
+                from_step: 0,
+                to_step: 0,
+            };
+            conv::copy(bytemuck::try_cast_slice(values).ok().proved(), row, run);
         }
         Source::Draws(draws) => row.fill_with(|| (draws.draw() >> 24) as u8),
     }

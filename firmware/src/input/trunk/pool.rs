@@ -1,6 +1,9 @@
 //! The largest value or the mean of each window.
 
-use super::convolve::Bench;
+use super::bench::{Bench, shared};
+use super::window::inside;
+use crate::math::kernel::conv as kernel;
+use crate::math::kernel::work::{SUMS, Shared, cells};
 use crate::math::rescale::{Outlet, twice};
 use tinyvote_format::layout::layer::{Layer, Op, Rescale};
 use tinyvote_format::proved::{Proved, paired};
@@ -8,63 +11,58 @@ use tinyvote_format::proved::{Proved, paired};
 /// Makes row `y`.
 #[inline(never)]
 pub fn row(layer: &Layer<'_>, y: usize, bench: &mut Bench<'_>) {
-    let (size, all_sums) = (layer.output.size, bench.sums.as_flattened_mut());
+    let (size, start) = (layer.output.size, layer.output.row(y));
+    let (memory, sums) = bench.split(0);
+    if layer.op == Op::Max {
+        let row = memory.get_mut(start..start + size.row()).proved();
+        row.fill(i8::MIN as u8);
+    }
+    let memory = shared(memory);
     for x in 0..size.width {
-        let mut first = 0;
-        while first < size.channels {
-            let length = all_sums.len().min(size.channels - first);
-            let sums = all_sums.get_mut(..length).proved();
-            let taps = pool(layer, (x, y), bench.memory.get(first..).proved(), sums);
-            let start = layer.output.pixel(x, y) + first;
-            let pixel = bench.memory.get_mut(start..start + length).proved();
-            finish(layer, taps, sums, pixel);
-            first += length.max(1);
-        }
-    }
-}
-
-/// Joins the window's values into `sums`. Returns the taps that lie within the input.
-#[inline(always)]
-fn pool(layer: &Layer<'_>, (x, y): (usize, usize), memory: &[u8], sums: &mut [i32]) -> i32 {
-    let ([across, down], input, is_max) = (&layer.window, &layer.input, layer.op == Op::Max);
-    let mut taps = 0;
-    let rows = (0..down.size).map(|tap| down.tap(y, tap));
-    for y in rows.filter(|&y| y < input.size.height) {
-        let columns = (0..across.size).map(|tap| across.tap(x, tap));
-        for start in columns
-            .filter(|&x| x < input.size.width)
-            .map(|x| input.pixel(x, y))
-        {
-            let values = memory.get(start..start + sums.len()).proved();
-            let both = paired(&mut *sums, values.iter().map(|&v| i32::from(v as i8)));
-            match (taps, is_max) {
-                (0, _) => both.for_each(|(sum, value)| *sum = value),
-                (_, true) => both.for_each(|(sum, value)| *sum = value.max(*sum)),
-                (_, false) => both.for_each(|(sum, value)| *sum += value),
+        let pixel = cells(memory, start + x * size.channels, size.channels);
+        if layer.op == Op::Max {
+            let raise = |at| kernel::raise(pixel, cells(memory, at, pixel.len()));
+            if each_tap(layer, (x, y), raise) == 0 {
+                pixel.iter().for_each(|value| value.set(0));
             }
-            taps += 1;
+            continue;
+        }
+        for (chunk, pixel) in pixel.chunks(SUMS).enumerate() {
+            let sums = sums.get_mut(..pixel.len()).proved();
+            sums.fill(0);
+            let add = |at| kernel::accumulate(sums, cells(memory, at + chunk * SUMS, pixel.len()));
+            let taps = each_tap(layer, (x, y), add);
+            finish(layer, taps, sums, pixel);
         }
     }
-    if taps == 0 {
-        sums.fill(0);
+    Outlet::of(layer).hold(cells(memory, start, size.row()));
+}
+
+/// Gives `visit` the place of each pixel of a window that lies within the input. Returns how many.
+#[inline(always)]
+fn each_tap(layer: &Layer<'_>, (x, y): (usize, usize), mut visit: impl FnMut(usize)) -> u32 {
+    let ([across, down], input) = (&layer.window, &layer.input);
+    let rows = inside(down, y, input.size.height);
+    let (columns, channels) = (inside(across, x, input.size.width), input.size.channels);
+    for row in rows.clone() {
+        let start = input.row(down.tap(y, row));
+        (columns.clone()).for_each(|column| visit(start + across.tap(x, column) * channels));
     }
-    taps
+    (rows.len() * columns.len()) as u32
 }
 
 #[inline(always)]
-fn finish(layer: &Layer<'_>, taps: i32, sums: &[i32], pixel: &mut [u8]) {
-    let ([low, high], both) = (layer.range.map(i32::from), paired(pixel, sums));
-    let within = |value: i32| value.max(low).min(high) as u8;
-    match layer.op {
-        Op::Max => both.for_each(|(to, &most)| *to = within(most)),
-        Op::Average => both.for_each(|(to, &sum)| {
-            let size = (sum.unsigned_abs() + taps as u32 / 2) / (taps as u32).max(1);
-            *to = within(size as i32 * sum.signum());
-        }),
-        _ => {
-            let rescale = layer.data.first_chunk().map(Rescale::read).proved();
-            let (outlet, zeros) = (Outlet::of(layer), taps * i32::from(layer.zero_points[0]));
-            both.for_each(|(to, &sum)| *to = outlet.byte(twice(sum - zeros, rescale)));
-        }
+fn finish(layer: &Layer<'_>, taps: u32, sums: &[i32], pixel: &Shared) {
+    let both = paired(pixel, sums);
+    if layer.op == Op::Average {
+        both.for_each(|(to, &sum)| {
+            let size = (sum.unsigned_abs() + taps / 2) / taps.max(1);
+            to.set((size as i32 * sum.signum()) as u8);
+        });
+    } else {
+        let rescale = layer.data.first_chunk().map(Rescale::read).proved();
+        let zeros = taps as i32 * i32::from(layer.zero_points[0]);
+        let outlet = Outlet::of(layer);
+        both.for_each(|(to, &sum)| to.set(outlet.byte(twice(sum - zeros, rescale))));
     }
 }

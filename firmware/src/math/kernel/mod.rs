@@ -11,7 +11,9 @@
 #[cfg_attr(not(kernel = "portable"), allow(dead_code))]
 mod blocks;
 pub mod conv;
+pub mod scaled;
 mod shapes;
+pub mod work;
 
 #[cfg_attr(not(kernel = "portable"), allow(dead_code, unused_imports))]
 mod portable;

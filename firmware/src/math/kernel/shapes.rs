@@ -36,9 +36,6 @@ impl Unfilled<'_> {
     }
 }
 
-/// One word of each of four windows of a convolution, in the form that the core multiplies best.
-pub type Packed = [u32; 8];
-
 /// The pixels from a [`Tap`]'s offset that four windows, two pixels apart, have under it.
 pub const TAP_PIXELS: usize = 14;
 

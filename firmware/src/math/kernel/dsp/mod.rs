@@ -4,9 +4,11 @@ pub(super) mod cpu;
 
 pub(super) mod convolve;
 mod dense;
+mod depthwise;
 mod fft;
 mod index;
 mod number;
+mod pixelwise;
 mod pyramid;
 mod rules;
 mod scan;

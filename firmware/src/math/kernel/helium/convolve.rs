@@ -2,104 +2,154 @@
 #![allow(unsafe_code)]
 
 use crate::math::kernel::dsp::cpu::kernel;
-use crate::math::kernel::shapes::Packed;
+use crate::math::kernel::work::{Batch, Filters, Runs, Shared};
+use core::mem::offset_of;
+use tinyvote_format::layout::layer::Channel;
 
-pub use crate::math::kernel::dsp::convolve::{copy, scaled};
+pub use super::depthwise::{depthwise, slide};
+use super::pixelwise::narrow;
+pub use super::pixelwise::{accumulate, add, raise};
 
-/// Interleaves four windows by the vector.
+pub const GROUP: usize = 4;
+
+/// Windows are read where they lie.
+pub const fn room(_words: usize) -> (usize, usize) {
+    (0, 0)
+}
+
+/// What [`each_filter`] keeps on the stack.
+#[repr(C)]
+struct Frame {
+    /// One load starts four sums from the bias. They are in even registers, around the filter's.
+    start: [i32; 3],
+    filter: *const [u8; 4],
+    last_start: i32,
+    bytes: usize,
+    channels: *const Channel,
+    channels_end: *const Channel,
+    /// The addresses of the windows.
+    windows: *const u32,
+    windows_end: *const u32,
+    memory: *const u8,
+    zero_point: i32,
+}
+
+/// Makes the outputs of a batch. Returns the OR of each shift less one.
 ///
 /// ```text
-/// r4-r7  the windows    r1  packed    lr  bytes left, which masks the last turn    q0  values
+/// r0  next windows    r11  their end    r1 r3 r5 r7  cursors in them    r9  cursor in the filter
+/// r4 r6 r8 r10  sums    r2  multiplier    r12  the memory, at this channel    lr  bytes left
+/// q0  weights, and then the sums    q1  values    q2  minus the shift    q3  zero point
+/// stack  the frame, with the OR in place of the memory
 ///
-/// for each 16 bytes: copy them from each window in turn
+/// for each filter, and each four pixels:
+///     sums = bias
+///     for each 16 weights: each window's sum += weights . its 16 values
+///     rescale the sums as a vector, and scatter them
 /// ```
 #[unsafe(naked)]
-unsafe extern "C" fn interleave(
-    windows: *const [*const [u8; 4]; 4],
-    packed: *mut Packed,
-    bytes: usize,
-) {
+unsafe extern "C" fn each_filter(frame: &Frame) -> i32 {
     kernel!(
-        "push {{r4-r7, lr}}",
-        "ldm r0, {{r4-r7}}; dlstp.8 lr, r2",
-        "2:",
-        ".irp window, r4, r5, r6, r7",
-        r"vldrb.8 q0, [\window], #16; vstrb.8 q0, [r1], #16",
-        ".endr",
-        "letp lr, 2b",
-        "pop {{r4-r7, pc}}",
+        "push {{r4-r11, lr}}",
+        "ldm r0, {{r1-r12}}; push {{r1-r12}}",
+        "vdup.32 q3, r12; mov r12, r11; mov r11, r10; movs r0, #0; str r0, [sp, #{memory}]",
+        "2: ldr r1, [sp, #{channels}]; ldr r4, [r1]; ldr r2, [r1, #4]; ldrsb r3, [r1, #8]",
+        "strd r4, r4, [sp]; str r4, [sp, #8]; str r4, [sp, #16]",
+        "negs r3, r3; vdup.32 q2, r3; ldr r0, [sp, #{memory}]; orn r0, r0, r3; str r0, [sp, #{memory}]",
+        "ldr r0, [sp, #{windows}]",
+        "3: ldm r0!, {{r1, r3, r5, r7}}; ldm sp, {{r4, r6, r8, r9, r10, lr}}",
+        "dlstp.8 lr, lr",
+        "4: vldrb.8 q0, [r9], #16",
+        "vldrb.8 q1, [r1], #16; vmlava.s8 r4, q0, q1; vldrb.8 q1, [r3], #16; vmlava.s8 r6, q0, q1",
+        "vldrb.8 q1, [r5], #16; vmlava.s8 r8, q0, q1; vldrb.8 q1, [r7], #16; vmlava.s8 r10, q0, q1",
+        "letp lr, 4b",
+        "vmov q0[2], q0[0], r4, r8; vmov q0[3], q0[1], r6, r10; vqrdmulh.s32 q0, q0, r2",
+        narrow!("q0", "q2", "q3"),
+        "vldrw.32 q1, [r0, #{outputs} - 16]; vstrb.32 q0, [r12, q1]",
+        "cmp r0, r11; bne 3b",
+        "add r0, sp, #12; ldm r0, {{r0-r4}}; add r0, r2; adds r3, #9; add r12, #1",
+        "str r0, [sp, #12]; str r3, [sp, #{channels}]; cmp r3, r4; bne 2b",
+        "ldr r0, [sp, #{memory}]; add sp, #48; pop {{r4-r11, pc}}",
+        channels = const offset_of!(Frame, channels),
+        windows = const offset_of!(Frame, windows),
+        memory = const offset_of!(Frame, memory),
+        outputs = const offset_of!(Batch, outputs),
     )
 }
 
-/// Sixteen values of each window in turn.
+/// It finishes every channel whose shift is from 1.
 ///
 /// # Safety
 /// See [`conv`](crate::math::kernel::conv), as for the functions below.
 #[inline(always)]
-pub unsafe fn pack(windows: [&[[u8; 4]]; 4], packed: &mut [Packed]) {
-    // SAFETY: the caller's. Each four words or part of four take two items, and there is one spare.
-    unsafe {
-        interleave(
-            &windows.map(<[_]>::as_ptr),
-            packed.as_mut_ptr(),
-            4 * windows[0].len(),
-        )
+pub unsafe fn convolve(
+    filters: &Filters,
+    batch: &mut Batch,
+    memory: &Shared,
+    _: &mut [u32],
+) -> bool {
+    let (memory, count) = (
+        memory.as_ptr().cast::<u8>(),
+        batch.count.next_multiple_of(GROUP),
+    );
+    let (base, channels) = (
+        memory.expose_provenance() as u32,
+        filters.channels.as_ptr_range(),
+    );
+    (batch.windows.iter_mut().take(count)).for_each(|window| *window += base);
+    let windows = core::ptr::from_ref(batch).cast::<u32>();
+    let frame = Frame {
+        start: [0; 3],
+        filter: filters.weights.as_ptr(),
+        last_start: 0,
+        bytes: 4 * batch.words,
+        channels: channels.start,
+        channels_end: channels.end,
+        windows,
+        windows_end: windows.wrapping_add(count),
+        memory,
+        zero_point: filters.outlet.zero_point(),
+    };
+    // SAFETY: the caller's.
+    let is_done = unsafe { each_filter(&frame) >= 0 };
+    if !is_done {
+        (batch.windows.iter_mut().take(count)).for_each(|window| *window -= base);
     }
+    is_done
 }
 
-/// Defines `$name(weights, input, bytes, sums, their end)`, with a sum in each of `$sums`.
+/// Sets each sum to one filter's dot product.
 ///
 /// ```text
-/// r0  next filter    r1  input    r2  bytes    r3  next sums    r12  their end    lr  bytes left
-/// r5 r7  cursors in the filter and the input    q0  weights    q1  values    r4 (r6 r8 r10)  sums
-///
-/// for each filter:
-///     sums = 0
-///     for each 16 weights: each window's sum += weights . its 16 values
-///     store sums
+/// r0  next filter    r1  window    r2  bytes    r3  next sum    r12  the sums' end    lr  bytes left
+/// r5 r6  cursors in the filter and the window    q0  weights    q1  values    r4  sum
 /// ```
-macro_rules! filters {
-    ($name:ident, $input:ty, $sum:ty, $sums:literal) => {
-        #[unsafe(naked)]
-        unsafe extern "C" fn $name(
-            weights: *const [u8; 4],
-            input: *const $input,
-            bytes: usize,
-            sums: *mut $sum,
-            end: *mut $sum,
-        ) {
-            kernel!(
-                "push {{r4-r10, lr}}",
-                "ldr r12, [sp, #32]",
-                "2: mov r5, r0; mov r7, r1; add r0, r2",
-                concat!(".irp sum, ", $sums),
-                r"mov \sum, #0",
-                ".endr",
-                "dlstp.8 lr, r2",
-                "3: vldrb.8 q0, [r5], #16",
-                concat!(".irp sum, ", $sums),
-                r"vldrb.8 q1, [r7], #16; vmlava.s8 \sum, q0, q1",
-                ".endr",
-                "letp lr, 3b",
-                concat!("stm r3!, {{", $sums, "}}"),
-                "cmp r3, r12; bne 2b",
-                "pop {{r4-r10, pc}}",
-            )
-        }
-    };
+#[unsafe(naked)]
+unsafe extern "C" fn dots(
+    weights: *const [u8; 4],
+    window: *const [u8; 4],
+    bytes: usize,
+    sums: *mut i32,
+    end: *mut i32,
+) {
+    kernel!(
+        "push {{r4-r6, lr}}",
+        "ldr r12, [sp, #16]",
+        "2: mov r5, r0; mov r6, r1; add r0, r2; movs r4, #0; dlstp.8 lr, r2",
+        "3: vldrb.8 q0, [r5], #16; vldrb.8 q1, [r6], #16; vmlava.s8 r4, q0, q1; letp lr, 3b",
+        "str r4, [r3], #4; cmp r3, r12; bne 2b",
+        "pop {{r4-r6, pc}}",
+    )
 }
 
-filters!(on_four, Packed, [i32; 4], "r4, r6, r8, r10");
-filters!(on_one, [u8; 4], i32, "r4");
-
 #[inline(always)]
-pub unsafe fn four(weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
-    let (bytes, sums) = (4 * (packed.len() - 1), sums.as_mut_ptr_range());
+pub unsafe fn one(weights: &[[u8; 4]], window: &[[u8; 4]], sums: &mut [i32]) {
+    let (bytes, sums) = (4 * window.len(), sums.as_mut_ptr_range());
     // SAFETY: the caller's.
     unsafe {
-        on_four(
+        dots(
             weights.as_ptr(),
-            packed.as_ptr(),
+            window.as_ptr(),
             bytes,
             sums.start,
             sums.end,
@@ -107,65 +157,33 @@ pub unsafe fn four(weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]
     }
 }
 
-#[inline(always)]
-pub unsafe fn one(weights: &[[u8; 4]], window: &[[u8; 4]], sums: &mut [i32]) {
-    let sums = sums.as_mut_ptr_range();
-    // SAFETY: the caller's.
-    unsafe {
-        on_one(
-            weights.as_ptr(),
-            window.as_ptr(),
-            4 * window.len(),
-            sums.start,
-            sums.end,
-        )
-    }
-}
-
-/// A depthwise convolution, with a channel in each lane.
+/// Copies runs by the vector.
 ///
 /// ```text
-/// r0  weights    r1  memory, at this group of channels    r2  first tap    r3  next sums
-/// r4  next tap    r5  its pixel    r6  taps    lr  taps left    r12  end of the sums
-/// q0  values    q1  weights    q2  sums
-///
-/// for each group of four channels:
-///     sums = 0
-///     for each tap: sums += memory[tap ..] * weights
-///     store sums
+/// r0 r1  this run, and its copy    r2  length    r3  runs left    r4 r5  steps    r6 r7  cursors
 /// ```
 #[unsafe(naked)]
-unsafe extern "C" fn groups(
-    weights: *const [u8; 4],
-    memory: *const u8,
-    taps: *const u32,
-    sums: *mut [i32; 4],
+unsafe extern "C" fn each_run(
+    from: *const u8,
+    to: *mut u8,
+    length: usize,
     count: usize,
-    end: *mut [i32; 4],
+    from_step: usize,
+    to_step: usize,
 ) {
     kernel!(
-        "push {{r4-r6, lr}}",
-        "ldrd r6, r12, [sp, #16]",
-        "2: mov r4, r2; vmov.i32 q2, #0; dls lr, r6",
-        "3: ldr r5, [r4], #4; add r5, r1; vldrb.s32 q0, [r5]; vldrb.s32 q1, [r0], #4",
-        "vmul.i32 q0, q0, q1; vadd.i32 q2, q2, q0; le lr, 3b",
-        "vstrw.32 q2, [r3], #16; adds r1, #4; cmp r3, r12; bne 2b",
-        "pop {{r4-r6, pc}}",
+        "push {{r4-r7, lr}}",
+        "ldrd r4, r5, [sp, #20]",
+        "2: mov r6, r0; mov r7, r1; dlstp.8 lr, r2",
+        "3: vldrb.8 q0, [r6], #16; vstrb.8 q0, [r7], #16; letp lr, 3b",
+        "add r0, r4; add r1, r5; subs r3, #1; bne 2b",
+        "pop {{r4-r7, pc}}",
     )
 }
 
 #[inline(always)]
-pub unsafe fn depthwise(weights: &[[u8; 4]], memory: &[u8], taps: &[u32], sums: &mut [[i32; 4]]) {
-    let sums = sums.as_mut_ptr_range();
+pub unsafe fn copy(from: &[u8], to: &mut [u8], runs: Runs) {
+    let (from, to, count) = (from.as_ptr(), to.as_mut_ptr(), runs.count.into());
     // SAFETY: the caller's.
-    unsafe {
-        groups(
-            weights.as_ptr(),
-            memory.as_ptr(),
-            taps.as_ptr(),
-            sums.start,
-            taps.len(),
-            sums.end,
-        )
-    }
+    unsafe { each_run(from, to, runs.length, count, runs.from_step, runs.to_step) }
 }

@@ -4,6 +4,8 @@
 
 pub(super) mod convolve;
 mod dense;
+mod depthwise;
+mod pixelwise;
 mod pyramid;
 mod scan;
 

@@ -2,10 +2,12 @@
 
 pub(super) mod convolve;
 mod dense;
+pub(super) mod depthwise;
 pub(super) mod fft;
 mod index;
 mod number;
 pub(super) mod paired;
+pub(super) mod pixelwise;
 mod pyramid;
 mod rules;
 mod scan;

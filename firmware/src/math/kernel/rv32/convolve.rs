@@ -1,23 +1,22 @@
 //! Convolutions for RISC-V, on [`paired`](crate::math::kernel::portable::paired) windows.
 #![allow(unsafe_code)]
 
-use crate::math::kernel::shapes::Packed;
+use crate::math::kernel::portable::{convolve::by_fours, paired::pack};
+use crate::math::kernel::work::{Batch, Filters, Packed, Shared};
 use core::arch::naked_asm;
 use tinyvote_format::proved::Proved;
 
-pub use crate::math::kernel::portable::convolve::{copy, one};
-pub use crate::math::kernel::portable::paired::pack;
+pub use crate::math::kernel::portable::convolve::{
+    GROUP, accumulate, add, copy, one, raise, room, slide,
+};
 
-/// As the portable `scaled`. The low word's top bit is the rounding.
-#[inline(always)]
-pub fn scaled(value: i32, multiplier: i32) -> i32 {
-    let product = i64::from(value) * i64::from((multiplier as u32) << 1);
-    (product >> 32) as i32 + (product as u32 >> 31) as i32
+pub fn convolve(filters: &Filters, batch: &mut Batch, memory: &Shared, work: &mut [u32]) -> bool {
+    by_fours(pack, four, filters, batch, memory, work)
 }
 
 /// Adds a word of `filter` times the pair of windows that starts at `AT`.
 #[inline(always)]
-fn add<const AT: usize>((whole, high): &mut (i32, i32), values: &Packed, filter: &[u8; 4]) {
+fn weigh<const AT: usize>((whole, high): &mut (i32, i32), values: &Packed, filter: &[u8; 4]) {
     let early = times(values[AT], filter[0]).wrapping_add(times(values[AT + 1], filter[1]));
     let late = times(values[AT + 4], filter[2]).wrapping_add(times(values[AT + 5], filter[3]));
     *whole = whole.wrapping_add(early).wrapping_add(late);
@@ -36,18 +35,18 @@ fn parted((ab, b): (i32, i32), (cd, d): (i32, i32)) -> [i32; 4] {
 
 /// Two filters at once, so that each loaded word serves both. An odd one out is done twice.
 #[inline(never)]
-pub fn four(mut weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
-    let words = packed.len() - 1;
+fn four(mut weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
+    let words = packed.len();
     for sums in sums.chunks_mut(2) {
         let first = weights.split_off(..words).proved();
         let second = weights.split_off(..words).unwrap_or(first);
         // For each filter and pair of windows: the sum of whole words, and that of their high halves.
         let (mut a, mut b, mut c, mut d) = Default::default();
         for (values, (first, second)) in packed.iter().zip(first.iter().zip(second)) {
-            add::<0>(&mut a, values, first);
-            add::<2>(&mut b, values, first);
-            add::<0>(&mut c, values, second);
-            add::<2>(&mut d, values, second);
+            weigh::<0>(&mut a, values, first);
+            weigh::<2>(&mut b, values, first);
+            weigh::<0>(&mut c, values, second);
+            weigh::<2>(&mut d, values, second);
         }
         // The first filter's go last, so that they stay if it is alone.
         sums.last_mut().map(|sums| *sums = parted(c, d)).proved();

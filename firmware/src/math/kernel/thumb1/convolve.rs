@@ -1,21 +1,16 @@
 //! Convolutions for the Cortex-M0, on [`paired`](crate::math::kernel::portable::paired) windows.
 #![allow(unsafe_code)]
 
-use crate::math::kernel::shapes::Packed;
+use crate::math::kernel::portable::{convolve::by_fours, paired::pack};
+use crate::math::kernel::work::{Batch, Filters, Packed, Shared};
 use core::arch::naked_asm;
 
-pub use crate::math::kernel::portable::convolve::{copy, one};
-pub use crate::math::kernel::portable::paired::pack;
+pub use crate::math::kernel::portable::convolve::{
+    GROUP, accumulate, add, copy, one, raise, room, slide,
+};
 
-/// As the portable `scaled`, from halves, since this core keeps only the low word of a product.
-#[inline(always)]
-pub fn scaled(value: i32, multiplier: i32) -> i32 {
-    let factor = (multiplier as u32) << 1;
-    let (high, low) = (value >> 16, value as u32 & 0xFFFF);
-    let (above, below) = (factor >> 16, factor & 0xFFFF);
-    let middle = high * below as i32 + ((low * below) >> 16) as i32;
-    let carried = low * above + (middle as u32 & 0xFFFF) + 0x8000;
-    high * above as i32 + (middle >> 16) + (carried >> 16) as i32
+pub fn convolve(filters: &Filters, batch: &mut Batch, memory: &Shared, work: &mut [u32]) -> bool {
+    by_fours(pack, four, filters, batch, memory, work)
 }
 
 /// One filter. `r8` and `r9` add whole words, and `r2` and `r3` their high halves, which the carry
@@ -58,10 +53,11 @@ unsafe extern "C" fn filter(
     )
 }
 
-/// # Safety
-/// See [`conv`](crate::math::kernel::conv).
-pub unsafe fn four(weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
-    let (mut weights, words, packed) = (weights.as_ptr(), packed.len() - 1, packed.as_ptr());
+fn four(weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
+    if weights.is_empty() || weights.len() != packed.len() * sums.len() {
+        return tinyvote_format::proved::broken();
+    }
+    let (mut weights, words, packed) = (weights.as_ptr(), packed.len(), packed.as_ptr());
     for sums in sums {
         // SAFETY: each filter reads its own words of the weights, and as many of the windows.
         unsafe {
