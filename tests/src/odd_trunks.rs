@@ -5,7 +5,7 @@ use tinyvote::Trained;
 use tinyvote::testing::graph::{Graph, Tensor, Wanted, rescale};
 use tinyvote::testing::{Random, Sections};
 use tinyvote_format::layout::header::tag;
-use tinyvote_format::layout::layer::{Axis, Op, Rescale, Size};
+use tinyvote_format::layout::layer::{Axis, Op, Operands, Rescale, Size};
 use tinyvote_format::layout::trunk::{Ending, Scale};
 use tinyvote_format::write::{self, trunk::Filter};
 
@@ -16,6 +16,8 @@ type Known = (Tensor, Vec<i8>);
 pub struct OddTrunk {
     /// The model, which has no head.
     pub trained: Trained,
+    /// The same without the channels that cannot change its outputs.
+    pub pruned: Trained,
     /// The first is the input, and the last the outputs.
     pub layers: Vec<Vec<i8>>,
 }
@@ -66,6 +68,88 @@ fn taps<'a>((input, values): &'a Known, wanted: &Wanted, at: usize) -> Vec<Optio
     (0..across.size * down.size).map(tap).collect()
 }
 
+/// The usual side of a depthwise window, with any padding. It shortens `side` to the outputs.
+fn three_taps(side: &mut usize, same: bool, random: &mut Random) -> Axis {
+    let (stride, padding) = match same {
+        true => (1, 1),
+        false => (1 + random.below(2), random.below(2)),
+    };
+    let after = if same { 1 } else { random.below(2) };
+    *side = (*side + padding + after).saturating_sub(3) / stride + 1;
+    Axis {
+        size: 3,
+        stride,
+        dilation: 1,
+        padding,
+    }
+}
+
+/// A filter as training leaves them, or now and then one that is dead or has an extreme rescale.
+fn filter(terms: usize, random: &mut Random) -> Filter {
+    let mut filter = Filter {
+        weights: (0..terms).map(|_| byte(random, -127)).collect(),
+        bias: random.below(20_001) as i32 - 10_000,
+        rescale: Rescale::default(),
+    };
+    let mut factor = 0.004 / (terms as f64).sqrt();
+    match random.below(24) {
+        0 | 1 => factor = 1.0,
+        2 => filter.weights.fill(0),
+        3 => (filter.bias, filter.weights) = (0, vec![0; terms]),
+        4 => {
+            (filter.bias, factor) = (
+                filter.bias * 150_000,
+                0.5f64.powi(15 + random.below(17) as i32),
+            )
+        }
+        5 => factor = 0.5f64.powi(14 + random.below(5) as i32),
+        // Many sums are then exactly a half.
+        6 => {
+            return Filter {
+                weights: (0..terms).map(|term| i8::from(term == terms / 2)).collect(),
+                bias: random.below(9) as i32 - 4,
+                rescale: rescale(0.25),
+            };
+        }
+        _ => {}
+    }
+    filter.rescale = rescale(f64::from(random.between(0.5, 1.5)) * factor);
+    filter
+}
+
+/// Adds the sum of two tensors of one size, as an import does.
+fn sum(graph: &mut Graph, [a, b]: [&Known; 2], random: &mut Random) -> Known {
+    let step =
+        |random: &mut Random| [1.0, f64::from(random.between(0.01, 2.0))][random.below(4).min(1)];
+    let (steps, subtracts) = ([step(random), step(random)], random.below(5) == 0);
+    let (common, zero) = (2.0 * steps[0].max(steps[1]), byte(random, -128) / 2);
+    let result = f64::from(random.between(1.0, 3.0)) / f64::from(1 << 20);
+    let settings = Operands {
+        rescales: [steps[0] / common, steps[1] / common, result].map(rescale),
+        zero: b.0.scale.zero,
+        subtracts,
+    };
+    let wanted = Wanted {
+        range: [[-128, 127], [-60, 100]][random.below(2)],
+        ..Wanted::new(a.0.size, Scale { step: 1.0, zero })
+    };
+    let addend = |(tensor, values): &Known, at: usize, rescale: Rescale| {
+        let distance = i128::from(values[at]) - i128::from(tensor.scale.zero);
+        rescaled(Op::Add, distance << 20, rescale)
+    };
+    let value = |at: usize| {
+        let [first, second, result] = settings.rescales;
+        let total = addend(a, at, first) + [1, -1][usize::from(subtracts)] * addend(b, at, second);
+        let [low, high] = wanted.range.map(i128::from);
+        (rescaled(Op::Add, total, result) + i128::from(zero)).clamp(low, high) as i8
+    };
+    let data = write::trunk::operands(settings, &[]);
+    (
+        graph.add(Op::Add, &[a.0, b.0], wanted, data),
+        (0..a.1.len()).map(value).collect(),
+    )
+}
+
 /// Adds a random layer with a window. It keeps the width and height if `same`.
 fn windowed(graph: &mut Graph, from: &Known, same: bool, random: &mut Random) -> Known {
     let (input, op) = (
@@ -75,12 +159,17 @@ fn windowed(graph: &mut Graph, from: &Known, same: bool, random: &mut Random) ->
             Op::Conv,
             Op::Dense,
             Op::Depthwise,
+            Op::Depthwise,
             Op::Max,
             Op::Average,
-        ][random.below(6)],
+        ][random.below(7)],
     );
     let (mut size, has_filters) = (input.size, !matches!(op, Op::Max | Op::Average));
+    let is_common = op == Op::Depthwise && random.below(3) > 0;
     let window = [&mut size.width, &mut size.height].map(|side| {
+        if is_common {
+            return three_taps(side, same, random);
+        }
         let (size, dilation) = (
             1 + random.below(4),
             1 + usize::from(has_filters) * random.below(2),
@@ -115,14 +204,7 @@ fn windowed(graph: &mut Graph, from: &Known, same: bool, random: &mut Random) ->
         } else {
             input.size.channels
         };
-    let filters = Vec::from_iter((0..size.channels).map(|_| Filter {
-        weights: (0..terms).map(|_| byte(random, -127)).collect(),
-        bias: random.below(20_001) as i32 - 10_000,
-        rescale: rescale(
-            f64::from(random.between(0.5, 1.5))
-                * [1.0, 0.004 / (terms as f64).sqrt()][random.below(12).min(1)],
-        ),
-    }));
+    let filters = Vec::from_iter((0..size.channels).map(|_| filter(terms, random)));
     let value = |at: usize| {
         let (taps, channel) = (taps(from, &wanted, at / size.channels), at % size.channels);
         let own = || {
@@ -170,9 +252,11 @@ pub fn odd_trunk(seed: u64) -> OddTrunk {
     let random = &mut Random::new(seed, "trunk", 0);
     let channels = [1, 3, 4, 6, 131][random.below(5)];
     let most = if channels > 100 { 3 } else { 13 };
+    // A long row is made in several pieces.
+    let is_long = channels < 100 && random.below(4) == 0;
     let size = Size {
-        width: 1 + random.below(most),
-        height: 1 + random.below(most + 2),
+        width: 1 + random.below(if is_long { 150 } else { most }),
+        height: 1 + random.below(if is_long { 4 } else { most + 2 }),
         channels,
     };
     let mut graph = Graph::new(
@@ -192,7 +276,10 @@ pub fn odd_trunk(seed: u64) -> OddTrunk {
         let branches = layers.len() < 5 && random.below(3) == 0;
         let mut next = windowed(&mut graph, &last, branches, random);
         layers.push(next.1.clone());
-        if branches {
+        if branches && last.0.size == next.0.size {
+            next = sum(&mut graph, [&last, &next], random);
+            layers.push(next.1.clone());
+        } else if branches {
             let (a, b) = (last.0.size.channels, next.0.size.channels);
             let values = last
                 .1
@@ -215,7 +302,18 @@ pub fn odd_trunk(seed: u64) -> OddTrunk {
         }
         last = next;
     }
-    let (outputs, mut columns) = (last.1.len(), Vec::new());
+    let trained = headless(&graph, last.0);
+    graph.prune(&[last.0]);
+    OddTrunk {
+        trained,
+        pruned: headless(&graph, last.0),
+        layers,
+    }
+}
+
+/// A model whose evidence is `output`.
+pub fn headless(graph: &Graph, output: Tensor) -> Trained {
+    let (outputs, mut columns) = (output.size.values(), Vec::new());
     (0..outputs).for_each(|_| write::numeric_column(&mut columns, 0, &[]));
     let sections = Sections::default()
         .with(
@@ -229,10 +327,7 @@ pub fn odd_trunk(seed: u64) -> OddTrunk {
         )
         .with(
             tag::TRUNK,
-            graph.section(last.0, Ending::Logits { zero: 0, gain: 100 }),
+            graph.section(output, Ending::Logits { zero: 0, gain: 100 }),
         );
-    OddTrunk {
-        trained: sections.finish().unwrap(),
-        layers,
-    }
+    sections.finish().unwrap()
 }

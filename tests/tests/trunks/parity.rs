@@ -10,7 +10,9 @@ use tinyvote_tests::odd_trunks::{OddTrunk, odd_trunk};
 #[test]
 fn every_layer_gives_the_references_values() {
     for seed in 0..300 {
-        let OddTrunk { trained, layers } = odd_trunk(seed);
+        let OddTrunk {
+            trained, layers, ..
+        } = odd_trunk(seed);
         let model = trained.model();
         let scratch = &mut vec![0xA5; 1 + scratch_size(&model)][1..];
         let mut classifier = Classifier::new(&model, scratch).unwrap();
@@ -31,10 +33,29 @@ fn every_layer_gives_the_references_values() {
     }
 }
 
+#[test]
+fn pruning_drops_channels_and_changes_no_output() {
+    let mut smaller = 0;
+    for seed in 0..300 {
+        let odd = odd_trunk(seed);
+        let model = odd.pruned.model();
+        let scratch = &mut vec![0xA5; scratch_size(&model)];
+        let mut classifier = Classifier::new(&model, scratch).unwrap();
+        classifier.classify_tensor(&odd.layers[0]).unwrap();
+        assert_eq!(
+            classifier.outputs(),
+            odd.layers.last().unwrap(),
+            "seed {seed}"
+        );
+        smaller += usize::from(odd.pruned.bytes().len() < odd.trained.bytes().len());
+    }
+    assert!(smaller > 100, "{smaller}");
+}
+
 /// A device takes a model only if its self-test, a hash of every value of every layer, is the PC's.
 #[test]
 fn every_core_gives_the_pcs_values() {
-    let odd = (0..40).map(|seed| odd_trunk(seed).trained);
+    let odd = (0..80).map(|seed| odd_trunk(seed).trained);
     let models = Vec::from_iter(odd.chain(SAMPLES.map(imported)));
     for (name, mut device) in checked::devices() {
         for (index, trained) in models.iter().enumerate() {

@@ -122,7 +122,7 @@ fn layers(core: &Core<'_>, options: &ImportOptions) -> Result<(Graph, Tensor)> {
     if input.shape.len() > 1 && input.shape[0] != 1 {
         Err(ImportFault::Limit("a batch of only one input"))?;
     }
-    let (graph, output) = core.translate(&pixels(&input, &options.pixels)?)?;
+    let (mut graph, output) = core.translate(&pixels(&input, &options.pixels)?)?;
     let layers = Vec::from_iter(graph.leading_to(output).into_iter().map(|node| node.layer));
     let multiplications = layers
         .iter()
@@ -134,6 +134,7 @@ fn layers(core: &Core<'_>, options: &ImportOptions) -> Result<(Graph, Tensor)> {
             "at most 254 layers after its input, with 50,000 rows and 2 billion multiplications in all",
         ))?;
     }
+    graph.prune(&[output]);
     Ok((graph, output))
 }
 

@@ -1,6 +1,7 @@
 //! A trunk's layers, before their tensors have places.
 
 use super::plan::{self, Node};
+use super::prune::prune;
 use tinyvote_format::layout::layer::{Axis, Layer, Op, Rescale, Size, View};
 use tinyvote_format::layout::trunk::{Ending, Scale};
 use tinyvote_format::write::trunk::{self as write, Filter};
@@ -155,6 +156,12 @@ impl Graph {
             shift: whole.shift + more as i8,
         };
         self.add(Op::Mean, &[input], wanted, write::rescale(divided).into())
+    }
+
+    /// Drops the channels that cannot change `outputs`. Other tensors may then have fewer than they say.
+    pub fn prune(&mut self, outputs: &[Tensor]) {
+        let outputs = Vec::from_iter(outputs.iter().map(|output| output.node));
+        prune(&mut self.nodes, &outputs);
     }
 
     /// The layers that `output` depends on, in order, with their sources numbered afresh.

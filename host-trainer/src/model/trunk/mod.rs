@@ -2,3 +2,4 @@
 
 pub mod graph;
 mod plan;
+mod prune;
