@@ -2,12 +2,12 @@
 
 use super::bench::{Bench, shared};
 use super::window::inside;
-use crate::math::kernel::conv::{self as kernel, GROUP};
-use crate::math::kernel::work::{Batch, Filters, Runs, SUMS, Shared, cells};
+use crate::math::kernel::conv::{self as kernel, Batch, PARTS};
+use crate::math::kernel::work::{Filters, Groups, Pixels, Runs, SUMS, Shared, cells};
 use crate::math::rescale::{Outlet, is_usual, once, twice};
 use core::ops::Range;
 use tinyvote_format::layout::layer::{Channel, Layer, Op, channel};
-use tinyvote_format::proved::{Proved, paired};
+use tinyvote_format::proved::{Proved, broken, paired};
 
 /// The filters of `layer`, for the kernels.
 #[inline(always)]
@@ -21,139 +21,176 @@ pub fn filters<'a>(layer: &Layer<'a>) -> Filters<'a> {
 }
 
 /// Makes some of the `left` pixels from `x`, `y`, and returns how many.
-#[inline(never)]
+#[inline(always)]
 pub fn pixels(layer: &Layer<'_>, at: (usize, usize), left: usize, bench: &mut Bench<'_>) -> usize {
-    let (filters, words) = (filters(layer), layer.terms().div_ceil(4));
-    let gathered = if layer.is_pointwise() { 0 } else { words };
-    let count = batch_size(left, words, gathered, bench.room());
-    // Kernels read whole words, so one must follow the tensors.
-    let kept = (count * gathered).max(1);
-    let mut batch = Batch {
-        count,
-        words,
-        ..Batch::default()
-    };
-    let channels = filters.channels.len();
-    let is_tuned = count > 1 && channels > 1 && layer.op == Op::Conv;
-    place(layer, at, &mut batch, gathered, bench);
-    let (memory, work) = bench.split(kept);
-    let is_done = is_tuned && kernel::convolve(&filters, &mut batch, shared(memory), work);
-    if is_done && filters.outlet.is_whole() {
-        return count;
-    }
-    for (&window, &output) in batch.windows.iter().zip(&batch.outputs).take(count) {
-        let (memory, sums) = bench.split(kept);
-        let places = (window as usize, output as usize);
-        let mut make = |some| one_pixel(layer, some, places, memory, sums);
-        if is_tuned {
-            // The kernel has made the usual channels.
-            let left = (0..).zip(filters.channels).take_while(|_| !is_done);
-            (left.filter(|one| !is_usual(one.1))).for_each(|(index, _)| make(index..index + 1));
-        } else {
-            let firsts = (0..channels.div_ceil(SUMS)).map(|chunk| chunk * SUMS);
-            firsts.for_each(|first| make(first..channels.min(first + SUMS)));
-        }
-        filters
-            .outlet
-            .hold(cells(shared(memory), places.1, channels));
+    let (count, rest) = together(layer, at, left, bench);
+    if rest != Rest::Nothing {
+        singly(layer, at, count, rest, bench);
     }
     count
 }
 
-/// How many of the `left` pixels fit `room`, if each gathers so many of its `words`. A group that
-/// lacks pixels takes as long as a whole one, so a single pixel is left to go by itself.
-#[inline(always)]
-fn batch_size(left: usize, words: usize, gathered: usize, room: usize) -> usize {
-    let (fixed, each) = kernel::room(words);
-    let room = room.saturating_sub(fixed + usize::from(gathered == 0));
-    let groups = room.checked_div(each + GROUP * gathered);
-    let most = GROUP * groups.unwrap_or(room).min(Batch::MOST / GROUP);
-    (left - usize::from(left % GROUP == 1)).min(most).max(1)
+/// What is still to be done for some pixels.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Rest {
+    #[default]
+    Nothing,
+    /// To hold their outputs to the layer's range.
+    Range,
+    /// That, after making the channels that are not usual.
+    Unusual,
+    Everything,
 }
 
-/// Says where the pixels of `batch` lie, from `x`, `y`. Their windows are gathered if they take
-/// `gathered` words.
+/// Makes a batch of pixels, if the kernel can. Returns how many it has taken.
 #[inline(never)]
-fn place(
+fn together(
     layer: &Layer<'_>,
     (mut x, mut y): (usize, usize),
-    batch: &mut Batch,
-    gathered: usize,
+    left: usize,
     bench: &mut Bench<'_>,
-) {
-    let ([across, down], mut done) = (&layer.window, 0);
-    let (tensors, room) = bench.memory.split_at_mut_checked(bench.tensors).proved();
-    while done < batch.count {
-        let count = (layer.output.size.width - x).min(batch.count - done);
-        let (mut window, step) = match 4 * gathered {
-            0 => (
-                layer.input.pixel(across.tap(x, 0), down.tap(y, 0)),
-                across.stride * layer.input.size.channels,
-            ),
-            bytes => {
-                let to = room.get_mut(done * bytes..).proved();
-                gather(layer, x..x + count, y, tensors, to, bytes);
-                (tensors.len() + done * bytes, bytes)
-            }
-        };
-        let mut output = layer.output.pixel(x, y);
-        let windows = batch.windows.get_mut(done..done + count).proved();
-        let outputs = batch.outputs.get_mut(done..done + count).proved();
-        for (to_window, to_output) in paired(windows, outputs) {
-            (*to_window, *to_output) = (window as u32, output as u32);
-            (window, output) = (window + step, output + layer.output.size.channels);
-        }
-        (done, x, y) = (done + count, 0, y + 1);
+) -> (usize, Rest) {
+    let (filters, words) = (filters(layer), layer.terms().div_ceil(4));
+    // Kernels read whole words, so one must follow the tensors.
+    let (gathered, spare) = if layer.is_pointwise() {
+        (0, 1)
+    } else {
+        (words, 0)
+    };
+    let pixels = Batch::size(left, words, gathered, bench.room().saturating_sub(spare));
+    if pixels == 1 || filters.channels.len() == 1 || layer.op == Op::Dense {
+        return (pixels, Rest::Everything);
     }
+    let (mut slot, mut left) = (bench.tensors, pixels);
+    let (memory, work) = bench.split(pixels * gathered + spare);
+    let memory = shared(memory);
+    let groups = Groups {
+        pixels,
+        words,
+        memory,
+        work,
+    };
+    let Some(mut batch) = Batch::new(&filters, groups) else {
+        return (pixels, broken());
+    };
+    while left > 0 {
+        let some = x..layer.output.size.width.min(x + left);
+        let found = locate(layer, some, y, PARTS, memory, slot);
+        batch.push(&found);
+        let count = usize::from(found.count.max(1));
+        (slot, left, x) = (slot + 4 * gathered * count, left - count, x + count);
+        if x == layer.output.size.width {
+            (x, y) = (0, y + 1);
+        }
+    }
+    let rest = match (batch.convolve(), filters.outlet.is_whole()) {
+        (true, true) => Rest::Nothing,
+        (true, false) => Rest::Range,
+        (false, _) => Rest::Unusual,
+    };
+    (pixels, rest)
 }
 
-/// Copies the windows of some `pixels` of row `y` from `tensors`, to be `bytes` apart in `to`.
+/// Finds the windows of the first of some `pixels` of row `y`, and of those after it that are alike.
+/// Unless they lie in the tensors as at most so many `parts`, they are gathered at `slot`.
 #[inline(never)]
-fn gather(
+fn locate(
     layer: &Layer<'_>,
-    mut pixels: Range<usize>,
+    pixels: Range<usize>,
     y: usize,
-    tensors: &[u8],
-    mut to: &mut [u8],
-    bytes: usize,
-) {
-    let ([across, down], input) = (&layer.window, &layer.input);
-    let (rows, channels) = (inside(down, y, input.size.height), input.size.channels);
-    while !pixels.is_empty() {
-        // Windows that meet neither side are copied together.
-        let (x, width) = (pixels.start, input.size.width);
-        let columns = inside(across, x, width);
-        let count = match columns.len() == across.size {
-            true => (width - 1 - across.tap(x, across.size - 1)) / across.stride.max(1) + 1,
-            false => 1,
-        };
-        let count = count.min(pixels.len());
-        let windows = to.split_off_mut(..count * bytes).proved();
-        if rows.len() < down.size || columns.len() < across.size {
-            windows.fill(layer.zero_points[0] as u8);
+    parts: usize,
+    memory: &Shared,
+    slot: usize,
+) -> Pixels {
+    let ([across, down], input, x) = (&layer.window, &layer.input, pixels.start);
+    let (width, channels) = (input.size.width, input.size.channels);
+    let mut found = Pixels {
+        count: pixels.len() as u8,
+        parts: 1,
+        window: [slot; 3],
+        window_step: across.stride * channels,
+        output: layer.output.pixel(x, y),
+    };
+    if layer.is_pointwise() {
+        found.window[0] = input.pixel(across.tap(x, 0), down.tap(y, 0));
+        return found;
+    }
+    // A window that meets a side goes by itself.
+    let (rows, columns) = (inside(down, y, input.size.height), inside(across, x, width));
+    let alike = match columns.len() == across.size {
+        true => (width - 1 - across.tap(x, across.size - 1)) / across.stride.max(1) + 1,
+        false => 1,
+    };
+    found.count = alike.min(pixels.len()) as u8;
+    let is_padded = rows.len() < down.size || columns.len() < across.size;
+    // A row of a window is one run, unless it has gaps.
+    let taps = if across.dilation > 1 {
+        1
+    } else {
+        columns.len()
+    };
+    if !is_padded && down.size <= parts && taps == across.size && (taps * channels) % 4 == 0 {
+        for (row, start) in found.window.iter_mut().enumerate().take(down.size) {
+            *start = input.pixel(across.tap(x, 0), down.tap(y, row));
         }
-        // A row of a window is one run, unless it has gaps.
-        let taps = if across.dilation > 1 {
-            1
-        } else {
-            columns.len()
-        };
-        let runs = Runs {
-            count: count as u8,
-            length: taps * channels,
-            from_step: across.stride * channels,
-            to_step: bytes,
-        };
-        for row in rows.clone() {
-            let (start, mut column) = (input.row(down.tap(y, row)), columns.start);
-            while column < columns.end {
-                let from = tensors.get(start + across.tap(x, column) * channels..);
-                let to = windows.get_mut((row * across.size + column) * channels..);
-                kernel::copy(from.proved(), to.proved(), runs);
-                column += taps;
+        found.parts = down.size;
+        return found;
+    }
+    let runs = Runs {
+        count: found.count,
+        length: taps * channels,
+        from_step: found.window_step,
+        to_step: layer.terms().next_multiple_of(4),
+    };
+    let windows = cells(memory, slot, usize::from(runs.count) * runs.to_step);
+    if is_padded {
+        let zero = layer.zero_points[0] as u8;
+        windows.iter().for_each(|value| value.set(zero));
+    }
+    for row in rows {
+        let (start, mut column) = (input.row(down.tap(y, row)), columns.start);
+        while column < columns.end {
+            let from = memory.get(start + across.tap(x, column) * channels..);
+            let to = windows.get((row * across.size + column) * channels..);
+            kernel::copy(from.proved(), to.proved(), runs);
+            column += taps;
+        }
+    }
+    found.window_step = runs.to_step;
+    found
+}
+
+/// Does the `rest` for `count` pixels, one at a time.
+#[inline(never)]
+fn singly(
+    layer: &Layer<'_>,
+    (mut x, mut y): (usize, usize),
+    count: usize,
+    rest: Rest,
+    bench: &mut Bench<'_>,
+) {
+    let (filters, slot) = (filters(layer), bench.tensors);
+    let gathered = usize::from(!layer.is_pointwise()) * layer.terms().div_ceil(4);
+    let ((memory, sums), channels) = (bench.split(gathered.max(1)), filters.channels.len());
+    for _ in 0..count {
+        if rest != Rest::Range {
+            let pixel = locate(layer, x..x + 1, y, 1, shared(memory), slot);
+            let mut first = 0;
+            while let Some(channel) = filters.channels.get(first) {
+                let is_all = rest == Rest::Everything;
+                let end = channels.min(first + if is_all { SUMS } else { 1 });
+                if is_all || !is_usual(channel) {
+                    one_pixel(layer, first..end, &pixel, memory, sums);
+                }
+                first = end;
             }
         }
-        pixels.start += count;
+        let outputs = cells(shared(memory), layer.output.pixel(x, y), channels);
+        filters.outlet.hold(outputs);
+        (x, y) = match x + 1 < layer.output.size.width {
+            true => (x + 1, y),
+            false => (0, y + 1),
+        };
     }
 }
 
@@ -162,17 +199,17 @@ fn gather(
 fn one_pixel(
     layer: &Layer<'_>,
     some: Range<usize>,
-    (window, output): (usize, usize),
+    pixel: &Pixels,
     memory: &mut [u8],
     sums: &mut [i32],
 ) {
     let ((channels, weights), words) = (layer.filters(), layer.terms().div_ceil(4));
     let weights = weights.get(some.start * words..some.end * words).proved();
-    let window = memory.get(window..window + 4 * words).proved();
+    let window = memory.get(pixel.window[0]..pixel.window[0] + 4 * words);
     let sums = sums.get_mut(..some.len()).proved();
-    kernel::one(weights, window.as_chunks().0, sums);
-    let pixel = cells(shared(memory), output + some.start, some.len());
-    finish(layer, channels.get(some).proved(), sums, pixel);
+    kernel::one(weights, window.proved().as_chunks().0, sums);
+    let outputs = cells(shared(memory), pixel.output + some.start, some.len());
+    finish(layer, channels.get(some).proved(), sums, outputs);
 }
 
 /// Turns the `sums` of these `channels` into bytes, which are not yet held to the layer's range.

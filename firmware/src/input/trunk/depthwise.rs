@@ -6,10 +6,13 @@ use crate::math::kernel::conv as kernel;
 use crate::math::kernel::work::{SUMS, Strip, cells};
 use crate::math::rescale::Outlet;
 use tinyvote_format::layout::layer::Layer;
-use tinyvote_format::proved::{Proved, paired};
+use tinyvote_format::proved::{Proved, broken, paired};
+
+/// The words of room for a strip's sums and sources. Its padding takes the rest, but for one word.
+const STRIP: usize = Strip::MOST + 1 + 3 * Strip::MOST_ROWS;
 
 /// Makes whole rows from `y`: one, or more of the `left` pixels. Returns how many pixels.
-#[inline(never)]
+#[inline(always)]
 pub fn rows(layer: &Layer<'_>, y: usize, left: usize, bench: &mut Bench<'_>) -> usize {
     let size = layer.output.size;
     let rows = match longest_slide(layer, bench.room()) {
@@ -21,15 +24,15 @@ pub fn rows(layer: &Layer<'_>, y: usize, left: usize, bench: &mut Bench<'_>) -> 
     rows * size.width
 }
 
-/// The most pixels in a row of a [`Strip`], whose padding must fit `room`. None cannot slide.
-#[inline(always)]
+/// The most pixels in a row of a [`Strip`], whose padding must fit `room`; or 0 if it cannot slide.
+#[inline(never)]
 fn longest_slide(layer: &Layer<'_>, room: usize) -> usize {
     let ([across, down], size) = (&layer.window, layer.output.size);
     let slides = (across.size, down.size, across.dilation) == (3, 3, 1)
         && across.stride <= 2
         && across.padding <= 1
         && across.tap(size.width - 1, 1) < layer.input.size.width;
-    let columns = (4 * room.saturating_sub(Strip::MOST + 2)).checked_div(size.channels);
+    let columns = (4 * room.saturating_sub(STRIP + 1)).checked_div(size.channels);
     match (slides, columns) {
         (true, Some(columns)) => {
             (columns.saturating_sub(2) >> (across.stride / 2)).min(Strip::MOST)
@@ -39,11 +42,15 @@ fn longest_slide(layer: &Layer<'_>, room: usize) -> usize {
 }
 
 /// Returns the rows that it has made.
-#[inline(always)]
+#[inline(never)]
 fn slide(layer: &Layer<'_>, y: usize, left: usize, longest: usize, bench: &mut Bench<'_>) -> usize {
     let ([across, down], input, filters) = (&layer.window, &layer.input, filters(layer));
     let (size, tensors, start) = (layer.output.size, bench.tensors, layer.output.row(y));
-    let (memory, sums) = bench.split(bench.room().saturating_sub(Strip::MOST + 1));
+    let (memory, work) = bench.split::<i32>(bench.room().saturating_sub(STRIP));
+    let Some((sums, sources)) = work.split_first_chunk_mut() else {
+        return 1 + broken::<usize>();
+    };
+    let sources: &mut [[u32; 3]] = bytemuck::try_cast_slice_mut(sources).ok().proved();
     // Whole rows go together, up to the end of their ring.
     let ring_end = layer.output.offset + layer.output.rows * size.row();
     let mut rows = 1;
@@ -58,18 +65,8 @@ fn slide(layer: &Layer<'_>, y: usize, left: usize, longest: usize, bench: &mut B
     while x < size.width {
         let pixels = longest.min(size.width - x);
         let starts_padded = across.tap(x, 0) >= input.size.width;
-        let mut strip = Strip {
-            rows,
-            pixels,
-            skips: across.stride > 1,
-            starts_padded,
-            ends_padded: across.tap(x + pixels - 1, 2) >= input.size.width,
-            zero_point: layer.zero_points[0],
-            output: start + x * size.channels,
-            ..Strip::default()
-        };
         let (first, mut is_padded) = (across.tap(x, starts_padded.into()) * size.channels, false);
-        for (y, sources) in (y..y + rows).zip(&mut strip.sources) {
+        for (y, sources) in (y..y + rows).zip(&mut *sources) {
             for (tap, source) in sources.iter_mut().enumerate() {
                 let y = down.tap(y, tap);
                 is_padded |= y >= input.size.height;
@@ -79,13 +76,20 @@ fn slide(layer: &Layer<'_>, y: usize, left: usize, longest: usize, bench: &mut B
                 } as u32;
             }
         }
+        let strip = Strip {
+            sources: sources.get(..rows).proved(),
+            pixels,
+            skips: across.stride > 1,
+            starts_padded,
+            ends_padded: across.tap(x + pixels - 1, 2) >= input.size.width,
+            zero_point: layer.zero_points[0],
+            output: start + x * size.channels,
+        };
         if is_padded {
             let padding = memory.get_mut(tensors..tensors + strip.columns() * size.channels);
             padding.proved().fill(strip.zero_point as u8);
         }
-        (sums.first_chunk_mut())
-            .map(|sums| kernel::slide(&filters, &strip, shared(memory), sums))
-            .proved();
+        kernel::slide(&filters, &strip, shared(memory), sums);
         x += pixels;
     }
     rows

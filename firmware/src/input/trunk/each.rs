@@ -28,7 +28,7 @@ fn plain_addition<'l>(layer: &'l Layer, operands: &Operands) -> Option<(Addition
     };
     let is_plain = layer.op == Op::Add
         && !operands.subtracts
-        && result.shift > 0
+        && (1..=Addition::MOST_SHIFT).contains(&result.shift)
         && views.iter().all(|view| view.size == size && view.rows > 0);
     let addition = Addition {
         zero_points,

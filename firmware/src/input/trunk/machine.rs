@@ -5,7 +5,6 @@ use super::{convolve, depthwise, each, picture, pool};
 use crate::error::Error;
 use crate::input::{draws::Draws, frame::Frame};
 use crate::math::curves::ln;
-use crate::math::kernel::{conv, work::Runs};
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::layer::{Layer, Op};
 use tinyvote_format::layout::trunk::{Ending, Trunk};
@@ -207,13 +206,10 @@ fn input(layer: &Layer<'_>, y: usize, source: &mut Source<'_>, memory: &mut [u8]
         Source::Input(Input::Frame(frame)) => picture::row(layer, y, frame, row),
         Source::Input(Input::Tensor(values)) => {
             let values = values.get(y * length..(y + 1) * length).proved();
-            let run = Runs {
-                count: 1,
-                length,
-                from_step: 0,
-                to_step: 0,
-            };
-            conv::copy(bytemuck::try_cast_slice(values).ok().proved(), row, run);
+            match bytemuck::try_cast_slice(values) {
+                Ok(values) if values.len() == row.len() => row.copy_from_slice(values),
+                _ => broken(),
+            }
         }
         Source::Draws(draws) => row.fill_with(|| (draws.draw() >> 24) as u8),
     }

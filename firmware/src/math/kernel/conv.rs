@@ -16,46 +16,90 @@ use super::portable::depthwise::slide_channel;
 use super::rv32::convolve as tuned;
 #[cfg(kernel = "thumb1")]
 use super::thumb1::convolve as tuned;
-use super::work::{Addition, Batch, Filters, Runs, Shared, Strip};
+use super::work::{Addition, Filters, Groups, Pixels, Runs, Shared, Strip};
 use crate::math::rescale::is_usual;
 use tinyvote_format::proved::broken;
 
-pub use tuned::{GROUP, room};
+pub use tuned::PARTS;
 
-/// Makes the outputs of a batch, [`GROUP`] pixels at a time. It has two filters or
-/// more, and `work` has the words that [`room`] gives for so many groups.
-///
-/// Returns false if it may have left wrong outputs for channels that are not [usual](is_usual).
-/// Only then are the batch's windows sure to be as they were.
-#[inline(always)]
-pub fn convolve(filters: &Filters, batch: &mut Batch, memory: &Shared, work: &mut [u32]) -> bool {
-    let (count, words, channels) = (batch.count, batch.words, filters.channels.len());
-    let (fixed, each) = room(words);
-    let (Some(last_window), Some(last_output), true) = (
-        memory.len().checked_sub(4 * words),
-        memory.len().checked_sub(channels),
-        (1..=Batch::MOST).contains(&count)
+/// The longest step between windows or runs. A byte's count of them cannot overflow.
+const STEP: usize = (1 << 24) - 1;
+
+/// Pixels of a convolution on their way to the kernel.
+pub struct Batch<'a> {
+    filters: &'a Filters<'a>,
+    groups: Groups<'a>,
+    filled: usize,
+}
+
+impl<'a> Batch<'a> {
+    /// The most pixels, which is a multiple of each core's group. More would save little.
+    const MOST: usize = 48;
+
+    /// How many of the `left` pixels to take, in `room` words, if each also needs `gathered` of them.
+    /// A single pixel is no batch.
+    #[inline(always)]
+    pub fn size(left: usize, words: usize, gathered: usize, room: usize) -> usize {
+        let (fixed, each) = tuned::room(words);
+        let groups = room.saturating_sub(fixed) / (each + tuned::GROUP * gathered).max(1);
+        tuned::take(left, Self::MOST.min(tuned::GROUP * groups)).max(1)
+    }
+
+    /// For a number of pixels that [`size`](Self::size) has given, and two filters or more.
+    #[inline(always)]
+    pub fn new(filters: &'a Filters<'a>, groups: Groups<'a>) -> Option<Self> {
+        let (pixels, words, channels) = (groups.pixels, groups.words, filters.channels.len());
+        let (fixed, each) = tuned::room(words);
+        let is_sound = (2..=Self::MOST).contains(&pixels)
+            && tuned::take(pixels, pixels) == pixels
             && (1..=1 << 14).contains(&words)
             && (2..1 << 16).contains(&channels)
             && filters.weights.len() == words * channels
-            && work.len() >= fixed + each * count.div_ceil(GROUP),
-    ) else {
-        return broken();
-    };
-    // The last group is made up with copies of the last pixel.
-    let (mut window, mut output) = (0, 0);
-    let pixels = batch.windows.iter_mut().zip(&mut batch.outputs);
-    for (at, pixel) in pixels.take(count.next_multiple_of(GROUP)).enumerate() {
-        match at < count {
-            true => (window, output) = (*pixel.0, *pixel.1),
-            false => (*pixel.0, *pixel.1) = (window, output),
-        }
-        if window as usize > last_window || output as usize > last_output {
+            && groups.work.len() >= fixed + each * pixels.div_ceil(tuned::GROUP);
+        is_sound.then_some(Self {
+            filters,
+            groups,
+            filled: 0,
+        })
+    }
+
+    /// Takes in its next `pixels`.
+    #[inline(always)]
+    pub fn push(&mut self, pixels: &Pixels) {
+        let (Groups { words, memory, .. }, count) = (&self.groups, usize::from(pixels.count));
+        let (Some(part), Some(starts)) = (
+            words.checked_div(pixels.parts),
+            pixels.window.get(..pixels.parts),
+        ) else {
+            return broken();
+        };
+        let channels = self.filters.channels.len();
+        let reach = (count.max(1) - 1) * (pixels.window_step & STEP) + 4 * part;
+        let reads = |start: &usize| memory.len().saturating_sub(*start) >= reach;
+        if !(starts.len() <= PARTS
+            && part * starts.len() == *words
+            && pixels.window_step <= STEP
+            && (1..=self.groups.pixels - self.filled).contains(&count)
+            && starts.iter().all(reads)
+            && memory.len().saturating_sub(pixels.output) >= count * channels)
+        {
             return broken();
         }
+        // SAFETY: there is a place for each, and its window and outputs lie in the memory.
+        unsafe { tuned::lay(&mut self.groups, self.filled, pixels, channels) };
+        self.filled += count;
     }
-    // SAFETY: every window and output lies in the memory, and the lengths are as documented.
-    unsafe { tuned::convolve(filters, batch, memory, work) }
+
+    /// Makes the outputs of all its pixels. Returns false if it may have left wrong ones for channels
+    /// that are not [usual](is_usual).
+    #[inline(always)]
+    pub fn convolve(mut self) -> bool {
+        if self.filled != self.groups.pixels {
+            return broken();
+        }
+        // SAFETY: every pixel has been laid out, and the lengths are as documented.
+        unsafe { tuned::convolve(self.filters, &mut self.groups) }
+    }
 }
 
 /// Sets each of `sums` to the dot product of one filter of `weights` with `window`.
@@ -72,20 +116,19 @@ pub fn one(weights: &[[u8; 4]], window: &[[u8; 4]], sums: &mut [i32]) {
 #[inline(always)]
 pub fn slide(filters: &Filters, strip: &Strip, memory: &Shared, sums: &mut [i32; Strip::MOST + 1]) {
     let channels = filters.channels.len();
-    let Some(sources) = strip.sources.get(..strip.rows).filter(|rows| {
-        !rows.is_empty()
-            && (1..=Strip::MOST).contains(&strip.pixels)
-            && rows.len() * strip.pixels <= Strip::MOST
-            && (1..1 << 16).contains(&channels)
-            && filters.weights.len() == 9 * channels.div_ceil(4)
-    }) else {
+    if !((1..=Strip::MOST_ROWS).contains(&strip.sources.len())
+        && (1..=Strip::MOST).contains(&strip.pixels)
+        && strip.outputs() <= Strip::MOST
+        && (1..1 << 16).contains(&channels)
+        && filters.weights.len() == 9 * channels.div_ceil(4))
+    {
         return broken();
-    };
+    }
     // Channels may be read four at a time.
-    let last = memory.len().checked_sub(strip.columns() * channels + 3);
-    let reads = |&source: &u32| last.is_some_and(|last| source as usize <= last);
-    let outputs = memory.len().saturating_sub(strip.output);
-    if !sources.as_flattened().iter().all(reads) || outputs < strip.rows * strip.pixels * channels {
+    let reach = strip.columns() * channels + 3;
+    let reads = |&source: &u32| memory.len().saturating_sub(source as usize) >= reach;
+    let writes = memory.len().saturating_sub(strip.output) >= strip.outputs() * channels;
+    if !(writes && strip.sources.as_flattened().iter().all(reads)) {
         return broken();
     }
     // SAFETY: the strip is within its limits, and all that it reads and writes lies in the memory.
@@ -112,10 +155,10 @@ pub fn depthwise(weights: &[[u8; 4]], memory: &[u8], taps: &[u32], sums: &mut [[
 
 /// Copies `runs`, of which the first starts each slice.
 #[inline(always)]
-pub fn copy(from: &[u8], to: &mut [u8], runs: Runs) {
+pub fn copy(from: &Shared, to: &Shared, runs: Runs) {
     let fits = |bytes: usize, step: usize| {
-        let last = usize::from(runs.count.wrapping_sub(1)) * (step & 0xFF_FFFF);
-        step >> 24 == 0 && bytes.saturating_sub(last) >= runs.length
+        let last = usize::from(runs.count.wrapping_sub(1)) * (step & STEP);
+        step <= STEP && bytes.saturating_sub(last) >= runs.length
     };
     let is_empty = runs.count == 0 || runs.length == 0;
     if is_empty || !fits(from.len(), runs.from_step) || !fits(to.len(), runs.to_step) {

@@ -31,32 +31,38 @@ pub struct Filters<'a> {
     pub outlet: Outlet,
 }
 
-/// Pixels of a convolution that are made together, so that they share the work for each filter.
-#[derive(Default)]
-#[repr(C)]
-pub struct Batch {
-    /// Where each one's window lies, in one piece.
-    pub windows: [u32; Self::MOST],
-    /// Where each one's outputs go.
-    pub outputs: [u32; Self::MOST],
-    /// How many there are.
-    pub count: usize,
+/// Pixels of a convolution that are made together, so that they share the work for each filter. The
+/// core lays them out in groups, which it multiplies at once.
+pub struct Groups<'a> {
+    /// How many pixels there are, from two.
+    pub pixels: usize,
     /// The words of a window.
     pub words: usize,
+    /// Where the windows and outputs lie.
+    pub memory: &'a Shared,
+    /// What the core lays them out in.
+    pub work: &'a mut [u32],
 }
 
-impl Batch {
-    /// A multiple of the pixels that any core multiplies at once.
-    pub const MOST: usize = 24;
+/// Neighbouring pixels of a convolution.
+#[derive(Default)]
+pub struct Pixels {
+    /// How many there are.
+    pub count: u8,
+    /// The equally long parts that a window is in: one, or as many as the core takes.
+    pub parts: usize,
+    /// Where those of the first pixel lie.
+    pub window: [usize; 3],
+    /// From one pixel's window to the next's.
+    pub window_step: usize,
+    /// Where the first pixel's outputs go. The next one's follow.
+    pub output: usize,
 }
 
 /// Rows of outputs of a 3x3 depthwise convolution, which lie one after another.
-#[derive(Default)]
-pub struct Strip {
+pub struct Strip<'a> {
     /// For each row: where the first column that is not padding lies, in the three rows it reads.
-    pub sources: [[u32; 3]; Self::MOST_ROWS],
-    /// How many rows there are.
-    pub rows: usize,
+    pub sources: &'a [[u32; 3]],
     /// The pixels of each.
     pub pixels: usize,
     /// Whether windows are two columns apart, and not one.
@@ -71,11 +77,16 @@ pub struct Strip {
     pub output: usize,
 }
 
-impl Strip {
+impl Strip<'_> {
     /// Enough rows to share the work for each channel.
     pub const MOST_ROWS: usize = 8;
     /// The most pixels of all its rows.
     pub const MOST: usize = 64;
+
+    /// The pixels of all its rows.
+    pub fn outputs(&self) -> usize {
+        self.sources.len() * self.pixels
+    }
 
     /// The windows of a row whose last column is not padding.
     pub fn whole_windows(&self) -> usize {
@@ -108,7 +119,7 @@ pub struct Addition {
     pub zero_points: [i8; 2],
     /// The second's rescale, whose shift is not negative.
     pub second: Rescale,
-    /// That of the sum, whose shift is from 1.
+    /// That of the sum, whose shift is from 1 to [`Self::MOST_SHIFT`].
     pub result: Rescale,
     /// The zero and range of the sum.
     pub outlet: Outlet,
@@ -117,4 +128,6 @@ pub struct Addition {
 impl Addition {
     /// Addends are raised by this many bits before they are brought to one scale.
     pub const HEADROOM: u32 = 20;
+    /// With a greater shift, the zero point could not be added before it.
+    pub const MOST_SHIFT: i8 = 23;
 }

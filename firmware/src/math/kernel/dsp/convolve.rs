@@ -3,19 +3,20 @@
 #![allow(unsafe_code)]
 
 use super::cpu::kernel;
-use crate::math::kernel::work::{Batch, Filters, Runs, Shared};
+use crate::math::kernel::work::{Filters, Groups, Pixels, Runs, Shared};
 use crate::math::rescale::USUAL_SHIFTS;
 use core::mem::offset_of;
 use tinyvote_format::layout::layer::Channel;
 
 pub use super::depthwise::{depthwise, slide};
-pub use super::pixelwise::raise;
-pub use crate::math::kernel::portable::pixelwise::{accumulate, add};
+pub use super::pixelwise::{add, raise};
+pub use crate::math::kernel::portable::pixelwise::accumulate;
 
 pub const GROUP: usize = 3;
-/// The words of a filter that one turn of the loop takes, and the bytes of code for each.
+/// The rows of a 3x3 window are widened from where they lie.
+pub const PARTS: usize = 3;
+/// The words of a filter that one turn of the loop takes.
 const UNROLLED: usize = 8;
-const BLOCK: usize = 94;
 
 /// A group is, for each word, the even values of its windows and then the odd ones; and then where
 /// its outputs go.
@@ -23,50 +24,97 @@ pub const fn room(words: usize) -> (usize, usize) {
     (0, GROUP * (2 * words + 1))
 }
 
-/// Lays out groups.
+/// A last group may have two pixels, but not one, and none is left to go by itself.
+pub fn take(left: usize, most: usize) -> usize {
+    let pixels = left.min(most).saturating_sub(usize::from(left == most + 1));
+    pixels.saturating_sub(2 * usize::from(pixels % GROUP == 1))
+}
+
+/// What [`widen`] lays out.
+#[repr(C)]
+struct Part {
+    from: *const u8,
+    /// The first pixel's place in its group, at this part.
+    to: *mut u32,
+    /// The pixels that are left of that group.
+    lanes: usize,
+    count: usize,
+    output: usize,
+    output_step: usize,
+    from_step: usize,
+    /// The bytes from a place to where its output is noted, and from the last of a group to the next.
+    to_output: usize,
+    to_next_group: usize,
+    words: usize,
+}
+
+/// Lays out one part of the windows of some pixels, and notes their outputs.
 ///
 /// ```text
-/// r0  the batch, at this group    r1  packed    r2  its end    r3  words left    r4-r6  windows
-/// r7-r9  their even values    r10-r12  their words, and then their odd values    lr  words
-/// stack  memory
+/// r0  part    r1  window    r2  its place    r3  lanes    r4  pixels left    r5  output
+/// r6 r7  cursors in both    lr  words left    r8-r11  words    r12  a pair of values
 ///
-/// for each group:
-///     for each word: store the three pairs of even values, and then the three of odd ones
-///     store the three outputs
+/// for each pixel, and each word: store its even values, and three words on its odd ones
 /// ```
 #[unsafe(naked)]
-unsafe extern "C" fn widen(
-    batch: *const Batch,
-    packed: *mut u32,
-    end: *mut u32,
-    memory: *const u8,
-) {
+unsafe extern "C" fn widen(part: &Part) {
+    macro_rules! store {
+        () => {
+            r"sxtb16 r12, \word; sxtb16 \word, \word, ror #8; str r12, [r7], #12; str \word, [r7], #12"
+        };
+    }
     kernel!(
-        "push {{r3-r11, lr}}",
-        "ldr lr, [r0, #{words}]",
-        "2: ldr r3, [sp]; ldr r4, [r0]; ldr r5, [r0, #4]; ldr r6, [r0, #8]",
-        "add r4, r3; add r5, r3; add r6, r3",
-        "adds r3, lr, #1; lsrs r3, #1; bcc 4f",
-        "3:",
-        ".irp half, 0, 1",
-        r".if \half",
-        "4:",
-        ".endif",
-        "ldr r10, [r4], #4; ldr r11, [r5], #4; ldr r12, [r6], #4",
-        "sxtb16 r7, r10; sxtb16 r8, r11; sxtb16 r9, r12",
-        "sxtb16 r10, r10, ror #8; sxtb16 r11, r11, ror #8; sxtb16 r12, r12, ror #8",
-        "stm r1!, {{r7-r12}}",
+        "push {{r4-r11, lr}}",
+        "ldm r0, {{r1-r5}}",
+        "2: ldr r8, [r0, #20]; ldr r9, [r0, #24]; ldr r10, [r0, #28]; ldr lr, [r0, #36]",
+        "str r5, [r2, r10]; add r5, r8; mov r6, r1; mov r7, r2; add r1, r9",
+        "subs lr, #4; blo 4f",
+        "3: ldr r9, [r6, #4]; ldr r10, [r6, #8]; ldr r11, [r6, #12]; ldr r8, [r6], #16",
+        ".irp word, r8, r9, r10, r11",
+        store!(),
         ".endr",
-        "subs r3, #1; bne 3b",
-        "ldr r4, [r0, #{outputs}]; ldr r5, [r0, #{outputs} + 4]; ldr r6, [r0, #{outputs} + 8]",
-        "stm r1!, {{r4-r6}}; adds r0, #12; cmp r1, r2; bne 2b",
-        "pop {{r3-r11, pc}}",
-        words = const offset_of!(Batch, words),
-        outputs = const offset_of!(Batch, outputs),
+        "subs lr, #4; bhs 3b",
+        "4: adds lr, #4; bne 6f",
+        "5: adds r2, #4; subs r3, #1; beq 7f",
+        "subs r4, #1; bne 2b",
+        "pop {{r4-r11, pc}}",
+        "6: ldr r8, [r6], #4",
+        ".irp word, r8",
+        store!(),
+        ".endr",
+        "subs lr, #1; bne 6b; b 5b",
+        "7: ldr r8, [r0, #32]; add r2, r8; movs r3, #3; subs r4, #1; bne 2b",
+        "pop {{r4-r11, pc}}",
     )
 }
 
-/// What [`pairs`] keeps on the stack. The loop is entered part way, so that it ends with a filter's
+/// # Safety
+/// See [`conv`](crate::math::kernel::conv), as for the functions below.
+#[inline(always)]
+pub unsafe fn lay(groups: &mut Groups, first: usize, pixels: &Pixels, channels: usize) {
+    let (memory, group) = (groups.memory.as_ptr().cast::<u8>(), room(groups.words).1);
+    let mut part = Part {
+        from: memory,
+        to: (groups.work.as_mut_ptr()).wrapping_add(first / GROUP * group + first % GROUP),
+        lanes: GROUP - first % GROUP,
+        count: pixels.count.into(),
+        output: pixels.output,
+        output_step: channels,
+        from_step: pixels.window_step,
+        to_output: 24 * groups.words,
+        to_next_group: 24 * groups.words,
+        words: groups.words / pixels.parts.max(1),
+    };
+    for &start in pixels.window.iter().take(pixels.parts) {
+        part.from = memory.wrapping_add(start);
+        // SAFETY: the caller's.
+        unsafe { widen(&part) };
+        part.to = part.to.wrapping_add(6 * part.words);
+        part.to_output -= 24 * part.words;
+    }
+}
+
+/// What a kernel for pairs of filters keeps on the stack. The loop is entered part way, so that it ends with a filter's
 /// last word; the cursors start that far back, and a word more.
 #[repr(C)]
 struct Frame {
@@ -90,7 +138,8 @@ struct Frame {
     zero: i32,
 }
 
-/// Makes the outputs of pairs of filters. Returns the OR of each shift less one.
+/// Defines `$name`, which makes the outputs of pairs of filters for groups of three pixels or of
+/// two. It returns the OR of each shift less one.
 ///
 /// ```text
 /// r0 r1  cursors in the filters    r2  cursor in the groups    r3 r4  weights    r5-r7  pairs of values
@@ -105,108 +154,159 @@ struct Frame {
 ///             each sum += two weights . its window's two values
 ///         each output = saturate(scaled(sum) + rounding - (sum < 0) >> shift)
 /// ```
-#[unsafe(naked)]
-unsafe extern "C" fn pairs(frame: Frame) -> u32 {
-    kernel!(
-        "push {{r0-r3}}; push {{r4-r11, lr}}; movs r0, #0; push {{r0}}; sub sp, #32",
-        "2: ldr r7, [sp, #{channels}]; ldr r12, [sp, #{zero}]; ldr lr, [sp, #32]",
-        "ldr r8, [r7]; ldr r0, [r7, #4]; ldrsb r2, [r7, #8]",
-        "ldr r11, [r7, #9]; ldr r3, [r7, #13]; ldrsb r5, [r7, #17]",
-        "lsls r0, #1; subs r1, r2, #1; orr lr, lr, r1; lsl r1, r12, r1",
-        "lsls r3, #1; subs r4, r5, #1; orr lr, lr, r4; lsl r4, r12, r4",
-        "stm sp, {{r0-r5, r8, r11, lr}}",
-        "ldr r2, [sp, #{packed}]",
-        "3: ldr r8, [sp, #24]; ldr r11, [sp, #28]",
-        "ldr r0, [sp, #{first}]; ldr r1, [sp, #{first} + 4]; ldr r3, [sp, #{entry}]",
-        "mov r9, r8; mov r10, r8; mov r12, r11; mov lr, r11",
-        "add pc, r3; nop",
-        "4:",
-        ".irp word, 0, 1, 2, 3, 4, 5, 6, 7",
-        r"ldr.n r3, [r0, #4 * \word + 4]",
-        r".if \word < 7",
-        r"ldr.n r4, [r1, #4 * \word + 4]",
-        ".endif",
-        r"ldr.w r5, [r2, #24 * \word + 4]; ldr.w r6, [r2, #24 * \word + 8]",
-        r"ldr.w r7, [r2, #24 * \word + 12]",
-        r".if \word == 7",
-        "ldr r4, [r1, #32]!",
-        ".endif",
-        "sxtb16 r3, r3; smlad r8, r3, r5, r8; smlad r9, r3, r6, r9; smlad r10, r3, r7, r10",
-        "sxtb16 r3, r4; smlad r11, r3, r5, r11; smlad r12, r3, r6, r12; smlad lr, r3, r7, lr",
-        r"ldr.w r5, [r2, #24 * \word + 16]; ldr.w r6, [r2, #24 * \word + 20]",
-        r".if \word < 7",
-        r"ldr.w r7, [r2, #24 * \word + 24]; ldr.n r3, [r0, #4 * \word + 4]",
-        ".else",
-        "ldr r7, [r2, #192]!; ldr r3, [r0, #32]!",
-        ".endif",
-        "sxtb16 r3, r3, ror #8; sxtb16 r4, r4, ror #8",
-        "smlad r8, r3, r5, r8; smlad r9, r3, r6, r9; smlad r10, r3, r7, r10",
-        "smlad r11, r4, r5, r11; smlad r12, r4, r6, r12; smlad lr, r4, r7, lr",
-        ".endr",
-        "ldr r3, [sp, #{first} + 8]; cmp r0, r3; bne 4b",
-        "ldm sp, {{r0, r1, r3-r6}}",
-        ".irp sum, r8, r9, r10",
-        r"add r7, r1, \sum, asr #31; qadd r7, r7, \sum; smmlar \sum, \sum, r0, r7",
-        r"asr \sum, \sum, r3; ssat \sum, #8, \sum",
-        ".endr",
-        ".irp sum, r11, r12, lr",
-        r"add r7, r5, \sum, asr #31; qadd r7, r7, \sum; smmlar \sum, \sum, r4, r7",
-        r"asr \sum, \sum, r6; ssat \sum, #8, \sum",
-        ".endr",
-        "ldr r0, [r2, #4]; ldr r1, [r2, #8]; ldr r3, [r2, #12]",
-        "ldr r4, [sp, #{first} + 12]; ldr r5, [sp, #{packed} + 4]; ldr r6, [sp, #{packed} + 8]",
-        "add r0, r4; add r1, r4; add r3, r4; add r2, r6",
-        "strb r8, [r0]; strb r11, [r0, #1]; strb r9, [r1]; strb r12, [r1, #1]",
-        "strb r10, [r3]; strb lr, [r3, #1]",
-        "cmp r2, r5; bne 3b",
-        "add r7, sp, #{first}; ldm r7, {{r0-r6}}",
-        "add r0, r6; add r1, r6; add r2, r6; adds r3, #2; adds r4, #18",
-        "stm r7!, {{r0-r4}}; cmp r4, r5; bne 2b",
-        "add sp, #32; pop {{r0, r4-r11, lr}}; add sp, #16; bx lr",
-        first = const 72 + offset_of!(Frame, first),
-        channels = const 72 + offset_of!(Frame, channels),
-        entry = const 72 + offset_of!(Frame, entry),
-        packed = const 72 + offset_of!(Frame, packed),
-        zero = const 72 + offset_of!(Frame, zero),
-    )
+macro_rules! pairs {
+    ($name:ident, $pixels:literal, $word:literal) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name(frame: Frame) -> u32 {
+            kernel!(
+                "push {{r0-r3}}; push {{r4-r11, lr}}; movs r0, #0; push {{r0}}; sub sp, #32",
+                "2: ldr r7, [sp, #{channels}]; ldr r12, [sp, #{zero}]; ldr lr, [sp, #32]",
+                "ldr r8, [r7]; ldr r0, [r7, #4]; ldrsb r2, [r7, #8]",
+                "ldr r11, [r7, #9]; ldr r3, [r7, #13]; ldrsb r5, [r7, #17]",
+                "lsls r0, #1; subs r1, r2, #1; orr lr, lr, r1; lsl r1, r12, r1",
+                "lsls r3, #1; subs r4, r5, #1; orr lr, lr, r4; lsl r4, r12, r4",
+                "stm sp, {{r0-r5, r8, r11, lr}}",
+                "ldr r2, [sp, #{packed}]",
+                "3: ldr r8, [sp, #24]; ldr r11, [sp, #28]",
+                "ldr r0, [sp, #{first}]; ldr r1, [sp, #{first} + 4]; ldr r3, [sp, #{entry}]",
+                "mov r9, r8; mov r12, r11",
+                third!("mov r10, r8; mov lr, r11"),
+                "add pc, r3; nop",
+                // The last word's loads move the cursors on.
+                "4:",
+                ".irp word, 0, 1, 2, 3, 4, 5, 6, 7",
+                $word,
+                ".endr",
+                "ldr r3, [sp, #{first} + 8]; cmp r0, r3; bne 4b",
+                "ldm sp, {{r0, r1, r3-r6}}",
+                finish!("r8", "r0", "r1", "r3"),
+                finish!("r9", "r0", "r1", "r3"),
+                third!(finish!("r10", "r0", "r1", "r3")),
+                finish!("r11", "r4", "r5", "r6"),
+                finish!("r12", "r4", "r5", "r6"),
+                third!(finish!("lr", "r4", "r5", "r6")),
+                "ldr r0, [r2, #4]; ldr r1, [r2, #8]; ldr r3, [r2, #12]; ldr r4, [sp, #{first} + 12]",
+                "ldr r5, [sp, #{packed} + 4]; ldr r6, [sp, #{packed} + 8]",
+                "add r0, r4; add r1, r4; add r2, r6",
+                "strb r8, [r0]; strb r11, [r0, #1]; strb r9, [r1]; strb r12, [r1, #1]",
+                third!("add r3, r4; strb r10, [r3]; strb lr, [r3, #1]"),
+                "cmp r2, r5; bne 3b",
+                "add r7, sp, #{first}; ldm r7, {{r0-r6}}",
+                "add r0, r6; add r1, r6; add r2, r6; adds r3, #2; adds r4, #18",
+                "stm r7!, {{r0-r4}}; cmp r4, r5; bne 2b",
+                "add sp, #32; pop {{r0, r4-r11, lr}}; add sp, #16; bx lr",
+                pixels = const $pixels,
+                first = const 72 + offset_of!(Frame, first),
+                channels = const 72 + offset_of!(Frame, channels),
+                entry = const 72 + offset_of!(Frame, entry),
+                packed = const 72 + offset_of!(Frame, packed),
+                zero = const 72 + offset_of!(Frame, zero),
+            )
+        }
+    };
 }
 
-/// # Safety
-/// See [`conv`](crate::math::kernel::conv), as for the functions below.
+/// Code for a group's third pixel.
+macro_rules! third {
+    ($code:expr) => {
+        concat!(".if {pixels} > 2\n", $code, "\n.endif")
+    };
+}
+
+/// Turns `$sum` into a byte, through `r7`.
+macro_rules! finish {
+    ($sum:literal, $multiplier:literal, $rounding:literal, $shift:literal) => {
+        concat!(
+            concat!(
+                "add r7, ",
+                $rounding,
+                ", ",
+                $sum,
+                ", asr #31; qadd r7, r7, ",
+                $sum,
+                ";"
+            ),
+            concat!(
+                "smmlar r7, ",
+                $sum,
+                ", ",
+                $multiplier,
+                ", r7; asrs r7, ",
+                $shift,
+                ";"
+            ),
+            concat!("ssat ", $sum, ", #8, r7"),
+        )
+    };
+}
+
+// There is no register to keep the first filter's word in, so it is loaded twice.
+pairs!(
+    on_three,
+    3,
+    r"ldr.n r3, [r0, #4 * \word + 4]; ldr.w r5, [r2, #24 * \word + 4]
+    ldr.w r6, [r2, #24 * \word + 8]; ldr.w r7, [r2, #24 * \word + 12]
+    .if \word < 7; ldr.n r4, [r1, #4 * \word + 4]; .else; ldr r4, [r1, #32]!; .endif
+    sxtb16 r3, r3; smlad r8, r3, r5, r8; smlad r9, r3, r6, r9; smlad r10, r3, r7, r10
+    sxtb16 r3, r4; smlad r11, r3, r5, r11; smlad r12, r3, r6, r12; smlad lr, r3, r7, lr
+    ldr.w r5, [r2, #24 * \word + 16]; ldr.w r6, [r2, #24 * \word + 20]
+    .if \word < 7; ldr.w r7, [r2, #24 * \word + 24]; ldr.n r3, [r0, #4 * \word + 4]
+    .else; ldr r7, [r2, #192]!; ldr r3, [r0, #32]!; .endif
+    sxtb16 r3, r3, ror #8; smlad r8, r3, r5, r8; smlad r9, r3, r6, r9; smlad r10, r3, r7, r10
+    sxtb16 r4, r4, ror #8; smlad r11, r4, r5, r11; smlad r12, r4, r6, r12; smlad lr, r4, r7, lr"
+);
+// `r7` and `r10` take the odd values, and `lr` each two weights.
+pairs!(
+    on_two,
+    2,
+    r"ldr.w r5, [r2, #24 * \word + 4]; ldr.w r6, [r2, #24 * \word + 8]
+    ldr.w r7, [r2, #24 * \word + 16]; ldr.w r10, [r2, #24 * \word + 20]
+    .if \word < 7; ldr.n r3, [r0, #4 * \word + 4]; ldr.n r4, [r1, #4 * \word + 4]
+    .else; ldr r3, [r0, #32]!; ldr r4, [r1, #32]!; adds r2, #192; .endif
+    sxtb16 lr, r3; smlad r8, lr, r5, r8; smlad r9, lr, r6, r9
+    sxtb16 lr, r3, ror #8; smlad r8, lr, r7, r8; smlad r9, lr, r10, r9
+    sxtb16 lr, r4; smlad r11, lr, r5, r11; smlad r12, lr, r6, r12
+    sxtb16 lr, r4, ror #8; smlad r11, lr, r7, r11; smlad r12, lr, r10, r12"
+);
+
+/// The bytes of code for one word, in the kernel for so many `pixels`.
+const fn block(pixels: usize) -> usize {
+    if pixels == 3 { 94 } else { 68 }
+}
+
 #[inline(always)]
-pub unsafe fn convolve(
-    filters: &Filters,
-    batch: &mut Batch,
-    memory: &Shared,
-    work: &mut [u32],
-) -> bool {
-    let (words, count) = (batch.words, filters.channels.len());
-    let (memory, packed) = (memory.as_ptr().cast::<u8>(), work.as_mut_ptr());
-    let end = packed.wrapping_add(batch.count.div_ceil(GROUP) * room(words).1);
-    // SAFETY: the caller's.
-    unsafe { widen(batch, packed, end, memory) };
-    let skipped = words.wrapping_neg() % UNROLLED;
+pub unsafe fn convolve(filters: &Filters, groups: &mut Groups) -> bool {
+    let (words, count, whole) = (groups.words, filters.channels.len(), groups.pixels / GROUP);
+    let (skipped, group) = (words.wrapping_neg() % UNROLLED, room(words).1);
+    let start = groups.work.as_ptr().wrapping_sub(6 * skipped + 1);
+    let middle = start.wrapping_add(whole * group);
     // An odd filter out is paired with the one before it.
     let (mut from, mut to, mut shifts) = (0, count & !1, 0);
     loop {
         let filter = filters.weights.as_ptr().wrapping_add(from * words);
         let first = filter.wrapping_sub(skipped + 1);
-        let frame = Frame {
+        let frame = |pixels, packed, packed_end| Frame {
             first: first.cast(),
             second: first.wrapping_add(words).cast(),
             end: filter.wrapping_add(words - 1).cast(),
-            output: memory.wrapping_add(from),
+            output: groups.memory.as_ptr().wrapping_add(from).cast(),
             channels: filters.channels.as_ptr().wrapping_add(from),
             channels_end: filters.channels.as_ptr().wrapping_add(to),
             pair: 8 * words,
-            entry: BLOCK * skipped,
-            packed: packed.wrapping_sub(6 * skipped + 1),
-            packed_end: end.wrapping_sub(6 * skipped + 1),
+            entry: block(pixels) * skipped,
+            packed,
+            packed_end,
             advance: 12 - 24 * skipped as isize,
             zero: 2 * filters.outlet.zero_point() + 1,
         };
-        // SAFETY: the caller's.
-        shifts |= unsafe { pairs(frame) };
+        if whole > 0 {
+            // SAFETY: the caller's.
+            shifts |= unsafe { on_three(frame(3, start, middle)) };
+        }
+        if groups.pixels > GROUP * whole {
+            // SAFETY: the caller's, and what `take` leaves over is two pixels.
+            shifts |= unsafe { on_two(frame(2, middle, middle.wrapping_add(group))) };
+        }
         if to == count {
             return shifts < USUAL_SHIFTS;
         }
@@ -270,8 +370,9 @@ pub unsafe fn one(weights: &[[u8; 4]], window: &[[u8; 4]], sums: &mut [i32]) {
 
 /// Copies three pieces at a time, at any alignment. They overlap to end where a run does.
 #[inline(never)]
-pub unsafe fn copy(from: &[u8], to: &mut [u8], runs: Runs) {
-    let (mut from, mut to, length) = (from.as_ptr(), to.as_mut_ptr(), runs.length);
+pub unsafe fn copy(from: &Shared, to: &Shared, runs: Runs) {
+    let (mut from, length) = (from.as_ptr().cast::<u8>(), runs.length);
+    let mut to = to.as_ptr().cast::<u8>().cast_mut();
     macro_rules! each_run {
         ($body:expr) => {
             for _ in 0..runs.count {

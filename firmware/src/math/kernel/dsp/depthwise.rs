@@ -19,7 +19,6 @@ struct Frame {
     count: usize,
     /// The input's zero point, in both halves.
     padding: u32,
-    /// For each row: its top source's address, and the distances to the other two.
     rows: *const [u32; 3],
     rows_end: *const [u32; 3],
     sums: *mut i32,
@@ -31,9 +30,11 @@ struct Frame {
     /// The bytes of code that are skipped.
     entry: usize,
     skips: usize,
-    output: *const u8,
+    output: usize,
     /// Twice the outputs' zero point, plus one.
     zero: i32,
+    /// It moves on with the channel.
+    memory: *const u8,
 }
 
 /// Loads a column: its upper two values into `r3`, and the lowest into `r5`.
@@ -102,9 +103,10 @@ unsafe extern "C" fn channels(frame: Frame) -> u32 {
         "pkhbt r11, r11, r6, lsl #16; pkhbt r12, r12, r7, lsl #16",
         "smuad r6, r5, r8; smlabb r6, r5, r11, r6; smuad r7, r5, r10; smlabt r7, r5, r12, r7",
         "str r6, [sp, #16]; str r7, [sp, #20]",
-        "3: ldr r0, [r4]; ldr r1, [r4, #4]; ldr r2, [r4, #8]; ldr r3, [sp]; ldr r6, [sp, #16]",
+        "3: ldr r0, [r4]; ldr r1, [r4, #4]; ldr r2, [r4, #8]; ldr r3, [sp, #{output} + 8]",
+        "ldr r6, [sp, #16]",
         "ldr r5, [sp, #{rows} + 12]; ldr r7, [sp, #{whole}]",
-        "add r0, r3; adds r4, #12; str r4, [sp, #4]; add r7, lr; str r7, [sp, #8]",
+        "subs r1, r0; subs r2, r0; add r0, r3; adds r4, #12; str r4, [sp, #4]; add r7, lr; str r7, [sp, #8]",
         "cbnz r5, 1f",
         "20:",
         column!(),
@@ -138,7 +140,8 @@ unsafe extern "C" fn channels(frame: Frame) -> u32 {
         "add r3, r7; str r3, [lr]; add lr, r5; cmp r4, r6; bne 3b",
         "ldr r4, [sp]; ldr r5, [sp, #{weights} + 4]; ldr r3, [sp, #{weights} + 8]; ldr r6, [sp, #24]",
         "ldr r0, [sp, #{rows} + 8]; ldr r2, [sp, #{output}]; ldr r10, [sp, #{output} + 4]",
-        "add r2, r4; add r5, r4; add r5, r5, r4, lsl #3",
+        "ldr r7, [sp, #{output} + 8]; add r2, r7; adds r7, #1; str r7, [sp, #{output} + 8]",
+        "add r5, r4; add r5, r5, r4, lsl #3",
         "ldr r8, [r5]; ldr r9, [r5, #4]; ldrsb r11, [r5, #8]",
         "sub r4, r11, #1; lsl r10, r10, r4; orrs r6, r4",
         "add r4, r8, #{bias}; orr r6, r6, r4, lsr #{bias_shift}; str r6, [sp, #24]",
@@ -173,11 +176,7 @@ unsafe extern "C" fn channels(frame: Frame) -> u32 {
 #[inline(always)]
 pub unsafe fn slide(filters: &Filters, strip: &Strip, memory: &Shared, sums: &mut [i32]) -> bool {
     let (memory, whole) = (memory.as_ptr().cast::<u8>(), strip.whole_windows());
-    let (mut rows, base) = (strip.sources, memory.expose_provenance() as u32);
-    for [top, centre, bottom] in rows.iter_mut().take(strip.rows) {
-        (*centre, *bottom) = (centre.wrapping_sub(*top), bottom.wrapping_sub(*top));
-        *top += base;
-    }
+    let rows = strip.sources.as_ptr_range();
     let skipped = match whole {
         0 => UNROLLED,
         _ => whole.wrapping_neg() % UNROLLED,
@@ -187,16 +186,17 @@ pub unsafe fn slide(filters: &Filters, strip: &Strip, memory: &Shared, sums: &mu
         channels: filters.channels.as_ptr(),
         count: filters.channels.len(),
         padding: u32::from(i16::from(strip.zero_point) as u16) * 0x1_0001,
-        rows: rows.as_ptr(),
-        rows_end: rows.as_ptr().wrapping_add(strip.rows),
+        rows: rows.start,
+        rows_end: rows.end,
         sums: sums.as_mut_ptr(),
         starts_inside: usize::from(!strip.starts_padded),
         whole: 4 * whole,
         last: 4 * usize::from(strip.ends_padded),
         entry: skipped * BLOCK[usize::from(strip.skips)],
         skips: strip.skips.into(),
-        output: memory.wrapping_add(strip.output),
+        output: strip.output,
         zero: 2 * filters.outlet.zero_point() + 1,
+        memory,
     };
     // SAFETY: the caller's. The sums have one word to spare, for a row that ends inside.
     unsafe { channels(frame) < USUAL_SHIFTS }

@@ -2,19 +2,30 @@
 #![allow(unsafe_code)]
 
 use crate::math::kernel::dsp::cpu::kernel;
-use crate::math::kernel::work::{Batch, Filters, Runs, Shared};
-use core::mem::offset_of;
+use crate::math::kernel::portable::convolve::note;
+use crate::math::kernel::work::{Filters, Groups, Pixels, Runs, Shared};
+use core::{cell::Cell, mem::offset_of};
 use tinyvote_format::layout::layer::Channel;
 
 pub use super::depthwise::{depthwise, slide};
 use super::pixelwise::narrow;
 pub use super::pixelwise::{accumulate, add, raise};
 
-pub const GROUP: usize = 4;
+pub use crate::math::kernel::portable::convolve::{GROUP, PARTS};
 
 /// Windows are read where they lie.
 pub const fn room(_words: usize) -> (usize, usize) {
-    (0, 0)
+    (0, 2 * GROUP)
+}
+
+pub fn take(left: usize, most: usize) -> usize {
+    left.min(most)
+}
+
+#[inline(always)]
+pub fn lay(groups: &mut Groups, first: usize, pixels: &Pixels, channels: usize) {
+    let base = groups.memory.as_ptr().expose_provenance();
+    note(groups, first, pixels, channels, base);
 }
 
 /// What [`each_filter`] keeps on the stack.
@@ -27,9 +38,8 @@ struct Frame {
     bytes: usize,
     channels: *const Channel,
     channels_end: *const Channel,
-    /// The addresses of the windows.
-    windows: *const u32,
-    windows_end: *const u32,
+    groups: *const u32,
+    groups_end: *const u32,
     memory: *const u8,
     zero_point: i32,
 }
@@ -37,7 +47,7 @@ struct Frame {
 /// Makes the outputs of a batch. Returns the OR of each shift less one.
 ///
 /// ```text
-/// r0  next windows    r11  their end    r1 r3 r5 r7  cursors in them    r9  cursor in the filter
+/// r0  next group    r11  their end    r1 r3 r5 r7  cursors in its windows    r9  cursor in the filter
 /// r4 r6 r8 r10  sums    r2  multiplier    r12  the memory, at this channel    lr  bytes left
 /// q0  weights, and then the sums    q1  values    q2  minus the shift    q3  zero point
 /// stack  the frame, with the OR in place of the memory
@@ -56,7 +66,7 @@ unsafe extern "C" fn each_filter(frame: &Frame) -> i32 {
         "2: ldr r1, [sp, #{channels}]; ldr r4, [r1]; ldr r2, [r1, #4]; ldrsb r3, [r1, #8]",
         "strd r4, r4, [sp]; str r4, [sp, #8]; str r4, [sp, #16]",
         "negs r3, r3; vdup.32 q2, r3; ldr r0, [sp, #{memory}]; orn r0, r0, r3; str r0, [sp, #{memory}]",
-        "ldr r0, [sp, #{windows}]",
+        "ldr r0, [sp, #{groups}]",
         "3: ldm r0!, {{r1, r3, r5, r7}}; ldm sp, {{r4, r6, r8, r9, r10, lr}}",
         "dlstp.8 lr, lr",
         "4: vldrb.8 q0, [r9], #16",
@@ -65,15 +75,14 @@ unsafe extern "C" fn each_filter(frame: &Frame) -> i32 {
         "letp lr, 4b",
         "vmov q0[2], q0[0], r4, r8; vmov q0[3], q0[1], r6, r10; vqrdmulh.s32 q0, q0, r2",
         narrow!("q0", "q2", "q3"),
-        "vldrw.32 q1, [r0, #{outputs} - 16]; vstrb.32 q0, [r12, q1]",
+        "vldrw.32 q1, [r0], #16; vstrb.32 q0, [r12, q1]",
         "cmp r0, r11; bne 3b",
         "add r0, sp, #12; ldm r0, {{r0-r4}}; add r0, r2; adds r3, #9; add r12, #1",
         "str r0, [sp, #12]; str r3, [sp, #{channels}]; cmp r3, r4; bne 2b",
         "ldr r0, [sp, #{memory}]; add sp, #48; pop {{r4-r11, pc}}",
         channels = const offset_of!(Frame, channels),
-        windows = const offset_of!(Frame, windows),
+        groups = const offset_of!(Frame, groups),
         memory = const offset_of!(Frame, memory),
-        outputs = const offset_of!(Batch, outputs),
     )
 }
 
@@ -82,40 +91,22 @@ unsafe extern "C" fn each_filter(frame: &Frame) -> i32 {
 /// # Safety
 /// See [`conv`](crate::math::kernel::conv), as for the functions below.
 #[inline(always)]
-pub unsafe fn convolve(
-    filters: &Filters,
-    batch: &mut Batch,
-    memory: &Shared,
-    _: &mut [u32],
-) -> bool {
-    let (memory, count) = (
-        memory.as_ptr().cast::<u8>(),
-        batch.count.next_multiple_of(GROUP),
-    );
-    let (base, channels) = (
-        memory.expose_provenance() as u32,
-        filters.channels.as_ptr_range(),
-    );
-    (batch.windows.iter_mut().take(count)).for_each(|window| *window += base);
-    let windows = core::ptr::from_ref(batch).cast::<u32>();
+pub unsafe fn convolve(filters: &Filters, groups: &mut Groups) -> bool {
+    let (table, channels) = (groups.work.as_ptr(), filters.channels.as_ptr_range());
     let frame = Frame {
         start: [0; 3],
         filter: filters.weights.as_ptr(),
         last_start: 0,
-        bytes: 4 * batch.words,
+        bytes: 4 * groups.words,
         channels: channels.start,
         channels_end: channels.end,
-        windows,
-        windows_end: windows.wrapping_add(count),
-        memory,
+        groups: table,
+        groups_end: table.wrapping_add(2 * groups.pixels.next_multiple_of(GROUP)),
+        memory: groups.memory.as_ptr().cast(),
         zero_point: filters.outlet.zero_point(),
     };
     // SAFETY: the caller's.
-    let is_done = unsafe { each_filter(&frame) >= 0 };
-    if !is_done {
-        (batch.windows.iter_mut().take(count)).for_each(|window| *window -= base);
-    }
-    is_done
+    unsafe { each_filter(&frame) >= 0 }
 }
 
 /// Sets each sum to one filter's dot product.
@@ -164,8 +155,8 @@ pub unsafe fn one(weights: &[[u8; 4]], window: &[[u8; 4]], sums: &mut [i32]) {
 /// ```
 #[unsafe(naked)]
 unsafe extern "C" fn each_run(
-    from: *const u8,
-    to: *mut u8,
+    from: *const Cell<u8>,
+    to: *const Cell<u8>,
     length: usize,
     count: usize,
     from_step: usize,
@@ -182,8 +173,8 @@ unsafe extern "C" fn each_run(
 }
 
 #[inline(always)]
-pub unsafe fn copy(from: &[u8], to: &mut [u8], runs: Runs) {
-    let (from, to, count) = (from.as_ptr(), to.as_mut_ptr(), runs.count.into());
+pub unsafe fn copy(from: &Shared, to: &Shared, runs: Runs) {
+    let (from, to, count) = (from.as_ptr(), to.as_ptr(), runs.count.into());
     // SAFETY: the caller's.
     unsafe { each_run(from, to, runs.length, count, runs.from_step, runs.to_step) }
 }

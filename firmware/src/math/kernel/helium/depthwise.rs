@@ -129,7 +129,7 @@ pub unsafe fn slide(filters: &Filters, strip: &Strip, memory: &Shared, _: &mut [
         weights: filters.weights.as_ptr(),
         count: filters.channels.len(),
         zero_point: filters.outlet.zero_point(),
-        sources_end: strip.sources.as_ptr().wrapping_add(strip.rows),
+        sources_end: strip.sources.as_ptr_range().end,
         memory: memory.as_ptr().cast(),
         channels: filters.channels.as_ptr(),
         sources: strip.sources.as_ptr(),

@@ -1,6 +1,6 @@
 //! Convolutions in plain Rust. [`conv`](crate::math::kernel::conv) says what each function does.
 
-use crate::math::kernel::work::{Batch, Filters, Packed, Runs, SUMS, Shared, cells};
+use crate::math::kernel::work::{Filters, Groups, Packed, Pixels, Runs, Shared, cells};
 use crate::math::rescale::Outlet;
 use core::cell::Cell;
 use tinyvote_format::layout::layer::{Channel, channel};
@@ -12,14 +12,51 @@ pub use super::pixelwise::{accumulate, add, raise};
 
 /// The pixels that share each weight that is loaded.
 pub const GROUP: usize = 4;
+/// The most parts that a window may be in.
+pub const PARTS: usize = 1;
+/// The filters whose sums are made in one call.
+const CHUNK: usize = 24;
 
 /// The words that `convolve` works in, for windows of so many `words`: in all, and for each group.
 pub const fn room(words: usize) -> (usize, usize) {
-    (SUMS + 8 * words, 0)
+    (GROUP * CHUNK + 8 * words, 2 * GROUP)
 }
 
-pub fn convolve(filters: &Filters, batch: &mut Batch, memory: &Shared, work: &mut [u32]) -> bool {
-    by_fours(pack, four, filters, batch, memory, work)
+/// How many of the `left` pixels to make together, of `most`. A group that lacks some takes as long
+/// as a whole one, so a last single pixel is left to go by itself.
+pub fn take(left: usize, most: usize) -> usize {
+    (left - usize::from(left % GROUP == 1)).min(most)
+}
+
+/// Lays out `pixels` as those from `first`.
+#[inline(always)]
+pub fn lay(groups: &mut Groups, first: usize, pixels: &Pixels, channels: usize) {
+    note(groups, first, pixels, channels, 0);
+}
+
+/// A group is where its windows lie, after `base`, and then where its outputs go. The last is made
+/// up with copies of its last pixel.
+#[inline(always)]
+pub fn note(groups: &mut Groups, first: usize, pixels: &Pixels, channels: usize, base: usize) {
+    let (mut window, mut output) = (base + pixels.window[0], pixels.output);
+    let (table, last) = (groups.work.as_chunks_mut::<8>().0, groups.pixels - 1);
+    let end = match first + usize::from(pixels.count) {
+        end if end > last => end.next_multiple_of(GROUP),
+        end => end,
+    };
+    for at in first..end {
+        let Some(group) = table.get_mut(at / GROUP) else {
+            return broken();
+        };
+        (group[at % GROUP], group[GROUP + at % GROUP]) = (window as u32, output as u32);
+        if at < last {
+            (window, output) = (window + pixels.window_step, output + channels);
+        }
+    }
+}
+
+pub fn convolve(filters: &Filters, groups: &mut Groups) -> bool {
+    by_fours(pack, four, filters, groups)
 }
 
 /// As `convolve`, by a kernel that lays out four windows, and one that sets each row of sums to
@@ -29,24 +66,25 @@ pub fn by_fours(
     pack: impl Fn([&[[Cell<u8>; 4]]; 4], &mut [Packed]),
     four: impl Fn(&[[u8; 4]], &[Packed], &mut [[i32; 4]]),
     filters: &Filters,
-    batch: &Batch,
-    memory: &Shared,
-    work: &mut [u32],
+    groups: &mut Groups,
 ) -> bool {
-    let (words, mut is_done) = (batch.words, true);
-    let (sums, packed) = work.split_at_mut_checked(SUMS).proved();
+    let (words, memory, mut is_done) = (groups.words, groups.memory, true);
+    let mut rest = &mut *groups.work;
+    let table = rest
+        .split_off_mut(..8 * groups.pixels.div_ceil(GROUP))
+        .proved();
+    let sums = rest.split_off_mut(..GROUP * CHUNK).proved();
     let sums: &mut [[i32; 4]] = bytemuck::try_cast_slice_mut(sums).ok().proved();
-    let packed = packed.as_chunks_mut().0.get_mut(..words).proved();
-    let groups = (batch.windows.as_chunks().0.iter()).zip(batch.outputs.as_chunks().0);
-    for (&[a, b, c, d], outputs) in groups.take(batch.count.div_ceil(GROUP)) {
-        let window = |start: u32| cells(memory, start as usize, 4 * words).as_chunks().0;
+    let packed = rest.as_chunks_mut().0.get_mut(..words).proved();
+    for [a, b, c, d, outputs @ ..] in table.as_chunks::<8>().0 {
+        let window = |start: &u32| cells(memory, *start as usize, 4 * words).as_chunks().0;
         pack([window(a), window(b), window(c), window(d)], packed);
         let mut weights = filters.weights;
-        for (chunk, channels) in filters.channels.chunks(SUMS / 4).enumerate() {
+        for (chunk, channels) in filters.channels.chunks(CHUNK).enumerate() {
             let sums = sums.get_mut(..channels.len()).proved();
             let weights = weights.split_off(..words * channels.len()).proved();
             four(weights, packed, sums);
-            let memory = memory.get(chunk * (SUMS / 4)..).proved();
+            let memory = memory.get(chunk * CHUNK..).proved();
             is_done &= finish(filters.outlet, channels, sums, outputs, memory);
         }
     }
@@ -84,15 +122,11 @@ fn finish(
     is_done
 }
 
-pub fn copy(from: &[u8], to: &mut [u8], runs: Runs) {
+pub fn copy(from: &Shared, to: &Shared, runs: Runs) {
     for run in 0..usize::from(runs.count) {
-        let from = from.get(run * runs.from_step..).proved();
-        let to = to.get_mut(run * runs.to_step..).proved();
-        let both = paired(
-            to.get_mut(..runs.length).proved(),
-            from.get(..runs.length).proved(),
-        );
-        both.for_each(|(to, from)| *to = *from);
+        let from = cells(from, run * runs.from_step, runs.length);
+        let to = cells(to, run * runs.to_step, runs.length);
+        paired(to, from).for_each(|(to, from)| to.set(from.get()));
     }
 }
 

@@ -26,16 +26,37 @@ pub fn slide_channel(
     memory: &Shared,
     sums: &mut [i32],
 ) {
+    channel_by(products, filters, strip, index, memory, sums);
+}
+
+/// The weights of a window's left, middle and right column.
+pub type Columns = [[i32; 3]; 3];
+
+/// As [`slide_channel`], by a kernel that is like [`products`].
+#[inline(always)]
+pub fn channel_by(
+    products: impl Fn(&Columns, &Strip, usize, &Shared, &mut [i32]),
+    filters: &Filters,
+    strip: &Strip,
+    index: usize,
+    memory: &Shared,
+    sums: &mut [i32],
+) {
     let step = filters.channels.len();
-    let (Some(record), Some(words), Some(sums)) = (
-        filters.channels.get(index),
-        filters.weights.as_chunks().0.get(index / 4),
-        sums.get_mut(..strip.rows * strip.pixels),
-    ) else {
+    let words: Option<&[[u8; 4]; 9]> = filters.weights.as_chunks().0.get(index / 4);
+    let (Some(record), Some(words)) = (filters.channels.get(index), words) else {
         return broken();
     };
-    let memory = memory.get(index..).proved();
-    products(words, index % 4, strip, step, memory, sums);
+    let (memory, weight) = (memory.get(index..).proved(), |tap: usize| {
+        i32::from(words[tap][index % 4] as i8)
+    });
+    let columns = [
+        [weight(0), weight(3), weight(6)],
+        [weight(1), weight(4), weight(7)],
+        [weight(2), weight(5), weight(8)],
+    ];
+    products(&columns, strip, step, memory, sums);
+    let sums = sums.get(..strip.outputs()).proved();
     let ((bias, rescale), outlet) = (channel(record), filters.outlet);
     let mut at = strip.output;
     let mut put = |byte: u8| {
@@ -48,23 +69,18 @@ pub fn slide_channel(
     }
 }
 
-/// Slides along each row. A column is loaded once, and goes into every window that it is part of.
+/// Sets the sums of one channel, whose values are `step` apart. A column is loaded once, and goes into every window that it is part of.
 #[inline(never)]
 fn products(
-    words: &[[u8; 4]; 9],
-    lane: usize,
+    &[left, middle, right]: &Columns,
     strip: &Strip,
     step: usize,
     memory: &Shared,
     mut sums: &mut [i32],
 ) {
-    let weight = |tap: usize| i32::from(words[tap][lane % 4] as i8);
-    let left = [weight(0), weight(3), weight(6)];
-    let middle = [weight(1), weight(4), weight(7)];
-    let right = [weight(2), weight(5), weight(8)];
     let dot = |a: [i32; 3], b: [i32; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     let (length, padding) = ((strip.columns() - 1) * step + 1, strip.zero_point.into());
-    for sources in strip.sources.iter().take(strip.rows) {
+    for sources in strip.sources {
         let row = |at: usize| memory.get(sources[at] as usize..)?.get(..length);
         let (Some(top), Some(centre), Some(bottom)) = (row(0), row(1), row(2)) else {
             return broken();

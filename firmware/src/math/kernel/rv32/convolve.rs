@@ -2,16 +2,16 @@
 #![allow(unsafe_code)]
 
 use crate::math::kernel::portable::{convolve::by_fours, paired::pack};
-use crate::math::kernel::work::{Batch, Filters, Packed, Shared};
+use crate::math::kernel::work::{Filters, Groups, Packed};
 use core::arch::naked_asm;
 use tinyvote_format::proved::Proved;
 
 pub use crate::math::kernel::portable::convolve::{
-    GROUP, accumulate, add, copy, one, raise, room, slide,
+    GROUP, PARTS, accumulate, add, copy, lay, one, raise, room, slide, take,
 };
 
-pub fn convolve(filters: &Filters, batch: &mut Batch, memory: &Shared, work: &mut [u32]) -> bool {
-    by_fours(pack, four, filters, batch, memory, work)
+pub fn convolve(filters: &Filters, groups: &mut Groups) -> bool {
+    by_fours(pack, four, filters, groups)
 }
 
 /// Adds a word of `filter` times the pair of windows that starts at `AT`.

@@ -2,15 +2,16 @@
 #![allow(unsafe_code)]
 
 use crate::math::kernel::portable::{convolve::by_fours, paired::pack};
-use crate::math::kernel::work::{Batch, Filters, Packed, Shared};
+use crate::math::kernel::work::{Filters, Groups, Packed};
 use core::arch::naked_asm;
 
+pub use super::depthwise::{depthwise, slide};
 pub use crate::math::kernel::portable::convolve::{
-    GROUP, accumulate, add, copy, one, raise, room, slide,
+    GROUP, PARTS, accumulate, add, copy, lay, one, raise, room, take,
 };
 
-pub fn convolve(filters: &Filters, batch: &mut Batch, memory: &Shared, work: &mut [u32]) -> bool {
-    by_fours(pack, four, filters, batch, memory, work)
+pub fn convolve(filters: &Filters, groups: &mut Groups) -> bool {
+    by_fours(pack, four, filters, groups)
 }
 
 /// One filter. `r8` and `r9` add whole words, and `r2` and `r3` their high halves, which the carry
@@ -64,67 +65,5 @@ fn four(weights: &[[u8; 4]], packed: &[Packed], sums: &mut [[i32; 4]]) {
             filter(weights, packed, packed.add(words), sums);
             weights = weights.add(words);
         }
-    }
-}
-
-/// A depthwise convolution.
-///
-/// ```text
-/// r0  weights    r1  memory, at this group of channels    r2  next tap    r7  end of the taps
-/// r3  the tap's pixel    r4  channel    r5 r6  factors    r8-r11  sums
-/// stack  first tap, next sums, their end
-///
-/// for each group of four channels:
-///     sums = 0
-///     for each tap:
-///         for each channel c: sums[c] += memory[tap + c] * weights[c]
-///     store sums
-/// ```
-#[unsafe(naked)]
-unsafe extern "C" fn groups(
-    weights: *const [u8; 4],
-    memory: *const u8,
-    taps: *const u32,
-    sums: *mut [i32; 4],
-    last_tap: *const u32,
-    last_sums: *mut [i32; 4],
-) {
-    naked_asm!(
-        "push {{r4-r7, lr}}",
-        "mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11; push {{r2-r7}}",
-        "ldr r7, [sp, #44]",
-        "2: ldr r2, [sp]",
-        "movs r4, #0; mov r8, r4; mov r9, r4; mov r10, r4; mov r11, r4",
-        "3: ldm r2!, {{r3}}; adds r3, r3, r1",
-        ".set .Llane, 0",
-        ".irp sum, r8, r9, r10, r11",
-        "movs r4, #.Llane; ldrsb r5, [r3, r4]; ldrsb r6, [r0, r4]",
-        r"muls r5, r6, r5; add \sum, r5",
-        ".set .Llane, .Llane + 1",
-        ".endr",
-        "adds r0, #4; cmp r2, r7; bne 3b",
-        "mov r3, r8; mov r4, r9; mov r5, r10; mov r6, r11",
-        "ldr r2, [sp, #4]; stm r2!, {{r3-r6}}; str r2, [sp, #4]",
-        "adds r1, #4; ldr r3, [sp, #48]; cmp r2, r3; bne 2b",
-        "pop {{r2-r7}}; mov r8, r4; mov r9, r5; mov r10, r6; mov r11, r7",
-        "pop {{r4-r7, pc}}",
-    )
-}
-
-/// # Safety
-/// See [`conv`](crate::math::kernel::conv).
-#[inline(always)]
-pub unsafe fn depthwise(weights: &[[u8; 4]], memory: &[u8], taps: &[u32], sums: &mut [[i32; 4]]) {
-    let (taps, sums) = (taps.as_ptr_range(), sums.as_mut_ptr_range());
-    // SAFETY: the caller's.
-    unsafe {
-        groups(
-            weights.as_ptr(),
-            memory.as_ptr(),
-            taps.start,
-            sums.start,
-            taps.end,
-            sums.end,
-        )
     }
 }

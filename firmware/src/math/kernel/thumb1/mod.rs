@@ -2,6 +2,7 @@
 
 pub(super) mod convolve;
 mod dense;
+mod depthwise;
 mod fft;
 mod index;
 mod number;
