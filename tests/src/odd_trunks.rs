@@ -204,7 +204,14 @@ fn windowed(graph: &mut Graph, from: &Known, same: bool, random: &mut Random) ->
         } else {
             input.size.channels
         };
-    let filters = Vec::from_iter((0..size.channels).map(|_| filter(terms, random)));
+    let mut filters = Vec::from_iter((0..size.channels).map(|_| filter(terms, random)));
+    if op != Op::Depthwise && input.size.channels > 1 && random.below(2) == 0 {
+        let unread = random.below(input.size.channels);
+        let taps = filters
+            .iter_mut()
+            .flat_map(|filter| filter.weights.chunks_mut(input.size.channels));
+        taps.for_each(|tap| tap[unread] = 0);
+    }
     let value = |at: usize| {
         let (taps, channel) = (taps(from, &wanted, at / size.channels), at % size.channels);
         let own = || {

@@ -13,21 +13,18 @@ pub fn instructions(layer: &Layer<'_>) -> u64 {
     };
     let (pixels, each_pixel, each_value) = match layer.op {
         Op::Conv | Op::Dense if pixels == 1 => (1, gathering, 2.2 * padded + 100.0),
-        Op::Conv => (
-            pixels.next_multiple_of(4),
-            150.0 + gathering + padded,
-            0.85 * padded + 17.0,
-        ),
+        Op::Conv => (pixels, 60.0 + gathering / 3.0 + 2.0 * padded, padded + 11.0),
         Op::Dense => (
             pixels.next_multiple_of(4),
             110.0 + padded,
             0.85 * padded + 90.0,
         ),
+        Op::Depthwise if taps == 9 => (pixels, 20.0, 28.0),
         Op::Depthwise => (pixels, (150 + 16 * taps) as f64, 3.0 * taps as f64 + 24.0),
         Op::Max | Op::Average | Op::Mean => {
             (pixels, (80 + 30 * taps) as f64, 6.0 * taps as f64 + 10.0)
         }
-        Op::Add => (pixels, 80.0, 60.0),
+        Op::Add => (pixels, 20.0, 18.0),
         Op::Multiply => (pixels, 80.0, 40.0),
         Op::Softmax => (pixels, 200.0, 80.0),
         Op::Input => (pixels, 0.0, 1.0),

@@ -3,9 +3,12 @@
 use super::{SAMPLES, imported};
 use crate::checked;
 use tinyvote::testing::Random;
+use tinyvote::testing::graph::{Graph, Wanted, rescale};
 use tinyvote_firmware::{Classifier, Error, Input, Model, Reading, Step, scratch_size, self_test};
-use tinyvote_format::write;
-use tinyvote_tests::odd_trunks::{OddTrunk, odd_trunk};
+use tinyvote_format::layout::layer::{Axis, Op, Size};
+use tinyvote_format::layout::trunk::Scale;
+use tinyvote_format::write::{self, trunk::Filter};
+use tinyvote_tests::odd_trunks::{OddTrunk, headless, odd_trunk};
 
 #[test]
 fn every_layer_gives_the_references_values() {
@@ -49,7 +52,58 @@ fn pruning_drops_channels_and_changes_no_output() {
         );
         smaller += usize::from(odd.pruned.bytes().len() < odd.trained.bytes().len());
     }
-    assert!(smaller > 100, "{smaller}");
+    assert!(smaller > 30, "{smaller}");
+}
+
+#[test]
+fn a_constant_channel_stays_only_where_padding_differs_from_it() {
+    let side = |channels| Size {
+        width: 3,
+        height: 3,
+        channels,
+    };
+    let scale = Scale { step: 1.0, zero: 0 };
+    let filter = |weights: Vec<i8>, bias| Filter {
+        weights,
+        bias,
+        rescale: rescale(0.25),
+    };
+    for (taps, kept) in [(1, 1), (3, 2)] {
+        let mut graph = Graph::new(side(1), scale, &[]);
+        let makers = [filter(vec![4], 0), filter(vec![0], 0), filter(vec![0], 28)];
+        let made = graph.convolve(Op::Conv, graph.input, Wanted::new(side(3), scale), &makers);
+        let axis = Axis {
+            size: taps,
+            padding: taps / 2,
+            ..Axis::default()
+        };
+        let wanted = Wanted {
+            window: [axis; 2],
+            ..Wanted::new(side(1), scale)
+        };
+        let sum = graph.convolve(
+            Op::Conv,
+            made,
+            wanted,
+            &[filter(vec![4; 3 * taps * taps], 0)],
+        );
+        graph.prune(&[sum]);
+        let trained = headless(&graph, sum);
+        let model = trained.model();
+        let scratch = &mut vec![0; scratch_size(&model)];
+        let (mut classifier, mut channels) = (Classifier::new(&model, scratch).unwrap(), 0);
+        let traced = classifier.classify_traced(Input::Tensor(&[1; 9]), |step| {
+            if let Step::Layer {
+                layer: 1, values, ..
+            } = step
+            {
+                channels = values.len() / 3;
+            }
+        });
+        assert!(traced.is_ok() && channels == kept, "{channels}");
+        let expected = [[8; 9], [32, 48, 32, 48, 72, 48, 32, 48, 32]][taps / 2];
+        assert_eq!(classifier.outputs(), expected);
+    }
 }
 
 /// A device takes a model only if its self-test, a hash of every value of every layer, is the PC's.

@@ -2,7 +2,7 @@
 
 use super::bench::shared;
 use crate::math::kernel::conv as kernel;
-use crate::math::kernel::work::{Addition, cells};
+use crate::math::kernel::work::{Addition, Runs, cells};
 use crate::math::rescale::{Outlet, halved, product, reciprocal, twice_quickly};
 use core::cell::Cell;
 use tinyvote_format::layout::layer::{Layer, Op, Operands, Rescale, View};
@@ -122,9 +122,20 @@ pub fn softmax(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
 #[inline(never)]
 pub fn join(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
     let memory = shared(memory);
-    for x in 0..layer.output.size.width {
-        let pixel = |view| pixel(memory, view, (x, y));
-        let both = pixel(&layer.input).iter().chain(pixel(&layer.other));
-        (pixel(&layer.output).iter().zip(both)).for_each(|(to, from)| to.set(from.get()));
+    let (size, mut to) = (layer.output.size, layer.output.row(y));
+    for view in [&layer.input, &layer.other] {
+        let (from, length, mut x) = (view.row(y), view.size.channels, 0);
+        while x < size.width {
+            let runs = Runs {
+                count: (size.width - x).min(255) as u8,
+                length,
+                from_step: length,
+                to_step: size.channels,
+            };
+            let (from, to) = (from + x * length, to + x * size.channels);
+            kernel::copy(memory.get(from..).proved(), memory.get(to..).proved(), runs);
+            x += 255;
+        }
+        to += length;
     }
 }
