@@ -81,6 +81,22 @@ def read_faces(free: Path, held_out: bool) -> list[Face]:
     return [face for at, face in enumerate(faces) if (at % 10 == 0) == held_out]
 
 
+def read_hard_faces(free: Path, held_out: bool) -> list[Face]:
+    """Likewise of those without landmarks. FairFace's alignment gives each the others' mean ones."""
+    others = read_landmarks(free / "fairface.csv")
+    points = [complex(point) for point in np.mean([it.points for it in others], 0)]
+    size = float(np.mean([face.size for face in others]))
+    files = [file for file in read_groups(free) if file.startswith("fairface-hard/")]
+    faces = [Face(file, file, points, size) for file in files]
+    return [face for at, face in enumerate(faces) if (at % 10 == 0) == held_out]
+
+
+def read_groups(free: Path) -> dict[str, str]:
+    """FairFace's own race label for each of its files."""
+    with (free / "fairface-groups.csv").open(newline="") as file:
+        return {row["file"]: row["group"] for row in csv.DictReader(file)}
+
+
 def grey(path: Path) -> Pixels:
     return np.asarray(Image.open(path).convert("L"), np.float32)
 

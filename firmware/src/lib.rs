@@ -67,7 +67,7 @@ pub mod trainer {
     pub use crate::input::columns::{code, features, operands};
     pub use crate::input::draws::Draws;
     pub use crate::input::patch::{Patch, Pose, Scene};
-    pub use crate::input::resize::{grey as resized, row as resize_row};
+    pub use crate::input::resize::{grey as resized, rgb, row as resize_row};
     pub use crate::input::signal::{
         features as window_features, spectrogram, work_words as window_words,
     };
@@ -77,6 +77,9 @@ pub mod trainer {
     pub use crate::math::rescale::{halved, product, twice};
     pub use crate::run::detector::merge::{box_score, weight as hit_weight};
     pub use crate::run::detector::scanner::Visit;
+    pub use crate::run::detector::single_shot::Rows;
+    pub use crate::run::detector::single_shot::levels::{Level, Levels};
+    pub use crate::run::detector::single_shot::look_alikes::{is_like, look};
     pub use crate::run::detector::trainer::*;
     pub use crate::run::runner::answer as self_test_answer;
     pub use crate::run::runner::camera_bytes;

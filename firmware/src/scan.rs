@@ -13,6 +13,6 @@
 
 pub use crate::events::presence::{Presence, PresenceOptions, PresenceState};
 pub use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
+pub use crate::run::detector::any::Detector;
 pub use crate::run::detector::boxes::{Detection, Detections};
 pub use crate::run::detector::options::Options;
-pub use crate::run::detector::scanner::Detector;

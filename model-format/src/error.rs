@@ -9,6 +9,7 @@ pub const SIGNAL: u8 = 8;
 pub const NUMBER: u8 = 9;
 pub const NOVELTY: u8 = 10;
 pub const JUDGE: u8 = 17;
+pub const SINGLE_SHOT: u8 = 19;
 
 /// Why bytes are not a model that this release can run.
 // Errors cross the link, so variants are only ever appended, here and in `Part`.
@@ -52,7 +53,7 @@ pub enum Part {
     Rules,
     /// The self-test.
     SelfTest,
-    /// A detector's stages or scan settings.
+    /// A detector's stages, outputs or scan settings.
     Cascade,
     /// The layers of a convolutional or imported network.
     Trunk,
@@ -100,6 +101,9 @@ impl fmt::Display for Error {
             ),
             Self::UnknownSection(JUDGE) => f.write_str(
                 "the detector has a judge; build the firmware with its feature \"judge\"",
+            ),
+            Self::UnknownSection(SINGLE_SHOT) => f.write_str(
+                "the detector is single-shot; build the firmware with its feature \"single-shot\"",
             ),
             Self::UnknownSection(tag) => {
                 write!(

@@ -15,6 +15,7 @@ use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
 use crate::layout::self_test::SelfTest;
 use crate::layout::signature::Signed;
+use crate::layout::single_shot::SingleShot;
 use crate::layout::trunk::Trunk;
 use crate::layout::vote::{Policy, Shape, Stored, Vote};
 use crate::proved::{Proved, broken};
@@ -35,7 +36,7 @@ pub enum Kind {
     },
     /// It finds objects in frames.
     Detector {
-        /// The width of its window, the smallest box.
+        /// The width of its window: the smallest box that it learnt.
         width: u8,
         /// The height.
         height: u8,
@@ -81,8 +82,8 @@ pub enum Task {
 pub enum Body<'a> {
     /// A front end, whose codes go to the model's vote.
     Classifier(FrontEnd<'a>),
-    /// The checked section of a cascade, each of whose stages has a vote.
-    Detector(&'a [u8]),
+    /// The checked section of a cascade, each of whose stages has a vote; or none, if it is single-shot.
+    Detector(Option<&'a [u8]>),
 }
 
 /// A checked model, borrowing its file. Nothing that is done with it can panic or overflow.
@@ -115,7 +116,7 @@ impl<'a> Model<'a> {
         let file = File::check(bytes)?;
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
         let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
-        let [mut shortcuts, mut judge, mut tilted] = [None; 3];
+        let [mut shortcuts, mut judge, mut tilted, mut single_shot] = [None; 4];
         let [mut signal, mut number, mut novelty, mut markers] = [None; 4];
         file.sections(|tag, payload| {
             match tag {
@@ -126,6 +127,8 @@ impl<'a> Model<'a> {
                 tag::CASCADE => cascade = Some(payload),
                 tag::SELF_TEST => self_test = payload,
                 tag::TRUNK if cfg!(feature = "conv") => trunk = Some(payload),
+                tag::TRUNK if file.section(tag::SINGLE_SHOT).is_some() => trunk = Some(payload),
+                tag::SINGLE_SHOT if cfg!(feature = "single-shot") => single_shot = Some(payload),
                 tag::SIGNAL if cfg!(feature = "signal") => signal = Some(payload),
                 tag::NUMBER if cfg!(feature = "heads") => number = Some(payload),
                 tag::NOVELTY if cfg!(feature = "heads") => novelty = Some(payload),
@@ -142,12 +145,12 @@ impl<'a> Model<'a> {
             }
             Ok(())
         })?;
-        let (body, shape) = match cascade {
+        let (body, shape) = match cascade.or(single_shot) {
             None => {
                 let (front_end, shape) = FrontEnd::check(columns, image)?;
                 (Body::Classifier(front_end), shape)
             }
-            Some(cascade) => (Body::Detector(cascade), Shape::default()),
+            Some(_) => (Body::Detector(cascade), Shape::default()),
         };
         let names: NameLists = record(names, Part::Names)?;
         let classes = names.check(Columns(columns))?;
@@ -158,7 +161,7 @@ impl<'a> Model<'a> {
         };
         let body = match body {
             Body::Classifier(mut front_end) => {
-                if let Some(trunk) = trunk {
+                if let Some(trunk) = trunk.filter(|_| cfg!(feature = "conv")) {
                     front_end = front_end.after_trunk(trunk, shape.classes)?;
                 }
                 if let Some(signal) = signal {
@@ -169,7 +172,7 @@ impl<'a> Model<'a> {
                 }
                 Body::Classifier(front_end)
             }
-            Body::Detector(_) if trunk.is_some() => return Err(Part::Trunk.into()),
+            Body::Detector(Some(_)) if trunk.is_some() => return Err(Part::Trunk.into()),
             Body::Detector(_) => body,
         };
         let vote = match body {
@@ -196,7 +199,11 @@ impl<'a> Model<'a> {
                         .or(markers)
                         .is_none();
                 Part::Cascade.require(alone)?;
-                check_detector(cascade, judge, tilted, classes)?;
+                match (cascade, single_shot, trunk) {
+                    (Some(cascade), None, _) => check_detector(cascade, judge, tilted, classes)?,
+                    (None, Some(head), Some(trunk)) => SingleShot::check(head, trunk, classes)?,
+                    _ => return Err(Part::Cascade.into()),
+                }
                 no_vote(shape)
             }
         };
@@ -250,7 +257,12 @@ impl<'a> Model<'a> {
                     hop: signal.hop as u16,
                 }
             }
-            Body::Detector(_) => {
+            Body::Detector(None) => {
+                let window = self.single_shot().map(|shot| shot.head.settings.window);
+                let [width, height] = window.proved();
+                Kind::Detector { width, height }
+            }
+            Body::Detector(Some(_)) => {
                 let settings = self.cascade().map(|cascade| cascade.settings).proved();
                 let (width, height) = (settings.width, settings.height);
                 Kind::Detector { width, height }
@@ -388,8 +400,20 @@ impl<'a> Model<'a> {
     pub fn cascade(&self) -> Option<Cascade<'a>> {
         match self.body {
             Body::Classifier(_) => None,
-            Body::Detector(cascade) => record(cascade, Part::Cascade).ok().or_else(broken),
+            Body::Detector(cascade) => record(cascade?, Part::Cascade).ok().or_else(broken),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn is_single_shot(&self) -> bool {
+        cfg!(feature = "single-shot") && matches!(self.body, Body::Detector(None))
+    }
+
+    #[doc(hidden)]
+    pub fn single_shot(&self) -> Option<SingleShot<'a>> {
+        self.is_single_shot().then_some(())?;
+        let [head, trunk] = [tag::SINGLE_SHOT, tag::TRUNK].map(|tag| self.file.section(tag));
+        Some(SingleShot::checked(head?, trunk?))
     }
 
     #[doc(hidden)]

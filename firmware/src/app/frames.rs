@@ -6,7 +6,7 @@ use super::station::bytes;
 use super::watch::{Occasion, Round, Watch};
 use crate::error::Error;
 use crate::input::{frame::Frame, trunk::Input};
-use crate::run::{classifier::Classifier, detector::scanner::Detector, runner};
+use crate::run::{classifier::Classifier, detector::any::Detector, runner};
 use crate::sensor::Sensor;
 use embedded_hal::digital::OutputPin;
 use tinyvote_format::Model;

@@ -8,7 +8,7 @@ use crate::events::presence::{Presence, PresenceOptions};
 use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
 use crate::math::scratch::Arena;
 use crate::run::classifier::Classifier;
-use crate::run::detector::{boxes::Detections, options::Options, scanner::Detector};
+use crate::run::detector::{any::Detector, boxes::Detections, options::Options};
 use core::hint::black_box;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::proved::Proved;
@@ -89,8 +89,9 @@ pub type Scanned = (bool, Option<u32>);
 /// puts out its class's number.
 pub type Found = (Rect, i32);
 
+/// The frame and the options in the input of a job.
 #[inline(never)]
-fn parse(input: &[u8]) -> Result<(Frame<'_>, Options), Error> {
+pub fn parse(input: &[u8]) -> Result<(Frame<'_>, Options), Error> {
     let (header, pixels): (Header, _) =
         postcard::take_from_bytes(input).map_err(|_| Error::InputShape)?;
 

@@ -180,6 +180,20 @@ impl<'a> Frame<'a> {
         self.size
     }
 
+    /// One in every `step` pixels, each way, of a `region` that lies within it and is not empty.
+    pub(crate) fn part(&self, region: Rect, step: u16) -> Self {
+        let step = step.min(region.width).min(region.height).max(1);
+        // Each stands for a square of pixels, and so is taken from its middle.
+        let [x, y] = [region.x, region.y].map(|edge| (edge + step / 2) as isize);
+        Self {
+            size: (region.width / step, region.height / step),
+            origin: self.origin + x * self.across + y * self.down,
+            across: self.across * step as isize,
+            down: self.down * step as isize,
+            ..*self
+        }
+    }
+
     /// Fills `grey` with the upright picture's pixels from `x`, `y` rightwards, exactly as a
     /// model sees them. What would lie outside the picture is left as it was.
     pub fn read_row(&self, x: u16, y: u16, grey: &mut [u8]) {

@@ -75,6 +75,10 @@ pub fn row(frame: &Frame<'_>, size: (usize, usize), y: usize, row: &mut [u8]) {
     let (bytes, format) = (frame.bytes, frame.format);
     let from = |at: usize| bytes.get(at..).proved();
     let byte = |at: usize| u32::from(bytes.get(at).copied().proved());
+    let (across, down) = frame.size();
+    if format == PixelFormat::Grey && (row.len(), size) == (size.0, (across.into(), down.into())) {
+        return frame.read_row(0, y as u16, row);
+    }
     if row.len() == size.0 || format == PixelFormat::Grey {
         let spread = |[grey, ..]: [u32; 3], count| [mean(grey, count); 3];
         return match format {
@@ -158,7 +162,7 @@ fn mean(sum: u32, count: u32) -> u8 {
 
 /// By BT.601 over the whole range, as in JPEG.
 #[inline(always)]
-fn rgb(y: u8, u: u8, v: u8) -> [u8; 3] {
+pub fn rgb(y: u8, u: u8, v: u8) -> [u8; 3] {
     let (u, v) = (i32::from(u) - 128, i32::from(v) - 128);
     let level = |more: i32| (i32::from(y) + ((more + 128) >> 8)).clamp(0, 255) as u8;
     [level(359 * v), level(-88 * u - 183 * v), level(454 * u)]
@@ -179,6 +183,18 @@ fn blocks(
         span(y as u32, height as u32, down),
         if row.len() == width { 1 } else { 3 },
     );
+    if (width, height) == (across.into(), down.into()) {
+        let mut at = place(frame, 0, y as u16);
+        let mut next = || {
+            let pixel = finish(parts(at as usize), 1);
+            at += frame.across;
+            pixel
+        };
+        return match channels {
+            1 => row.fill_with(|| next()[0]),
+            _ => row.as_chunks_mut().0.fill_with(next),
+        };
+    }
     // A block that is longer is read at every second pixel, every third, and so on.
     let thinned = |length: usize| match length as u16 {
         length @ ..=MOST => (length, 1),

@@ -91,6 +91,22 @@ pub(crate) fn ln(n: u32) -> i32 {
     ((octave * u32::from(TABLE[32]) + within + 8) / 16) as i32
 }
 
+/// `65536 · 2^(n / 32)`, for `n` from -128 to 127.
+pub(crate) fn exp2(n: i32) -> i32 {
+    /// `4096 · 2^(i / 32)`.
+    static TABLE: [u16; 32] = {
+        let mut table = [0; 32];
+        let mut i = 0;
+        while i < 32 {
+            table[i] = (4096.0 * exp(core::f64::consts::LN_2 * i as f64 / 32.0) + 0.5) as u16;
+            i += 1;
+        }
+        table
+    };
+    let from_least = (n + 128) as usize;
+    i32::from(TABLE[from_least % 32]) << (from_least / 32 % 8)
+}
+
 /// For the tables only: it never runs on a device.
 const fn exp(x: f64) -> f64 {
     if x < 0.0 {

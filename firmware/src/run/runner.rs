@@ -1,7 +1,7 @@
 //! The one place that chooses between a classifier and a detector.
 
 use super::classifier::Classifier;
-use super::detector::{self, options::Options, scanner::Detector};
+use super::detector::{self, any::Detector, options::Options, single_shot};
 use super::self_test::compare;
 use crate::error::Error;
 use crate::input::draws::Draws;
@@ -15,6 +15,7 @@ use tinyvote_format::{Body, Model};
 pub fn scratch_size(model: &Model<'_>) -> usize {
     match model.body() {
         Body::Classifier(_) => Classifier::scratch_size(model),
+        Body::Detector(_) if model.is_single_shot() => single_shot::self_test::scratch_size(model),
         Body::Detector(_) => detector::self_test::scratch_size(model),
     }
 }
@@ -38,7 +39,7 @@ pub fn frame_scratch_size(
 pub fn wants_colour(model: &Model<'_>) -> bool {
     match model.body() {
         Body::Classifier(front_end) => takes_colour(front_end),
-        Body::Detector(_) => false,
+        Body::Detector(_) => model.single_shot().is_some_and(|shot| shot.takes_colour()),
     }
 }
 
@@ -71,6 +72,9 @@ pub fn answer(
 ) -> Result<(u16, i32), Error> {
     match model.body() {
         Body::Classifier(_) => classifier_answer(model, scratch, draws),
+        Body::Detector(_) if model.is_single_shot() => {
+            single_shot::self_test::answer(model, scratch, draws)
+        }
         Body::Detector(_) => detector::self_test::answer(model, scratch, draws),
     }
 }

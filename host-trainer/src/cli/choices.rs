@@ -38,10 +38,10 @@ choices!(Weights {
 });
 
 choices!(Verifier {
-    Cnn = "cnn": "A convolutional judge, which also fits the boxes and tells classes apart",
-    Mlp = "mlp": "One wide network",
-    Globoost = "globoost": "A GloBoost vote over the scores of several narrow networks",
-    Auto = "auto": "Train all three, and keep the one that finds more in the validation scenes",
+    Cnn = "cnn": "A single-shot convolutional network, for any objects and classes",
+    Mlp = "mlp": "A cascade that ends in one wide network",
+    Globoost = "globoost": "A cascade that ends in a GloBoost vote over the scores of several narrow networks",
+    Auto = "auto": "The better of those cascades on the validation scenes; or cnn, for what no cascade can do",
 });
 
 choices!(Decimal {

@@ -69,8 +69,9 @@ enum Command {
         after_help = "Example:\n  tinyvote bench model.tvm test.csv --device qemu:m4 --mhz 64"
     )]
     Bench(bench::Bench),
-    /// Learn a detector from pictures of an object and photos without it
+    /// Learn a detector from marked photos, or from pictures of an object and photos without it
     #[command(after_help = "Examples:
+  tinyvote train-detector --boxes roads/train --report held-out.html -o signs.tvm
   tinyvote train-detector --crops faces --backgrounds rooms --name face -o detector.tvm
   tinyvote train-detector --boxes signs.csv --backgrounds roads --window 20x20 --no-mirror -o signs.tvm")]
     TrainDetector(detector::TrainDetector),

@@ -2,10 +2,13 @@
 
 use super::reading::TableArgs;
 use super::scan::score;
-use super::size::sides;
-use super::terminal::{Bar, notes, remark, report, warn};
-use crate::base::file::check_destination;
+use super::size::{sides, size};
+use super::terminal::{Bar, notes, remark, report, title, warn};
+use crate::base::error::OptionFault;
+use crate::base::file::{check_destination, replace_file};
 use crate::model::Trained;
+use crate::report::page;
+use crate::task::detection::harden::harden;
 use crate::train::cascade::{self, Options, Sources, Verifier};
 use anyhow::Result;
 use serde_json::json;
@@ -35,9 +38,12 @@ pub struct TrainDetector {
     /// A folder of photos without the object; with --from, also a Y4M video
     #[arg(long, value_name = "DIR")]
     backgrounds: Vec<PathBuf>,
-    /// The smallest box, in pixels [default: picked from the boxes]
+    /// The smallest box, in pixels; without --verifier it asks for a cascade [default: picked from the boxes]
     #[arg(long, value_name = "WxH", value_parser = sides::<u8>)]
     window: Option<(u8, u8)>,
+    /// Write an HTML report of the held-out photos, with their misses and false boxes
+    #[arg(long, value_name = "FILE.html", conflicts_with = "from")]
+    report: Option<PathBuf>,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -53,13 +59,31 @@ struct TrainingArgs {
     /// What the object is called; it makes all labels one class [default: the labels, or "object"]
     #[arg(long)]
     name: Option<String>,
-    /// What has the last word on a window
-    #[arg(long, value_enum, default_value_t)]
-    verifier: Verifier,
-    /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more [default: 20 for cnn, or else 7]
+    /// What decides on a box [default: cnn, or with --window or --sparse, auto]
+    #[arg(long, value_enum)]
+    verifier: Option<Verifier>,
+    /// Millions of Cortex-M4 cycles that a network may take for a frame of 160x120, or of --resize; for a cascade, instructions to aim at [default: 800 cycles a pixel, or 7]
     #[arg(long, value_name = "MILLIONS")]
     budget: Option<f32>,
-    /// Scan every second window, and the others only beside promising ones
+    /// Stretch every frame to this size [default: take each as it is]
+    #[arg(long, value_name = "WxH", value_parser = sides::<u16>)]
+    resize: Option<(u16, u16)>,
+    /// Let the network see colour [default: if most pictures have any]
+    #[arg(long, alias = "color")]
+    colour: bool,
+    /// Let it see only brightness, for a camera without colour
+    #[arg(long, alias = "gray", conflicts_with = "colour")]
+    grey: bool,
+    /// The most bytes of the model file, such as 32K [default: 96K]
+    #[arg(long, value_name = "N", value_parser = size)]
+    max_bytes: Option<u32>,
+    /// Set the threshold to find this share of the held-out objects, such as 0.95 [default: the best balance of misses and false boxes]
+    #[arg(long, value_name = "SHARE", conflicts_with = "false_alarms")]
+    recall: Option<f64>,
+    /// Set the threshold for at most this many false boxes a photo, such as 0.01
+    #[arg(long, value_name = "RATE")]
+    false_alarms: Option<f64>,
+    /// In a cascade, scan every second window, and the others only beside promising ones
     #[arg(long)]
     sparse: bool,
     /// Multiplies the number of training views, and so the time taken
@@ -71,7 +95,7 @@ struct TrainingArgs {
     /// The object's mirror image is the object [default: the examples decide]
     #[arg(long, conflicts_with = "no_mirror")]
     mirror: bool,
-    /// Also learn objects rolled by up to this much, for `detect --tilt`; at most 45
+    /// Also learn objects rolled by up to this much; at most 45
     #[arg(long, value_name = "DEGREES", default_value_t = 0)]
     tilt: u8,
     /// The weight of the variance in the pre-filter's VMSE cost; 0 is plain MSE
@@ -92,7 +116,10 @@ impl TrainDetector {
             .iter()
             .chain(&self.crops)
             .chain(&self.backgrounds);
-        check_destination(&self.output, inputs)?;
+        check_destination(&self.output, inputs.clone())?;
+        if let Some(page) = &self.report {
+            check_destination(page, inputs.chain([&self.output]))?;
+        }
         if let Some(model) = &self.from {
             return self.harden(&Trained::load(model)?);
         }
@@ -100,6 +127,12 @@ impl TrainDetector {
             name,
             verifier,
             budget,
+            resize,
+            colour,
+            grey,
+            max_bytes,
+            recall,
+            false_alarms,
             sparse,
             effort,
             no_mirror,
@@ -109,11 +142,28 @@ impl TrainDetector {
             seed,
             terms,
         } = self.training;
+        let verifier = verifier.unwrap_or(match self.window.is_some() || sparse {
+            true => Verifier::Auto,
+            false => Verifier::Cnn,
+        });
+        if self.report.is_some() && verifier != Verifier::Cnn {
+            Err(OptionFault::Needs {
+                option: "report",
+                with: "",
+                needs: &["verifier"],
+                value: "cnn",
+            })?;
+        }
         let options = Options {
             window: self.window,
             name,
             verifier,
             budget,
+            resize,
+            colour: (colour || grey).then_some(colour),
+            max_bytes: max_bytes.map(|bytes| bytes as usize),
+            recall,
+            false_alarms,
             sparse,
             effort,
             mirror: (mirror || no_mirror).then_some(mirror),
@@ -132,6 +182,10 @@ impl TrainDetector {
         let start = Instant::now();
         let outcome = cascade::fit(&sources, &options, &Bar::new())?;
         outcome.model.write(&self.output)?;
+        if let Some((path, figures)) = self.report.as_ref().zip(outcome.photos.as_ref()) {
+            let title = format!("{} on its held-out photos", title(&self.output));
+            replace_file(path, page::of_photos(&title, figures)?.as_bytes())?;
+        }
         notes(&outcome.notes);
         warn(&outcome.warnings);
         let (bytes, summary) = (outcome.model.bytes().len(), outcome.validation);
@@ -144,7 +198,7 @@ impl TrainDetector {
     }
 
     fn harden(&self, trained: &Trained) -> Result<()> {
-        let hardened = cascade::harden(trained, &self.backgrounds, &Bar::new())?;
+        let hardened = harden(trained, &self.backgrounds, &Bar::new())?;
         hardened.model.write(&self.output)?;
         notes(&hardened.notes);
         let bytes = hardened.model.bytes().len();

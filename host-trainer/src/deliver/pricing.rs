@@ -61,10 +61,14 @@ impl Connection {
             self.command(meter, "logfile /dev/stderr")?;
         }
         self.command(meter, "log exec,nochain")?;
-        let mut priced = Priced::new(meter.cpu, plan);
+        let mut priced = Priced::new(meter.cpu, plan.clone());
         for sample in samples.iter().filter(|it| !steps(it.job).is_empty()) {
             let mut instructions = 0;
             for input in sample.spread() {
+                let (plan, mut heard) =
+                    (plan.for_input(model, sample.job, input), meter.log.heard());
+                heard.tracer = heard.tracer.take().map(|tracer| tracer.with_plan(plan));
+                drop(heard);
                 self.run(model, sample.job, input, 0)?;
                 let calls = meter.log.heard().tracer.as_mut().map(Tracer::calls);
                 for (call, &step) in calls

@@ -223,7 +223,7 @@ impl Connection {
         let model = trained.model();
         self.count_frames(
             trained,
-            (paths, &options.pictures),
+            (paths, &options.suited(trained).pictures),
             progress,
             |device, picture| {
                 let options = options.for_picture(picture)?;

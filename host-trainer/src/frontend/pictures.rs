@@ -15,10 +15,8 @@ use rayon::prelude::*;
 use std::path::PathBuf;
 use tinyvote_format::layout::layer::Size;
 
-/// The pictures that are looked at for colour, and the side that they are shrunk to for that.
-const COLOUR_SAMPLES: (usize, usize) = (40, 16);
-/// Compression leaves a grey picture's channels up to this far apart.
-const TINT: u8 = 4;
+/// The pictures that are looked at for colour.
+const COLOUR_SAMPLES: usize = 40;
 
 /// The front end for `examples`, which are the pictures at `paths`.
 pub fn fit<'a>(
@@ -91,25 +89,17 @@ fn sizes(paths: &[PathBuf], opening: &pictures::Options, options: &Options) -> R
 }
 
 fn have_colour(paths: &[PathBuf], opening: &pictures::Options) -> Result<bool> {
-    let some = Vec::from_iter(
-        paths
-            .iter()
-            .step_by(paths.len().div_ceil(COLOUR_SAMPLES.0))
-            .cloned(),
-    );
-    let size = Size {
-        width: COLOUR_SAMPLES.1,
-        height: COLOUR_SAMPLES.1,
-        channels: 3,
+    let opening = pictures::Options {
+        colour: true,
+        ..opening.clone()
     };
-    let is_tinted =
-        |&[red, green, blue]: &[u8; 3]| red.abs_diff(green).max(blue.abs_diff(green)) > TINT;
-    Ok(pixels(&some, opening, size)?
-        .concat()
-        .as_chunks()
-        .0
-        .iter()
-        .any(is_tinted))
+    let some = paths
+        .par_iter()
+        .step_by(paths.len().div_ceil(COLOUR_SAMPLES));
+    let each: Result<Vec<_>> = some
+        .map(|path| Ok(opening.open(path)?.has_colour()))
+        .collect();
+    Ok(each?.contains(&true))
 }
 
 fn pixels(paths: &[PathBuf], opening: &pictures::Options, size: Size) -> Result<Vec<Vec<u8>>> {

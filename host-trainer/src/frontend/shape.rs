@@ -3,7 +3,7 @@
 use super::{estimate::instructions, job::Job, options::Convolutions};
 use crate::base::error::{Result, TrainFault};
 use crate::data::Dataset;
-use crate::learn::nn::convolutional::{Network, Readout};
+use crate::learn::nn::convolutional::Network;
 use crate::learn::nn::{LANES, Stage, augment::Images};
 use crate::learn::random::Random;
 use crate::model::quantize::trunk::FloatTrunk;
@@ -56,7 +56,7 @@ impl Shape {
             size = stages[index].after(size);
         }
         let random = &mut Random::new(0, "shape", 0);
-        let network = Network::new(input, &stages, Readout::Mean, Vec::new(), random);
+        let network = Network::new(input, &stages, 0, random);
         let none = Images {
             size: input,
             pixels: &[],

@@ -33,6 +33,16 @@ impl Random {
         low + (high - low) * (self.bits() >> 40) as f32 / (1 << 24) as f32
     }
 
+    /// A number from `-reach` to `reach`, and most often near zero.
+    pub fn peaked(&mut self, reach: f32) -> f32 {
+        (self.between(-reach, reach) + self.between(-reach, reach)) / 2.0
+    }
+
+    /// True for this `share` of the calls.
+    pub fn chance(&mut self, share: f32) -> bool {
+        self.between(0.0, 1.0) < share
+    }
+
     /// Puts `items` in random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {

@@ -10,7 +10,7 @@ use std::path::Path;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Options, Rect};
 use tinyvote_format::layout::header::tag;
-use tinyvote_format::write;
+use tinyvote_format::{Body, write};
 
 /// How pictures are opened, and what a detector looks for in them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +33,14 @@ pub struct ScanOptions {
 }
 
 impl ScanOptions {
+    /// These options, with pictures opened in colour if `trained` reads it.
+    pub fn suited(&self, trained: &Trained) -> Self {
+        let mut suited = self.clone();
+        suited.pictures.colour =
+            (trained.model().single_shot()).is_some_and(|it| it.takes_colour());
+        suited
+    }
+
     /// The firmware's options for `picture`.
     pub fn for_picture(&self, picture: &Picture) -> Result<Options> {
         let (width, height) = picture.layout().size();
@@ -105,7 +113,7 @@ pub fn detect(
     runner: &mut dyn Runner,
 ) -> Result<Scanned> {
     trained.threshold()?;
-    let picture = options.pictures.open(path)?;
+    let picture = options.suited(trained).pictures.open(path)?;
     let found = options.scan(trained, path, &picture, runner)?;
     Ok(Scanned {
         picture,
@@ -124,7 +132,7 @@ pub fn detect_in_video<E: From<Error>>(
     mut each: impl FnMut(&Scanned) -> Result<(), E>,
 ) -> Result<Vec<Note>, E> {
     trained.threshold()?;
-    let mut video = Video::open(path, &options.pictures)?;
+    let mut video = Video::open(path, &options.suited(trained).pictures)?;
     for (frame, picture) in video.by_ref().enumerate() {
         let (frame, picture) = (Some(frame), picture?);
         let found = options.scan(trained, path, &picture, runner)?;
@@ -140,7 +148,7 @@ pub fn detect_in_video<E: From<Error>>(
 impl Trained {
     /// Whether this model finds objects, rather than classifying its input.
     pub fn is_detector(&self) -> bool {
-        self.model().cascade().is_some()
+        matches!(self.model().body(), Body::Detector(_))
     }
 
     /// The names of what this detector finds. The first is that of class 1.
@@ -150,15 +158,31 @@ impl Trained {
 
     /// The least score of a box that this detector reports by default.
     pub fn threshold(&self) -> Result<Score> {
-        let cascade = self.model().cascade().ok_or(ModelFault::Classifier)?;
-        Ok(Score::from_bits(cascade.settings.threshold))
+        let model = self.model();
+        let bits = match model.single_shot() {
+            Some(shot) => shot.head.settings.threshold,
+            None => {
+                model
+                    .cascade()
+                    .ok_or(ModelFault::Classifier)?
+                    .settings
+                    .threshold
+            }
+        };
+        Ok(Score::from_bits(bits))
     }
 
     /// This detector with another default threshold, no signature, and all else as it was.
     pub fn with_threshold(&self, threshold: Score) -> Result<Self> {
-        let mut cascade = self.model().cascade().ok_or(ModelFault::Classifier)?;
-        cascade.settings.threshold = threshold.to_bits();
-        let sections = Sections::of(self)?.with(tag::CASCADE, write::record(&cascade));
+        let (tag, section) = if let Some(mut shot) = self.model().single_shot() {
+            shot.head.settings.threshold = threshold.to_bits();
+            (tag::SINGLE_SHOT, write::record(&shot.head))
+        } else {
+            let mut cascade = self.model().cascade().ok_or(ModelFault::Classifier)?;
+            cascade.settings.threshold = threshold.to_bits();
+            (tag::CASCADE, write::record(&cascade))
+        };
+        let sections = Sections::of(self)?.with(tag, section);
         Ok(Self::from_bytes(write::file(&sections.into_map()))?)
     }
 }

@@ -46,7 +46,7 @@ fn draw_boxes(
     }
 }
 
-/// A PNG of the grey picture that `trained` saw, with `boxes` and their scores in green.
+/// A PNG of the picture that `trained` saw, with `boxes` and their scores in green.
 pub fn drawing(trained: &Trained, picture: &Picture, boxes: &[Detection]) -> Vec<u8> {
     let mut canvas = Canvas::new(picture, u32::MAX);
     draw_boxes(

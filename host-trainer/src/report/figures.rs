@@ -5,7 +5,7 @@ use crate::measure::{
     Comparison, Evaluation, Metrics, Moments, PhotoFigures, Point, Tally, WakeFigures,
 };
 use crate::task::confusion::CLASSES_SHOWN;
-use crate::task::detection::cascade::{Hardened, Summary, summary::StageFigures};
+use crate::task::detection::harden::Hardened;
 use crate::task::detection::photos::TIGHT;
 use crate::train::{HeldOut, Validated, anomaly, regression};
 use std::fmt;
@@ -295,76 +295,11 @@ impl fmt::Display for WakeFigures {
     }
 }
 
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (width, height) = self.geometry.window;
-        let mirror = if self.geometry.mirror {
-            "with"
-        } else {
-            "without"
-        };
-        let each = |(name, count): &(String, usize)| format!("{} ({count})", printable(name));
-        writeln!(
-            f,
-            "objects: {}",
-            Vec::from_iter(self.classes.iter().map(each)).join(", ")
-        )?;
-        writeln!(f, "a {width}x{height} window, {mirror} mirror images")?;
-        writeln!(
-            f,
-            "{:<48} {:>7} {:>7} {:>13}",
-            "stage", "recall", "passes", "instructions"
-        )?;
-        for figures in &self.stages {
-            let StageFigures {
-                stage,
-                recall_pct,
-                pass_pct,
-                instructions,
-            } = figures;
-            writeln!(
-                f,
-                "{:<48} {recall_pct:>6.1}% {pass_pct:>6.2}% {instructions:>13}",
-                stage.to_string()
-            )?;
-        }
-        writeln!(
-            f,
-            "recall: the objects that are left; passes: the empty windows that the stage lets on"
-        )?;
-        if let Some(boxes) = self.judged_boxes {
-            writeln!(
-                f,
-                "the judge looks at {boxes:.1} boxes in a frame without the object"
-            )?;
-        }
-        writeln!(
-            f,
-            "about {:.1} M Cortex-M4 instructions for a 160x120 frame, with the pyramid",
-            self.instructions / 1e6
-        )?;
-        writeln!(
-            f,
-            "on held-out data: the object is found in {:.1}% of {} scenes; {} false boxes in those and {} empty scenes",
-            self.found_pct, self.objects, self.false_boxes, self.empty_scenes
-        )?;
-        let rate = match self.false_boxes_a_photo {
-            rate if rate > 0.5 => format!("{rate:.1} false boxes a photo"),
-            rate => format!("1 false box in {:.0} photos", 1.0 / rate),
-        };
-        write!(
-            f,
-            "expect up to {rate} like yours, going by {} held out",
-            self.photos
-        )
-    }
-}
-
 impl fmt::Display for Hardened {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "false boxes in the site's {} pictures: {} before, {} now; {} windows remembered, and a threshold of {:.3}",
+            "false boxes in the site's {} pictures: {} before, {} now; {} look-alikes remembered, and a threshold of {:.3}",
             self.pictures,
             self.false_boxes_before,
             self.false_boxes,

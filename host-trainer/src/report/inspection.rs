@@ -1,6 +1,6 @@
 //! What a model file holds, and how some examples were understood.
 
-use super::cascade::CascadeSummary;
+use super::detector::DetectorSummary;
 use super::layers::{Fit, TrunkSummary, fits};
 use super::wording::{Worded, Wording};
 use crate::base::text::{counted, printable, rounded};
@@ -85,7 +85,7 @@ pub struct Inspection {
     trunk: Option<TrunkSummary>,
     boards: Vec<Fit>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    detector: Option<CascadeSummary>,
+    detector: Option<DetectorSummary>,
 }
 
 impl Inspection {
@@ -151,7 +151,7 @@ impl Inspection {
                 .map(TrunkSummary::new),
             boards: fits(model),
             front_end,
-            detector: CascadeSummary::new(model),
+            detector: DetectorSummary::new(model),
         }
     }
 }

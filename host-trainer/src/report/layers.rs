@@ -21,6 +21,16 @@ struct LayerSummary {
     estimated_instructions: u64,
 }
 
+/// Some layers, as a table.
+#[derive(Clone, Debug, Serialize)]
+pub struct Layers(Vec<LayerSummary>);
+
+impl Layers {
+    pub fn new<'a>(layers: impl Iterator<Item = Layer<'a>>) -> Self {
+        Self(layers.map(LayerSummary::new).collect())
+    }
+}
+
 /// A trunk's layers and ends.
 #[derive(Clone, Debug, Serialize)]
 pub struct TrunkSummary {
@@ -30,7 +40,7 @@ pub struct TrunkSummary {
     output_scale: Scale,
     /// The values of black and white in each channel, if it takes pictures.
     pixels: Vec<[f32; 2]>,
-    layers: Vec<LayerSummary>,
+    layers: Layers,
 }
 
 impl LayerSummary {
@@ -53,7 +63,7 @@ impl LayerSummary {
 impl TrunkSummary {
     pub fn new(trunk: &Trunk) -> Self {
         let (view, [input_scale, output_scale]) = (trunk.view(), trunk.view().scales);
-        let layers = Vec::from_iter(view.layers().map(LayerSummary::new));
+        let layers = Layers::new(view.layers());
         let ends = |brightness: &Brightness| {
             let [gain, offset] = brightness.map(|bytes| i32::from_le_bytes(bytes) as f32 / 65536.0);
             let value = |pixel: f32| {
@@ -65,6 +75,7 @@ impl TrunkSummary {
         Self {
             bytes: trunk.section().len(),
             estimated_instructions: layers
+                .0
                 .iter()
                 .map(|layer| layer.estimated_instructions)
                 .sum(),
@@ -87,7 +98,7 @@ impl TrunkSummary {
         let millions = self.estimated_instructions as f64 / 1e6;
         format!(
             "{} layers, of about {millions:.2} M instructions on a Cortex-M4",
-            self.layers.len() - 1
+            self.layers.0.len() - 1
         )
     }
 
@@ -105,15 +116,14 @@ impl TrunkSummary {
     }
 }
 
-impl fmt::Display for TrunkSummary {
+impl fmt::Display for Layers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "trunk: {}", self.brief())?;
         writeln!(
             f,
             "{:22}{:>16}{:>9}{:>9}{:>14}",
             "", "output, HxWxC", "bytes", "scratch", "instructions"
         )?;
-        for (index, layer) in self.layers.iter().enumerate() {
+        for (index, layer) in self.0.iter().enumerate() {
             let LayerSummary {
                 operation,
                 bytes,
@@ -127,6 +137,13 @@ impl fmt::Display for TrunkSummary {
                 "{index:>4}  {operation:16}{output:>16}{bytes:>9}{scratch_bytes:>9}{estimated_instructions:>14}"
             )?;
         }
+        Ok(())
+    }
+}
+
+impl fmt::Display for TrunkSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "trunk: {}\n{}", self.brief(), self.layers)?;
         for (end, Scale { step, zero }) in
             [("input", self.input_scale), ("output", self.output_scale)]
         {

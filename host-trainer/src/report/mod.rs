@@ -3,8 +3,9 @@
 //! The types of [`measure`](crate::measure) and [`train`](crate::train) display as the command prints them.
 
 mod canvas;
-mod cascade;
 mod cost;
+mod detector;
+mod detector_training;
 mod draw;
 mod figures;
 mod inspection;

@@ -94,6 +94,9 @@ impl fmt::Display for Warning {
                     .map(|(name, count)| (name, counted(*count, "object")));
                 write!(f, "too few objects to learn {}", classes(each))
             }
+            Self::RecallOutOfReach => f.write_str(
+                "no threshold finds that share of the held-out objects, so it has the one that finds most",
+            ),
             Self::DetectorMisses => f.write_str(
                 "it misses most held-out objects; check which folder is which, or add examples",
             ),

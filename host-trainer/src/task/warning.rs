@@ -71,6 +71,8 @@ pub enum Warning {
     },
     /// A detector misses most of its held-out objects.
     DetectorMisses,
+    /// No threshold gives a detector the recall that was asked for.
+    RecallOutOfReach,
     /// A detector has too few objects of these classes: the name and number of each.
     FewObjects(Vec<(String, usize)>),
 }

@@ -38,7 +38,7 @@ pub mod tag {
     pub const CASCADE: u8 = 5;
     /// The self-test.
     pub const SELF_TEST: u8 = 6;
-    /// The layers whose outputs are the columns.
+    /// The layers whose outputs are the columns, or a single-shot detector's boxes.
     pub const TRUNK: u8 = crate::error::TRUNK;
     /// The windows and features of a stream of samples.
     pub const SIGNAL: u8 = crate::error::SIGNAL;
@@ -54,6 +54,8 @@ pub mod tag {
     pub const JUDGE: u8 = crate::error::JUDGE;
     /// A byte of degrees, and the cascade for objects that are rolled by up to that much.
     pub const TILTED: u8 = 18;
+    /// What makes the trunk a detector.
+    pub const SINGLE_SHOT: u8 = crate::error::SINGLE_SHOT;
     /// A reader skips an unknown section from this tag up, and refuses one below it.
     pub(crate) const FIRST_OPTIONAL: u8 = 128;
     /// Where the model came from.

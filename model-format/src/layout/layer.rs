@@ -47,10 +47,12 @@ pub enum Op {
     Softmax,
     /// The channels of one tensor, and then those of another.
     Join,
+    /// Nearest-neighbour resizing: each pixel is repeated as many times as the window's strides say.
+    Enlarge,
 }
 
 impl Op {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::Input,
         Self::Conv,
         Self::Dense,
@@ -63,6 +65,7 @@ impl Op {
         Self::Table,
         Self::Softmax,
         Self::Join,
+        Self::Enlarge,
     ];
 }
 
@@ -353,7 +356,7 @@ impl<'a> Layer<'a> {
                 Op::Depthwise => {
                     same_channels && self.has_filters(output.channels.div_ceil(4), self.taps())
                 }
-                Op::Max | Op::Average => same_channels,
+                Op::Max | Op::Average | Op::Enlarge => same_channels,
                 Op::Mean => {
                     let rescale = self.data.try_into().map(Rescale::read);
                     same_channels && rescale.is_ok_and(|rescale| rescale.is_valid(0))

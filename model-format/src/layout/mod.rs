@@ -21,5 +21,6 @@ pub mod rules;
 pub mod self_test;
 pub mod signal;
 pub mod signature;
+pub mod single_shot;
 pub mod trunk;
 pub mod vote;

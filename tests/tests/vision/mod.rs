@@ -10,5 +10,6 @@ mod presence;
 mod reference;
 mod reference_judge;
 mod scan;
+mod single_shot;
 mod training;
 mod video;

@@ -77,7 +77,7 @@ fn any_object_is_learnt_from_crops_with_the_same_bytes_on_any_threads() {
             .save(shell.path(&format!("letters/{index}.png")))
             .unwrap();
     }
-    let line = "train-detector --crops letters --backgrounds backgrounds --window 10x10 --name T --sparse --effort 0.04";
+    let line = "train-detector --crops letters --backgrounds backgrounds --window 10x10 --name T --sparse --verifier mlp --effort 0.04";
     shell.ok(&format!("{line} --threads 1 -o one.tvm"));
     shell.ok(&format!("{line} --threads 3 -o three.tvm"));
     assert!(shell.read("one.tvm") == shell.read("three.tvm"));
@@ -139,8 +139,16 @@ fn two_classes_are_learnt_from_whole_photos_and_the_stated_rate_holds() {
     let (shell, backgrounds) = (shell!(), pictures::backgrounds());
     write_photos(&shell, "seen", &backgrounds[..33]);
     write_photos(&shell, "new", &backgrounds[33..]);
-    let summary = &shell.json("train-detector --boxes seen --effort 0.05 -o m.tvm")["validation"];
-    assert_eq!(summary["window"], serde_json::json!([17, 17]));
+    let line =
+        "train-detector --boxes seen --effort 0.08 --max-bytes 24K --report held.html -o m.tvm";
+    let summary = &shell.json(line)["validation"];
+    assert!(shell.read("m.tvm").len() <= 24 << 10);
+    assert!(
+        String::from_utf8(shell.read("held.html"))
+            .unwrap()
+            .contains("Photos with false boxes")
+    );
+    assert_eq!(summary["colour"], false);
     assert_eq!(summary["mirror"], true);
     assert_eq!(
         summary["classes"],
@@ -149,6 +157,8 @@ fn two_classes_are_learnt_from_whole_photos_and_the_stated_rate_holds() {
 
     let figures = shell.json("eval m.tvm new");
     let number = |value: &serde_json::Value| value.as_f64().unwrap();
+    let lost = number(&summary["float_average_precision"]) - number(&summary["average_precision"]);
+    assert!(lost <= 0.01, "{summary}");
     let promised = number(&summary["false_boxes_a_photo"]) * number(&figures["photos"]);
     assert!(number(&figures["false_boxes"]) <= promised, "{figures}");
     assert!(number(&figures["found_pct"]) > 80.0, "{figures}");
@@ -167,6 +177,22 @@ fn two_classes_are_learnt_from_whole_photos_and_the_stated_rate_holds() {
         "train-detector --boxes seen --verifier mlp -o m.tvm",
         "--verifier cnn",
     );
+}
+
+#[test]
+fn a_network_has_the_same_bytes_on_any_threads_and_the_threshold_that_is_asked_for() {
+    let shell = with_samples();
+    let line = "train-detector --boxes faces.csv --backgrounds backgrounds --colour --resize 64x48 --max-bytes 9K --effort 0.01";
+    let summary = |more: &str| shell.json(&format!("{line} {more}"))["validation"].clone();
+    let strict = summary("--false-alarms 0 --threads 1 -o one.tvm");
+    assert_eq!(strict["false_boxes"], 0);
+    let eager = summary("--recall 0.5 --threads 3 -o three.tvm");
+    assert!(eager["found_pct"].as_f64().unwrap() >= 50.0, "{eager}");
+    shell.ok(&format!(
+        "threshold three.tvm {} -o three.tvm",
+        strict["threshold"]
+    ));
+    assert!(shell.read("one.tvm") == shell.read("three.tvm"));
 }
 
 #[test]
@@ -227,6 +253,19 @@ fn unusable_material_is_refused_with_the_reason() {
         ),
         ("--boxes outside.csv", "is outside"),
         ("--boxes faces.csv --window 40x40", "at most 1024 pixels"),
+        (
+            "--boxes faces.csv --verifier mlp --colour",
+            "--verifier cnn",
+        ),
+        ("--boxes faces.csv --recall 85", "a share from 0 to 1"),
+        (
+            "--boxes faces.csv --backgrounds backgrounds --budget 1",
+            "--budget must be at least",
+        ),
+        (
+            "--boxes faces.csv --backgrounds backgrounds --max-bytes 2K",
+            "2048",
+        ),
         ("--boxes faces.csv --effort nan", "--effort"),
         ("--backgrounds backgrounds", "--crops"),
     ] {

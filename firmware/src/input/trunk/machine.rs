@@ -1,7 +1,7 @@
 //! Takes a trunk's turns, in as many slices as the caller likes.
 
 use super::bench::{Bench, Needs};
-use super::{convolve, depthwise, each, picture, pool};
+use super::{convolve, depthwise, each, enlarge, picture, pool};
 use crate::error::Error;
 use crate::input::{draws::Draws, frame::Frame};
 use crate::math::curves::ln;
@@ -166,7 +166,7 @@ fn signed(bytes: &[u8]) -> &[i8] {
 }
 
 /// The pixels of `layer` that `budget` multiplications pay for, in a number that suits every core.
-fn affordable(layer: &Layer<'_>, budget: usize) -> usize {
+pub fn affordable(layer: &Layer<'_>, budget: usize) -> usize {
     let pixels = budget / (layer.output.size.channels.saturating_mul(layer.terms())).max(1);
     (pixels - pixels % 12).max(4)
 }
@@ -174,7 +174,7 @@ fn affordable(layer: &Layer<'_>, budget: usize) -> usize {
 /// Makes some of `layer`'s pixels from `at`, of which `left` remain. Returns how many: a few of a
 /// convolution, and otherwise whole rows.
 #[inline(always)]
-fn piece(
+pub fn piece(
     layer: &Layer<'_>,
     at: usize,
     left: usize,
@@ -193,6 +193,7 @@ fn piece(
         Op::Table => each::table(layer, y, bench.memory),
         Op::Softmax => each::softmax(layer, y, bench.memory),
         Op::Join => each::join(layer, y, bench.memory),
+        Op::Enlarge => enlarge::row(layer, y, bench.memory),
     }
     width
 }

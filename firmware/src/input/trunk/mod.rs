@@ -4,9 +4,11 @@ mod bench;
 mod convolve;
 mod depthwise;
 mod each;
+mod enlarge;
 mod machine;
 mod picture;
 mod pool;
 mod window;
 
-pub use machine::{Input, Listener, Machine, Source, run};
+pub use bench::{Bench, Needs};
+pub use machine::{Input, Listener, Machine, Source, affordable, piece, run};

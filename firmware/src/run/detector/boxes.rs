@@ -30,14 +30,23 @@ impl Detection {
 /// The boxes of one frame, best first.
 #[derive(Clone, Copy)]
 pub struct Detections<'a> {
-    /// A model with a judge has only verdicts, and any other only clusters.
+    /// A cascade without a judge has only clusters, with its settings, and any other model only verdicts.
     pub(super) clusters: &'a [Cluster],
     pub(super) verdicts: &'a [Verdict],
-    pub(super) settings: &'a Settings,
+    pub(super) settings: Option<&'a Settings>,
     pub(super) dropped: bool,
 }
 
 impl<'a> Detections<'a> {
+    pub(super) fn of(verdicts: &'a [Verdict], dropped: bool) -> Self {
+        Self {
+            clusters: &[],
+            verdicts,
+            settings: None,
+            dropped,
+        }
+    }
+
     /// The number of boxes.
     pub fn len(&self) -> usize {
         self.clusters.len() + self.verdicts.len()
@@ -61,9 +70,9 @@ impl<'a> Detections<'a> {
 
     #[inline(never)]
     fn get(&self, index: usize) -> Option<Detection> {
-        if let Some(cluster) = self.clusters.get(index) {
-            let score = box_score(self.settings, cluster[WEIGHT]);
-            return Some(Detection::new(rect(cluster, self.settings), score));
+        if let Some((cluster, settings)) = self.clusters.get(index).zip(self.settings) {
+            let score = box_score(settings, cluster[WEIGHT]);
+            return Some(Detection::new(rect(cluster, settings), score));
         }
         self.verdicts.get(index).map(|verdict| Detection {
             rect: verdict.rect(),

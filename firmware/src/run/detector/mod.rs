@@ -1,5 +1,6 @@
-//! Finds objects: a pyramid, a cascade on each of its windows, and the merging of hits.
+//! Finds objects: with a single-shot network, or with a cascade on each window of a pyramid.
 
+pub mod any;
 pub mod boxes;
 pub mod merge;
 pub mod options;
@@ -7,4 +8,5 @@ pub mod plan;
 pub mod review;
 pub mod scanner;
 pub mod self_test;
+pub mod single_shot;
 pub mod trainer;

@@ -5,8 +5,6 @@ use crate::error::Error;
 use crate::input::frame::Rect;
 use crate::input::pyramid::Pass;
 use tinyvote_format::layout::cascade::{Cascade, Settings};
-use tinyvote_format::layout::judge::WHOLE_SIDE;
-use tinyvote_format::limits::FRAME_SIDE;
 
 /// A region narrower than this has its largest octave scanned in a pass of its own. That takes a
 /// little longer and a third less scratch, which is what a device with such frames lacks.
@@ -29,40 +27,14 @@ impl<'a> Plan<'a> {
     pub fn new(
         cascade: &Cascade<'a>,
         usual: [u16; 2],
-        (width, height): (u16, u16),
+        size: (u16, u16),
         options: &Options,
     ) -> Result<Self, Error> {
-        if width.min(height) == 0 || usize::from(width.max(height)) > FRAME_SIDE {
-            return Err(Error::Layout);
-        }
-        let region = options.region.unwrap_or(Rect {
-            x: 0,
-            y: 0,
-            width,
-            height,
-        });
-        let inside =
-            |start: u16, length: u16, side: u16| length > 0 && start.saturating_add(length) <= side;
-        if !inside(region.x, region.width, width)
-            || !inside(region.y, region.height, height)
-            || options.min_width > options.max_width
-            || options.max_boxes == 0
-        {
-            return Err(Error::Options);
-        }
-        let of_frame = |share: u16| {
-            (u32::from(width.max(height)) * u32::from(share.min(WHOLE_SIDE))
-                / u32::from(WHOLE_SIDE)) as u16
-        };
-        let widths = match ((options.min_width, options.max_width), usual) {
-            ((0, u16::MAX), [least, 0]) => (of_frame(least), u16::MAX),
+        let (region, mut widths) = (options.checked_region(size)?, options.widths(usual, size));
+        if options.max_width == u16::MAX {
             // The window's own size is scanned in a frame of any size.
-            ((0, u16::MAX), [least, most]) => (
-                of_frame(least),
-                of_frame(most).max(cascade.settings.width.into()),
-            ),
-            (given, _) => given,
-        };
+            widths.1 = widths.1.max(cascade.settings.width.into());
+        }
         Ok(Self {
             settings: cascade.settings,
             steps: cascade.steps,

@@ -29,7 +29,7 @@ const DEGREE: i32 = 71;
 /// A judged box: its corner, its size, and its score above a byte for its class.
 pub(crate) type Verdict = [u32; 3];
 
-fn verdict(rect: Rect, score: i32, class: u8) -> Verdict {
+pub(crate) fn verdict(rect: Rect, score: i32, class: u8) -> Verdict {
     let pair = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
     let score = (score.clamp(-1 << 23, (1 << 23) - 1) << 8) as u32;
     [

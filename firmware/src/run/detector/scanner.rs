@@ -44,8 +44,8 @@ struct Band {
     windows: Windows,
 }
 
-/// Finds objects in frames of one size, in the caller's scratch.
-pub struct Detector<'a> {
+/// A cascade's scan of frames of one size.
+pub(crate) struct Scanner<'a> {
     plan: Plan<'a>,
     size: (u16, u16),
     threshold: Score,
@@ -69,35 +69,9 @@ pub struct Detector<'a> {
     budget: u32,
 }
 
-impl<'a> Detector<'a> {
-    /// The bytes of scratch that [`new`](Self::new) needs, on a PC as on a device, at any alignment.
-    #[inline(never)]
-    pub fn scratch_size(
-        model: &Model<'_>,
-        size: (u16, u16),
-        options: &Options,
-    ) -> Result<usize, Error> {
-        let mut arena = Arena::new(&mut []);
-        Detector::blank().prepare(model, size, options, &mut arena)?;
-        Ok(arena.needed())
-    }
-
-    /// Prepares to run `model` on upright frames of `size`, their width and height.
-    #[inline(never)]
-    pub fn new(
-        model: &Model<'a>,
-        size: (u16, u16),
-        options: &Options,
-        scratch: &'a mut [u8],
-    ) -> Result<Self, Error> {
-        let (mut detector, mut arena) = (Self::blank(), Arena::new(scratch));
-        detector.prepare(model, size, options, &mut arena)?;
-        arena.check()?;
-        Ok(detector)
-    }
-
+impl<'a> Scanner<'a> {
     /// One that is yet to be [prepared](Self::prepare). Filling it in place keeps copies off the stack.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn blank() -> Self {
         Self {
             plan: Plan::default(),
@@ -165,21 +139,10 @@ impl<'a> Detector<'a> {
         Ok(())
     }
 
-    /// Scans `frame` from the start, in one go.
-    pub fn detect(&mut self, frame: &Frame<'_>) -> Result<Detections<'_>, Error> {
-        self.observe(frame, None)
-    }
-
-    /// Forgets a scan that was left part-way, so that the next slice starts a new one.
     pub fn restart(&mut self) {
         (self.pass, self.row, self.band) = (0, 0, None);
     }
 
-    /// Scans a slice of `frame`, which must not change until the boxes come back. They are those
-    /// of [`detect`](Self::detect), and the next call starts a new scan.
-    ///
-    /// A slice ends once it has done `effort` multiplications or so. It overshoots by at most
-    /// one row of the pyramid, eight windows and their neighbours, or one look of the model's judge.
     pub fn advance(
         &mut self,
         frame: &Frame<'_>,
@@ -205,7 +168,7 @@ impl<'a> Detector<'a> {
         let mut boxes = Detections {
             clusters: &[],
             verdicts: &[],
-            settings,
+            settings: Some(settings),
             dropped: false,
         };
         if let Some(review) = self.review.as_ref().filter(|_| cfg!(feature = "judge")) {

@@ -1,7 +1,9 @@
 //! What the trainer borrows, so that it learns from the very bytes that a scan sees.
 
+use super::any::{Detector, Method};
 use super::boxes::Detections;
-use super::scanner::{Detector, Visit};
+use super::scanner::Visit;
+use super::single_shot::Rows;
 use crate::error::Error;
 use crate::infer::stages::Stages;
 use crate::input::frame::{Frame, Rect};
@@ -17,7 +19,23 @@ pub fn observe<'d>(
     frame: &Frame<'_>,
     observer: &mut dyn FnMut(&Visit<'_>),
 ) -> Result<Detections<'d>, Error> {
-    detector.observe(frame, Some(observer))
+    match &mut detector.0 {
+        Method::Cascade(scanner) => scanner.observe(frame, Some(observer)),
+        Method::SingleShot(sweep) => sweep.detect(frame),
+    }
+}
+
+/// As [`Detector::detect`] for a single-shot detector with one output, but `network` stands in for
+/// its trunk. It is given each level's source and size, and puts out rows.
+pub fn detect_with<'d>(
+    detector: &'d mut Detector<'_>,
+    frame: &Frame<'_>,
+    network: impl FnMut(&Frame<'_>, (usize, usize), Rows<'_>),
+) -> Result<Detections<'d>, Error> {
+    match &mut detector.0 {
+        Method::Cascade(_) => Err(Error::WrongModel),
+        Method::SingleShot(sweep) => Ok(sweep.detect_with(frame, network)),
+    }
 }
 
 /// Gives `take` the top left window of `frame` at `step` and `octave`, and then its half-size copy.

@@ -101,6 +101,21 @@ impl Picture {
         pixels
     }
 
+    /// Whether it is more than grey.
+    pub(crate) fn has_colour(&self) -> bool {
+        /// The side that it is shrunk to, and how far apart compression leaves a grey picture's channels.
+        const SIDE: usize = 16;
+        const TINT: u8 = 4;
+        let pixels = self.resized(Size {
+            width: SIDE,
+            height: SIDE,
+            channels: 3,
+        });
+        let is_tinted =
+            |&[red, green, blue]: &[u8; 3]| red.abs_diff(green).max(blue.abs_diff(green)) > TINT;
+        pixels.as_chunks().0.iter().any(is_tinted)
+    }
+
     /// The upright grey picture that a model sees.
     pub(crate) fn grey(&self) -> GrayImage {
         let (frame, (width, height)) = (self.frame(), self.layout.size());

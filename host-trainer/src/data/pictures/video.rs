@@ -11,6 +11,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::{cell::Cell, fs::File, ops::RangeInclusive, rc::Rc};
 use tinyvote_firmware::scan::{Layout, PixelFormat};
+use tinyvote_firmware::trainer::rgb;
 use tinyvote_format::limits::FRAME_SIDE;
 
 const MAGIC: &str = "YUV4MPEG2";
@@ -47,7 +48,7 @@ impl Read for Watched {
     }
 }
 
-/// The grey frames of a file or a stream, in order. Only one is in memory at a time.
+/// The frames of a file or a stream, in order. Only one is in memory at a time.
 pub(crate) struct Video {
     /// The frames a second, if the header says.
     pub fps: Option<f64>,
@@ -62,6 +63,7 @@ pub(crate) struct Video {
     bits: u32,
     /// Whether the range is taken for limited, which the header does not say and no frame has refuted.
     is_range_assumed: bool,
+    is_limited: bool,
     frames: usize,
 }
 
@@ -100,12 +102,14 @@ impl Video {
         let range = header.field("XCOLORRANGE=");
         // As ffmpeg has it: colour is in limited range unless it says otherwise, and grey in full.
         let is_range_assumed = range.is_none() && planes != "mono";
+        let is_limited = is_range_assumed || range == Some("LIMITED");
         Ok(Self {
             fps: (rate.num > 0 && rate.den > 0).then(|| rate.num as f64 / rate.den as f64),
             notes: Vec::new(),
             path: path.into(),
             options: options.clone(),
-            greys: greys(bits, is_range_assumed || range == Some("LIMITED")),
+            greys: greys(bits, is_limited),
+            is_limited,
             bits,
             is_range_assumed,
             decoder,
@@ -130,17 +134,13 @@ impl Video {
             Err(_) => return Err(VideoFault::Frame(self.frames).into()),
         };
         self.frames += 1;
-        let plane = frame.get_y_plane();
-        let samples: Vec<u16> = match deep {
-            true => plane
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(u16::from_le_bytes)
-                .collect(),
-            false => plane.iter().copied().map(u16::from).collect(),
+        let values = |plane: &[u8]| match deep {
+            true => Vec::from_iter(plane.as_chunks().0.iter().copied().map(u16::from_le_bytes)),
+            false => Vec::from_iter(plane.iter().copied().map(u16::from)),
         };
+        let samples = values(frame.get_y_plane());
+        let tints = (self.options.colour && !frame.get_u_plane().is_empty())
+            .then(|| [frame.get_u_plane(), frame.get_v_plane()].map(values));
         // A later frame may be a dark one of a video that is sound.
         if self.bits == 16 && self.frames == 1 {
             check_range(samples.iter().copied())?;
@@ -150,14 +150,38 @@ impl Video {
             && BEYOND_LIMITED * samples.iter().filter(is_beyond).count() > samples.len()
         {
             (self.greys, self.is_range_assumed) = (greys(self.bits, false), false);
+            self.is_limited = false;
         }
-        let pixels = samples
-            .iter()
-            .map(|&sample| self.greys[usize::from(sample)])
-            .collect();
-        let layout = Layout::new(width as u16, height as u16, PixelFormat::Grey);
+        let greys = Vec::from_iter(
+            samples
+                .iter()
+                .map(|&sample| self.greys[usize::from(sample)]),
+        );
+        let (pixels, format) = match tints {
+            Some(tints) => (self.coloured(&greys, width, &tints), PixelFormat::Rgb888),
+            None => (greys, PixelFormat::Grey),
+        };
+        let layout = Layout::new(width as u16, height as u16, format);
         let picture = Picture::checked(pixels, layout).map_err(PictureFault::Frame)?;
         Ok(Some(picture.turned(self.options.turn, self.options.mirror)))
+    }
+
+    /// The red, green and blue of each of `greys`, by BT.601. Each of the two planes of `tints` has a
+    /// sample for one pixel, for two across, or for a square of four.
+    fn coloured(&self, greys: &[u8], width: usize, tints: &[Vec<u16>; 2]) -> Vec<u8> {
+        let across = usize::from(tints[0].len() < greys.len());
+        let row = (width + across) >> across;
+        let down = usize::from(tints[0].len() < row * (greys.len() / width));
+        let range = if self.is_limited { 224 } else { 255 };
+        let pixel = |(at, &grey): (usize, &u8)| {
+            let place = ((at / width) >> down) * row + ((at % width) >> across);
+            let [u, v] = tints.each_ref().map(|plane| {
+                let tint = i32::from(plane[place] >> (self.bits - 8)) - 128;
+                (128 + tint * 255 / range).clamp(0, 255) as u8
+            });
+            rgb(grey, u, v)
+        };
+        greys.iter().enumerate().flat_map(pixel).collect()
     }
 }
 

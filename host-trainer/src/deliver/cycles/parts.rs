@@ -3,8 +3,9 @@
 //! The firmware spends nothing on this. It only keeps the functions of [`MARKS`] out of line.
 
 use crate::model::cycles::has_gate;
+use tinyvote_firmware::{device::frames::parse, trainer::Levels};
 use tinyvote_format::layout::trunk::Trunk;
-use tinyvote_format::{Body, Model};
+use tinyvote_format::{Body, Model, link::Job};
 
 /// A part of a model, in the order of the work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,22 +57,26 @@ const MARKS: &[(&str, Mark)] = &[
     ("front_end::encode_outputs", Mark::Is(Part::Encoding)),
     ("Machine::advance", Mark::Trunk),
     ("machine::end_turn", Mark::EndOfTurn),
+    ("Sweep::slice", Mark::Trunk),
+    ("sweep::end_turn", Mark::EndOfTurn),
+    ("Finder::add_row", Mark::Is(Part::Merging)),
+    ("Candidates::finish", Mark::Is(Part::Merging)),
     ("Classifier::decide", Mark::Vote),
     ("Ballot::decide_together", Mark::Is(Part::Decision)),
     ("Ballot::run_networks", Mark::Is(Part::Networks)),
     ("rules::count", Mark::Is(Part::Rules)),
     ("Ballot::unless_novel", Mark::Is(Part::Boxes)),
-    ("Detector::next_row", Mark::Is(Part::Pyramid)),
-    ("Detector::sweep", Mark::Is(Part::Windows)),
+    ("Scanner::next_row", Mark::Is(Part::Pyramid)),
+    ("Scanner::sweep", Mark::Is(Part::Windows)),
     ("Gate::sweep", Mark::Sweep),
-    ("Detector::examine", Mark::Window),
+    ("Scanner::examine", Mark::Window),
     ("stages::shallow", Mark::Score),
     ("stages::direct", Mark::Score),
     ("Stages::score_vote", Mark::Score),
-    ("Detector::neighbours", Mark::Is(Part::Neighbours)),
+    ("Scanner::neighbours", Mark::Is(Part::Neighbours)),
     ("Review::advance", Mark::Is(Part::Judge)),
-    ("Detector::report", Mark::Is(Part::Merging)),
-    ("Detector::boxes", Mark::Is(Part::Merging)),
+    ("Scanner::report", Mark::Is(Part::Merging)),
+    ("Scanner::boxes", Mark::Is(Part::Merging)),
     ("frames::read", Mark::Is(Part::Merging)),
 ];
 
@@ -113,6 +118,29 @@ impl Plan {
         }
     }
 
+    /// This, for the `input` of a `job`. A single-shot detector's turns depend on the frame and the scan.
+    pub fn for_input(&self, model: &Model<'_>, job: Job, input: &[u8]) -> Self {
+        let turns = || {
+            let shot = model.single_shot()?;
+            let (frame, options) =
+                parse(input.get(usize::from(job == Job::DetectTilted)..)?).ok()?;
+            let levels = Levels::new(&shot.head.settings, frame.size(), &options).ok()?;
+            let mut turns = Vec::new();
+            for level in levels.iter() {
+                let mut at = 0;
+                while let Some((layer, _)) = shot.turn(&mut at, level.size.1) {
+                    turns.push(layer);
+                    at += 1;
+                }
+            }
+            Some(turns)
+        };
+        Self {
+            turns: turns().unwrap_or_else(|| self.turns.clone()),
+            ..self.clone()
+        }
+    }
+
     /// What users call `part`. Only a signal has a start that is no other part's.
     pub fn name(&self, part: Part) -> String {
         match part {
@@ -128,7 +156,7 @@ impl Plan {
 fn trunk<'a>(model: &Model<'a>) -> Option<Trunk<'a>> {
     match model.body() {
         Body::Classifier(front_end) => front_end.trunk(),
-        Body::Detector(_) => None,
+        Body::Detector(_) => Some(model.single_shot()?.trunk),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::augment::{Augmentation, Images, Symmetry, View, cut_and_paste};
 use super::block::Stage;
-use super::convolutional::{Network, PARTS, Readout, schedule};
+use super::convolutional::{Network, PARTS, schedule};
 use super::fit::Run;
 use super::loss::{cross_entropy_gradient, huber_gradient, softmax};
 use crate::base::progress::Progress;
@@ -96,9 +96,12 @@ impl Training<'_> {
     /// Trains a network, and tells `progress` of each batch.
     pub fn run(&self, progress: &dyn Progress) -> Network {
         let random = &mut Random::new(self.seed, "convolutions", 0);
-        let scales = vec![1.0; self.objective.outputs()];
-        let mut network =
-            Network::new(self.images.size, self.stages, Readout::Mean, scales, random);
+        let mut network = Network::new(
+            self.images.size,
+            self.stages,
+            self.objective.outputs(),
+            random,
+        );
         let order = self.order(random);
         let gradients = |network: &Network, part: usize| {
             let (rows, mut pictures) = (&order[part * PART..][..PART], Vec::new());
@@ -188,7 +191,7 @@ mod tests {
     fn the_gradients_are_those_of_each_objective() {
         let check = |objective: Objective<'_>, cost: &dyn Fn(usize, &[f32]) -> f64| {
             let loss = |place, outputs: &[f32]| objective.gradient(place, place, outputs);
-            check_loss(Readout::Mean, vec![1.0; objective.outputs()], loss, cost);
+            check_loss(objective.outputs(), loss, cost);
         };
         let (labels, values) = ([0, 2, 1, 2], [0.3, -4.0, 1.0, 6.0]);
         check(Objective::Classes(&labels, 3), &|row, outputs| {

@@ -7,7 +7,7 @@ use multiversion::multiversion;
 use tinyvote_format::layout::layer::Size;
 
 /// Keeps the normalisation of a constant channel finite.
-const EPSILON: f32 = 1e-5;
+pub(super) const EPSILON: f32 = 1e-5;
 
 /// The shape of a block.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +40,36 @@ pub struct Norm {
     pub centre: f32,
     /// The inverse of its deviation.
     pub gain: f32,
+}
+
+impl Norm {
+    /// For each channel of the layer at `index`, its mean over some `batches`.
+    pub(super) fn means(batches: &[Vec<Vec<Self>>], index: usize) -> Vec<Self> {
+        let channel = |channel: usize| {
+            let mean = |part: fn(Self) -> f32| {
+                let parts = batches.iter().map(|batch| part(batch[index][channel]));
+                parts.sum::<f32>() / batches.len() as f32
+            };
+            Self {
+                centre: mean(|norm| norm.centre),
+                gain: mean(|norm| norm.gain),
+            }
+        };
+        (0..batches[0][index].len()).map(channel).collect()
+    }
+
+    /// A filter's `weights` and its bias, with any `norm` and the `shift` after it worked into them.
+    pub(super) fn folded<'a>(
+        norm: Option<Self>,
+        weights: impl Iterator<Item = &'a f32> + Clone,
+        shift: f32,
+    ) -> (impl Iterator<Item = f32> + Clone, f32) {
+        let (mean, gain) = norm.map_or((0.0, 1.0), |norm| (norm.centre, norm.gain));
+        (
+            weights.map(move |weight| weight * gain),
+            shift - mean * gain,
+        )
+    }
 }
 
 /// The gradients of a loss at one block.
@@ -187,14 +217,9 @@ impl Block {
 
     /// The filter of a `channel` and its bias, with the normalisation worked into them.
     pub fn filter(&self, channel: usize) -> (impl Iterator<Item = f32> + Clone, f32) {
-        let (mean, gain) = (self.norms.as_ref()).map_or((0.0, 1.0), |norms| {
-            (norms[channel].centre, norms[channel].gain)
-        });
+        let norm = self.norms.as_ref().map(|norms| norms[channel]);
         let weights = self.weights[channel..].iter().step_by(self.output.channels);
-        (
-            weights.map(move |weight| weight * gain),
-            self.shifts[channel] - mean * gain,
-        )
+        Norm::folded(norm, weights, self.shifts[channel])
     }
 
     /// The size before pooling.

@@ -18,29 +18,18 @@ pub fn schedule(batches: usize) -> Schedule {
         batches,
         parts: PARTS,
         warmup: 20,
+        peak: 1.0,
         rate: 0.01,
         decay: 0.0,
     }
-}
-
-/// What the output layer reads of the last block.
-#[derive(Clone, Copy, Debug)]
-pub enum Readout {
-    /// Each channel's mean: global average pooling.
-    Mean,
-    /// Every value.
-    Flatten,
 }
 
 /// The network.
 #[derive(Clone, Debug)]
 pub struct Network {
     pub blocks: Vec<Block>,
-    readout: Readout,
     /// For each output, a weight for each feature and then a bias.
     output: Vec<f32>,
-    /// What each output's weights count for. Below one, they learn more slowly.
-    scales: Vec<f32>,
 }
 
 impl fit::Network for Network {
@@ -61,38 +50,20 @@ impl fit::Network for Network {
 }
 
 impl Network {
-    /// Random filters, and an output of zero for each of `scales`.
-    pub fn new(
-        mut input: Size,
-        stages: &[Stage],
-        readout: Readout,
-        scales: Vec<f32>,
-        random: &mut Random,
-    ) -> Self {
+    /// Random filters, and so many `outputs` of zero.
+    pub fn new(mut input: Size, stages: &[Stage], outputs: usize, random: &mut Random) -> Self {
         let block = |&stage: &Stage| {
             let block = Block::random(input, stage, random);
             input = block.output;
             block
         };
-        let mut network = Self {
-            blocks: stages.iter().map(block).collect(),
-            readout,
-            output: Vec::new(),
-            scales,
-        };
-        network.output = vec![0.0; network.scales.len() * (network.feature_count() + 1)];
-        network
+        let blocks = stages.iter().map(block).collect();
+        let output = vec![0.0; outputs * (input.channels + 1)];
+        Self { blocks, output }
     }
 
     fn last(&self) -> Size {
         self.blocks[self.blocks.len() - 1].output
-    }
-
-    fn feature_count(&self) -> usize {
-        match self.readout {
-            Readout::Mean => self.last().channels,
-            Readout::Flatten => self.last().values(),
-        }
     }
 
     /// Runs a batch of pictures through the blocks.
@@ -104,34 +75,20 @@ impl Network {
         passes
     }
 
-    /// What the output layer reads, for each picture of a batch.
+    /// What the output layer reads, for each picture of a batch: each channel's mean.
     pub fn features(&self, passes: &[Pass]) -> Vec<Vec<f32>> {
         let maps = passes[passes.len() - 1]
             .outputs
             .chunks(self.last().values());
-        Vec::from_iter(maps.map(|map| means(map, map, self.feature_count(), |value, _| value)))
-    }
-
-    /// Each output's weights, with its scale worked into them, and its bias.
-    pub fn output_layer(&self) -> impl Iterator<Item = (impl Iterator<Item = f32>, f32)> {
-        let count = self.feature_count();
-        let rows = self.output.chunks(count + 1).zip(&self.scales);
-        rows.map(move |(row, scale)| {
-            (
-                row[..count].iter().map(move |weight| weight * scale),
-                row[count],
-            )
-        })
+        Vec::from_iter(maps.map(|map| means(map, map, self.last().channels, |value, _| value)))
     }
 
     /// The outputs for one picture's `features`.
     pub fn outputs(&self, features: &[f32]) -> Vec<f32> {
-        let layer = self.output_layer();
-        Vec::from_iter(
-            layer.map(|(weights, bias)| {
-                weights.zip(features).map(|(w, x)| w * x).sum::<f32>() + bias
-            }),
-        )
+        let output = |row: &[f32]| {
+            row.iter().zip(features).map(|(w, x)| w * x).sum::<f32>() + row[features.len()]
+        };
+        self.output.chunks(features.len() + 1).map(output).collect()
     }
 
     /// The gradients of a batch's summed loss. `loss` gives the gradient at one picture's outputs,
@@ -141,7 +98,7 @@ impl Network {
         pictures: &[f32],
         loss: impl Fn(usize, &[f32]) -> Vec<f32>,
     ) -> Gradients {
-        let (passes, count) = (self.forward(pictures), self.feature_count());
+        let (passes, count) = (self.forward(pictures), self.last().channels);
         let (mut output, mut above) = (vec![0.0; self.output.len()], Vec::new());
         let pooled = self.last().values() / count;
         for (place, features) in self.features(&passes).iter().enumerate() {
@@ -149,12 +106,11 @@ impl Network {
             let rows = output
                 .chunks_mut(count + 1)
                 .zip(self.output.chunks(count + 1));
-            for ((gradient, weights), (error, scale)) in rows.zip(errors.iter().zip(&self.scales)) {
-                let scaled = error * scale;
+            for ((gradient, weights), error) in rows.zip(errors) {
                 gradient[count] += error;
-                (gradient.iter_mut().zip(features)).for_each(|(sum, x)| *sum += scaled * x);
+                (gradient.iter_mut().zip(features)).for_each(|(sum, x)| *sum += error * x);
                 (back.iter_mut().zip(weights))
-                    .for_each(|(sum, w)| *sum += scaled * w / pooled as f32);
+                    .for_each(|(sum, w)| *sum += error * w / pooled as f32);
             }
             above.extend(back.repeat(pooled));
         }
@@ -174,19 +130,7 @@ impl Network {
         let size = SETTLING_BATCH * self.blocks[0].input.values();
         let all: Vec<Vec<Vec<Norm>>> = pictures.par_chunks(size).map(norms).collect();
         for (index, block) in self.blocks.iter_mut().enumerate() {
-            let mean = |channel: usize| {
-                let mean = |part: fn(Norm) -> f32| {
-                    all.iter()
-                        .map(|batch| part(batch[index][channel]))
-                        .sum::<f32>()
-                        / all.len() as f32
-                };
-                Norm {
-                    centre: mean(|norm| norm.centre),
-                    gain: mean(|norm| norm.gain),
-                }
-            };
-            block.norms = Some((0..block.output.channels).map(mean).collect());
+            block.norms = Some(Norm::means(&all, index));
         }
     }
 }
@@ -199,8 +143,7 @@ pub mod tests {
     /// Holds the gradients of a small network on four pictures to the summed `cost` of its outputs.
     #[track_caller]
     pub fn check_loss(
-        readout: Readout,
-        scales: Vec<f32>,
+        outputs: usize,
         loss: impl Fn(usize, &[f32]) -> Vec<f32>,
         cost: impl Fn(usize, &[f32]) -> f64,
     ) {
@@ -211,7 +154,7 @@ pub mod tests {
         };
         let random = &mut Random::new(0, "test", 0);
         let stages = [Stage::new(8, true), Stage::new(24, false)];
-        let mut network = Network::new(size, &stages, readout, scales, random);
+        let mut network = Network::new(size, &stages, outputs, random);
         network.output.fill_with(|| random.between(-1.0, 1.0));
         let pictures = Vec::from_iter((0..4 * size.values()).map(|_| random.between(-1.0, 1.0)));
         check(&network, network.gradients(&pictures, loss), |network| {

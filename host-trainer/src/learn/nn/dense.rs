@@ -125,6 +125,7 @@ impl Relu {
             batches,
             parts: BATCH / PART,
             warmup: WARMUP,
+            peak: 1.0,
             rate,
             decay: DECAY,
         };

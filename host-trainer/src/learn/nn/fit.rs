@@ -22,6 +22,8 @@ pub struct Schedule {
     pub parts: usize,
     /// The batches over which the rate rises from nothing.
     pub warmup: usize,
+    /// The share of the full rates that it rises to.
+    pub peak: f32,
     /// Adam's rate.
     pub rate: f32,
     /// Adam's weight decay.
@@ -44,11 +46,6 @@ impl Run {
         }
     }
 
-    /// The parts of batches that have been learnt from.
-    pub fn parts_done(&self) -> usize {
-        self.done * self.schedule.parts
-    }
-
     /// Goes on until `end` batches are done, and tells `progress` of each. `gradients` gives those
     /// of a part, by its number in the whole run.
     pub fn until<N: Network>(
@@ -62,6 +59,7 @@ impl Run {
             batches,
             parts,
             warmup,
+            peak,
             rate,
             decay,
         } = self.schedule;
@@ -71,7 +69,7 @@ impl Run {
             let falling = 1.0 - done as f32 / batches as f32;
             let step = Step {
                 done,
-                pace: falling.min((done + 1) as f32 / warmup as f32),
+                pace: peak * falling.min((done + 1) as f32 / warmup as f32),
                 rate,
                 decay,
             };

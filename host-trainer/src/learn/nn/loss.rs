@@ -23,6 +23,16 @@ pub fn logistic_gradient(logit: f32, target: f32) -> f32 {
     sigmoid(logit) - target
 }
 
+/// Of that, times the square of the distance from the probability to the `target`.
+pub fn quality_focal_gradient(logit: f32, target: f32) -> f32 {
+    let chance = sigmoid(logit);
+    let (miss, cost) = (
+        chance - target,
+        logit.max(0.0) + libm::log1pf(libm::expf(-logit.abs())) - target * logit,
+    );
+    miss * (miss * miss + 2.0 * chance * (1.0 - chance) * cost)
+}
+
 /// Of Huber's loss, which is square for a `miss` of up to `bend`, and from there has a slope of one.
 pub fn huber_gradient(miss: f32, bend: f32) -> f32 {
     (miss / bend).clamp(-1.0, 1.0)
@@ -59,6 +69,9 @@ pub mod tests {
         // A longer step would cross the kinks of ReLUs and of pooling.
         const STEP: f32 = 3e-4;
         for (index, gradient) in gradients.iter().enumerate() {
+            if gradient.is_empty() {
+                continue;
+            }
             let length = gradient.iter().map(|part| part * part).sum::<f32>().sqrt();
             let moved = |step: f32| {
                 let mut moved = network.clone();
@@ -83,6 +96,8 @@ pub mod tests {
                 (measured - f64::from(gradient)).abs() < 1e-3
             };
             assert!(holds(&|x| logistic(x, 0.3), logistic_gradient(at, 0.3)));
+            let focal = |x| logistic(x, 0.3) * f64::from(sigmoid(x) - 0.3).powi(2);
+            assert!(holds(&focal, quality_focal_gradient(at, 0.3)));
             assert!(holds(&|x| huber(x, 0.5), huber_gradient(at, 0.5)));
             for label in 0..3 {
                 assert!(holds(

@@ -5,11 +5,13 @@
 pub mod augment;
 pub mod backbone;
 mod block;
+pub mod centres;
 pub mod convolutional;
 pub mod dense;
 pub mod fit;
-pub mod locator;
+pub mod fully_convolutional;
 mod loss;
+pub mod maps;
 mod optimizer;
 mod product;
 

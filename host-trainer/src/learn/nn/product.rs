@@ -18,14 +18,36 @@ pub struct Matrix<'a> {
 }
 
 /// [`add_product`], or its plain form.
-type Kernel = fn(Terms<'_>, &[f32], usize, &mut [f32]);
+type Kernel = fn(Terms<'_>, &[f32], usize, &mut [f32], bool);
 
-/// Some columns of a [`Matrix`].
+/// A [`Matrix`] that borrows its rows and columns.
 #[derive(Clone, Copy)]
-struct Terms<'a> {
-    values: &'a [f32],
-    rows: &'a [usize],
-    columns: &'a [usize],
+pub struct Terms<'a> {
+    pub values: &'a [f32],
+    pub rows: &'a [usize],
+    pub columns: &'a [usize],
+}
+
+impl Terms<'_> {
+    pub fn transposed(self) -> Self {
+        Self {
+            rows: self.columns,
+            columns: self.rows,
+            ..self
+        }
+    }
+
+    /// Sets `out` to this times `right`, whose rows are `width` long.
+    pub fn times(self, right: &[f32], width: usize, out: &mut [f32]) {
+        self.times_by(add_product, right, width, out);
+    }
+
+    fn times_by(self, kernel: Kernel, right: &[f32], width: usize, out: &mut [f32]) {
+        let parts = self.columns.chunks(TERMS).zip(right.chunks(TERMS * width));
+        for (index, (columns, right)) in parts.enumerate() {
+            kernel(Self { columns, ..self }, right, width, out, index == 0);
+        }
+    }
 }
 
 impl<'a> Matrix<'a> {
@@ -52,31 +74,26 @@ impl<'a> Matrix<'a> {
     }
 
     fn times_by(&self, kernel: Kernel, right: &[f32], width: usize) -> Vec<f32> {
-        let (values, rows) = (self.values, &self.rows[..]);
+        let (values, rows, columns) = (self.values, &self.rows[..], &self.columns[..]);
         let mut out = vec![0.0; rows.len() * width];
-        for (columns, right) in self.columns.chunks(TERMS).zip(right.chunks(TERMS * width)) {
-            kernel(
-                Terms {
-                    values,
-                    rows,
-                    columns,
-                },
-                right,
-                width,
-                &mut out,
-            );
+        Terms {
+            values,
+            rows,
+            columns,
         }
+        .times_by(kernel, right, width, &mut out);
         out
     }
 }
 
+/// Adds `left` times `right` to `out`, which counts as zeros if this is the `first` product.
 #[multiversion(targets("x86_64+avx2"))]
-fn add_product(left: Terms, right: &[f32], width: usize, out: &mut [f32]) {
-    plain_add_product(left, right, width, out);
+fn add_product(left: Terms, right: &[f32], width: usize, out: &mut [f32], first: bool) {
+    plain_add_product(left, right, width, out, first);
 }
 
 #[inline(always)]
-fn plain_add_product(left: Terms, right: &[f32], width: usize, out: &mut [f32]) {
+fn plain_add_product(left: Terms, right: &[f32], width: usize, out: &mut [f32], is_first: bool) {
     let span = left.columns.iter().max().map_or(0, |last| last + 1);
     for (starts, out) in left.rows.chunks(TILE).zip(out.chunks_mut(TILE * width)) {
         // A short last tile repeats a row, whose sums have nowhere to go.
@@ -86,29 +103,62 @@ fn plain_add_product(left: Terms, right: &[f32], width: usize, out: &mut [f32]) 
         }
         for first in (0..width).step_by(2 * LANES) {
             match width - first {
-                LANES => add_tile::<LANES>(rows, left.columns, right, first, width, out),
-                _ => add_tile::<{ 2 * LANES }>(rows, left.columns, right, first, width, out),
+                LANES => put(
+                    tile::<LANES>(rows, left.columns, right, first, width),
+                    out,
+                    first,
+                    width,
+                    is_first,
+                ),
+                _ => put(
+                    tile::<{ 2 * LANES }>(rows, left.columns, right, first, width),
+                    out,
+                    first,
+                    width,
+                    is_first,
+                ),
             }
         }
     }
 }
 
 #[inline(always)]
-fn add_tile<const N: usize>(
+fn put<const N: usize>(
+    sums: [[f32; N]; TILE],
+    out: &mut [f32],
+    first: usize,
+    width: usize,
+    is_first: bool,
+) {
+    for (row, sums) in std::hint::black_box(&sums).iter().enumerate() {
+        let rest = out.get_mut(first.wrapping_add(row.wrapping_mul(width))..);
+        let Some(out) = rest.and_then(<[f32]>::first_chunk_mut::<N>) else {
+            return;
+        };
+        *out = match is_first {
+            true => *sums,
+            false => std::array::from_fn(|lane| out[lane] + sums[lane]),
+        };
+    }
+}
+
+#[inline(always)]
+fn tile<const N: usize>(
     [a, b, c, d, e, f]: [&[f32]; TILE],
     columns: &[usize],
     right: &[f32],
     first: usize,
     width: usize,
-    out: &mut [f32],
-) {
+) -> [[f32; N]; TILE] {
     let mut sums = [[0.0f32; N]; TILE];
     // Written out, so that the sums stay in registers at any level of optimisation.
     let [to_a, to_b, to_c, to_d, to_e, to_f] = &mut sums;
-    for (&at, right) in columns.iter().zip(right.chunks_exact(width)) {
-        let right: &[f32; N] = right[first..]
+    let mut start = first;
+    for &at in columns {
+        let right: &[f32; N] = right[start..]
             .first_chunk()
             .expect("a width is whole lanes");
+        start = start.wrapping_add(width);
         add_row(to_a, a[at], right);
         add_row(to_b, b[at], right);
         add_row(to_c, c[at], right);
@@ -116,9 +166,7 @@ fn add_tile<const N: usize>(
         add_row(to_e, e[at], right);
         add_row(to_f, f[at], right);
     }
-    for (out, sums) in out.chunks_mut(width).zip(std::hint::black_box(sums)) {
-        (out[first..first + N].iter_mut().zip(sums)).for_each(|(out, sum)| *out += sum);
-    }
+    sums
 }
 
 #[inline(always)]

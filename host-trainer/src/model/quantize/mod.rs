@@ -3,4 +3,5 @@
 pub mod encoding;
 pub mod knots;
 pub mod network;
+pub mod single_shot;
 pub mod trunk;

@@ -98,10 +98,30 @@ impl FloatTrunk {
     }
 }
 
+/// A float filter in integers, for inputs and outputs with steps of these sizes.
+pub(super) fn filter(
+    weights: impl Iterator<Item = f32> + Clone,
+    bias: f32,
+    input: f32,
+    output: f32,
+) -> Filter {
+    let step = (weights.clone()).fold(1e-3, |most: f32, weight| most.max(weight.abs())) / 127.0;
+    // The bias of a filter whose weights are next to nothing must still fit a sum.
+    let step = step.max(bias.abs() / input / (1 << 29) as f32);
+    let unit = f64::from(step) * f64::from(input);
+    Filter {
+        weights: weights
+            .map(|weight| (weight / step).round() as i8)
+            .collect(),
+        bias: (f64::from(bias) / unit).round() as i32,
+        rescale: rescale(unit / f64::from(output)),
+    }
+}
+
 /// Normalisation only scales a channel up or down, so it goes into the filter, ahead of the pooling.
 fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> Tensor {
     let (channels, is_sequence) = (block.output.channels, block.input.width == 1);
-    let filter = |channel: usize| {
+    let one = |channel: usize| {
         let (weights, bias) = block.filter(channel);
         // Beside a sequence there is only padding.
         let is_used = |at: usize| !is_sequence || at / block.input.channels % 3 == 1;
@@ -109,18 +129,7 @@ fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> T
             .enumerate()
             .filter(|&(at, _)| is_used(at))
             .map(|(_, weight)| weight);
-        let step = weights
-            .clone()
-            .fold(1e-3, |most: f32, weight| most.max(weight.abs()))
-            / 127.0;
-        let unit = f64::from(step) * f64::from(input.scale.step);
-        Filter {
-            weights: weights
-                .map(|weight| (weight / step).round() as i8)
-                .collect(),
-            bias: (f64::from(bias) / unit).round() as i32,
-            rescale: rescale(unit / f64::from(scale.step)),
-        }
+        filter(weights, bias, input.scale.step, scale.step)
     };
     let wanted = |size, axis| Wanted {
         window: [if is_sequence { Axis::default() } else { axis }, axis],
@@ -131,7 +140,7 @@ fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> T
         padding: 1,
         ..Axis::default()
     };
-    let filters = Vec::from_iter((0..channels).map(filter));
+    let filters = Vec::from_iter((0..channels).map(one));
     let convolved = graph.convolve(Op::Conv, input, wanted(block.convolved(), window), &filters);
     let window = Axis {
         size: 2,

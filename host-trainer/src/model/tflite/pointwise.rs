@@ -2,8 +2,8 @@
 
 use super::checks::{Result, require};
 use super::flow::{Flow, Step, dimension, size};
-use crate::model::trunk::graph::{Tensor, rescale};
-use tinyvote_format::layout::layer::{Op, Operands};
+use crate::model::trunk::graph::{Tensor, addends, rescale};
+use tinyvote_format::layout::layer::Op;
 use tinyvote_format::write::trunk::operands;
 
 /// `ADD`, `SUB` and `MUL`, of two tensors or of a tensor and a constant.
@@ -42,24 +42,16 @@ pub fn pair(step: &mut Step<'_>) -> Result<Flow> {
         other.tensor.scale.step,
         wanted.scale.step,
     );
-    // Both addends go to a step of twice the larger, with 20 more bits. A product's factor is an f32.
-    let common = 2.0 * f64::from(a.max(b));
-    let (op, factors) = match name {
-        "MUL" => (Op::Multiply, [0.5, 0.5, f64::from(a * b / out)]),
-        _ => (
-            Op::Add,
-            [
-                f64::from(a) / common,
-                f64::from(b) / common,
-                common / (f64::from(1 << 20) * f64::from(out)),
-            ],
-        ),
-    };
-    let settings = Operands {
-        rescales: factors.map(rescale),
-        zero: other.tensor.scale.zero,
-        subtracts: name == "SUB",
-    };
+    let mut settings = addends(
+        [flow.tensor.scale, other.tensor.scale],
+        wanted.scale,
+        name == "SUB",
+    );
+    let op = if name == "MUL" { Op::Multiply } else { Op::Add };
+    if op == Op::Multiply {
+        // A product's factor is an f32.
+        settings.rescales = [0.5, 0.5, f64::from(a * b / out)].map(rescale);
+    }
     let (data, graph) = (
         operands(settings, constant.as_deref().unwrap_or_default()),
         &mut step.known.graph,

@@ -1,8 +1,9 @@
 //! A trunk's layers, before their tensors have places.
 
+use super::pace;
 use super::plan::{self, Node};
 use super::prune::prune;
-use tinyvote_format::layout::layer::{Axis, Layer, Op, Rescale, Size, View};
+use tinyvote_format::layout::layer::{Axis, Layer, Op, Operands, Rescale, Size, View};
 use tinyvote_format::layout::trunk::{Ending, Scale};
 use tinyvote_format::write::trunk::{self as write, Filter};
 
@@ -47,6 +48,27 @@ pub struct Graph {
     pub(crate) nodes: Vec<Node>,
     /// What the first layer makes.
     pub input: Tensor,
+}
+
+/// A trunk that takes frames of any size.
+pub struct Paced {
+    /// Its section.
+    pub section: Vec<u8>,
+    /// The pace of each layer.
+    pub paces: Vec<u8>,
+}
+
+/// The settings of a sum of values of these `scales`, as TensorFlow Lite has them: both go to a step
+/// of twice the larger, with 20 more bits.
+pub fn addends(scales: [Scale; 2], sum: Scale, subtracts: bool) -> Operands {
+    let [a, b] = scales.map(|scale| f64::from(scale.step));
+    let common = 2.0 * a.max(b);
+    let result = common / (f64::from(1 << 20) * f64::from(sum.step));
+    Operands {
+        rescales: [a / common, b / common, result].map(rescale),
+        zero: scales[1].zero,
+        subtracts,
+    }
 }
 
 /// The nearest [`Rescale`] to `factor`, as TensorFlow Lite chooses it.
@@ -145,6 +167,24 @@ impl Graph {
         self.add(op, &[input], wanted, data)
     }
 
+    /// Adds the sum of two `inputs`.
+    pub fn sum(&mut self, inputs: [Tensor; 2], wanted: Wanted) -> Tensor {
+        let settings = addends(inputs.map(|input| input.scale), wanted.scale, false);
+        self.add(Op::Add, &inputs, wanted, write::operands(settings, &[]))
+    }
+
+    /// Adds `input` at `size`, with each pixel repeated so many `times`, across and down.
+    pub fn enlarge(&mut self, input: Tensor, size: Size, times: [usize; 2]) -> Tensor {
+        let wanted = Wanted {
+            window: times.map(|stride| Axis {
+                stride,
+                ..Axis::default()
+            }),
+            ..Wanted::new(size, input.scale)
+        };
+        self.add(Op::Enlarge, &[input], wanted, Vec::new())
+    }
+
     /// Adds the mean of each window, in the wanted scale.
     pub fn mean(&mut self, input: Tensor, wanted: Wanted) -> Tensor {
         let taps = wanted.window[0].size * wanted.window[1].size;
@@ -192,5 +232,15 @@ impl Graph {
             memory,
             (ending, [self.input.scale, output.scale]),
         )
+    }
+
+    /// The trunk that makes `output` from frames of any size. The input is a unit wide, each tensor is
+    /// one row high, and each stride is a power of two.
+    pub fn paced(&self, output: Tensor) -> Paced {
+        let nodes = self.leading_to(output);
+        let (layers, paces, memory) = pace::plan(&nodes);
+        let ends = (Ending::Features, [self.input.scale, output.scale]);
+        let section = write::trunk(&layers, &[], memory, ends);
+        Paced { section, paces }
     }
 }

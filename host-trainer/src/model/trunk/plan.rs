@@ -40,7 +40,22 @@ pub fn plan(nodes: &[Node]) -> (Vec<Layer<'_>>, Vec<Turn>, usize) {
             band_of(index)..band_of(net.last_reader(index)) + 1,
         )
     }));
-    let offsets = place(&blocks);
+    let (offsets, memory) = place(&blocks);
+    let rows = |view: &View, source: usize| match net.is_reshaped(view, source) {
+        true => view.size.height,
+        false => rings[source],
+    };
+    let turns = bands.iter().flat_map(|band| band.turns.clone());
+    (placed(nodes, &offsets, rows), turns.collect(), memory)
+}
+
+/// The layers of `nodes`, whose outputs lie at these `offsets`. `rows` gives those that are kept of
+/// a view and its node.
+pub fn placed<'a>(
+    nodes: &'a [Node],
+    offsets: &[usize],
+    rows: impl Fn(&View, usize) -> usize,
+) -> Vec<Layer<'a>> {
     let layers = nodes.iter().enumerate().map(|(index, node)| {
         let mut layer = Layer {
             data: &node.data,
@@ -51,27 +66,16 @@ pub fn plan(nodes: &[Node]) -> (Vec<Layer<'_>>, Vec<Turn>, usize) {
             .into_iter()
             .zip([&index].into_iter().chain(&node.sources))
         {
-            view.offset = offsets[source];
-            view.rows = if net.is_reshaped(view, source) {
-                view.size.height
-            } else {
-                rings[source]
-            };
+            (view.offset, view.rows) = (offsets[source], rows(view, source));
         }
         layer
     });
-    let memory = offsets
-        .iter()
-        .zip(&blocks)
-        .map(|(offset, block)| offset + block.0)
-        .max();
-    let turns = bands.iter().flat_map(|band| band.turns.clone());
-    (layers.collect(), turns.collect(), memory.unwrap_or(0))
+    layers.collect()
 }
 
 /// An offset for each block of some bytes, which is needed during some bands. The largest go first,
-/// each into the lowest gap.
-fn place(blocks: &[(usize, Range<usize>)]) -> Vec<usize> {
+/// each into the lowest gap. Also returns the bytes of them all.
+pub fn place(blocks: &[(usize, Range<usize>)]) -> (Vec<usize>, usize) {
     let mut order = Vec::from_iter(0..blocks.len());
     order.sort_by_key(|&index| std::cmp::Reverse(blocks[index].0));
     let mut offsets = vec![0; blocks.len()];
@@ -92,7 +96,12 @@ fn place(blocks: &[(usize, Range<usize>)]) -> Vec<usize> {
             }
         }
     }
-    offsets
+    let ends = offsets
+        .iter()
+        .zip(blocks)
+        .map(|(offset, block)| offset + block.0);
+    let memory = ends.max().unwrap_or(0);
+    (offsets, memory)
 }
 
 struct Net<'a> {
@@ -137,6 +146,10 @@ impl Net<'_> {
         let (down, height) = (layer.window[1], self.height(sources[operand]));
         if self.is_reshaped([&layer.input, &layer.other][operand], sources[operand]) {
             return 0..height;
+        }
+        if layer.op == Op::Enlarge {
+            let row = |output: usize| (output / down.stride).min(height - 1);
+            return row(rows.start)..row(rows.end - 1) + 1;
         }
         let row =
             |output, tap| (down.tap(output, tap) as isize).clamp(0, height as isize - 1) as usize;

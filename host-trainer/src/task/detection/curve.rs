@@ -2,9 +2,14 @@
 
 use super::matching::{Verdict, verdicts};
 use crate::data::pictures::boxes::Area;
+use crate::learn::layer::sigmoid;
 use serde::Serialize;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::Detection;
+use tinyvote_format::layout::vote::UNIT_GAIN;
+
+/// Thresholds whose F1 is within this of the best are as good, since chance moves it by more.
+const AS_GOOD: f64 = 0.01;
 
 /// What one threshold gives.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -103,6 +108,47 @@ impl Outcomes {
             .collect()
     }
 
+    /// The gain, in 256ths, and the offset that turn the scores into the log-odds of being right.
+    pub fn calibration(&self) -> (u16, i32) {
+        let (gain, offset) = logistic_fit(&self.boxes);
+        (
+            (gain * f32::from(UNIT_GAIN)) as u16,
+            Score::from_num(offset).to_bits(),
+        )
+    }
+
+    /// The strictest threshold that finds this `share` of the objects, or else as many as any does.
+    pub fn threshold_finding(&self, share: f64) -> Score {
+        let mut right = Vec::from_iter(self.boxes.iter().filter(|it| it.1).map(|it| it.0));
+        right.sort_unstable_by(|a, b| b.cmp(a));
+        right.truncate(((share * self.objects as f64 - 1e-9).ceil() as usize).max(1));
+        right.last().copied().unwrap_or_default()
+    }
+
+    /// The best balance of misses and false boxes: the middle of the thresholds with about the best F1.
+    pub fn balanced_threshold(&self) -> Score {
+        let mut boxes = self.boxes.clone();
+        boxes.sort_unstable_by(|a, b| b.cmp(a));
+        let (mut found, mut given, mut steps) = (0, 0, Vec::new());
+        for tied in boxes.chunk_by(|a, b| a.0 == b.0) {
+            found += tied.iter().filter(|it| it.1).count();
+            given += tied.len();
+            // Any threshold down to the next box gives the same.
+            let next = boxes
+                .get(given)
+                .map_or(tied[0].0 - Score::ONE, |next| next.0 + Score::DELTA);
+            steps.push((
+                2.0 * found as f64 / (given + self.objects) as f64,
+                tied[0].0,
+                next,
+            ));
+        }
+        let best = steps.iter().map(|step| step.0).fold(0.0, f64::max);
+        steps.retain(|step| step.0 >= best - AS_GOOD);
+        let ends = steps.first().zip(steps.last());
+        ends.map_or(Score::ZERO, |(first, last)| first.1.mean(last.2))
+    }
+
     /// The lowest threshold that lets at most `limit` false boxes through.
     pub fn threshold_for(&self, limit: usize) -> Score {
         let mut wrong: Vec<Score> = self
@@ -128,6 +174,34 @@ pub(crate) fn leaving(scores: &[Score], allowed: usize) -> Option<Score> {
     scores.get(allowed).map(|&score| score + Score::DELTA)
 }
 
+/// The gain and offset that best turn scores into log-odds, by Newton's method. Softened targets
+/// keep them finite when the right boxes all outscore the false ones.
+fn logistic_fit(boxes: &[(Score, bool)]) -> (f32, f32) {
+    let (mut gain, mut offset) = (0.5f32, -2.0f32);
+    for _ in 0..100 {
+        let ([mut by_gain, mut by_offset], [mut squares, mut cross, mut ones]) =
+            ([0.0; 2], [1.0, 0.0, 1.0]);
+        for &(score, right) in boxes {
+            let score: f32 = score.to_num();
+            let chance = sigmoid(gain * score + offset);
+            let (error, curvature) = (
+                chance - if right { 0.999 } else { 0.001 },
+                chance * (1.0 - chance),
+            );
+            (by_gain, by_offset) = (by_gain + error * score, by_offset + error);
+            (squares, cross, ones) = (
+                squares + curvature * score * score,
+                cross + curvature * score,
+                ones + curvature,
+            );
+        }
+        let step = 0.5 / (squares * ones - cross * cross);
+        gain = (gain - step * (ones * by_gain - cross * by_offset)).clamp(0.5, 8.0);
+        offset = (offset - step * (squares * by_offset - cross * by_gain)).clamp(-60.0, 10.0);
+    }
+    (gain, offset)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,6 +215,31 @@ mod tests {
             boxes: boxes.collect(),
         }
         .average_precision()
+    }
+
+    #[test]
+    fn thresholds_balance_the_mistakes_or_reach_a_recall() {
+        let boxes = [
+            (9, true),
+            (8, true),
+            (7, false),
+            (6, true),
+            (2, false),
+            (1, false),
+            (0, true),
+        ];
+        let outcomes = Outcomes {
+            objects: 5,
+            boxes: boxes
+                .map(|(score, right)| (Score::from_num(score), right))
+                .into(),
+        };
+        // From 6 down to 2 the F1 is 6/9, and so it is at 0, with 8/12.
+        assert_eq!(outcomes.at(outcomes.balanced_threshold()).found, 3);
+        assert_eq!(
+            [0.4, 0.41, 0.8, 1.0].map(|it| outcomes.threshold_finding(it)),
+            [8, 6, 0, 0]
+        );
     }
 
     #[test]

@@ -223,62 +223,99 @@ pub fn on_photos(
     runner: &mut dyn Runner,
     progress: &dyn Progress,
 ) -> Result<PhotoFigures> {
-    let (mut survey, names) = (Survey::new(trained, options, runner)?, trained.objects());
+    let (options, names) = (&options.suited(trained), trained.objects());
+    let mut survey = Survey::new(trained, options, runner)?;
     let (photos, classes, notes) = read((path, reading), &options.pictures, &names)?;
-    let (mut kinds, mut reviews) = (Kind::all(&names, &classes)?, Vec::new());
+    let mut tally = Tally::new(&names, &classes, survey.threshold)?;
     survey.remarks.notes = notes;
     progress.begin("scanning", photos.len());
     for photo in &photos {
         let picture = options.pictures.open(&photo.path)?;
         let (width, height) = picture.layout().size();
         photo.check_size(width.into(), height.into())?;
-        let boxes = survey.scan(&photo.path, &picture)?.boxes;
+        tally.add(photo, &survey.scan(&photo.path, &picture)?.boxes);
+        progress.step();
+    }
+    Ok(PhotoFigures {
+        remarks: survey.remarks,
+        ..tally.figures(trained, options.pictures.clone())
+    })
+}
+
+/// The boxes of some photos, matched with their objects.
+pub(super) struct Tally {
+    kinds: Vec<Kind>,
+    reviews: Vec<Review>,
+    threshold: Score,
+}
+
+impl Tally {
+    /// For a model of its `own` objects, where these `classes` count.
+    pub fn new(own: &[String], classes: &[String], threshold: Score) -> Result<Self, OptionFault> {
+        Ok(Self {
+            kinds: Kind::all(own, classes)?,
+            reviews: Vec::new(),
+            threshold,
+        })
+    }
+
+    /// Adds a photo with all its `boxes`, best first.
+    pub fn add(&mut self, photo: &Marked, boxes: &[Detection]) {
         let mut review = Review {
             path: photo.path.clone(),
             ..Review::default()
         };
-        for kind in &mut kinds {
-            kind.add(photo, &boxes, survey.threshold, &mut review);
+        for kind in &mut self.kinds {
+            kind.add(photo, boxes, self.threshold, &mut review);
         }
-        reviews.push(review);
-        progress.step();
+        self.reviews.push(review);
     }
-    let outcomes = Outcomes {
-        objects: kinds.iter().map(|kind| kind.loose.objects).sum(),
-        boxes: kinds
-            .iter()
-            .flat_map(|kind| kind.loose.boxes.clone())
-            .collect(),
-    };
-    let limits = [0, 1, 2, 3, 5, 10, 20, 30, 50, 100, 300, 1000];
-    let mut curve = Vec::from(limits.map(|limit| outcomes.at(outcomes.threshold_for(limit))));
-    curve.dedup_by_key(|point| (point.found, point.false_boxes));
-    let chosen = outcomes.at(survey.threshold);
-    let precisions = Vec::from_iter(
-        kinds
-            .iter()
-            .filter_map(|kind| kind.tight.average_precision()),
-    );
-    Ok(PhotoFigures {
-        photos: photos.len(),
-        objects: outcomes.objects,
-        ignored: reviews.iter().map(|review| review.ignored.len()).sum(),
-        found_pct: chosen.found_pct(outcomes.objects),
-        chosen,
-        average_precision: (!precisions.is_empty())
-            .then(|| precisions.iter().sum::<f64>() / precisions.len() as f64),
-        classes: kinds
-            .iter()
-            .filter_map(|kind| kind.figures(survey.threshold))
-            .collect(),
-        curve,
-        recalls: outcomes.recalls(),
-        remarks: survey.remarks,
-        reviews: Reviews {
-            photos: reviews,
-            pictures: options.pictures.clone(),
-            names,
-            model_id: trained.model().id(),
-        },
-    })
+
+    /// Those of all classes together.
+    pub fn outcomes(&self) -> Outcomes {
+        let each = self.kinds.iter().map(|kind| &kind.loose);
+        Outcomes {
+            objects: each.clone().map(|own| own.objects).sum(),
+            boxes: each.flat_map(|own| own.boxes.clone()).collect(),
+        }
+    }
+
+    /// The mean of the classes that have objects.
+    pub fn average_precision(&self) -> Option<f64> {
+        let each = Vec::from_iter(
+            self.kinds
+                .iter()
+                .filter_map(|kind| kind.tight.average_precision()),
+        );
+        (!each.is_empty()).then(|| each.iter().sum::<f64>() / each.len() as f64)
+    }
+
+    /// The figures of `trained`, which saw the photos opened as `pictures` says.
+    pub fn figures(self, trained: &Trained, pictures: pictures::Options) -> PhotoFigures {
+        let outcomes = self.outcomes();
+        let limits = [0, 1, 2, 3, 5, 10, 20, 30, 50, 100, 300, 1000];
+        let mut curve = Vec::from(limits.map(|limit| outcomes.at(outcomes.threshold_for(limit))));
+        curve.dedup_by_key(|point| (point.found, point.false_boxes));
+        let chosen = outcomes.at(self.threshold);
+        PhotoFigures {
+            photos: self.reviews.len(),
+            objects: outcomes.objects,
+            ignored: self.reviews.iter().map(|review| review.ignored.len()).sum(),
+            found_pct: chosen.found_pct(outcomes.objects),
+            chosen,
+            average_precision: self.average_precision(),
+            classes: (self.kinds.iter())
+                .filter_map(|kind| kind.figures(self.threshold))
+                .collect(),
+            curve,
+            recalls: outcomes.recalls(),
+            remarks: Remarks::default(),
+            reviews: Reviews {
+                photos: self.reviews,
+                pictures,
+                names: trained.objects(),
+                model_id: trained.model().id(),
+            },
+        }
+    }
 }

@@ -79,6 +79,7 @@ pub fn on_recording(
     progress: &dyn Progress,
     mut boxed: impl FnMut(&Path, &Scanned) -> Result<()>,
 ) -> Result<WakeFigures> {
+    let options = &options.suited(trained);
     let (mut presence, mut survey) = (wake.presence()?, Survey::new(trained, options, runner)?);
     let (mut frames, mut frames_with_a_box, mut wakes, mut highest) = (0, 0, 0, None);
     let mut watch = |file: &Path, frame, picture: Picture| -> Result<()> {

@@ -59,6 +59,27 @@ impl Area {
         (self.x + self.width / 2.0, self.y + self.height / 2.0)
     }
 
+    /// In a photo that is so many times as wide and as high.
+    pub fn stretched(&self, across: f32, down: f32) -> Self {
+        Self {
+            x: self.x * across,
+            y: self.y * down,
+            width: self.width * across,
+            height: self.height * down,
+        }
+    }
+
+    /// The part of it that lies in `other`, if any does.
+    pub fn cut_to(&self, other: &Self) -> Option<Self> {
+        let end = |area: &Self| (area.x + area.width, area.y + area.height);
+        let (a, b) = (end(self), end(other));
+        let part = Self::between(
+            (self.x.max(other.x), self.y.max(other.y)),
+            (a.0.min(b.0), a.1.min(b.1)),
+        );
+        (part.width.min(part.height) > 0.0).then_some(part)
+    }
+
     /// The square pixels that they share.
     pub fn shared(&self, other: &Self) -> f32 {
         let shared = |a: f32, a_size: f32, b: f32, b_size: f32| {

@@ -19,7 +19,7 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    pub(super) fn new(area: Area, class: &str) -> Self {
+    pub fn new(area: Area, class: &str) -> Self {
         Self {
             area,
             group: None,

@@ -12,7 +12,6 @@ use tinyvote_firmware::trainer::Scorer;
 use tinyvote_format::layout::cascade::{self, Cascade, Settings, Shortcuts, Source};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::networks::Activation;
-use tinyvote_format::layout::vote::UNIT_GAIN;
 use tinyvote_format::write;
 
 /// A stage, in integers.
@@ -68,18 +67,6 @@ impl Draft {
             vote: &stage.vote,
         });
         write::cascade(self.settings, &self.steps, stages)
-    }
-
-    /// Multiplies the scores of its clusters by `gain` 256ths.
-    pub fn scale_boxes(&mut self, gain: u16) {
-        let Settings {
-            box_gain,
-            box_offset,
-            ..
-        } = &mut self.settings;
-        let new = i64::from(*box_gain) * i64::from(gain) / i64::from(UNIT_GAIN);
-        *box_offset = (i64::from(*box_offset) * new / i64::from(*box_gain)) as i32;
-        *box_gain = new as u16;
     }
 
     /// This with the cascade of `tilted` for scans of up to so many `degrees`.

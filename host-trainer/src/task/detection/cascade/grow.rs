@@ -45,10 +45,6 @@ impl Mining {
         windows: 0.4,
         views: 0.012,
     };
-    pub const PROPOSER: Self = Self {
-        windows: 0.7,
-        views: 0.02,
-    };
     pub const VERIFIER: Self = Self {
         windows: 0.7,
         views: 0.03,

@@ -1,23 +1,20 @@
 //! What a detector is trained from: objects cut out of pictures, and the photos around them.
 
-use super::options::Sources;
 use super::photos::{Photo, resized};
-use super::spool::{Spool, Stored};
 use crate::base::error::{Result, TrainFault};
 use crate::data::Note;
-use crate::data::pictures::boxes::{self, Area, Mark};
-use crate::data::pictures::{self, Picture};
+use crate::data::pictures::Picture;
+use crate::data::pictures::boxes::{Area, Mark, Marked};
 use crate::learn::{random::Random, split::Splitter};
-use crate::task::warning::Warning;
+use crate::task::detection::sources::{Crop, LEAST_OBJECTS, Listing};
+use crate::task::detection::spool::{Spool, Stored};
 use image::{GrayImage, imageops};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// One part in this many of the groups and of the photos is held out.
 const FOLDS: usize = 6;
-/// The fewest objects that are trained on.
-const LEAST_OBJECTS: usize = 16;
 /// A cut-out is shrunk until its object's box has at most this many pixels.
 const DETAIL: f32 = 2000.0;
 /// It reaches this many times its box from its centre, which leaves room to shift and roll it.
@@ -30,8 +27,6 @@ const RUN: usize = 10;
 pub(crate) struct Object<P = GrayImage> {
     pub picture: P,
     pub area: Area,
-    /// The index of its class among the objects' classes.
-    pub kind: usize,
 }
 
 impl Object {
@@ -54,7 +49,6 @@ impl Object {
         Self {
             picture,
             area: Area::around(centre, area.width * across, area.height * down),
-            kind: 0,
         }
     }
 
@@ -62,7 +56,6 @@ impl Object {
         Ok(Object {
             picture: spool.store(&self.picture)?,
             area: self.area,
-            kind: self.kind,
         })
     }
 }
@@ -72,7 +65,6 @@ impl Object<Stored> {
         Object {
             picture: self.picture.load(),
             area: self.area,
-            kind: self.kind,
         }
     }
 }
@@ -106,17 +98,12 @@ pub(crate) struct Origin {
     pub group: u32,
     /// The pixels of its box, before it was shrunk.
     pub pixels: f32,
-    /// The longer side of its photo, unless that is a crop.
-    pub photo_side: Option<u32>,
-    label: Option<String>,
 }
 
 /// Everything that a detector is trained and validated on.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Material {
     pub notes: Vec<Note>,
-    /// The objects' classes.
-    pub classes: Vec<String>,
     pub objects: Vec<Object<Stored>>,
     pub origins: Vec<Origin>,
     photos: Vec<Photo>,
@@ -149,162 +136,74 @@ pub(crate) fn open(path: &Path) -> Result<(GrayImage, Vec<Note>)> {
     Picture::open(path).map(|picture| (picture.grey(), picture.notes().into()))
 }
 
-/// The pictures in `folders`.
-pub(crate) fn list(folders: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<PathBuf>> {
-    let mut all = Vec::new();
-    for folder in folders.chunks(1) {
-        let (paths, said) = pictures::Options::default().list(folder)?;
-        all.extend(paths);
-        notes.extend(said);
-    }
-    Ok(all)
-}
-
 impl Material {
-    /// Reads `sources`. With a `name`, all objects are of that one class.
-    pub fn read(sources: &Sources, name: Option<&str>) -> Result<Self> {
+    /// Reads the pictures of `listing`.
+    pub(super) fn read(listing: &Listing) -> Result<Self> {
         let mut material = Self::default();
-        for folder in &sources.crops {
-            material.add_crops(folder)?;
-        }
-        for path in &sources.boxes {
-            material.add_boxes(path, sources)?;
-        }
-        let paths = list(&sources.backgrounds, &mut material.notes)?;
+        material.add_crops(&listing.crops)?;
+        material.add_boxes(listing)?;
+        let (paths, notes) = (&listing.backgrounds, &mut material.notes);
         let photo = |_: &_, picture| Photo::new(picture, Vec::new(), &material.spool);
-        let photos = each_picture(&paths, |path| open(path), &mut material.notes, photo)?;
+        let photos = each_picture(paths, |path| open(path), notes, photo)?;
         material.photos.extend(photos);
-        material.name_classes(name);
         Ok(material)
     }
 
-    /// Adds pictures that are each filled by one object. The pictures of a subfolder are a group,
-    /// such as one person's, which is never split between training and validation.
-    fn add_crops(&mut self, folder: &Path) -> Result<()> {
-        let cut = |path: &PathBuf, picture: GrayImage| {
+    fn add_crops(&mut self, crops: &[Crop]) -> Result<()> {
+        let cut = |_: &Crop, picture: GrayImage| {
             let (width, height) = (picture.width() as f32, picture.height() as f32);
             let area = Area::around((width / 2.0, height / 2.0), width, height);
-            let group = path.iter().take(folder.iter().count() + 1).collect();
             Ok((
                 Object::cut(&picture, area, 1.0).store(&self.spool)?,
-                group,
                 width * height,
             ))
         };
-        let paths = list(&[folder.into()], &mut self.notes)?;
-        for (object, group, pixels) in
-            each_picture(&paths, |path| open(path), &mut self.notes, cut)?
-        {
-            self.add(object, group, pixels, None, None);
+        let read = each_picture(crops, |crop| open(&crop.path), &mut self.notes, cut)?;
+        for (crop, (object, pixels)) in crops.iter().zip(read) {
+            self.add(object, crop.group.clone(), pixels);
         }
         Ok(())
     }
 
     /// Adds marked photos. An object's group is its photo, unless the marks name another.
-    fn add_boxes(&mut self, path: &Path, sources: &Sources) -> Result<()> {
-        let (photos, notes) = boxes::read(path, &sources.reading, &sources.classes)?;
-        self.notes.extend(notes);
-        let learnt = |mark: &&Mark| !mark.ignored;
-        let cut = |marked: &boxes::Marked, picture: GrayImage| {
-            let (width, height) = picture.dimensions();
-            marked.check_size(width, height)?;
+    fn add_boxes(&mut self, listing: &Listing) -> Result<()> {
+        let (photos, learnt) = (&listing.photos, |mark: &&Mark| !mark.ignored);
+        let cut = |marked: &Marked, picture: GrayImage| {
+            marked.check_size(picture.width(), picture.height())?;
             let marks = marked.objects.iter().filter(learnt);
             let objects =
                 marks.map(|mark| Object::cut(&picture, mark.area, REACH).store(&self.spool));
             let objects = objects.collect::<Result<Vec<_>>>()?;
             let areas = Vec::from_iter(marked.objects.iter().map(|mark| mark.area));
-            let is_background =
-                Photo::is_background(&picture, &areas, !sources.backgrounds.is_empty());
-            let photo = is_background.then(|| Photo::new(picture, areas, &self.spool));
-            Ok((objects, photo.transpose()?, width.max(height)))
+            let is_scene = listing.is_scene(marked, picture.len());
+            let photo = is_scene.then(|| Photo::new(picture, areas, &self.spool));
+            Ok((objects, photo.transpose()?))
         };
-        let read = each_picture(&photos, |marked| open(&marked.path), &mut self.notes, cut)?;
-        for (marked, (objects, photo, side)) in photos.iter().zip(read) {
+        let read = each_picture(photos, |marked| open(&marked.path), &mut self.notes, cut)?;
+        for (marked, (objects, photo)) in photos.iter().zip(read) {
             for (mark, object) in marked.objects.iter().filter(learnt).zip(objects) {
                 let group = mark
                     .group
                     .as_ref()
                     .map_or(marked.path.clone(), PathBuf::from);
-                let (pixels, side) = (
-                    mark.area.width * mark.area.height,
-                    photo.as_ref().map(|_| side),
-                );
-                self.add(object, group, pixels, side, mark.class.clone());
+                self.add(object, group, mark.area.width * mark.area.height);
             }
             self.photos.extend(photo);
         }
         Ok(())
     }
 
-    fn add(
-        &mut self,
-        object: Object<Stored>,
-        group: PathBuf,
-        pixels: f32,
-        photo_side: Option<u32>,
-        label: Option<String>,
-    ) {
+    fn add(&mut self, object: Object<Stored>, group: PathBuf, pixels: f32) {
         let next = self.group_numbers.len() as u32;
-        self.origins.push(Origin {
-            group: *self.group_numbers.entry(group).or_insert(next),
-            pixels,
-            photo_side,
-            label,
-        });
+        let group = *self.group_numbers.entry(group).or_insert(next);
+        self.origins.push(Origin { group, pixels });
         self.objects.push(object);
-    }
-
-    /// Objects without a label join the only class, or else make one of their own.
-    fn name_classes(&mut self, name: Option<&str>) {
-        let mut labels = Vec::from_iter(
-            self.origins
-                .iter()
-                .filter_map(|origin| origin.label.as_deref()),
-        );
-        labels.sort_unstable();
-        labels.dedup();
-        let unlabelled = match labels[..] {
-            [only] => only,
-            _ => "object",
-        };
-        let names = (self.origins.iter())
-            .map(|origin| name.or(origin.label.as_deref()).unwrap_or(unlabelled));
-        self.classes = Vec::from_iter(
-            BTreeSet::from_iter(names.clone())
-                .into_iter()
-                .map(String::from),
-        );
-        for (object, name) in self.objects.iter_mut().zip(names) {
-            object.kind = self.classes.partition_point(|class| class.as_str() < name);
-        }
-    }
-
-    /// Each class, with the number of its objects.
-    pub fn counts(&self) -> Vec<(String, usize)> {
-        let count = |kind| {
-            self.objects
-                .iter()
-                .filter(|object| object.kind == kind)
-                .count()
-        };
-        self.classes.iter().cloned().zip((0..).map(count)).collect()
-    }
-
-    pub fn rare_classes(&self) -> Option<Warning> {
-        let mut rare = self.counts();
-        rare.retain(|&(_, count)| count < LEAST_OBJECTS);
-        (!rare.is_empty()).then_some(Warning::FewObjects(rare))
     }
 
     /// Holds out a part of the groups and of the photos.
     pub(crate) fn split(&self, seed: u64) -> Result<Split> {
-        fn apart<T: Clone>(
-            items: &[T],
-            kinds: &[u16],
-            groups: &[u32],
-            random: &mut Random,
-        ) -> [Vec<T>; 2] {
-            let folds = Splitter::of_groups(kinds.into(), groups).folds(FOLDS, random);
+        fn apart<T: Clone>(items: &[T], groups: &[u32], random: &mut Random) -> [Vec<T>; 2] {
+            let folds = Splitter::of_groups(vec![0; groups.len()], groups).folds(FOLDS, random);
             // The largest group goes to the first fold, so the second is held out.
             let split = folds.apart(1);
             [split.training, split.held]
@@ -324,12 +223,11 @@ impl Material {
             })?;
         }
         let random = &mut Random::new(seed, "detector split", 0);
-        let kinds = Vec::from_iter(self.objects.iter().map(|object| object.kind as u16));
         let groups = Vec::from_iter(self.origins.iter().map(|origin| origin.group));
-        let objects = apart(&self.objects, &kinds, &groups, random);
+        let objects = apart(&self.objects, &groups, random);
         let run = (backgrounds / (6 * FOLDS)).clamp(1, RUN);
         let runs = Vec::from_iter((0..backgrounds).map(|index| (index / run) as u32));
-        let [learnt, tried] = apart(&self.photos, &vec![0; backgrounds], &runs, random);
+        let [learnt, tried] = apart(&self.photos, &runs, random);
         let part = |objects, photos: &[Photo]| {
             let backgrounds = Vec::from_iter(photos.iter().map(|photo| photo.background.clone()));
             // Close-ups of the objects give false alarms too, so mining would not notice.
@@ -353,30 +251,18 @@ impl Material {
         })
     }
 
-    /// A CRC-64 of the pixels, boxes, classes and groups.
+    /// A CRC-64 of the pixels, boxes and groups.
     pub(crate) fn hash(&self) -> u64 {
         let crc = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
         let mut digest = crc.digest();
-        for (
-            Object {
-                picture,
-                area,
-                kind,
-            },
-            origin,
-        ) in self.objects.iter().zip(&self.origins)
-        {
+        for (Object { picture, area }, origin) in self.objects.iter().zip(&self.origins) {
             digest.update(&picture.load());
             digest.update(
                 [area.x, area.y, area.width]
                     .map(f32::to_le_bytes)
                     .as_flattened(),
             );
-            digest.update(
-                [*kind as u32, origin.group]
-                    .map(u32::to_le_bytes)
-                    .as_flattened(),
-            );
+            digest.update(&origin.group.to_le_bytes());
         }
         self.photos
             .iter()

@@ -1,19 +1,17 @@
 //! Whole photos, as backgrounds to learn from and as a test of the threshold.
 
-use super::spool::{Spool, Stored};
 use super::watched::scan;
 use crate::base::error::Result;
 use crate::data::pictures::boxes::Area;
 use crate::model::{ScanOptions, Trained};
 use crate::task::detection::curve::leaving;
+use crate::task::detection::spool::{Spool, Stored};
 use image::{GrayImage, imageops};
 use rayon::prelude::*;
 use tinyvote_firmware::Score;
 
 /// A photo is shrunk until no side is longer.
 const LONGEST_SIDE: u32 = 800;
-/// A marked photo with fewer pixels outside its boxes may be a crop, and no background.
-const LEAST_OUTSIDE: f32 = 12_000.0;
 /// The most held-out photos that are scanned, and the sizes at which each is.
 const MOST_TRIED: usize = 400;
 const SIZES: [f32; 3] = [1.0, 0.91, 0.83];
@@ -45,12 +43,7 @@ fn shrunk(picture: GrayImage, objects: Vec<Area>, scale: f32) -> (GrayImage, Vec
     if scale >= 1.0 {
         return (picture, objects);
     }
-    let scaled = |area: Area| Area {
-        x: area.x * scale,
-        y: area.y * scale,
-        width: area.width * scale,
-        height: area.height * scale,
-    };
+    let scaled = |area: Area| area.stretched(scale, scale);
     (
         resized(&picture, scale),
         objects.into_iter().map(scaled).collect(),
@@ -87,13 +80,6 @@ fn paint_out(picture: &mut GrayImage, area: &Area) {
 }
 
 impl Photo {
-    /// Whether the `objects` leave enough of `picture`. Unless the user `has_others`, half of a small one will do.
-    pub fn is_background(picture: &GrayImage, objects: &[Area], has_others: bool) -> bool {
-        let covered: f32 = objects.iter().map(|area| area.width * area.height).sum();
-        let outside = picture.len() as f32 - covered;
-        objects.is_empty() || outside >= LEAST_OUTSIDE || !has_others && outside >= covered
-    }
-
     pub fn new(picture: GrayImage, objects: Vec<Area>, spool: &Spool) -> Result<Self> {
         let scale = LONGEST_SIDE as f32 / picture.width().max(picture.height()) as f32;
         let (mut picture, areas) = shrunk(picture, objects, scale);
@@ -155,9 +141,12 @@ impl FalseBoxes {
         })
     }
 
-    /// The least threshold that the photos allow.
-    pub fn threshold(&self) -> Score {
-        let allowed = self.photos * SIZES.len() / PHOTOS_A_FALSE_BOX;
+    /// The least threshold that gives this `rate` of false boxes a photo, or else the usual one.
+    pub fn threshold(&self, rate: Option<f64>) -> Score {
+        let views = self.photos * SIZES.len();
+        let allowed = rate.map_or(views / PHOTOS_A_FALSE_BOX, |rate| {
+            (rate * views as f64) as usize
+        });
         leaving(&self.scores, allowed).unwrap_or(Score::MIN)
     }
 

@@ -9,9 +9,8 @@ use image::GrayImage;
 /// The exposure is raised until the middle of an object varies by this much.
 const LEAST_DEVIATION: f32 = 3.0 / 255.0;
 
-/// The most radians by which an upright object is rolled, as a head or a sign is, and a tilted one beyond its tilt.
+/// The most radians by which an object is rolled, as a head or a sign is.
 const UPRIGHT_ROLL: f32 = 0.35;
-const TILTED_ROLL: f32 = 0.12;
 /// The most that a view is stretched, sheared and turned aside, in shares of its width: about as much as boxes are drawn amiss.
 const STRETCH: f32 = 0.12;
 const SHEAR: f32 = 0.1;
@@ -37,15 +36,6 @@ pub(crate) fn sample(picture: &GrayImage, x: f32, y: f32) -> f32 {
     bilinear::sample(Between::new(x, width), Between::new(y, height), pixel) * (1.0 / 255.0)
 }
 
-/// From `-reach` to `reach`, and most often near zero.
-pub(crate) fn peaked(random: &mut Random, reach: f32) -> f32 {
-    (random.between(-reach, reach) + random.between(-reach, reach)) / 2.0
-}
-
-pub(crate) fn chance(random: &mut Random, share: f32) -> bool {
-    random.between(0.0, 1.0) < share
-}
-
 /// How an object stands in a view.
 #[derive(Clone, Copy)]
 pub(crate) struct Stance {
@@ -57,16 +47,12 @@ pub(crate) struct Stance {
 }
 
 impl Stance {
-    /// One that is a little off, or rolled by anything up to `tilt` degrees.
-    pub fn random(mirror: bool, tilt: u8, random: &mut Random) -> Self {
-        let most = f32::from(tilt).to_radians();
+    /// One that is a little off.
+    pub fn random(mirror: bool, random: &mut Random) -> Self {
         Self {
-            roll: match tilt {
-                0 => peaked(random, UPRIGHT_ROLL),
-                _ => random.between(-most, most) + peaked(random, TILTED_ROLL),
-            },
-            stretch: 1.0 + peaked(random, STRETCH),
-            mirrored: mirror && chance(random, 0.5),
+            roll: random.peaked(UPRIGHT_ROLL),
+            stretch: 1.0 + random.peaked(STRETCH),
+            mirrored: mirror && random.chance(0.5),
         }
     }
 }
@@ -101,7 +87,7 @@ impl Canvas {
         random: &mut Random,
     ) -> Self {
         let (sin, cos) = libm::sincosf(-stance.roll);
-        let (shear, turn) = (peaked(random, SHEAR), peaked(random, YAW));
+        let (shear, turn) = (random.peaked(SHEAR), random.peaked(YAW));
         let (from, to) = (object.area.centre(), area.centre());
         let width = object.window_width(area.width / area.height);
         let side = if stance.mirrored { -1.0 } else { 1.0 };
@@ -141,8 +127,8 @@ impl Canvas {
         // Most edges in a room are level or upright.
         let angle = match random.below(4) {
             0 => random.between(-3.2, 3.2),
-            1 => random.below(4) as f32 * std::f32::consts::FRAC_PI_2 + peaked(random, 0.1),
-            _ => peaked(random, 0.2),
+            1 => random.below(4) as f32 * std::f32::consts::FRAC_PI_2 + random.peaked(0.1),
+            _ => random.peaked(0.2),
         };
         let (sin, cos) = libm::sincosf(angle);
         let widest = (width / size.0 as f32)
@@ -150,7 +136,7 @@ impl Canvas {
             .clamp(0.7, 4.0);
         let zoom = libm::expf(random.between(-0.6, libm::logf(widest)));
         let across =
-            zoom * (1.0 + peaked(random, 0.3)) * if chance(random, 0.5) { -1.0 } else { 1.0 };
+            zoom * (1.0 + random.peaked(0.3)) * if random.chance(0.5) { -1.0 } else { 1.0 };
         let mut inside = |side: f32, view: usize| {
             let slack = (side - 0.8 * zoom * view as f32).max(0.0) / 2.0;
             side / 2.0 + random.between(-slack, slack)
@@ -171,8 +157,8 @@ impl Canvas {
     /// `picture` as the same camera might see it on another day.
     pub fn nudged(picture: &GrayImage, random: &mut Random) -> GrayImage {
         let (zoom, shift) = (
-            1.0 + peaked(random, 0.08),
-            [(); 2].map(|()| peaked(random, 4.0)),
+            1.0 + random.peaked(0.08),
+            [(); 2].map(|()| random.peaked(4.0)),
         );
         let size = (picture.width() as usize, picture.height() as usize);
         let at = |x: f32, y: f32| sample(picture, x * zoom + shift[0], y * zoom + shift[1]);
@@ -192,7 +178,7 @@ impl Canvas {
     /// Sometimes lights `area` from behind, shades one side of it, or hides a corner.
     pub fn shade(&mut self, area: Area, random: &mut Random) {
         let (centre_x, centre_y) = area.centre();
-        if chance(random, BACKLIT) {
+        if random.chance(BACKLIT) {
             let (dim, edge) = (random.between(0.25, 0.7), random.between(0.3, 0.55));
             let glare = random.between(0.0, 0.8);
             self.change(|x, y, pixel| {
@@ -201,17 +187,17 @@ impl Canvas {
                 dim * pixel + out * ((1.0 - dim) * pixel + glare * (1.0 - pixel))
             });
         }
-        if chance(random, SHADED) {
+        if random.chance(SHADED) {
             let (sin, cos) =
-                libm::sincosf(peaked(random, 2.0) + random.below(2) as f32 * std::f32::consts::PI);
-            let (depth, edge) = (random.between(0.1, 0.8), peaked(random, 0.4) * area.width);
+                libm::sincosf(random.peaked(2.0) + random.below(2) as f32 * std::f32::consts::PI);
+            let (depth, edge) = (random.between(0.1, 0.8), random.peaked(0.4) * area.width);
             let steepness = random.between(0.8, 4.0) / area.width;
             self.change(|x, y, pixel| {
                 let along = cos * (x - centre_x) + sin * (y - centre_y) - edge;
                 pixel * (1.0 - depth * (0.5 + along * steepness).clamp(0.0, 1.0))
             });
         }
-        if chance(random, OCCLUDED) {
+        if random.chance(OCCLUDED) {
             let (sin, cos) = libm::sincosf(random.between(-3.2, 3.2));
             let (grey, edge) = (random.between(0.0, 0.9), random.between(0.35, 0.55));
             self.change(|x, y, pixel| {
@@ -273,7 +259,7 @@ impl Canvas {
             1 | 2 => self.blur(random.between(-0.4, 0.0)),
             _ => {}
         }
-        let bend = peaked(random, 0.8) - 0.1;
+        let bend = random.peaked(0.8) - 0.1;
         let gain = match random.below(10) {
             0..2 => random.between(0.2, 0.7),
             2 => random.between(1.3, 2.2),
@@ -286,7 +272,7 @@ impl Canvas {
             random.between(0.6 * (1.0 - gain), 0.0)
         };
         let most = (0.05 * gain.sqrt()).min(0.6 * deviation * gain);
-        let noise = peaked(random, most).abs() / (1u32 << 31) as f32;
+        let noise = random.peaked(most).abs() / (1u32 << 31) as f32;
         let ((width, height), seed) = (self.size(), random.bits() as u32);
         let expose = |(index, &pixel): (usize, &f32)| {
             let curve = |pixel: f32| pixel + bend * pixel * (1.0 - pixel);

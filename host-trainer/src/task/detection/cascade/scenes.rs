@@ -5,7 +5,6 @@ use super::views::Views;
 use super::watched::scan;
 use crate::base::error::Result;
 use crate::data::pictures::boxes::Area;
-use crate::learn::layer::sigmoid;
 use crate::learn::random::Random;
 use crate::task::detection::curve::{Outcomes, leaving};
 use image::GrayImage;
@@ -42,8 +41,6 @@ pub(crate) struct Trial {
     pub frames: f64,
     /// All the scenes without an object.
     pub empty: usize,
-    /// Their area, in frames of 160x120.
-    empty_frames: f64,
     /// The scores of their boxes, best first.
     false_boxes: Vec<Score>,
 }
@@ -117,7 +114,6 @@ impl Scenes {
             elsewhere: Vec::new(),
             frames: frames(COUNTED_SCENES),
             empty: self.without.len(),
-            empty_frames: frames(self.without.len()),
             false_boxes: Vec::new(),
         };
         for ((boxes, windows), (_, area)) in with
@@ -139,19 +135,11 @@ impl Scenes {
         Ok(trial)
     }
 
-    /// The gain and offset that turn the scores of `draft` into the log-odds of being right.
-    pub fn calibration(&self, draft: &Draft) -> Result<(u16, i32)> {
-        let (gain, offset) = logistic_fit(&self.try_out(draft)?.outcomes.boxes);
-        Ok((
-            (gain * f32::from(UNIT_GAIN)) as u16,
-            Score::from_num(offset).to_bits(),
-        ))
-    }
-
-    /// Calibrates a cascade that has no judge.
+    /// Turns the scores of `draft` into the log-odds of being right.
     pub fn calibrate(&self, draft: &mut Draft) -> Result<Trial> {
         (draft.settings.box_gain, draft.settings.box_offset) = (UNIT_GAIN, 0);
-        (draft.settings.box_gain, draft.settings.box_offset) = self.calibration(draft)?;
+        (draft.settings.box_gain, draft.settings.box_offset) =
+            self.try_out(draft)?.outcomes.calibration();
         self.try_out(draft)
     }
 }
@@ -160,44 +148,4 @@ impl Trial {
     pub fn default_threshold(&self) -> Score {
         leaving(&self.false_boxes, self.empty.div_ceil(SCENES_A_FALSE_BOX)).unwrap_or(Score::ZERO)
     }
-
-    /// The threshold that leaves so many `boxes` in a frame without the object.
-    pub fn threshold_leaving(&self, boxes: f64) -> Score {
-        leaving(&self.false_boxes, (boxes * self.empty_frames) as usize).unwrap_or(Score::ZERO)
-    }
-
-    /// The boxes from `threshold` up in a frame without the object.
-    pub fn false_boxes(&self, threshold: Score) -> f64 {
-        self.false_boxes
-            .partition_point(|&score| score >= threshold) as f64
-            / self.empty_frames
-    }
-}
-
-/// The gain and offset that best turn scores into log-odds, by Newton's method. Softened targets
-/// keep them finite when the right boxes all outscore the false ones.
-fn logistic_fit(boxes: &[(Score, bool)]) -> (f32, f32) {
-    let (mut gain, mut offset) = (0.5f32, -2.0f32);
-    for _ in 0..100 {
-        let ([mut by_gain, mut by_offset], [mut squares, mut cross, mut ones]) =
-            ([0.0; 2], [1.0, 0.0, 1.0]);
-        for &(score, right) in boxes {
-            let score: f32 = score.to_num();
-            let chance = sigmoid(gain * score + offset);
-            let (error, curvature) = (
-                chance - if right { 0.999 } else { 0.001 },
-                chance * (1.0 - chance),
-            );
-            (by_gain, by_offset) = (by_gain + error * score, by_offset + error);
-            (squares, cross, ones) = (
-                squares + curvature * score * score,
-                cross + curvature * score,
-                ones + curvature,
-            );
-        }
-        let step = 0.5 / (squares * ones - cross * cross);
-        gain = (gain - step * (ones * by_gain - cross * by_offset)).clamp(0.5, 8.0);
-        offset = (offset - step * (squares * by_offset - cross * by_gain)).clamp(-60.0, 10.0);
-    }
-    (gain, offset)
 }

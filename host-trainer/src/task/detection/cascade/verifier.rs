@@ -2,11 +2,11 @@
 
 use super::draft::Draft;
 use super::grow::{Grower, Mining, Recipe};
-use super::options::Verifier;
 use super::windows::WindowSet;
 use crate::base::error::Result;
 use crate::learn::rules::rule::{Coverage, Rows};
 use crate::learn::rules::{globoost, selection};
+use crate::task::detection::options::Verifier;
 use tinyvote_firmware::Score;
 use tinyvote_firmware::trainer::score_feature;
 use tinyvote_format::layout::cascade::Source;
@@ -31,19 +31,6 @@ const RULE_BYTES: usize = 2500;
 fn width(grower: &Grower<'_>, neurons: usize) -> usize {
     let pixels = grower.objects.inputs(Source::Window).max(300);
     (neurons * 300 / pixels / 8 * 8).max(8)
-}
-
-/// The cascade for a judge: the stages of `grower`, and a network of about so many `neurons` that
-/// ranks what they leave.
-pub(crate) fn add_proposer(mut grower: Grower<'_>, neurons: usize) -> Result<Draft> {
-    let hidden = [width(&grower, neurons), 16];
-    grower.mine(Mining::PROPOSER)?;
-    grower.add_filter(
-        Recipe::filter(Source::Window, &hidden, 16.0),
-        &[0, 0, 0, 1],
-        0.25,
-    )?;
-    Ok(grower.draft)
 }
 
 /// The finished cascade: the stages of `grower`, a narrow network, and a wide one or else a rule vote.

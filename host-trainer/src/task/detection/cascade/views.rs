@@ -34,8 +34,6 @@ pub(crate) struct Views<'a> {
     pub settings: Settings,
     pub steps: &'a [u8],
     pub mirror: bool,
-    /// The degrees by which objects are rolled, or zero for upright ones.
-    pub tilt: u8,
     pub seed: u64,
 }
 
@@ -102,7 +100,7 @@ impl Views<'_> {
         area: Area,
         random: &mut Random,
     ) -> Canvas {
-        let stance = Stance::random(self.mirror, self.tilt, random);
+        let stance = Stance::random(self.mirror, random);
         Canvas::of_object(size, object, area, stance, random)
     }
 

@@ -1,7 +1,7 @@
 //! Training windows, in the scanner's own bytes.
 
-use super::spool::Spool;
 use crate::base::error::Result;
+use crate::task::detection::spool::Spool;
 use tinyvote_firmware::trainer::{Contrast, GAIN_BITS};
 use tinyvote_format::layout::cascade::{Settings, Source};
 

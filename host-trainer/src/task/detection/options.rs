@@ -1,39 +1,24 @@
 //! What a user may choose about training a detector.
 
 use crate::base::error::OptionFault;
-use crate::data::table;
-use std::path::PathBuf;
 use tinyvote_format::layout::cascade::UPRIGHT_TILT;
 use tinyvote_format::limits;
 
-/// The files that a detector is learnt from.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Sources {
-    /// Folders of pictures that the object fills. Each subfolder is one person or specimen.
-    pub crops: Vec<PathBuf>,
-    /// Photos with every object marked: tables of `file,x,y,w,h`, COCO files, or VOC or YOLO folders.
-    pub boxes: Vec<PathBuf>,
-    /// The labels of the boxes to learn; all by default. Boxes of other labels are background.
-    pub classes: Vec<String>,
-    /// How those tables are parsed.
-    pub reading: table::Options,
-    /// Folders of photos without the object.
-    pub backgrounds: Vec<PathBuf>,
-}
+/// The least side that frames are stretched to: a few cells.
+const LEAST_RESIZE: u16 = 32;
 
-/// What has the last word on a window.
+/// What decides on a box. Each but the first has the last word in a cascade.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verifier {
-    /// A convolutional judge, which also fits the boxes and tells classes apart
+    /// A single-shot convolutional network, for any objects and classes
     #[default]
     Cnn,
     /// One wide network
     Mlp,
     /// A GloBoost vote over the scores of several narrow networks
     Globoost,
-    /// Train all three, and keep the one that finds more in the validation scenes
+    /// The better of those two on the validation scenes; or `Cnn`, for what no cascade can do
     Auto,
 }
 
@@ -45,18 +30,28 @@ pub struct Options {
     pub window: Option<(u8, u8)>,
     /// What the object is called, which makes all labels one class; by default the labels' own names
     pub name: Option<String>,
-    /// What has the last word on a window
+    /// What decides on a box
     pub verifier: Verifier,
-    /// Millions of Cortex-M4 instructions to aim at for a 160x120 frame of the backgrounds; fewer miss more.
-    /// By default 20 with a judge, and 7 without
+    /// The millions of a Cortex-M4's cycles that a network may take for a frame of 160x120, or of
+    /// `resize`; by default 800 cycles a pixel. For a cascade, the instructions to aim at, by default 7
     pub budget: Option<f32>,
+    /// The width and height that a network stretches every frame to; by default it takes each as it is
+    pub resize: Option<(u16, u16)>,
+    /// Whether a network sees colour; by default it does if most pictures have any
+    pub colour: Option<bool>,
+    /// The most bytes of a network's file; by default 96 KiB
+    pub max_bytes: Option<usize>,
+    /// Sets the threshold to find this share of the held-out objects
+    pub recall: Option<f64>,
+    /// Sets the threshold for at most this many false boxes a held-out photo
+    pub false_alarms: Option<f64>,
     /// Scan every second window, and the others only beside promising ones
     pub sparse: bool,
     /// Multiplies the number of training views, and so the time taken
     pub effort: f32,
     /// Whether the object's mirror image is the object, unlike a letter's; by default the examples decide
     pub mirror: Option<bool>,
-    /// Also learn objects that are rolled by up to this many degrees, for scans that ask for it
+    /// Also learn objects that are rolled by up to this many degrees
     pub tilt: u8,
     /// The weight of the variance in the pre-filter's VMSE cost; zero is plain MSE
     pub nu: f32,
@@ -73,6 +68,11 @@ impl Default for Options {
             name: None,
             verifier: Verifier::default(),
             budget: None,
+            resize: None,
+            colour: None,
+            max_bytes: None,
+            recall: None,
+            false_alarms: None,
             sparse: false,
             effort: 1.0,
             mirror: None,
@@ -85,27 +85,24 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The budget of a detector with this `verifier`.
-    pub(super) fn millions(&self, verifier: Verifier) -> f32 {
-        self.budget
-            .unwrap_or(if verifier == Verifier::Cnn { 20.0 } else { 7.0 })
-    }
-
-    /// Fails if `option` is `given` and no judge will be trained.
-    pub(super) fn needs_judge(
-        &self,
-        option: &'static str,
-        with: &'static str,
-        given: bool,
-    ) -> Result<(), OptionFault> {
-        match self.verifier {
-            Verifier::Mlp | Verifier::Globoost if given => Err(OptionFault::Needs {
+    /// What decides on boxes of so many `classes`.
+    pub(super) fn verifier_for(&self, classes: usize) -> Result<Verifier, OptionFault> {
+        let network_only = [
+            ("class", "with several labels", classes > 1),
+            ("tilt", "over 15", self.tilt > UPRIGHT_TILT),
+            ("resize", "", self.resize.is_some()),
+            ("colour", "", self.colour == Some(true)),
+            ("max_bytes", "", self.max_bytes.is_some()),
+        ];
+        match (self.verifier, network_only.into_iter().find(|it| it.2)) {
+            (Verifier::Cnn | Verifier::Auto, Some(_)) => Ok(Verifier::Cnn),
+            (_, Some((option, with, _))) => Err(OptionFault::Needs {
                 option,
                 with,
                 needs: &["verifier"],
                 value: "cnn",
             }),
-            _ => Ok(()),
+            (verifier, None) => Ok(verifier),
         }
     }
 
@@ -132,12 +129,28 @@ impl Options {
             "from 0.01 to 100",
         )?;
         OptionFault::check(self.tilt <= 45, "tilt", "from 0 to 45")?;
-        self.needs_judge("tilt", "over 15", self.tilt > UPRIGHT_TILT)?;
+        self.verifier_for(1)?;
+        let (least, most) = (LEAST_RESIZE, limits::FRAME_SIDE as u16);
+        OptionFault::check(
+            (self.resize.iter())
+                .all(|&(width, height)| width.min(height) >= least && width.max(height) <= most),
+            "resize",
+            format_args!("from {least} to {most} a side"),
+        )?;
+        OptionFault::share("recall", self.recall)?;
+        OptionFault::check(
+            (self.false_alarms.iter()).all(|rate| (0.0..=1000.0).contains(rate)),
+            "false_alarms",
+            "the false boxes a photo, from 0 to 1000, such as 0.1",
+        )?;
+        if self.recall.and(self.false_alarms).is_some() {
+            return Err(OptionFault::Conflict("recall", "false_alarms"));
+        }
         OptionFault::check((0.0..=100.0).contains(&self.nu), "nu", "from 0 to 100")?;
         OptionFault::check(
-            self.budget.is_none_or(|budget| budget >= 2.5),
+            self.budget.is_none_or(|budget| budget > 0.0),
             "budget",
-            "at least 2.5: the pyramid and the gate take most of that",
+            "above 0",
         )
     }
 }
