@@ -1,37 +1,11 @@
 //! What a scan keeps for each column of a half-size octave.
 
-use tinyvote_format::proved::paired;
+use crate::math::kernel::SUM_SHIFT;
+pub(crate) use crate::math::kernel::{Column, slide};
 
-// The parts of a word that holds a column's sum, whether it is wanted, and the row of its last hit.
+// Under a column's sum: | wanted | one more than the last row with a hit: 14 bits |
 const HIT_ROW: u32 = 0x3FFF;
 const WANTED: u32 = 0x4000;
-const SUM_SHIFT: u32 = 15;
-
-/// The sums over the rows of one window, from the octave's left edge up to and with this column.
-/// They wrap, and the difference of two is a window's.
-///
-/// ```text
-/// | sum: 17 bits | wanted | one more than the last row with a hit: 14 bits | squares: 32 bits |
-/// ```
-pub(crate) type Column = [u32; 2];
-
-/// Adds the row `entering` to `columns`, and takes away the row `leaving`.
-#[inline(never)]
-pub(crate) fn slide(columns: &mut [Column], entering: &[i8], leaving: Option<&[i8]>) {
-    let (mut sum, mut squares) = (0i32, 0i32);
-    let mut change = |(column, &new): (&mut Column, &i8), old: i8| {
-        let (new, old) = (i32::from(new), i32::from(old));
-        sum += new - old;
-        squares += (new - old) * (new + old);
-        column[0] = column[0].wrapping_add_signed(sum << SUM_SHIFT);
-        column[1] = column[1].wrapping_add_signed(squares);
-    };
-    let columns = paired(columns, entering);
-    match leaving {
-        Some(row) => paired(columns, row).for_each(|(column, &old)| change(column, old)),
-        None => columns.for_each(|column| change(column, 0)),
-    }
-}
 
 /// The sum and the sum of squares of the window that follows the column `before` and ends at `last`.
 #[inline(always)]

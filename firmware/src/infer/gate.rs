@@ -4,7 +4,7 @@
 use super::columns::{self, Column};
 use super::dense::clamped;
 use crate::input::pyramid::Rows;
-use crate::math::contrast::{Contrast, normalise};
+use crate::math::contrast::{Contrast, GAIN_BITS, normalise};
 use crate::math::kernel::{self, Tap};
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::cascade::Settings;
@@ -67,7 +67,10 @@ pub(crate) struct Gate<'s> {
     scale: i32,
     shift: u8,
     bias: i32,
-    pub threshold: i32,
+    /// The least normalised dot product that passes.
+    least: i32,
+    /// No gain makes a dot product pass that is not above this, as over half are not.
+    hopeless: i32,
 }
 
 impl<'s> Gate<'s> {
@@ -83,10 +86,11 @@ impl<'s> Gate<'s> {
             contrast: Contrast::new(width * height, settings.flat),
             ..Self::default()
         };
+        gate.pass_from(i32::MIN);
         if let Some((layer, threshold)) = stage {
             let (scale, bias) = layer.neurons.first().map(neuron).proved();
             (gate.scale, gate.shift, gate.bias) = (scale.into(), layer.shift, bias);
-            gate.threshold = threshold;
+            gate.pass_from(threshold);
             gate.taps = arena.take(width.div_ceil(8) * height);
             let pieces = layer
                 .weights
@@ -105,9 +109,41 @@ impl<'s> Gate<'s> {
         gate
     }
 
+    /// Lets windows through from a score of `threshold`.
+    #[inline(never)]
+    pub fn pass_from(&mut self, threshold: i32) {
+        const MOST: i32 = 1 << (31 - GAIN_BITS);
+        // A score never falls as the product rises.
+        let (mut least, mut most) = (-MOST, MOST);
+        while least < most {
+            match (least + most) >> 1 {
+                middle if self.score(middle) >= threshold => most = middle,
+                middle => least = middle + 1,
+            }
+        }
+        let most_gain = self.contrast.most_gain().max(1) as u32;
+        self.least = least;
+        self.hopeless = match least {
+            1.. => ((((least as u32) << GAIN_BITS) - 1) / most_gain) as i32,
+            _ => i32::MIN,
+        };
+    }
+
+    #[inline(always)]
+    fn score(&self, normalised: i32) -> i32 {
+        ((normalised * self.scale) >> self.shift) + self.bias
+    }
+
     /// Points the gate at the windows whose rows are `rows`.
     pub fn aim(&mut self, mut rows: Rows) {
         let pieces = self.width.div_ceil(8);
+        self.reach = rows.last() + 8 * pieces.saturating_sub(1);
+        if pieces == 1 {
+            return self
+                .taps
+                .iter_mut()
+                .for_each(|tap| tap[0] = rows.take() as u32);
+        }
         let (mut offset, mut left) = (0, 0);
         for tap in self.taps.iter_mut() {
             if left == 0 {
@@ -116,12 +152,11 @@ impl<'s> Gate<'s> {
             tap[0] = offset as u32;
             (offset, left) = (offset + 8, left - 1);
         }
-        self.reach = rows.last() + 8 * pieces.saturating_sub(1);
     }
 
     /// Sweeps `windows` from `*x` on, in the row that has these `columns`. It stops when `seeds`
     /// may have no room for another group.
-    #[inline(never)]
+    #[inline(always)]
     pub fn sweep(
         &self,
         Strip { rings, columns }: Strip<'_>,
@@ -130,60 +165,110 @@ impl<'s> Gate<'s> {
         seeds: &mut Seeds,
     ) {
         let pixels: &[i8] = bytemuck::cast_slice(rings);
-        let group = |x| kernel::correlate(self.taps, pixels.get(x..).proved(), self.reach);
-        // No gain makes a product of zero or less pass, and half of all windows have one.
-        let hopeless = if self.bias < self.threshold {
-            0
-        } else {
-            i32::MIN
-        };
-        let (mut at, end) = (*x, (columns.len() + 1).saturating_sub(self.width));
-        // Spelt out, since a build for size would keep a loop.
-        macro_rules! each {
-            ($($offset:literal $dot:expr),*) => {$(
-                if $dot > hopeless {
-                    self.admit(columns, at + $offset, $dot, seeds);
-                }
-            )*};
-        }
         seeds.count = 0;
+        *x = match windows {
+            Windows::All => self.sweep_all(pixels, columns, *x, seeds),
+            Windows::EverySecond => self.sweep_every_second(pixels, columns, *x, seeds),
+            Windows::Wanted => self.sweep_wanted(pixels, columns, *x, seeds),
+        };
+    }
+
+    /// The dot products of the group of windows from `x`.
+    #[inline(always)]
+    fn group(&self, pixels: &[i8], x: usize) -> [i32; GROUP] {
+        kernel::correlate(self.taps, pixels.get(x..).proved(), self.reach)
+    }
+
+    /// One past the last window's left edge.
+    #[inline(always)]
+    fn end(&self, columns: &[Column]) -> usize {
+        (columns.len() + 1).saturating_sub(self.width)
+    }
+
+    #[inline(never)]
+    fn sweep_all(
+        &self,
+        pixels: &[i8],
+        columns: &[Column],
+        mut at: usize,
+        seeds: &mut Seeds,
+    ) -> usize {
+        while at < self.end(columns) && seeds.count == 0 {
+            let (even, odd) = (self.group(pixels, at), self.group(pixels, at + 1));
+            // Spelt out, since a build for size would keep a loop.
+            macro_rules! each {
+                ($($offset:literal $dot:expr),*) => {$(
+                    if $dot > self.hopeless {
+                        self.try_window(columns, at + $offset, $dot, seeds);
+                    }
+                )*};
+            }
+            each!(0 even[0], 1 odd[0], 2 even[1], 3 odd[1]);
+            each!(4 even[2], 5 odd[2], 6 even[3], 7 odd[3]);
+            at += 2 * GROUP;
+        }
+        at
+    }
+
+    /// Most windows come this way, so their tests are in line.
+    #[inline(never)]
+    fn sweep_every_second(
+        &self,
+        pixels: &[i8],
+        columns: &[Column],
+        mut at: usize,
+        seeds: &mut Seeds,
+    ) -> usize {
+        let end = self.end(columns);
         while at < end && seeds.count <= GROUP {
-            match windows {
-                Windows::EverySecond => {
-                    let dots = group(at);
-                    each!(0 dots[0], 2 dots[1], 4 dots[2], 6 dots[3]);
-                }
-                Windows::All if seeds.count > 0 => break,
-                Windows::All => {
-                    let (even, odd) = (group(at), group(at + 1));
-                    each!(0 even[0], 1 odd[0], 2 even[1], 3 odd[1]);
-                    each!(4 even[2], 5 odd[2], 6 even[3], 7 odd[3]);
-                }
-                Windows::Wanted => {
-                    let mut rest = columns.get(at..).proved().as_chunks::<2>().0.iter();
-                    at += 2 * rest
-                        .position(|[column, _]| columns::is_wanted(column))
-                        .unwrap_or(end);
-                    if at >= end {
-                        break;
+            let dots = self.group(pixels, at);
+            macro_rules! each {
+                ($($window:literal)*) => {$(
+                    if dots[$window] > self.hopeless {
+                        self.admit(columns, at + 2 * $window, dots[$window], seeds);
                     }
-                    for (i, dot) in group(at).into_iter().enumerate() {
-                        if columns
-                            .get_mut(at + 2 * i)
-                            .is_some_and(columns::take_wanted)
-                        {
-                            self.admit(columns, at + 2 * i, dot, seeds);
-                        }
-                    }
+                )*};
+            }
+            each!(0 1 2 3);
+            at += 2 * GROUP;
+        }
+        at
+    }
+
+    #[inline(never)]
+    fn sweep_wanted(
+        &self,
+        pixels: &[i8],
+        columns: &mut [Column],
+        mut at: usize,
+        seeds: &mut Seeds,
+    ) -> usize {
+        let end = self.end(columns);
+        while at < end && seeds.count <= GROUP {
+            let mut rest = columns.get(at..=end).proved().as_chunks::<2>().0.iter();
+            match rest.position(|[column, _]| columns::is_wanted(column)) {
+                Some(passed) => at += 2 * passed,
+                None => return end,
+            }
+            for (i, dot) in self.group(pixels, at).into_iter().enumerate() {
+                let x = at + 2 * i;
+                if columns.get_mut(x).is_some_and(columns::take_wanted) && dot > self.hopeless {
+                    self.try_window(columns, x, dot, seeds);
                 }
             }
             at += 2 * GROUP;
         }
-        *x = at;
+        at
+    }
+
+    /// One copy of [`admit`](Self::admit) for the sweeps that are in less of a hurry.
+    #[inline(never)]
+    fn try_window(&self, columns: &[Column], x: usize, dot: i32, seeds: &mut Seeds) {
+        self.admit(columns, x, dot, seeds);
     }
 
     /// Adds the window at `x` to `seeds` if it is in the row, is not flat, and its `dot` passes.
-    #[inline(never)]
+    #[inline(always)]
     fn admit(&self, columns: &[Column], x: usize, dot: i32, seeds: &mut Seeds) {
         let Some(last) = columns.get(x + self.width - 1) else {
             return;
@@ -194,9 +279,9 @@ impl<'s> Gate<'s> {
             return;
         }
         let gain = self.contrast.gain(spread);
-        let score = ((normalise(dot, gain) * self.scale) >> self.shift) + self.bias;
-        if score >= self.threshold {
-            let score = clamped(score);
+        let normalised = normalise(dot, gain);
+        if normalised >= self.least {
+            let score = clamped(self.score(normalised));
             seeds.all[seeds.count % (2 * GROUP)] = Seed {
                 x,
                 sum,

@@ -82,11 +82,11 @@ impl<'s> Ballot<'s> {
     }
 
     #[inline(never)]
-    fn decide_together(
+    fn decide_together<T: Trace>(
         &mut self,
         vote: &Vote<'_>,
         codes: &Codes<'_>,
-        trace: &mut impl Trace,
+        trace: &mut T,
     ) -> Decision {
         let policy = &vote.stored.policy;
         let networks = vote.network_count > 0;
@@ -102,6 +102,13 @@ impl<'s> Ballot<'s> {
                 let term = |votes| {
                     (ln(votes + u32::from(policy.rule_prior)) * i32::from(policy.rule_gain)) >> 8
                 };
+                // Rules that decide alone need the evidence of two classes only, unless those tie.
+                if !T::LISTENS && !networks && is_bare(vote, codes) {
+                    let (class, [most, next]) = most_voted(self.votes);
+                    if let lead @ 1.. = term(most) - term(next) {
+                        return decision(policy, Winner { class, lead }, fired);
+                    }
+                }
                 // With many classes most have no votes.
                 let none = term(0);
                 for (evidence, &votes) in paired(&mut *self.evidence, &*self.votes) {
@@ -233,6 +240,31 @@ impl<'s> Ballot<'s> {
             }
         }
     }
+}
+
+/// Whether `vote` is between classes, and has nothing added to its networks and rules.
+#[inline(always)]
+fn is_bare(vote: &Vote<'_>, codes: &Codes<'_>) -> bool {
+    matches!(vote.head, Head::Classes)
+        && vote.shape.classes > 1
+        && vote.stored.offsets.is_empty()
+        && !codes.has_evidence()
+}
+
+/// A class with the most `votes`, and then its votes and the runner-up's.
+#[inline(always)]
+fn most_voted(votes: &[u32]) -> (usize, [u32; 2]) {
+    let (mut class, mut most, mut next) = (0, 0, 0);
+    for (candidate, &votes) in votes.iter().enumerate() {
+        if votes > next {
+            dense::keep_rolled();
+            next = votes.min(most);
+            if votes > most {
+                (class, most) = (candidate, votes);
+            }
+        }
+    }
+    (class, [most, next])
 }
 
 /// The class with the most evidence.

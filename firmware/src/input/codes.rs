@@ -37,6 +37,15 @@ impl<'s> Codes<'s> {
         }
     }
 
+    /// Whether the front end has evidence of its own.
+    #[inline(always)]
+    pub fn has_evidence(&self) -> bool {
+        #[cfg(feature = "conv")]
+        return !self.evidence.is_empty();
+        #[cfg(not(feature = "conv"))]
+        false
+    }
+
     /// Ends the writing of an input.
     #[inline(always)]
     pub fn seal(&mut self) {

@@ -7,9 +7,9 @@ use crate::math::line::{Line, number, numeric};
 use crate::math::pixels::signed;
 use core::hint::black_box;
 use tinyvote_format::Reading;
-use tinyvote_format::layout::columns::{Column, INFINITE, MISSING, MISSING_FEATURE, knot};
+use tinyvote_format::layout::columns::{Column, INFINITE, MISSING, MISSING_FEATURE};
 use tinyvote_format::layout::front_end::Row;
-use tinyvote_format::proved::{Proved, broken, paired};
+use tinyvote_format::proved::{Proved, broken};
 
 /// Readings are gathered this many at a time, so that one copy of the kernels serves any iterator.
 const BATCH: usize = 32;
@@ -188,37 +188,11 @@ impl<'r> Filler<'r> {
         self.words(words, float)
     }
 
-    /// Encodes a byte for each column, four at a time, if they share a line that spans the bytes.
-    #[inline(always)]
-    pub fn bytes(&mut self, bytes: &[u8]) -> Option<()> {
-        let [low, high] = { self.rest.columns }.next()?.knots.first_chunk()?;
-        let spans_bytes = [knot(low), knot(high)] == [(0, 0), (255f32.to_bits(), 254)];
-        (self.line.is_some() && spans_bytes && bytes.len() == usize::from(self.count))
-            .then_some(())?;
-        let (fours, rest) = bytes.as_chunks();
-        let features: &mut [u8] = bytemuck::cast_slice_mut(self.rest.features);
-        let (whole, last) = features.split_at_mut_checked(4 * fours.len()).proved();
-        for (to, &four) in paired(whole.as_chunks_mut().0, fours) {
-            *to = signed(u32::from_ne_bytes(four)).to_ne_bytes();
-        }
-        for (to, &byte) in last.iter_mut().zip(rest) {
-            *to = signed(byte.into()) as u8;
-        }
-        self.passed_along(bytes.len());
-        Some(())
-    }
-
     /// Moves past `count` columns on the shared line, whose features are set. Returns `count`.
     #[inline(always)]
     fn passed_along(&mut self, count: usize) -> usize {
         let rest = &mut self.rest;
-        let features = rest.features.get(..count).proved();
-        for (pair, &feature) in rest.operands.as_chunks_mut().0.iter_mut().zip(features) {
-            *pair = [
-                127u8.wrapping_add_signed(feature),
-                (127 - i32::from(feature)) as u8,
-            ];
-        }
+        operands_of(rest.features.get(..count).proved(), rest.operands);
         rest.columns.skip_lines(count);
         rest.advance(count, 2 * count);
         count
@@ -246,6 +220,42 @@ impl<'r> Filler<'r> {
         rest.advance(column.features(), column.operands());
         self.done += 1;
         Ok(())
+    }
+}
+
+/// Encodes a byte for each column of `row`, four at a time, if they share a line that spans the
+/// bytes. That seals `codes` too.
+#[inline(always)]
+pub fn bytes(row: &Row<'_>, bytes: &[u8], codes: &mut Codes<'_>) -> Option<()> {
+    // Its knots are at 0.0 with the code 0, and at 255.0 with 254.
+    let [_, _, 0, 0, 0, 0, 0, 0, 0, 0x7F, 0x43, 254, ..] = row.columns.0 else {
+        return None;
+    };
+    (row.alike && bytes.len() == usize::from(row.count)).then_some(())?;
+    let (fours, rest) = bytes.as_chunks();
+    let (whole, last) = codes.features.split_at_mut_checked(fours.len())?;
+    if !rest.is_empty() {
+        let mut four = [0x80; 4];
+        four.iter_mut().zip(rest).for_each(|(to, &byte)| *to = byte);
+        *last.first_mut()? = signed(u32::from_ne_bytes(four));
+    }
+    codes.sum = kernel::sign_and_sum(fours, whole);
+    if !last.is_empty() {
+        codes.sum += kernel::sum(last);
+    }
+    let features = bytemuck::cast_slice(codes.features).get(..bytes.len());
+    operands_of(features.proved(), codes.operands);
+    Some(())
+}
+
+/// Sets the `operands`, if there are any, of numeric columns that have these `features`.
+#[inline(always)]
+fn operands_of(features: &[i8], operands: &mut [u8]) {
+    for (pair, &feature) in operands.as_chunks_mut().0.iter_mut().zip(features) {
+        *pair = [
+            127u8.wrapping_add_signed(feature),
+            (127 - i32::from(feature)) as u8,
+        ];
     }
 }
 

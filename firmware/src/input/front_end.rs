@@ -245,17 +245,19 @@ impl<'a> Encoder<'a> {
     }
 
     /// As [`integers`](Self::integers), for bytes.
+    #[inline(always)]
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let fill = |row: &mut Filler<'_>, bytes: &[u8]| match row.bytes(bytes) {
-            Some(()) => Ok(()),
-            None => row.integers(bytes.iter().map(|&byte| byte.into())),
-        };
-        self.row(
-            bytes,
-            fill,
-            |&byte| columns::whole(byte.into()),
-            columns::float,
-        )
+        if let FrontEnd::Row(row) | FrontEnd::Picture { pixels: row, .. } = &self.front_end
+            && columns::bytes(row, bytes, &mut self.codes).is_some()
+        {
+            return Ok(());
+        }
+        self.any_bytes(bytes)
+    }
+
+    #[inline(never)]
+    fn any_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.integers(bytes.iter().map(|&byte| byte.into()))
     }
 
     /// Goes on encoding `input` for about `budget` multiplications, or without one encodes it all

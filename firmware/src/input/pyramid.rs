@@ -76,6 +76,31 @@ impl Octave {
     }
 }
 
+/// The first octaves of a pass, in which nearly all its rows lie. It is quicker to keep them than
+/// to work them out for each row.
+pub(crate) struct Octaves([Octave; 4]);
+
+impl Octaves {
+    #[inline(always)]
+    pub fn new(pass: &Pass) -> Self {
+        Self(core::array::from_fn(|index| pass.octave(index)))
+    }
+
+    /// Octave `index` of `pass` and the next. Those that are not kept are put in `spare`.
+    #[inline(always)]
+    pub fn pair<'o>(
+        &'o self,
+        pass: &Pass,
+        index: usize,
+        spare: &'o mut Option<[Octave; 2]>,
+    ) -> &'o [Octave; 2] {
+        match self.0.get(index..).and_then(<[Octave]>::first_chunk) {
+            Some(pair) => pair,
+            None => spare.insert([pass.octave(index), pass.octave(index + 1)]),
+        }
+    }
+}
+
 /// Where one row after another starts, in bytes, going round a ring.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rows {
@@ -193,15 +218,47 @@ impl Pass {
         rings: &mut [u32],
         scratch: &mut [u32],
     ) -> Option<()> {
-        let words = self.row_words();
-        let (blended, rest) = scratch.split_at_mut_checked(words)?;
-        let (upper, lower) = rest.get_mut(..2 * words)?.split_at_mut_checked(words)?;
         let centre = (self.step - 256) / 2;
         let at = centre + y * self.step;
         let (x, top) = (self.region.x, self.region.y + (at >> 8) as u16);
         let row = rings
             .get_mut(first.words(y).start..)?
             .get_mut(..(first.width + 3) >> 2)?;
+        if let Some((pixels, start, stride)) = frame.in_place(x, top) {
+            if self.step == 256 {
+                if let Some(from) = pixels.get(start..start + 4 * row.len()) {
+                    kernel::sign(from.as_chunks().0, row);
+                    return Some(());
+                }
+            } else if let early = (pixels.as_ptr().addr() + start) % 4
+                // From the word that the row starts in, since some cores load no other.
+                && let words = (early + usize::from(self.region.width) + 3) >> 2
+                && let Some(rows) = pixels.get(start.wrapping_sub(early)..)
+                && let Some(upper) = rows.as_chunks().0.get(..words)
+                && let Some(lower) = rows.get(stride..)?.as_chunks().0.get(..words)
+            {
+                kernel::blend(upper, lower, at as u32 & 255, scratch.get_mut(..words)?);
+                let blended = bytemuck::cast_slice(scratch).get(early..)?;
+                kernel::interpolate(blended, centre, self.step, row);
+                return Some(());
+            }
+        }
+        self.shrink_any(frame, at, row, scratch)
+    }
+
+    /// Makes the `row` that lies `at` 256ths of a pixel down a frame of any layout.
+    #[inline(never)]
+    fn shrink_any(
+        &self,
+        frame: &Frame<'_>,
+        at: usize,
+        row: &mut [u32],
+        scratch: &mut [u32],
+    ) -> Option<()> {
+        let (words, centre) = (self.row_words(), (self.step - 256) / 2);
+        let (blended, rest) = scratch.split_at_mut_checked(words)?;
+        let (upper, lower) = rest.get_mut(..2 * words)?.split_at_mut_checked(words)?;
+        let (x, top) = (self.region.x, self.region.y + (at >> 8) as u16);
         let upper = frame
             .row(x, top, bytemuck::cast_slice_mut(upper))
             .as_chunks()

@@ -40,6 +40,11 @@ impl Contrast {
         spread < self.floor
     }
 
+    /// The largest gain of a window that is not flat.
+    pub(crate) fn most_gain(&self) -> i32 {
+        self.gain(self.floor)
+    }
+
     /// `32 / sqrt(variance + flat^2)` to within half a percent, at most 2^14 as an integer.
     /// The floor keeps a nearly flat window's noise from being raised to full contrast.
     #[inline(always)]
@@ -54,11 +59,32 @@ impl Contrast {
             }
             table
         };
-        let spread = spread.saturating_add(self.floor) | 1;
-        let half_zeros = spread.leading_zeros() / 2;
-        let root = TABLE[(spread << (2 * half_zeros) >> 24) as usize];
+        let (spread, half_zeros) = raised(spread.saturating_add(self.floor) | 1);
+        let root = TABLE[(spread >> 24) as usize];
         ((self.pixels * u32::from(root)) >> (17 - half_zeros)) as i32
     }
+}
+
+/// `value`, which is not zero, shifted up by as many pairs of bits as it can be, and their number.
+#[inline(always)]
+fn raised(mut value: u32) -> (u32, u32) {
+    if !cfg!(any(kernel = "thumb1", kernel = "rv32")) {
+        let pairs = value.leading_zeros() / 2;
+        return (value << (2 * pairs), pairs);
+    }
+    // These cores cannot count zeros.
+    let mut pairs = 0;
+    macro_rules! steps {
+        ($($pairs:literal)*) => {$(
+            if value >> (32 - 2 * $pairs) == 0 {
+                (value, pairs) = (value << (2 * $pairs), pairs + $pairs);
+                // The barrier keeps it one branch.
+                core::hint::black_box(());
+            }
+        )*};
+    }
+    steps!(8 4 2 1);
+    (value, pairs)
 }
 
 /// A dot product of raw pixels as that of the normalised window: under 2^22.

@@ -45,13 +45,13 @@ pub fn numeric(code: u8) -> (i8, [u8; 2]) {
 pub struct Line {
     /// The larger knot's exponent.
     pub scale: u32,
-    low: i32,
+    pub low: i32,
     /// From the low knot to the high one.
-    length: u32,
+    pub length: u32,
     /// Lengths reach 2^25; two bits less leaves room to multiply by 254.
-    coarse: u32,
-    from: u32,
-    rise: u32,
+    pub coarse: u32,
+    pub from: u32,
+    pub rise: u32,
 }
 
 impl Line {

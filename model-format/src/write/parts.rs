@@ -24,7 +24,14 @@ pub fn file(sections: &BTreeMap<u8, Vec<u8>>) -> Vec<u8> {
     let mut bytes = alloc::vec![0; header::SIZE];
     bytes[..MAGIC.len()].copy_from_slice(&MAGIC);
     bytes[VERSION].copy_from_slice(&FORMAT_VERSION.to_le_bytes());
-    bytes.extend(sections.iter().flat_map(|section| record(&section)));
+    for (&tag, section) in sections {
+        let is_cascade = tag == header::tag::CASCADE;
+        let aligned = is_cascade.then(|| super::align::aligned(section, bytes.len()));
+        bytes.extend(record(&(
+            tag,
+            aligned.flatten().as_ref().unwrap_or(section),
+        )));
+    }
     seal(&mut bytes);
     bytes
 }

@@ -114,4 +114,26 @@ macro_rules! halve {
     };
 }
 
-pub(crate) use {blend, correlate, gather, halve, interpolate, rectify};
+/// `$kernel::<LEAVES>(columns, entering, leaving, count)`, which reads `leaving` only if one leaves.
+macro_rules! slide {
+    ($kernel:ident) => {
+        /// As the portable `slide`.
+        #[inline(always)]
+        pub fn slide(columns: &mut [Column], entering: &[i8], leaving: Option<&[i8]>) {
+            let (count, old) = (columns.len(), leaving.unwrap_or(entering));
+            if count == 0 || entering.len() != count || old.len() != count {
+                return tinyvote_format::proved::broken();
+            }
+            let (columns, new, old) = (columns.as_mut_ptr(), entering.as_ptr(), old.as_ptr());
+            // SAFETY: the kernel reads and writes that many items, which is at least one.
+            unsafe {
+                match leaving {
+                    Some(_) => $kernel::<1>(columns, new, old, count),
+                    None => $kernel::<0>(columns, new, old, count),
+                }
+            }
+        }
+    };
+}
+
+pub(crate) use {blend, correlate, gather, halve, interpolate, rectify, slide};

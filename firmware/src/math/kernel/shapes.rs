@@ -49,3 +49,14 @@ pub struct Rectifiers<'a> {
     /// The output's stored weights.
     pub weights: &'a [u8],
 }
+
+/// The sums over the rows of one window, from an octave's left edge up to and with this column.
+/// They wrap, and the difference of two is a window's.
+///
+/// ```text
+/// | sum: 17 bits | the scan's own: 15 bits | squares: 32 bits |
+/// ```
+pub type Column = [u32; 2];
+
+/// Where a [`Column`]'s sum starts.
+pub const SUM_SHIFT: u32 = 15;

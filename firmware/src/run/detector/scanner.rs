@@ -10,7 +10,7 @@ use crate::infer::columns::{self, Column};
 use crate::infer::gate::{Gate, Seeds, Strip, Windows};
 use crate::infer::stages::Stages;
 use crate::input::frame::{Frame, Rect};
-use crate::input::pyramid::{self, Octave, Pass, Pixels};
+use crate::input::pyramid::{self, Octave, Octaves, Pass, Pixels};
 use crate::math::contrast::Contrast;
 use crate::math::scratch::Arena;
 use tinyvote_format::layout::cascade::{LONE_HIT, Shortcuts, Source, UPRIGHT_TILT};
@@ -200,21 +200,38 @@ impl<'a> Scanner<'a> {
         }
         self.budget = effort.max(1);
         while let Some(pass) = self.plan.pass(self.pass) {
-            let height = pass.size.1;
-            while !pass.scanned.is_empty()
-                && (self.band.is_some() || self.row < height + pass.scanned.end)
-            {
-                if self.budget == 0 {
-                    return Ok(false);
-                }
-                self.band = match self.band {
-                    Some(band) => self.sweep(&pass, frame, band, observer),
-                    None => self.next_row(&pass, frame, height),
-                };
+            if !pass.scanned.is_empty() && !self.descend(&pass, frame, observer) {
+                return Ok(false);
             }
             (self.pass, self.row) = (self.pass + 1, 0);
         }
         Ok(!cfg!(feature = "judge") || self.run_review(frame))
+    }
+
+    /// Goes on down the frame while the budget lasts. Returns whether `pass` is over.
+    #[inline(never)]
+    fn descend(&mut self, pass: &Pass, frame: &Frame<'_>, observer: &mut Observer<'_>) -> bool {
+        let (octaves, mut seeds) = (Octaves::new(pass), Seeds::default());
+        while self.band.is_some() || self.row < pass.size.1 + pass.scanned.end {
+            if self.budget == 0 {
+                return false;
+            }
+            let Some(band) = self.band else {
+                self.next_row(pass, &octaves, frame);
+                continue;
+            };
+            let mut spare = None;
+            let [whole, half] = octaves.pair(pass, band.octave, &mut spare);
+            let level = Level {
+                pass,
+                frame,
+                whole,
+                half,
+                scale: pass.step << band.octave,
+            };
+            self.band = self.sweep(&level, band, &mut seeds, observer);
+        }
+        true
     }
 
     /// Returns whether the review, if there is one, is over.
@@ -243,67 +260,64 @@ impl<'a> Scanner<'a> {
     }
 
     /// Makes one more row, and the half-size rows that it completes. As in a binary counter, the
-    /// carry stops at an even row. That is the one below a band of windows, which is returned.
+    /// carry stops at an even row. That is the one below a band of windows, which is the next to sweep.
     #[inline(never)]
-    fn next_row(&mut self, pass: &Pass, frame: &Frame<'_>, height: usize) -> Option<Band> {
-        let (mut y, mut octave) = (self.row, 0);
+    fn next_row(&mut self, pass: &Pass, octaves: &Octaves, frame: &Frame<'_>) {
+        let (mut y, mut octave, height) = (self.row, 0, pass.size.1);
         self.row += 1;
         if y == 0 {
             self.columns.fill([0; 2]);
         }
         if y < height {
             self.spend(RESIZE_EFFORT * usize::from(pass.region.width));
-            let mut whole = pass.octave(0);
-            pass.shrink(frame, &whole, y, self.rings, self.scratch)
+            let mut spare = None;
+            let [first, _] = octaves.pair(pass, 0, &mut spare);
+            pass.shrink(frame, first, y, self.rings, self.scratch)
                 .proved();
             while y % 2 == 1 && octave < pass.scanned.end {
-                let half = pass.after(&whole);
+                let [whole, half] = octaves.pair(pass, octave, &mut spare);
                 y /= 2;
-                pyramid::halve(&whole, &half, y, self.rings);
+                pyramid::halve(whole, half, y, self.rings);
                 if octave >= pass.scanned.start {
                     let row = |y| half.row(self.rings, y).get(..half.width).proved();
                     let leaving = y.checked_sub(pass.half_height).map(row);
-                    columns::slide(columns_of(self.columns, &half), row(y), leaving);
+                    columns::slide(columns_of(self.columns, half), row(y), leaving);
                 }
-                (whole, octave) = (half, octave + 1);
+                octave += 1;
             }
         } else {
             // The last band of an octave of even height has no row below it to wait for.
             octave = y - height;
             y = height >> octave;
         }
-        let top = (y / 2).checked_sub(pass.half_height)?;
-        let (windows, x) = match self.shortcuts.follow {
-            0 => (Windows::All, 0),
-            _ => (Windows::EverySecond, top % 2),
-        };
-        (y % 2 == 0 && pass.scanned.contains(&octave)).then_some(Band {
-            octave,
-            y: top,
-            x,
-            windows,
-        })
+        if let Some(top) = (y / 2).checked_sub(pass.half_height)
+            && y % 2 == 0
+            && pass.scanned.contains(&octave)
+        {
+            let (windows, x) = match self.shortcuts.follow {
+                0 => (Windows::All, 0),
+                _ => (Windows::EverySecond, top % 2),
+            };
+            self.band = Some(Band {
+                octave,
+                y: top,
+                x,
+                windows,
+            });
+        }
     }
 
     /// Examines the windows of `band` while the budget lasts, and returns what is left of it.
     #[inline(never)]
     fn sweep(
         &mut self,
-        pass: &Pass,
-        frame: &Frame<'_>,
+        level: &Level,
         mut band: Band,
+        seeds: &mut Seeds,
         observer: &mut Observer<'_>,
     ) -> Option<Band> {
-        let whole = pass.octave(band.octave);
-        let level = Level {
-            half: pass.after(&whole),
-            whole,
-            pass,
-            frame,
-            scale: pass.step << band.octave,
-        };
         self.gate.aim(level.half.rows_from(band.y));
-        let (mut seeds, size) = (Seeds::default(), self.plan.settings.half());
+        let size = self.plan.settings.half();
         loop {
             if band.x + size.0 > level.half.width {
                 (band.windows == Windows::EverySecond).then_some(())?;
@@ -312,7 +326,7 @@ impl<'a> Scanner<'a> {
             if self.budget == 0 {
                 return Some(band);
             }
-            let (from, columns) = (band.x, columns_of(self.columns, &level.half));
+            let (from, columns) = (band.x, columns_of(self.columns, level.half));
             self.gate.sweep(
                 Strip {
                     rings: self.rings,
@@ -320,7 +334,7 @@ impl<'a> Scanner<'a> {
                 },
                 band.windows,
                 &mut band.x,
-                &mut seeds,
+                seeds,
             );
             if band.windows != Windows::Wanted {
                 self.spend((band.x - from) * self.stages.half.count);
@@ -330,31 +344,31 @@ impl<'a> Scanner<'a> {
                 (half.sum, half.gain, self.stages.scores[0]) = (seed.sum, seed.gain, seed.score);
                 if !self.gate.copy(self.rings, seed.x, half.words) {
                     let place = (seed.x, band.y);
-                    pass.window(
+                    level.pass.window(
                         Pixels {
-                            frame,
+                            frame: level.frame,
                             rings: self.rings,
                         },
-                        &level.half,
+                        level.half,
                         place,
                         size,
                         half.words,
                     );
                 }
                 let place = (2 * seed.x, 2 * band.y);
-                let passed = self.examine(&level, place, self.first_stage);
+                let passed = self.examine(level, place, self.first_stage);
                 if passed >= usize::from(self.shortcuts.follow)
                     && band.windows == Windows::EverySecond
                 {
                     // Its own column stands for the window below it.
-                    let columns = columns_of(self.columns, &level.half);
+                    let columns = columns_of(self.columns, level.half);
                     let near = columns.get_mut(seed.x.saturating_sub(1)..seed.x + 2);
                     near.proved().iter_mut().for_each(columns::want);
                 }
                 if (passed == self.stages.list.len() || observer.is_some())
-                    && self.report(&level, place, passed, self.shortcuts.enough, observer)
+                    && self.report(level, place, passed, self.shortcuts.enough, observer)
                 {
-                    self.neighbours(&level, place, observer);
+                    self.neighbours(level, place, observer);
                 }
             }
         }
@@ -368,7 +382,7 @@ impl<'a> Scanner<'a> {
             return;
         }
         let (width, height) = self.plan.settings.window();
-        let (all, column, row) = (columns_of(self.columns, &level.half), x / 2, y / 2);
+        let (all, column, row) = (columns_of(self.columns, level.half), x / 2, y / 2);
         let is_new =
             |column: usize, row| !all.get(column).is_some_and(|at| columns::was_hit(at, row));
         let places = [
@@ -471,8 +485,8 @@ fn columns_of<'c>(columns: &'c mut [Column], half: &Octave) -> &'c mut [Column] 
 struct Level<'l> {
     pass: &'l Pass,
     frame: &'l Frame<'l>,
-    whole: Octave,
-    half: Octave,
+    whole: &'l Octave,
+    half: &'l Octave,
     /// The frame's pixels to one of its own, in 256ths.
     scale: usize,
 }
@@ -484,7 +498,7 @@ impl Level<'_> {
                 frame: self.frame,
                 rings,
             },
-            &self.whole,
+            self.whole,
             at,
             size,
             to,

@@ -67,7 +67,7 @@ impl<'a> Trial<'a> {
             .and_then(|stage| stage.as_gate(&self.settings));
         self.first_stage = gate.is_some().into();
         self.gate = Gate::new(&self.settings, gate, arena);
-        self.gate.threshold = i32::MIN;
+        self.gate.pass_from(i32::MIN);
         let (rings, columns) = self.pass.needs();
         self.pixels = arena.take(usize::from(width) * usize::from(height));
         self.rings = arena.take(rings);

@@ -48,7 +48,7 @@ pub enum Mark {
     Vote,
 }
 
-/// The first of these that is in a function's path gives its mark.
+/// The first of these whose words are all in a function's path gives its mark.
 const MARKS: &[(&str, Mark)] = &[
     ("window::features", Mark::Is(Part::Features)),
     ("window::spectrogram", Mark::Is(Part::Features)),
@@ -66,28 +66,31 @@ const MARKS: &[(&str, Mark)] = &[
     ("Ballot::run_networks", Mark::Is(Part::Networks)),
     ("rules::count", Mark::Is(Part::Rules)),
     ("Ballot::unless_novel", Mark::Is(Part::Boxes)),
-    ("Scanner::next_row", Mark::Is(Part::Pyramid)),
-    ("Scanner::sweep", Mark::Is(Part::Windows)),
-    ("Gate::sweep", Mark::Sweep),
-    ("Scanner::examine", Mark::Window),
+    ("scanner::next_row", Mark::Is(Part::Pyramid)),
+    ("scanner::sweep", Mark::Is(Part::Windows)),
+    ("Gate::sweep_all", Mark::Sweep),
+    ("Gate::sweep_every_second", Mark::Sweep),
+    ("Gate::sweep_wanted", Mark::Sweep),
+    ("scanner::examine", Mark::Window),
     ("stages::shallow", Mark::Score),
     ("stages::direct", Mark::Score),
     ("Stages::score_vote", Mark::Score),
-    ("Scanner::neighbours", Mark::Is(Part::Neighbours)),
+    ("scanner::neighbours", Mark::Is(Part::Neighbours)),
     ("Review::advance", Mark::Is(Part::Judge)),
-    ("Scanner::report", Mark::Is(Part::Merging)),
-    ("Scanner::boxes", Mark::Is(Part::Merging)),
+    ("scanner::report", Mark::Is(Part::Merging)),
+    ("scanner::boxes", Mark::Is(Part::Merging)),
     ("frames::read", Mark::Is(Part::Merging)),
 ];
 
 impl Mark {
     /// That of the function with this mangled `name`, where each word follows its length.
     pub fn of(name: &str) -> Option<Self> {
-        let is_in_name = |path: &str| {
-            let words = path.split("::").map(|word| format!("{}{word}", word.len()));
-            name.contains(&String::from_iter(words))
+        let after = |path: &str| {
+            path.split("::").try_fold(name, |rest, word| {
+                Some(rest.split_once(&format!("{}{word}", word.len()))?.1)
+            })
         };
-        (MARKS.iter().find(|(path, _)| is_in_name(path))).map(|&(_, mark)| mark)
+        (MARKS.iter().find(|(path, _)| after(path).is_some())).map(|&(_, mark)| mark)
     }
 }
 

@@ -18,10 +18,25 @@ use tinyvote_format::proved::{Proved, broken};
 /// A dot product over this many words, its zero point removed, is under 2^23: 256 times it fits.
 const WORDS: usize = 256;
 
-/// One block of neurons, in the accumulators `r4` and `$more`. Its loop has a copy of the body
-/// for each of `$entries`, and `$enter` jumps to the one that leaves a whole number of turns.
+/// Multiplies a word of input for the accumulators `$a` and `$b`, whose weights are in `r12` and `lr`.
+macro_rules! multiply {
+    ($a:literal $(, $b:literal)?) => {
+        concat!(
+            concat!("smlad ", $a, ", r12, r2, ", $a, "\n uxtb16 r12, r12\n"),
+            concat!("smlad ", $a, ", r12, r3, ", $a, "\n"),
+            $(
+                concat!("smlad ", $b, ", lr, r2, ", $b, "\n uxtb16 lr, lr\n"),
+                concat!("smlad ", $b, ", lr, r3, ", $b, "\n"),
+            )?
+        )
+    };
+}
+
+/// One block of neurons, in the accumulators `r4` and `$more`. `$load` loads the first weights, and
+/// `$body` multiplies all. Its loop has a copy of that for each of `$entries`, and `$enter` jumps to
+/// the one that leaves a whole number of turns.
 macro_rules! block {
-    ($more:literal, $entries:literal, $enter:literal) => {
+    ($more:literal, $entries:literal, $enter:literal, $load:expr, $($body:expr),+) => {
         concat!(
             "str r3, [sp, #48]\n",
             ".irp acc, r4",
@@ -31,23 +46,21 @@ macro_rules! block {
             $enter,
             "\n .irp entry, ",
             $entries,
+            "\n \\entry: ldr r2, [r1], #4\n",
+            $load,
             r"
-            \entry:
-            ldr r2, [r1], #4
-            and r3, lr, r2, lsl #8
+            .if \entry == 21
+            ldr r3, [sp, #4]
+            cmp r1, r3
+            .endif
+            lsl r3, r2, #8
+            and r3, r3, #0xFF00FF00
             sxtb16 r2, r2, ror #8
             ssub16 r3, r3, r2
-            .irp acc, r4",
-            $more,
+            ",
+            $($body,)+
             r"
-            ldr r12, [r0], #4
-            smlad \acc, r12, r2, \acc
-            uxtb16 r12, r12
-            smlad \acc, r12, r3, \acc
             .endr
-            .endr
-            ldr r2, [sp, #4]
-            cmp r1, r2
             bne 24b
             .irp acc, r4",
             $more,
@@ -62,12 +75,19 @@ macro_rules! block {
     };
 }
 
+/// Loads the weights of two neurons. The second load takes one cycle, as it follows another.
+macro_rules! two {
+    () => {
+        "ldr r12, [r0], #4\n ldr lr, [r0], #4\n"
+    };
+}
+
 /// Runs the blocks of `neurons` neurons. The stack holds the input's start and end, the next dot
 /// and, past the saved registers, the last two arguments.
 ///
 /// ```text
-/// r0  weights    r1  input    r4-r11  256 times the sums    r12  a word of weights
-/// r2  the odd inputs, x1 and x3    r3  256 x0 - x1 and 256 x2 - x3    lr  0xFF00FF00
+/// r0  weights    r1  input    r4-r11  256 times the sums    r12 lr  words of weights
+/// r2  the odd inputs, x1 and x3    r3  256 x0 - x1 and 256 x2 - x3
 /// Between blocks: r5  neurons left    r4  256 times the start
 ///
 /// while neurons are left, take a block of 8, 4 or 1:
@@ -87,7 +107,6 @@ unsafe extern "C" fn blocks(
 ) {
     kernel!(
         "push {{r1-r11, lr}}",
-        "mov lr, #0xFF00FF00",
         "ldrd r5, r4, [sp, #48]",
         "2: subs r2, r2, r1",
         "subs r3, r5, #8",
@@ -95,21 +114,43 @@ unsafe extern "C" fn blocks(
         "subs r3, r5, #4",
         "bhs 4f",
         "subs r3, r5, #1",
-        block!("", "24, 21", "bne 21f"),
+        block!(
+            "",
+            "24, 21",
+            "bne 21f",
+            "ldr r12, [r0], #4",
+            multiply!("r4")
+        ),
         "3: ldrd r5, r4, [sp, #48]",
         "cbz r5, 5f",
         "str r3, [sp, #8]",
-        "ldr r1, [sp]",
+        "ldrd r1, r2, [sp]",
         "b 2b",
         "5: pop {{r1-r11, pc}}",
         "4:",
-        block!(", r5, r6, r7", "24, 21", "bne 21f"),
+        block!(
+            ", r5, r6, r7",
+            "24, 21",
+            "bne 21f",
+            two!(),
+            multiply!("r4", "r5"),
+            two!(),
+            multiply!("r6", "r7")
+        ),
         "b 3b",
         "8:",
         block!(
             ", r5, r6, r7, r8, r9, r10, r11",
             "24, 23, 22, 21",
-            "bhi 23f; bcs 22f; bne 21f"
+            "bhi 23f; bcs 22f; bne 21f",
+            two!(),
+            multiply!("r4", "r5"),
+            two!(),
+            multiply!("r6", "r7"),
+            two!(),
+            multiply!("r8", "r9"),
+            two!(),
+            multiply!("r10", "r11")
         ),
         "b 3b",
     )
@@ -197,4 +238,65 @@ unsafe extern "C" fn raised_sum(input: *const u32, words: usize) -> i32 {
 pub fn sum(input: &[u32]) -> i32 {
     // SAFETY: the kernel reads `input` and nothing else.
     unsafe { raised_sum(input.as_ptr(), input.len()) - 512 * input.len() as i32 }
+}
+
+/// Makes `words` words of pixels signed, and adds them up before their sign bits are flipped.
+///
+/// ```text
+/// r0  from    r1  to    r2  words left    r3-r6  words    r7  four ones    r8  a word's darker half
+/// r12  sum    lr  zero
+///
+/// for each word: word += 1 in each byte under 128; sum += its bytes; store word ^ 0x80808080
+/// ```
+#[unsafe(naked)]
+unsafe extern "C" fn signs(from: *const [u8; 4], to: *mut u32, words: usize) -> i32 {
+    macro_rules! words {
+        ($words:literal) => {
+            concat!(
+                concat!(".irp word, ", $words, "\n ldr \\word, [r0], #4\n .endr\n"),
+                concat!(".irp word, ", $words),
+                r"
+                bic r8, r7, \word, lsr #7
+                add \word, r8
+                usada8 r12, \word, lr, r12
+                eor \word, \word, #0x80808080
+                str \word, [r1], #4
+                .endr"
+            )
+        };
+    }
+    kernel!(
+        "push {{r4-r8, lr}}",
+        "mov r7, #0x01010101",
+        "mov r12, #0",
+        "mov lr, #0",
+        "subs r2, #4",
+        "blo 3f",
+        "2:",
+        words!("r3, r4, r5, r6"),
+        "subs r2, #4",
+        "bhs 2b",
+        "3: adds r2, #4",
+        "beq 5f",
+        "4:",
+        words!("r3"),
+        "subs r2, #1",
+        "bne 4b",
+        "5: mov r0, r12",
+        "pop {{r4-r8, pc}}",
+    )
+}
+
+/// As the portable `sign_and_sum`.
+#[inline(always)]
+pub fn sign_and_sum(from: &[[u8; 4]], to: &mut [u32]) -> i32 {
+    let words = from.len().min(to.len());
+    // SAFETY: the kernel reads and writes that many words.
+    unsafe { signs(from.as_ptr(), to.as_mut_ptr(), words) - 512 * words as i32 }
+}
+
+/// As the portable `sign`.
+#[inline(always)]
+pub fn sign(from: &[[u8; 4]], to: &mut [u32]) {
+    sign_and_sum(from, to);
 }

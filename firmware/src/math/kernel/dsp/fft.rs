@@ -213,7 +213,7 @@ macro_rules! butterflies {
 ///         D[k], C[k] = butterfly(C[k], D[k], w a quarter turn on)
 /// ```
 #[unsafe(naked)]
-unsafe extern "C" fn stage(points: *mut u32, end: *mut u32, size: usize, stride: usize) {
+pub unsafe extern "C" fn stage(points: *mut u32, end: *mut u32, size: usize, stride: usize) {
     kernel!(
         "push {{r4-r11, lr}}",
         "ldr r4, ={turns}",

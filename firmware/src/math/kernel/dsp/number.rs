@@ -12,14 +12,21 @@ use tinyvote_format::proved::Proved;
 const MOST: usize = 64;
 
 /// Finds the first knot above the number, by comparisons that suit the number's sign, and loads
-/// the one before. Past either end, it jumps to take that end's code.
+/// it, the one before and their codes. Past the first, in `r3`, or the last, in `r2`, it jumps to
+/// take that end's code.
 macro_rules! search {
     ($above:literal, $not_above:literal) => {
         concat!(
-            concat!("ldr r3, [r11, #-5]\n cmp r3, r1\n b", $not_above, " 8f\n"),
-            concat!("ldr r3, [r0]\n cmp r3, r1\n b", $above, " 7f\n"),
-            concat!("1: ldr r3, [r0, #5]!\n cmp r3, r1\n b", $not_above, " 1b\n"),
-            "ldr r2, [r0, #-5]",
+            concat!(
+                "cmp r2, r1\n b",
+                $not_above,
+                " 8f\n cmp r3, r1\n b",
+                $above,
+                " 7f\n"
+            ),
+            concat!("1: ldr r3, [r0, #5]!\n cmp r3, r1\n b", $above, " 11f\n"),
+            concat!("ldr r3, [r0, #5]!\n cmp r3, r1\n b", $not_above, " 1b\n"),
+            "11: ldr r2, [r0, #-5]\n ldrb r6, [r0, #4]\n ldrb r0, [r0, #-1]",
         )
     };
 }
@@ -50,7 +57,7 @@ struct Cursor(*const u32, *const u32, *mut i8, *mut u8, *const u8);
 ///
 /// ```text
 /// r7  word    r8  end of the words    r9  feature    r10  operands    r11  next column
-/// r6  this column    lr  its flags    r0  knot, then the code    r1  number
+/// lr  its flags    r0  knot, then the low code, then the code    r6  high code    r1  number
 /// r2 r3  low and high knot, then rise and span    r12  scale    r4  hidden bit    r5  a shift
 ///
 /// for each word:
@@ -66,17 +73,20 @@ unsafe extern "C" fn follow(cursor: &mut Cursor) {
         "push {{r0, r4-r11, lr}}",
         "ldm r0, {{r7-r11}}",
         "mov r4, #0x800000",
-        // A column: r6 is its start and r11 its end, lr its flags and r0 a knot.
+        "sub sp, #4",
+        // A column, whose start is kept on the stack: r11 is its end, lr its flags and r0 a knot.
         "2: ldrb lr, [r11]",
-        "bics r2, lr, #{feature}",
-        "bne 91f",
         "ldrb r2, [r11, #1]",
-        "add r0, r11, #2",
-        "mov r6, r11",
         "ldr r1, [r7], #4",
+        "str r11, [sp]",
+        "bics r3, lr, #{feature}",
+        "bne 9f",
+        "add r0, r11, #2",
         "adds r2, r2, r2, lsl #2",
         "add r11, r0, r2",
         "beq 81f",
+        "ldr r2, [r11, #-5]",
+        "ldr r3, [r0]",
         "cmp r1, #0",
         "blt 6f",
         search!("gt", "le"),
@@ -98,9 +108,7 @@ unsafe extern "C" fn follow(cursor: &mut Cursor) {
         "itt hs",
         "lsrhs r3, #2",
         "lsrhs r1, #2",
-        "ldrb r2, [r0, #4]",
-        "ldrb r0, [r0, #-1]",
-        "subs r2, r2, r0",
+        "subs r2, r6, r0",
         "muls r1, r2",
         "add r1, r1, r3, lsr #1",
         "udiv r1, r1, r3",
@@ -114,8 +122,8 @@ unsafe extern "C" fn follow(cursor: &mut Cursor) {
         "add r9, r9, lr, lsr #1",
         "cmp r7, r8",
         "bne 2b",
-        "91: pop {{r0}}",
-        "stm r0, {{r7-r11}}",
+        "91: pop {{r0, r1}}",
+        "stm r1, {{r7-r11}}",
         "pop {{r4-r11, pc}}",
         "6:",
         search!("lo", "hs"),
@@ -143,8 +151,8 @@ unsafe extern "C" fn follow(cursor: &mut Cursor) {
         "cmp r12, #{least}",
         "blo 9f",
         fixed!("r2", "r5"),
-        "ubfx r6, r3, #23, #8",
-        fixed!("r3", "r6"),
+        "ubfx r5, r3, #23, #8",
+        fixed!("r3", "r5"),
         "ubfx r5, r1, #23, #8",
         fixed!("r1", "r5"),
         "subs r3, r3, r2",
@@ -164,7 +172,7 @@ unsafe extern "C" fn follow(cursor: &mut Cursor) {
         "bls 51b",
         // Gives the word and the column back.
         "9: subs r7, #4",
-        "mov r11, r6",
+        "ldr r11, [sp]",
         "b 91b",
         feature = const FEATURE,
         least = const LEAST_SCALE,

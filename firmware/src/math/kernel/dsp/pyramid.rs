@@ -3,15 +3,17 @@
 
 use super::cpu::kernel;
 use crate::math::kernel::scan_entry as entry;
+use crate::math::kernel::shapes::{Column, SUM_SHIFT};
 
 /// Blends two rows: the vertical half of bilinear resizing.
 ///
 /// ```text
 /// r0  upper    r1  lower    r2  to    r3  words left    r4  part    r5  256 - part
-/// r6  128 in each half, to round    r7 r8  words, then odd pixels    r12 lr  even pixels
+/// r6  128 in each byte, to round    r9  128 in each half    r7 r8  words, then odd pixels    r12  even
 ///
-/// for each word, on its even pixels and on its odd ones, two at once:
-///     to = upper * (256 - part) + lower * part + 128 >> 8
+/// for each word:
+///     blend the whole word, and its odd pixels alone: upper * (256 - part) + lower * part + 128
+///     the even pixels are the difference; store the high byte of each
 /// ```
 #[unsafe(naked)]
 unsafe extern "C" fn between(
@@ -25,23 +27,28 @@ unsafe extern "C" fn between(
         "push {{r4-r9, lr}}",
         "ldr r4, [sp, #28]",
         "rsb r5, r4, #256",
-        "mov r6, #0x00800080",
+        "mov r6, #0x80808080",
+        "mov r9, #0x00800080",
         // Sets the flags by which SEL takes the odd bytes of its first operand.
         "mov r7, #0x80008000",
         "uadd8 r7, r7, r7",
-        "2: ldr r7, [r0], #4",
+        "adds r3, #1",
+        "lsrs r3, #1",
+        "bcc 21f",
+        ".irp entry, 2, 21",
+        r"\entry: ldr r7, [r0], #4",
         "ldr r8, [r1], #4",
-        "uxtb16 r12, r7",
-        "mla r12, r12, r5, r6",
-        "uxtb16 lr, r8",
-        "mla r12, lr, r4, r12",
+        "mla r12, r7, r5, r6",
+        "mla r12, r8, r4, r12",
         "uxtb16 r7, r7, ror #8",
-        "mla r7, r7, r5, r6",
+        "mla r7, r7, r5, r9",
         "uxtb16 r8, r8, ror #8",
         "mla r7, r8, r4, r7",
+        "sub r12, r12, r7, lsl #8",
         "lsr r12, #8",
         "sel r7, r7, r12",
         "str r7, [r2], #4",
+        ".endr",
         "subs r3, #1",
         "bne 2b",
         "pop {{r4-r9, pc}}",
@@ -135,3 +142,54 @@ unsafe extern "C" fn means(
     )
 }
 entry::halve!(means);
+
+/// Moves the running sums down a row.
+///
+/// ```text
+/// r0  columns    r1  entering    r2  leaving    r3  turns left    r4 r5  the new and the old pixel
+/// r6 r7  the column    r12  change of the sum so far    lr  change of the squares
+///
+/// for each column: r12 += new - old; lr += (new - old) * (new + old); column += r12, lr
+/// ```
+#[unsafe(naked)]
+unsafe extern "C" fn sums<const LEAVES: u8>(
+    columns: *mut Column,
+    entering: *const i8,
+    leaving: *const i8,
+    count: usize,
+) {
+    kernel!(
+        "push {{r4-r7, lr}}",
+        "mov r12, #0",
+        "mov lr, #0",
+        "lsls r4, r3, #31", // bit 1 of the count to the carry, bit 0 to "not zero"
+        "add r3, r3, #3",
+        "lsr r3, r3, #2",
+        "bhi 23f; bcs 22f; bne 21f",
+        ".irp entry, 24, 23, 22, 21",
+        r"\entry: ldrsb r4, [r1], #1",
+        ".if {leaves}; ldrsb r5, [r2], #1; .endif",
+        "ldr r6, [r0]",
+        "ldr r7, [r0, #4]",
+        ".if {leaves}",
+        "subs r5, r4, r5",
+        "rsb r4, r5, r4, lsl #1",
+        "mla lr, r4, r5, lr",
+        "add r12, r12, r5, lsl #{shift}",
+        ".else",
+        "mla lr, r4, r4, lr",
+        "add r12, r12, r4, lsl #{shift}",
+        ".endif",
+        "add r6, r12",
+        "add r7, lr",
+        "str r7, [r0, #4]",
+        "str r6, [r0], #8",
+        ".endr",
+        "subs r3, #1",
+        "bne 24b",
+        "pop {{r4-r7, pc}}",
+        leaves = const LEAVES,
+        shift = const SUM_SHIFT,
+    )
+}
+entry::slide!(sums);

@@ -16,8 +16,8 @@ pub fn pack([a, b, c, d, e, f, g, h]: [i16; 8]) -> [u32; 4] {
 /// A word's even pixels, and then its odd ones, serve two windows that are four pixels apart.
 ///
 /// ```text
-/// r0  taps    r1  pixels    r2  end    r3  the tap's pixels    r4-r7  its weights, in pairs
-/// r8-r11  dots    r12  a word of pixels    lr  two of them, widened    stack  where the dots go
+/// r0  taps    r1  pixels    r3  the tap's pixels    r4-r7  its weights, in pairs    r8-r11  dots
+/// r2 r12  words of pixels    lr  two of them, widened    stack  the end, and where the dots go
 ///
 /// for each tap, which is eight weights:
 ///     for each window w from 0 to 3: dots[w] += weights . pixels[offset + 2 w ..]
@@ -29,50 +29,44 @@ unsafe extern "C" fn four(
     end: *const Tap,
     dots: *mut [i32; 4],
 ) {
+    /// Adds the word of pixels in `$word` to each dot, by its two words of weights.
+    macro_rules! add {
+        ($word:literal, $($dot:literal $even:literal $odd:literal),+) => {
+            concat!(
+                "sxtb16 lr, ", $word, "\n",
+                $("smlad ", $dot, ", lr, ", $even, ", ", $dot, "\n",)+
+                "sxtb16 lr, ", $word, ", ror #8\n",
+                $("smlad ", $dot, ", lr, ", $odd, ", ", $dot, "\n",)+
+            )
+        };
+    }
     kernel!(
-        "push {{r3-r11, lr}}",
+        "push {{r2-r11, lr}}",
         ".irp acc, r8, r9, r10, r11",
         r"mov \acc, #0",
         ".endr",
-        "2: ldm r0!, {{r3-r7}}",
+        // Bit 2 of their bytes is set if the taps are odd in number.
+        "subs r2, r0",
+        "lsls r2, #30",
+        "bcs 21f",
+        ".irp entry, 2, 21",
+        r"\entry: ldm r0!, {{r3-r7}}",
         "add r3, r1",
-        "ldr r12, [r3]",
-        "sxtb16 lr, r12",
-        "smlad r8, lr, r4, r8",
-        "sxtb16 lr, r12, ror #8",
-        "smlad r8, lr, r5, r8",
-        "ldr r12, [r3, #4]",
-        "sxtb16 lr, r12",
-        "smlad r8, lr, r6, r8",
-        "smlad r10, lr, r4, r10",
-        "sxtb16 lr, r12, ror #8",
-        "smlad r8, lr, r7, r8",
-        "smlad r10, lr, r5, r10",
-        "ldr r12, [r3, #8]",
-        "sxtb16 lr, r12",
-        "smlad r10, lr, r6, r10",
-        "sxtb16 lr, r12, ror #8",
-        "smlad r10, lr, r7, r10",
-        "ldr r12, [r3, #2]",
-        "sxtb16 lr, r12",
-        "smlad r9, lr, r4, r9",
-        "sxtb16 lr, r12, ror #8",
-        "smlad r9, lr, r5, r9",
-        "ldr r12, [r3, #6]",
-        "sxtb16 lr, r12",
-        "smlad r9, lr, r6, r9",
-        "smlad r11, lr, r4, r11",
-        "sxtb16 lr, r12, ror #8",
-        "smlad r9, lr, r7, r9",
-        "smlad r11, lr, r5, r11",
-        "ldr r12, [r3, #10]",
-        "sxtb16 lr, r12",
-        "smlad r11, lr, r6, r11",
-        "sxtb16 lr, r12, ror #8",
-        "smlad r11, lr, r7, r11",
-        "cmp r0, r2",
+        "ldr r2, [r3]; ldr r12, [r3, #4]",
+        add!("r2", "r8" "r4" "r5"),
+        add!("r12", "r8" "r6" "r7", "r10" "r4" "r5"),
+        "ldr r2, [r3, #8]; ldr r12, [r3, #2]",
+        add!("r2", "r10" "r6" "r7"),
+        add!("r12", "r9" "r4" "r5"),
+        "ldr r2, [r3, #6]; ldr r12, [r3, #10]",
+        r".if \entry == 21; ldr r3, [sp]; .endif",
+        add!("r2", "r9" "r6" "r7", "r11" "r4" "r5"),
+        add!("r12", "r11" "r6" "r7"),
+        ".endr",
+        "cmp r0, r3",
         "bne 2b",
-        "pop {{r3}}",
+        "ldr r3, [sp, #4]",
+        "add sp, #8",
         "stm r3, {{r8-r11}}",
         "pop {{r4-r11, pc}}",
     )
@@ -90,11 +84,16 @@ entry::correlate!(four);
 unsafe extern "C" fn rows(taps: *const Tap, pixels: *const i8, end: *const Tap, to: *mut [u32; 2]) {
     kernel!(
         "push {{r4, lr}}",
-        "2: ldr r4, [r0], #20",
-        "ldr r12, [r4, r1]",
+        // Bit 2 of their bytes is set if the taps are odd in number.
+        "subs r4, r2, r0",
+        "lsls r4, #30",
+        "bcs 21f",
+        ".irp entry, 2, 21",
+        r"\entry: ldr r4, [r0], #20",
         "add r4, r1",
-        "ldr lr, [r4, #4]",
-        "stm r3!, {{r12, lr}}",
+        "ldr r12, [r4]; ldr lr, [r4, #4]",
+        "str lr, [r3, #4]; str r12, [r3], #8",
+        ".endr",
         "cmp r0, r2",
         "bne 2b",
         "pop {{r4, pc}}",
@@ -106,7 +105,7 @@ entry::gather!(rows);
 ///
 /// ```text
 /// r0  neurons    r1  dots    r2  weights    r3  neurons left    r4  gain    r5  shift
-/// r6  z    r7  scale, then weight    r12  bias    r8  one    lr  sum
+/// r6  z    r7  scale    r9  weight    r12  bias    r8  one    lr  sum
 ///
 /// for each neuron:
 ///     z = ((dot * gain >> GAIN_BITS) * scale >> shift) + bias
@@ -122,15 +121,20 @@ unsafe extern "C" fn units(
     shift: u32,
 ) -> i32 {
     kernel!(
-        "push {{r4-r8, lr}}",
-        "ldrd r4, r5, [sp, #24]",
+        "push {{r4-r9, lr}}",
+        "ldrd r4, r5, [sp, #28]",
         "mov r8, #1",
         "mov lr, #0",
-        "2: ldr r6, [r1], #4",
-        "muls r6, r4",
-        "asrs r6, #{bits}",
+        "adds r3, #1",
+        "lsrs r3, #1",
+        "bcc 21f",
+        ".irp entry, 2, 21",
+        r"\entry: ldr r6, [r1], #4",
         "ldr r12, [r0, #1]",
         "ldrb r7, [r0], #5",
+        "ldrb r9, [r2], #1",
+        "muls r6, r4",
+        "asrs r6, #{bits}",
         "muls r6, r7",
         "asrs r6, r5",
         "add r6, r12",
@@ -138,13 +142,13 @@ unsafe extern "C" fn units(
         "usat r6, #8, r6, asr #7",
         "uqadd8 r6, r6, r8",
         "subs r6, #128",
-        "ldrb r7, [r2], #1",
-        "subs r7, #64",
-        "mla lr, r6, r7, lr",
+        "sub r9, #64",
+        "mla lr, r6, r9, lr",
+        ".endr",
         "subs r3, #1",
         "bne 2b",
         "mov r0, lr",
-        "pop {{r4-r8, pc}}",
+        "pop {{r4-r9, pc}}",
         bits = const GAIN_BITS,
     )
 }

@@ -20,6 +20,6 @@ pub(super) use index::{DE_BRUIJN, RULE_OF};
 #[cfg(kernel = "thumb1")]
 pub(super) use number::numbers_by;
 pub use number::{along, numbers};
-pub use pyramid::{blend, halve, interpolate, sign};
+pub use pyramid::{blend, halve, interpolate, sign, sign_and_sum, slide};
 pub use rules::{each_fired, nearest, tally};
 pub use scan::{correlate, gather, pack, rectify, sums};

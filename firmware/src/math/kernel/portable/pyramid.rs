@@ -1,5 +1,7 @@
 //! The rows of the pyramid, in plain Rust.
 
+use super::dense::sum;
+use crate::math::kernel::shapes::{Column, SUM_SHIFT};
 use crate::math::pixels::{SIGNS, signed};
 use tinyvote_format::proved::{broken, paired};
 
@@ -56,5 +58,30 @@ pub fn sign(from: &[[u8; 4]], to: &mut [u32]) {
     match bytemuck::try_cast_slice::<_, u32>(from) {
         Ok(words) => paired(to, words).for_each(|(to, &word)| *to = signed(word)),
         Err(_) => paired(to, from).for_each(|(to, &four)| *to = signed(u32::from_ne_bytes(four))),
+    }
+}
+
+/// As [`sign`], and returns the [`sum`] of `to`.
+#[inline(always)]
+pub fn sign_and_sum(from: &[[u8; 4]], to: &mut [u32]) -> i32 {
+    sign(from, to);
+    sum(to)
+}
+
+/// Adds the row `entering` to `columns`, and takes away the row `leaving`.
+#[inline(never)]
+pub fn slide(columns: &mut [Column], entering: &[i8], leaving: Option<&[i8]>) {
+    let (mut sum, mut squares) = (0i32, 0i32);
+    let mut change = |(column, &new): (&mut Column, &i8), old: i8| {
+        let (new, old) = (i32::from(new), i32::from(old));
+        sum += new - old;
+        squares += (new - old) * (new + old);
+        column[0] = column[0].wrapping_add_signed(sum << SUM_SHIFT);
+        column[1] = column[1].wrapping_add_signed(squares);
+    };
+    let columns = paired(columns, entering);
+    match leaving {
+        Some(row) => paired(columns, row).for_each(|(column, &old)| change(column, old)),
+        None => columns.for_each(|column| change(column, 0)),
     }
 }

@@ -63,9 +63,9 @@ pub fn rectify(layer: &Rectifiers<'_>, dots: &[i32], gain: i32) -> i32 {
 pub fn sums(words: &[u32]) -> (i32, u32) {
     let mut squares = 0u32;
     for word in words {
-        for byte in word.to_ne_bytes() {
-            squares = squares.wrapping_add(i32::from(byte as i8).pow(2) as u32);
-        }
+        // Spelt out, since a build for size would keep a loop.
+        let square = |shift: u32| i32::from((word >> shift) as i8).pow(2) as u32;
+        squares = squares.wrapping_add(square(0) + square(8) + square(16) + square(24));
     }
     (sum(words), squares)
 }

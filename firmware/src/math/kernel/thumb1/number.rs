@@ -3,7 +3,7 @@
 
 use crate::math::kernel::portable::numbers_by;
 use crate::math::kernel::shapes::Unfilled;
-use crate::math::line::{LEAST_SCALE, number};
+use crate::math::line::{LEAST_SCALE, Line, number};
 use core::arch::naked_asm;
 use tinyvote_format::layout::columns::{Knot, MISSING};
 
@@ -114,4 +114,90 @@ pub fn numbers(row: &mut Unfilled<'_>, words: &[u32]) -> usize {
             code => code,
         }
     })
+}
+
+/// Returns the end of the features that it has set. `line` is as [`along`] makes it.
+///
+/// ```text
+/// r0  feature    r1  words    lr  end    r12  line    r2  its next field, then the quotient
+/// r3  word, then its part of the line, then the remainder    r4-r7  fields
+///
+/// for each word:
+///     part = the number in units of the scale - low; stop unless 0 <= part <= length
+///     above = (part >> coarse) * rise + span / 2
+///     quotient = (above >> drop) * inverse >> 24, and one more if a whole span is left
+///     feature = from - 127 + quotient
+/// ```
+#[unsafe(naked)]
+unsafe extern "C" fn straight(
+    features: *mut i8,
+    words: *const u32,
+    end: *const i8,
+    line: &[u32; 10],
+) -> *const i8 {
+    naked_asm!(
+        "push {{r4-r7, lr}}",
+        "mov lr, r2",
+        "mov r12, r3",
+        "2: mov r2, r12",
+        "ldm r1!, {{r3}}",
+        "ldm r2!, {{r4, r5}}",
+        "lsls r6, r3, #1; lsrs r6, #24; subs r4, r6",
+        "blo 3f",
+        "asrs r6, r3, #31",
+        "lsls r3, #8; orrs r3, r5; lsrs r3, #8; lsrs r3, r4",
+        "eors r3, r6; subs r3, r6",
+        "ldm r2!, {{r4-r7}}",
+        "subs r3, r4",
+        "cmp r3, r5",
+        "bhi 3f",
+        "lsrs r3, r6; muls r3, r7",
+        "ldm r2!, {{r4-r7}}",
+        "lsrs r2, r4, #1; adds r3, r2",
+        "movs r2, r3; lsrs r2, r5; muls r2, r6; lsrs r2, #24",
+        "movs r5, r4; muls r5, r2; subs r3, r5",
+        "cmp r3, r4; adcs r7, r2",
+        "strb r7, [r0]",
+        "adds r0, #1",
+        "cmp r0, lr",
+        "bne 2b",
+        "3: pop {{r4-r7, pc}}",
+    )
+}
+
+/// As the portable `along`. It divides once, for an inverse that gives each quotient or one less.
+#[inline(never)]
+pub fn along(line: &Line, words: &[u32], features: &mut [i8]) -> usize {
+    let (count, first) = (words.len().min(features.len()), features.as_mut_ptr());
+    let span = line.length >> line.coarse;
+    if count == 0 || span == 0 || line.scale < LEAST_SCALE {
+        return 0;
+    }
+    let drop = 20u32.saturating_sub(span.leading_zeros());
+    let inverse = (1u32 << 24)
+        .checked_div(((span - 1) >> drop) + 1)
+        .unwrap_or(0);
+    let Line {
+        scale,
+        low,
+        length,
+        coarse,
+        from,
+        rise,
+    } = *line;
+    let from = from.wrapping_sub(127);
+    let line = [
+        scale,
+        1 << 31,
+        low as u32,
+        length,
+        coarse,
+        rise,
+        span,
+        drop,
+        inverse,
+        from,
+    ];
+    // SAFETY: it reads and writes at least one and at most `count` of each.
+    unsafe { straight(first, words.as_ptr(), first.add(count), &line).addr() - first.addr() }
 }

@@ -7,21 +7,66 @@ use crate::math::kernel::shapes::{Rectifiers, Tap};
 use core::arch::naked_asm;
 use tinyvote_format::layout::networks::Neuron;
 
-/// The even weights, and then the odd ones.
+/// Two weights to a word, of which the second is for the pixel after next.
 pub fn pack([a, b, c, d, e, f, g, h]: [i16; 8]) -> [u32; 4] {
-    bytemuck::cast([a, c, e, g, b, d, f, h])
+    let both = |low: i16, high: i16| (i32::from(low) + (i32::from(high) << 16)) as u32;
+    [both(a, c), both(b, d), both(e, g), both(f, h)]
 }
 
-/// Even pixels meet only even weights, so four weights stay in registers while seven pixels pass.
-/// A product overwrites a pixel or a weight at its last use, and otherwise a copy.
+/// Adds the products of the pixels from `$at` in `$even` and `$odd`, and of the two that are four
+/// on, which it leaves in `$odd` and `$free`. The low half goes to `$own`, and the high to `$before`.
+macro_rules! products {
+    ($at:literal, $even:literal, $odd:literal, $free:literal, $own:literal, $before:literal) => {
+        concat!(
+            concat!(
+                ".irp at, ",
+                $at,
+                "\n.irp even, ",
+                $even,
+                "\n.irp odd, ",
+                $odd
+            ),
+            concat!(
+                "\n.irp free, ",
+                $free,
+                "\n.irp own, ",
+                $own,
+                "\n.irp before, ",
+                $before
+            ),
+            r"
+            .if \at < 4
+            ldrb \even, [r1, #\at]; sxtb \even, \even
+            ldrb \odd, [r1, #\at + 1]; sxtb \odd, \odd
+            .endif
+            muls \even, r2; muls \odd, r3; adds \even, \odd
+            ldrb \odd, [r1, #\at + 4]; sxtb \odd, \odd
+            mov r7, r12; muls r7, \odd; adds \even, r7
+            ldrb \free, [r1, #\at + 5]; sxtb \free, \free
+            mov r7, lr; muls r7, \free; adds \even, r7
+            sxth r7, \even
+            .if \at < 8; add \own, r7; .endif
+            .if \at > 0; subs \even, r7; asrs \even, #16; add \before, \even; .endif
+            .endr
+            .endr
+            .endr
+            .endr
+            .endr
+            .endr"
+        )
+    };
+}
+
+/// A pixel times a word of weights has a product for one window in its low half, and one for the
+/// window before in its high half. Each half has room for the sum of four.
 ///
 /// ```text
-/// r0  taps    r12  pixels    lr  end    r1  the tap's pixels    r2  pixel    r3  product
-/// r4-r7  weights    r8-r11  dots    stack  where the dots go
+/// r0  taps    r1  the tap's pixels    r2 r3 r12 lr  its weights    r4-r6  pixels and sums, in turn
+/// r7  a product    r8-r11  dots    stack  pixels, end, where the dots go
 ///
-/// for each tap, for its even pixels and then its odd ones:
-///     load the four weights that meet them
-///     for each of seven pixels p, and each window w that has it: dots[w] += weights[p - w] * pixel
+/// for each tap, for w from 0 to 4:
+///     sum = pixels[2 w], [2 w + 1], [2 w + 4] and [2 w + 5], each times its word of weights
+///     dots[w] += the low half of sum; dots[w - 1] += the high half
 /// ```
 #[unsafe(naked)]
 unsafe extern "C" fn four(
@@ -33,44 +78,24 @@ unsafe extern "C" fn four(
     naked_asm!(
         "push {{r3-r7, lr}}",
         "mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11",
-        "push {{r4-r7}}",
-        "mov r12, r1",
-        "mov lr, r2",
+        "push {{r1, r2, r4-r7}}",
         "movs r2, #0",
         ".irp acc, r8, r9, r10, r11",
         r"mov \acc, r2",
         ".endr",
-        "2: ldm r0!, {{r1}}",
-        "add r1, r12",
-        ".irp odd, 0, 1",
-        "ldm r0!, {{r4, r6}}",
-        "asrs r5, r4, #16; sxth r4, r4; asrs r7, r6, #16; sxth r6, r6",
-        r"ldrb r2, [r1, #\odd]; sxtb r2, r2",
-        "muls r2, r4; add r8, r2",
-        r"ldrb r2, [r1, #\odd + 2]; sxtb r2, r2",
-        "movs r3, r2; muls r3, r4; add r9, r3",
-        "muls r2, r5; add r8, r2",
-        r"ldrb r2, [r1, #\odd + 4]; sxtb r2, r2",
-        "movs r3, r2; muls r3, r4; add r10, r3",
-        "movs r3, r2; muls r3, r5; add r9, r3",
-        "muls r2, r6; add r8, r2",
-        r"ldrb r2, [r1, #\odd + 6]; sxtb r2, r2",
-        "muls r4, r2; add r11, r4",
-        "movs r3, r2; muls r3, r5; add r10, r3",
-        "movs r3, r2; muls r3, r6; add r9, r3",
-        "muls r2, r7; add r8, r2",
-        r"ldrb r2, [r1, #\odd + 8]; sxtb r2, r2",
-        "muls r5, r2; add r11, r5",
-        "movs r3, r2; muls r3, r6; add r10, r3",
-        "muls r2, r7; add r9, r2",
-        r"ldrb r2, [r1, #\odd + 10]; sxtb r2, r2",
-        "muls r6, r2; add r11, r6",
-        "muls r2, r7; add r10, r2",
-        r"ldrb r2, [r1, #\odd + 12]; sxtb r2, r2",
-        "muls r2, r7; add r11, r2",
-        ".endr",
-        "cmp r0, lr",
+        "2: ldm r0!, {{r1-r5}}",
+        "mov r12, r4; mov lr, r5",
+        "ldr r4, [sp]",
+        "adds r1, r4",
+        products!(0, "r4", "r5", "r6", "r8", "none"),
+        products!(4, "r5", "r6", "r4", "r10", "r9"),
+        products!(8, "r6", "r4", "r5", "none", "r11"),
+        products!(2, "r4", "r5", "r6", "r9", "r8"),
+        products!(6, "r5", "r6", "r4", "r11", "r10"),
+        "ldr r4, [sp, #4]",
+        "cmp r0, r4",
         "bne 2b",
+        "add sp, #8",
         "mov r0, r8; mov r1, r9; mov r2, r10; mov r3, r11",
         "pop {{r4-r7}}",
         "mov r8, r4; mov r9, r5; mov r10, r6; mov r11, r7",
