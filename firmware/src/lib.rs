@@ -82,5 +82,5 @@ pub mod trainer {
     pub use crate::run::detector::single_shot::look_alikes::{is_like, look};
     pub use crate::run::detector::trainer::*;
     pub use crate::run::runner::answer as self_test_answer;
-    pub use crate::run::runner::camera_bytes;
+    pub use crate::run::runner::{camera_bytes, frame_scratch_size};
 }

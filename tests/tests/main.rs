@@ -4,6 +4,7 @@ mod boards;
 mod budgets;
 mod checked;
 mod choices;
+mod cycles;
 mod delivery;
 mod fft;
 mod format;

@@ -61,7 +61,7 @@ enum Command {
     /// Classify rows, printing CSV
     #[command(after_help = "Example:\n  tinyvote predict model.tvm new.csv --explain")]
     Predict(predict::Predict),
-    /// Show a model's inputs, classes, rules, size and origin
+    /// Show a model's inputs, classes, rules, size, speed and origin
     #[command(after_help = "Example:\n  tinyvote inspect model.tvm")]
     Inspect(inspect::Inspect),
     /// Measure the cycles and instructions that a model takes on an emulated core

@@ -82,6 +82,19 @@ pub fn table() -> Result<(Dataset, Dataset)> {
     Ok((part(false), part(true)))
 }
 
+/// The photos as grey frames of `size`. One in four has a face, each time at another distance.
+pub fn scenes((width, height): (u16, u16)) -> impl Iterator<Item = GrayImage> {
+    let portrait = image::load_from_memory(PHOTO).expect("the samples are sound");
+    let (portrait, photos) = (portrait.into_luma8(), by_name(&BACKGROUNDS));
+    (0..16).map(move |index| {
+        let photo = match index % 4 {
+            1 => imageops::crop_imm(&portrait, 0, 0, 256 - 6 * index, 192 - 5 * index).to_image(),
+            _ => picture(photos[3 * index as usize % photos.len()]).1,
+        };
+        imageops::resize(&photo, width.into(), height.into(), imageops::Triangle)
+    })
+}
+
 fn by_name(folder: &'static Dir) -> Vec<&'static File<'static>> {
     let mut files: Vec<_> = folder.files().collect();
     files.sort_by_key(|file| file.path());

@@ -9,8 +9,16 @@ use crate::model::Trained;
 use std::{io, mem, thread, time::Duration, time::Instant};
 use tinyvote_format::{Model, link::Job};
 
-/// No more inputs of a job are traced after this many instructions, which take some seconds.
-const ENOUGH: u64 = 20_000_000;
+/// No more inputs of `job` are traced after this many instructions, which take some seconds.
+fn enough(job: Job) -> u64 {
+    match job {
+        // Sending a frame takes far longer than seeing that it is still.
+        Job::BenchStill => 0,
+        // What a scan does depends most on its input.
+        Job::Detect | Job::DetectTilted => 60_000_000,
+        _ => 20_000_000,
+    }
+}
 
 /// How many times longer a reply may take under a trace.
 const SLOWDOWN: u32 = 100;
@@ -79,8 +87,7 @@ impl Connection {
                     instructions += call.instructions;
                     priced.add(step, call);
                 }
-                // Sending a frame takes far longer than seeing that it is still.
-                if instructions >= ENOUGH || sample.job == Job::BenchStill {
+                if instructions >= enough(sample.job) {
                     break;
                 }
             }

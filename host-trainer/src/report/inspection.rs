@@ -5,6 +5,7 @@ use super::layers::{Fit, TrunkSummary, fits};
 use super::wording::{Worded, Wording};
 use crate::base::text::{counted, printable, rounded};
 use crate::data::{Column, Examples, FrontEnd, Schema, Targets, signals::Signal};
+use crate::model::cycles::{Cpu, Estimate};
 use crate::model::{Trained, quantize::encoding::trained_range, summary::VoteSummary};
 use crate::train::Task;
 use serde::Serialize;
@@ -83,6 +84,8 @@ pub struct Inspection {
     picture: Option<(usize, usize)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trunk: Option<TrunkSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimated_cycles: Option<Estimate>,
     boards: Vec<Fit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     detector: Option<DetectorSummary>,
@@ -91,7 +94,13 @@ pub struct Inspection {
 impl Inspection {
     /// Looks into `trained`.
     pub fn new(trained: &Trained) -> Self {
+        Self::with_frame(trained, None)
+    }
+
+    /// The same, with its cycles estimated for a `frame` of this width and height if it takes frames.
+    pub fn with_frame(trained: &Trained, frame: Option<(u16, u16)>) -> Self {
         let model = &trained.model();
+        let estimate = Estimate::new(model, frame);
         let (inputs, mut schema) = (trained.inputs().ok(), Schema::of(model));
         // As the file has them, whatever the task.
         schema.classes = model.classes().map(String::from).collect();
@@ -149,7 +158,8 @@ impl Inspection {
                 .as_ref()
                 .and_then(FrontEnd::trunk)
                 .map(TrunkSummary::new),
-            boards: fits(model),
+            boards: fits(model, estimate.as_ref()),
+            estimated_cycles: estimate,
             front_end,
             detector: DetectorSummary::new(model),
         }
@@ -235,6 +245,14 @@ impl fmt::Display for Inspection {
             ))?;
             line(format!("RAM:   {} bytes of scratch", self.scratch_bytes))?;
             line(format!("vote:  {vote}"))?;
+        }
+        if let Some(estimate) = &self.estimated_cycles {
+            let [m0, m4] =
+                Cpu::ALL.map(|cpu| format!("{} on a {cpu}", rounded(estimate.on(cpu), 2)));
+            line(format!(
+                "cycles: for {}, about {m0} and {m4}",
+                estimate.input
+            ))?;
         }
         let boards = Vec::from_iter(self.boards.iter().map(Fit::to_string));
         if !boards.is_empty() {

@@ -1,7 +1,10 @@
 //! A trunk's layers, and the boards that a model fits.
 
+use super::cost::time;
+use crate::base::text::rounded;
 use crate::data::Trunk;
 use crate::frontend::estimate::instructions;
+use crate::model::cycles::{Cpu, Estimate};
 use serde::Serialize;
 use std::fmt;
 use tinyvote_firmware::store::{MemoryMap, RECORD_AREA};
@@ -168,13 +171,23 @@ pub struct Fit {
     /// The model's scratch and, if it takes frames, one from the camera.
     needed_ram_bytes: usize,
     ram_bytes: usize,
+    mhz: u32,
+    /// The time of the model's estimated cycles, if it fits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimated_ms: Option<f64>,
     #[serde(skip)]
     model_bytes: usize,
 }
 
-/// How `model` fits each real board.
-pub fn fits(model: &Model<'_>) -> Vec<Fit> {
-    let fit = |map: &MemoryMap| {
+/// The real boards, each with its core and the clock that its programs set, in MHz.
+const BOARDS: [(MemoryMap, Cpu, u32); 2] = [
+    (MemoryMap::PICO, Cpu::M0Plus, 125),
+    (MemoryMap::NRF52840_DK, Cpu::M4, 64),
+];
+
+/// How `model`, which has this `estimate`, fits each real board.
+pub fn fits(model: &Model<'_>, estimate: Option<&Estimate>) -> Vec<Fit> {
+    let fit = |&(ref map, cpu, mhz): &(MemoryMap, Cpu, u32)| {
         let (max_model_bytes, ram_bytes) = (
             map.slot_size as usize - RECORD_AREA,
             map.work_size? as usize,
@@ -190,12 +203,14 @@ pub fn fits(model: &Model<'_>) -> Vec<Fit> {
             max_model_bytes,
             needed_ram_bytes,
             ram_bytes,
+            mhz,
+            estimated_ms: (estimate.filter(|_| fits)).map(|it| it.on(cpu) / f64::from(mhz) / 1e3),
             model_bytes,
         })
     };
     // The boards' programs have no microphone or accelerometer.
     let has_sensor = !matches!(model.kind(), tinyvote_format::Kind::Signal { .. });
-    MemoryMap::ALL
+    BOARDS
         .iter()
         .filter(|_| has_sensor)
         .filter_map(fit)
@@ -212,7 +227,10 @@ impl fmt::Display for Fit {
             ..
         } = self;
         match (self.fits, self.model_bytes > *max_model_bytes) {
-            (true, _) => write!(f, "fits {board}"),
+            (true, _) => match self.estimated_ms.map(|ms| time(rounded(ms, 2))) {
+                Some(time) => write!(f, "fits {board}, about {time} at {} MHz", self.mhz),
+                None => write!(f, "fits {board}"),
+            },
             (_, true) => write!(
                 f,
                 "too large for {board}, whose slots hold {max_model_bytes} bytes"

@@ -2,7 +2,7 @@
 
 use super::parts::seal;
 use crate::layout::header::tag;
-use crate::layout::index::{BLOCK_RULES, BUCKET_CODES, RULE_BITS, bit};
+use crate::layout::index::{BLOCK_RULES, BUCKET_CODES, Block, RULE_BITS, bit};
 use crate::layout::{columns::MISSING, rules::Rule};
 use crate::model::Model;
 use alloc::{vec, vec::Vec};
@@ -243,4 +243,30 @@ fn buckets(tested: &Tested, bucket_bytes: u64, worth: u64) -> Vec<Range<usize>> 
         core::iter::successors(bucket(CODES), |codes| bucket(codes.start)).collect();
     buckets.reverse();
     buckets
+}
+
+/// How many rules a row with these `operands` strikes out in `block`, which is most of its cost.
+pub fn strikes(block: &Block<'_>, operands: &[u8]) -> usize {
+    let (mut rest, mut count) = (block.columns, 0);
+    for _ in 0..block.count {
+        let column;
+        (column, rest) = rest.split_at(rest[0] as usize >> 18);
+        let code = u32::from(operands[column[0] as usize & 0xFFFF]);
+        let Some(entry) = (1..column.len()).find(|&at| column[at] >> 24 <= code) else {
+            continue;
+        };
+        let (below, mask) = column.split_at(entry + 1 + (column[entry] as usize & 0xFFFF) / 4);
+        let place = (code - (column[entry] >> 24)) % BUCKET_CODES as u32;
+        let keys = |pair: u32| [pair & 0xFFFF, pair >> 16].map(|strike| strike >> RULE_BITS);
+        let below = below
+            .iter()
+            .rev()
+            .flat_map(|pair| keys(pair.rotate_left(16)));
+        let above = mask[block.weights.len()..]
+            .iter()
+            .flat_map(|&pair| keys(pair));
+        count += below.take_while(|&key| key > place).count();
+        count += (above.take_while(|&key| key + place >= BUCKET_CODES as u32)).count();
+    }
+    count
 }

@@ -5,5 +5,5 @@ mod index;
 mod parts;
 pub mod trunk;
 
-pub use index::with_index;
+pub use index::{strikes, with_index};
 pub use parts::*;

@@ -45,7 +45,7 @@ fn put(shell: &Shell, name: &str, bytes: impl AsRef<[u8]>) {
 }
 
 /// Six recordings of each of these `pitches`, in a subfolder of `folder` for each.
-fn put_motions(shell: &Shell, folder: &str, pitches: &[u32]) {
+pub fn put_motions(shell: &Shell, folder: &str, pitches: &[u32]) {
     for (&hertz, take) in pitches
         .iter()
         .flat_map(|it| (0..6).map(move |take| (it, take)))

@@ -94,6 +94,22 @@ fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
 }
 
 #[test]
+fn a_cascade_is_written_with_its_weights_on_a_word() {
+    let face = face_fast();
+    let (model, cascade) = (face.model(), face.model().cascade().unwrap());
+    for (index, stage) in cascade.stages().enumerate().skip(1) {
+        let vote = stage.vote(cascade.settings.shape(stage.source, index));
+        let weights = vote.unwrap().layers().next().unwrap().weights;
+        assert_eq!(
+            (weights.as_ptr().addr() - model.bytes().as_ptr().addr()) % 4,
+            0
+        );
+    }
+    let sections = tinyvote::testing::Sections::of(&face).unwrap();
+    assert_eq!(sections.finish().unwrap(), face);
+}
+
+#[test]
 fn the_face_model_breaks_no_invariant_on_any_core() {
     for (_, mut device) in crate::checked::devices() {
         device.flash(&face(), &Default::default(), &()).unwrap();

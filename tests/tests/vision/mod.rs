@@ -5,7 +5,7 @@ mod devices;
 mod evaluation;
 mod frames;
 mod odd_cascades;
-mod pictures;
+pub mod pictures;
 mod presence;
 mod reference;
 mod reference_judge;

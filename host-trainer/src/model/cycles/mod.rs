@@ -1,39 +1,111 @@
-//! The cores whose cycles are modelled.
+//! About how many cycles a model takes, without an emulator.
+//!
+//! Each file counts the steps of one part of the firmware. The cycles of a step were read from the
+//! traces of `bench`, and `tests/tests/cycles.rs` holds the sums to its figures.
 
+mod cascade;
+mod columns;
+mod cpu;
+mod networks;
+mod rules;
+mod signal;
+mod trunk;
+
+pub(crate) use cascade::has_gate;
+pub use cpu::Cpu;
+
+use columns::Given;
+use cpu::Cycles;
 use serde::Serialize;
-use std::fmt;
-use tinyvote_format::layout::cascade::{Cascade, Source};
+use tinyvote_format::layout::front_end::FrontEnd;
+use tinyvote_format::{Body, Model};
 
-/// A core whose cycles are modelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Cpu {
-    /// The Cortex-M0+, with its fast multiplier. It runs the Cortex-M0's code.
-    #[serde(rename = "m0")]
-    M0Plus,
-    /// The Cortex-M4.
-    #[serde(rename = "m4")]
-    M4,
+/// The frame that a detector, or a model of shrunk pixels, is taken to see.
+const USUAL_FRAME: (u16, u16) = (160, 120);
+
+/// The estimated cycles from one raw input to the answer.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Estimate {
+    m0: u64,
+    m4: u64,
+    /// Such as "a row".
+    pub input: String,
 }
 
-impl Cpu {
-    /// Both.
-    pub const ALL: [Self; 2] = [Self::M0Plus, Self::M4];
-}
+impl Estimate {
+    /// That of `model`. If it takes frames, they are grey and have the size `frame`, if that is given.
+    pub fn new(model: &Model<'_>, frame: Option<(u16, u16)>) -> Option<Self> {
+        let (cycles, input) = match model.body() {
+            Body::Classifier(front_end) => {
+                let (encoding, input) = encoding(model, front_end, frame);
+                (encoding + deciding(model), input)
+            }
+            Body::Detector(_) => {
+                let size = frame.unwrap_or(USUAL_FRAME);
+                (cascade::scan(model, size)?, a_frame(size))
+            }
+        };
+        let [m0, m4] = Cpu::ALL.map(|cpu| cycles.on(cpu) as u64);
+        Some(Self { m0, m4, input })
+    }
 
-impl fmt::Display for Cpu {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::M0Plus => "Cortex-M0+",
-            Self::M4 => "Cortex-M4",
-        })
+    pub fn on(&self, cpu: Cpu) -> f64 {
+        Cycles(self.m0 as f64, self.m4 as f64).on(cpu)
     }
 }
 
-/// Whether the first stage of `cascade` is one neuron, which the sweep runs itself.
-pub(crate) fn has_gate(cascade: &Cascade<'_>) -> bool {
-    cascade.stages().next().is_some_and(|stage| {
-        let vote = stage.vote(cascade.settings.shape(stage.source, 0));
-        stage.source == Source::Half
-            && vote.is_some_and(|vote| stage.is_direct(&vote) && vote.layers().count() == 1)
-    })
+fn a_frame((width, height): (u16, u16)) -> String {
+    format!("a {width}x{height} frame")
+}
+
+/// The cycles from the raw input to the codes, and what that input is.
+fn encoding(
+    model: &Model<'_>,
+    front_end: &FrontEnd<'_>,
+    frame: Option<(u16, u16)>,
+) -> (Cycles, String) {
+    let layers = front_end.trunk().map(trunk::trunk).unwrap_or_default();
+    let (before, given, input) = match *front_end {
+        FrontEnd::Row(_) => (Cycles::default(), Given::Floats, "a row".into()),
+        FrontEnd::MarkedRow(..) => (Cycles::default(), Given::Marked, "a row".into()),
+        FrontEnd::Picture { width, height, .. } => {
+            let size = frame.unwrap_or(USUAL_FRAME);
+            let cycles = columns::shrinking(size, (width.into(), height.into()));
+            (cycles, Given::Integers, a_frame(size))
+        }
+        FrontEnd::Trunk { .. } => {
+            // An imported network is given its tensor, and one that was trained here a picture.
+            let pictures = front_end.trunk().filter(|trunk| trunk.takes_frames());
+            match pictures.filter(|trunk| frame.is_some() || !trunk.is_headless()) {
+                Some(trunk) => {
+                    let own = trunk.input();
+                    let size = frame.unwrap_or((own.width as u16, own.height as u16));
+                    (trunk::resizing(size, own), Given::Integers, a_frame(size))
+                }
+                None => (Cycles::default(), Given::Integers, "a tensor".into()),
+            }
+        }
+        FrontEnd::Signal { trunk, .. } => {
+            let window = |signal| signal::window(&signal, !trunk.is_empty());
+            let cycles = front_end.signal().map(window).unwrap_or_default();
+            (cycles, Given::Integers, "a window".into())
+        }
+    };
+    let row = columns::row(&front_end.row(), model.vote(), given);
+    (before + layers + row, input)
+}
+
+/// The cycles from the codes to the answer.
+fn deciding(model: &Model<'_>) -> Cycles {
+    const DECISION: Cycles = Cycles(200.0, 160.0);
+    const CLASS: Cycles = Cycles(20.0, 14.0);
+    const BOX: Cycles = Cycles(120.0, 100.0);
+    const BOUND: Cycles = Cycles(81.0, 45.0);
+    let vote = model.vote();
+    let boxes = vote.boxes().map_or(0, |boxes| boxes.each().count());
+    DECISION
+        + CLASS * vote.shape.classes
+        + networks::vote(vote, model.bytes())
+        + rules::vote(vote, model.encoding())
+        + (BOX + BOUND * vote.shape.operands) * boxes
 }
