@@ -119,18 +119,43 @@ def error(bench: Bench) -> None:
         show(f"cv --method {method}", rows)
 
 
-def instructions(bench: Bench) -> None:
-    """Instructions a row on the emulated cores."""
+def unit(core: str) -> str:
+    """Cycles are modelled on the M4 and the M0+ only."""
+    return "cycles" if core in ("m4", "m0") else "instructions"
+
+
+def total(cost: dict[str, Any], kind: str = "mean") -> float:
+    """The mean or the worst from the raw input to the answer, in the core's unit."""
+    return float(cost.get(f"{kind}_cycles", cost[f"{kind}_total_instructions"]))
+
+
+def convolutions(bench: Bench) -> None:
+    """MLPerf Tiny's networks, from the int8 tensor to the decision."""
+    rows = {}
+    for name in ["vww_96_int8", "pretrainedResnet_quant", "kws_ref_model"]:
+        folder, one = bench.data / "tflite", bench.scratch / "one.npy"
+        np.save(one, np.load(folder / f"{name}.inputs.npy")[:1])
+        bench.run("import", folder / f"{name}.tflite", "-o", bench.model)
+        about = bench.run("inspect", bench.model)
+        rows[name] = {"bytes": about["model_bytes"], "scratch": about["scratch_bytes"]}
+        for core in CORES:
+            cost = bench.run("bench", bench.model, one, "--device", f"qemu:{core}")
+            rows[name][f"{core}, M {unit(core)}"] = total(cost) / 1e6
+    show("convolutions", rows, means=False)
+
+
+def cycles(bench: Bench) -> None:
+    """What a row takes on the emulated cores."""
 
     def count(table: Path, options: str, core: str) -> dict[str, float]:
         size = bench.train(table, options)["model_bytes"]
         cost = bench.run("bench", bench.model, table, "--device", f"qemu:{core}")
+        parts = {part["name"]: part["cycles"] for part in cost.get("parts", [])}
         return {
-            "total": cost["mean_total_instructions"],
-            "worst": cost["worst_total_instructions"],
-            "encoding": cost["mean_encoding_instructions"],
-            "deciding": cost["mean_instructions"],
-            "from bytes": cost.get("mean_instructions_from_bytes", np.nan),
+            "total": total(cost),
+            "worst": total(cost, "worst"),
+            "encoding": parts.get("encoding", cost["mean_encoding_instructions"]),
+            "from bytes": cost.get(f"mean_{unit(core)}_from_bytes", np.nan),
             "bytes": size,
         }
 
@@ -139,7 +164,7 @@ def instructions(bench: Bench) -> None:
             name: count(bench.uci(name)[0], "--method globoost", core)
             for name in ["pima", "ionosphere", "glass", "vowel"]
         }
-        show(f"globoost, instructions on qemu:{core}", rows)
+        show(f"globoost, {unit(core)} on qemu:{core}", rows)
     reals, labels = make_classification(200, 300, random_state=0)
     options = "--method mlp --hidden 8 --max-bytes 20000"
     for kind, inputs in [
@@ -147,8 +172,8 @@ def instructions(bench: Bench) -> None:
         ("real numbers", reals),
     ]:
         wide = bench.write("wide.csv", inputs, labels)
-        rows = {core: count(wide, options, core) for core in CORES}
-        show(f"a 300-8-1 network on {kind}, instructions", rows, means=False)
+        rows = {f"{core}, {unit(core)}": count(wide, options, core) for core in CORES}
+        show(f"a 300-8-1 network on {kind}", rows, means=False)
 
 
 def fit(bench: Bench) -> None:
@@ -237,7 +262,8 @@ def signals(bench: Bench) -> None:
         some = files(test, "*/*")[::10]
         for core in CORES:
             cost = bench.run("bench", bench.model, *some, "--device", f"qemu:{core}")
-            rows[name][f"{core}, M a second"] = cost["instructions_a_second"] / 1e6
+            second = cost[f"{unit(core)}_a_second"]
+            rows[name][f"{core}, M {unit(core)} a second"] = second / 1e6
     show("signals", rows, means=False)
 
 
@@ -297,7 +323,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
     for section in [
         error,
-        instructions,
+        cycles,
+        convolutions,
         fit,
         csv,
         scale,

@@ -120,14 +120,15 @@ def main(data: Path, model: str = "face") -> None:
         print(f"{device}: boxes and scores equal the PC's")
     for core in CORES:
         cost = json.loads(tinyvote("bench", model, frames, "--device", core, "--json"))
+        unit = "cycles" if "mean_cycles" in cost else "instructions"
         kinds = ("mean", "worst", "still")
         counts = (
-            f"{kind} {cost[f'{kind}_instructions'] / 1e6:.2f} M" for kind in kinds
+            f"{kind} {cost[f'{kind}_{unit}'] / 1e6:.2f} M" for kind in kinds
         )
-        print(f"{core}, instructions a frame: {', '.join(counts)}")
+        print(f"{core}, {unit} a frame: {', '.join(counts)}")
         options = ("--device", core, "--json", f"--tilt={tilt}")
         mean = json.loads(tinyvote("bench", model, frames, *options))[
-            "mean_instructions"
+            f"mean_{unit}"
         ]
         print(f"{core}, with --tilt {tilt}: mean {mean / 1e6:.2f} M")
 

@@ -20,7 +20,7 @@ const M4: &str = "thumbv7em-none-eabihf";
 const CORES: [Core; 4] = [Core::M4, Core::M0, Core::Rv32, Core::M55];
 
 /// The limits of a 300-8-1 network, from its encoded input.
-const NETWORK: [u32; 4] = [4000, 11_500, 8250, 760];
+const NETWORK: [u32; 4] = [3650, 11_500, 8250, 760];
 
 /// The first rows of `data`, and a device that holds `trained`.
 fn prepare(core: Core, trained: &Trained, data: &Dataset) -> (Connection, Vec<Vec<Reading>>) {
@@ -125,7 +125,7 @@ fn a_row_of_300_bytes_keeps_its_speed() {
         "300 bytes",
         &trained,
         &data,
-        [[7700, 35_000, 11_100, 4600], NETWORK],
+        [[7700, 17_000, 11_100, 4600], NETWORK],
     );
     let counts = CORES.map(|core| {
         let (mut device, rows) = prepare(core, &trained, &data);
@@ -133,7 +133,7 @@ fn a_row_of_300_bytes_keeps_its_speed() {
         let counts = answers.iter().map(|&(_, count)| count).collect();
         means(&mut device, &trained, [(Step::FromBytes, counts)])[0]
     });
-    assert_within("300 bytes, as bytes", counts, [5400, 15_300, 10_800, 1700]);
+    assert_within("300 bytes, as bytes", counts, [4500, 13_000, 10_800, 1700]);
 }
 
 #[test]

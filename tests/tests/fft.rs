@@ -58,7 +58,7 @@ fn each_core_gives_the_pcs_powers_within_its_cycles() {
     for (core, limits) in [
         (Core::M4, [9_200, 10_900]),
         (Core::M0, [28_000, 33_000]),
-        (Core::M55, [6_600, 7_700]),
+        (Core::M55, [4_200, 4_800]),
         (Core::Rv32, [26_000, 31_000]),
     ] {
         let (printed, cycles) = run(core);

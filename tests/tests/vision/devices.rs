@@ -89,7 +89,7 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
 fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
     same_boxes_within(
         &face_fast(),
-        [0, 11_000_000, 4_800_000, 7_650_000, 1_570_000],
+        [0, 8_800_000, 4_300_000, 7_650_000, 1_570_000],
     );
 }
 

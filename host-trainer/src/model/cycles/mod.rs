@@ -41,8 +41,16 @@ impl Estimate {
                 (encoding + deciding(model), input)
             }
             Body::Detector(_) => {
-                let size = frame.unwrap_or(USUAL_FRAME);
-                (cascade::scan(model, size)?, a_frame(size))
+                let shot = model.single_shot();
+                let fixed = shot
+                    .map(|shot| shot.head.settings.size)
+                    .filter(|size| size[0] > 0);
+                let size = frame.or(fixed.map(Into::into)).unwrap_or(USUAL_FRAME);
+                let cycles = match &shot {
+                    Some(shot) => trunk::single_shot(shot, size),
+                    None => cascade::scan(model, size),
+                };
+                (cycles?, a_frame(size))
             }
         };
         let [m0, m4] = Cpu::ALL.map(|cpu| cycles.on(cpu) as u64);

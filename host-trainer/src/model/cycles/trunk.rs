@@ -1,7 +1,9 @@
 //! The cycles of a trunk's layers.
 
 use super::cpu::Cycles;
+use tinyvote_firmware::{scan::Options, trainer::Levels};
 use tinyvote_format::layout::layer::{Layer, Op, Size};
+use tinyvote_format::layout::single_shot::SingleShot;
 use tinyvote_format::layout::trunk::Trunk;
 
 /// Finding a turn's layer and rows.
@@ -11,6 +13,18 @@ const TURN: Cycles = Cycles(1100.0, 600.0);
 pub fn trunk(trunk: Trunk<'_>) -> Cycles {
     let turns = (0..).map_while(|turn| trunk.turn(turn)).count();
     TURN * turns + trunk.layers().map(|it| layer(&it)).sum()
+}
+
+/// The trunk of `shot` at each level of a `frame`, with a turn for each row.
+pub fn single_shot(shot: &SingleShot<'_>, frame: (u16, u16)) -> Option<Cycles> {
+    let levels = Levels::new(&shot.head.settings, frame, &Options::default()).ok()?;
+    let layers = levels.iter().flat_map(|level| shot.layers(level.size));
+    let each = |it: Layer<'_>| {
+        let size = it.output.size;
+        let shrinking = Cycles(60.0, 28.0) * (usize::from(it.op == Op::Input) * size.values());
+        TURN * size.height + layer(&it) + shrinking
+    };
+    Some(layers.map(each).sum())
 }
 
 /// One layer, without its turns.
@@ -47,7 +61,7 @@ fn layer(layer: &Layer<'_>) -> Cycles {
         Op::Multiply => (pixels, Cycles(170.0, 120.0), Cycles(110.0, 55.0)),
         Op::Softmax => (pixels, Cycles(900.0, 300.0), Cycles(300.0, 110.0)),
         Op::Input => (pixels, Cycles::default(), Cycles(2.5, 1.5)),
-        Op::Table | Op::Join => (pixels, Cycles(25.0, 15.0), Cycles(14.0, 12.0)),
+        Op::Table | Op::Join | Op::Enlarge => (pixels, Cycles(25.0, 15.0), Cycles(14.0, 12.0)),
     };
     (each_pixel + each_value * size.channels) * pixels
 }

@@ -5,8 +5,8 @@
 pub(super) mod convolve;
 mod dense;
 mod depthwise;
-mod pixelwise;
 mod fft;
+mod pixelwise;
 mod pyramid;
 mod scan;
 
