@@ -74,6 +74,9 @@ pub enum Task {
     Number,
     /// One of its classes, of which the last means "unlike the examples that it learnt from".
     Novelty,
+    /// Nothing: it is an imported network without classes, and its answer is its outputs. Every
+    /// decision is unsure.
+    Outputs,
 }
 
 /// What a model is made of. Unlike [`Kind`], it may be matched without a wildcard.
@@ -118,6 +121,7 @@ impl<'a> Model<'a> {
         let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
         let [mut shortcuts, mut judge, mut tilted, mut single_shot] = [None; 4];
         let [mut signal, mut number, mut novelty, mut markers] = [None; 4];
+        let mut gives_outputs = false;
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -132,6 +136,7 @@ impl<'a> Model<'a> {
                 tag::SIGNAL if cfg!(feature = "signal") => signal = Some(payload),
                 tag::NUMBER if cfg!(feature = "heads") => number = Some(payload),
                 tag::NOVELTY if cfg!(feature = "heads") => novelty = Some(payload),
+                tag::OUTPUTS if trunk.is_some() => gives_outputs = true,
                 tag::MARKERS => markers = Some(payload),
                 tag::SHORTCUTS => shortcuts = Some(payload),
                 tag::JUDGE if !cfg!(feature = "judge") => return Err(Error::UnknownSection(tag)),
@@ -155,6 +160,7 @@ impl<'a> Model<'a> {
         let names: NameLists = record(names, Part::Names)?;
         let classes = names.check(Columns(columns))?;
         let (head, voted) = Head::check([number, novelty], shape.operands, classes)?;
+        let head = if gives_outputs { Head::Outputs } else { head };
         let shape = Shape {
             classes: voted,
             ..shape
@@ -276,6 +282,7 @@ impl<'a> Model<'a> {
             Head::Classes => Task::Classes,
             Head::Number(_) => Task::Number,
             Head::Novelty(_) => Task::Novelty,
+            Head::Outputs => Task::Outputs,
         }
     }
 
@@ -360,9 +367,12 @@ impl<'a> Model<'a> {
     }
 
     /// The names of the classes, in [`ClassId`] order. A detector's first is the background,
-    /// and the others are its objects.
+    /// and the others are its objects. There are none for [`Task::Outputs`].
     pub fn classes(&self) -> Names<'a> {
-        Names(self.names.classes)
+        match self.vote.head {
+            Head::Outputs => Names(&[]),
+            _ => Names(self.names.classes),
+        }
     }
 
     /// The name of `class`, if the model has it.

@@ -123,6 +123,14 @@ fn models_with_trunks_give_their_frozen_answers() {
 }
 
 #[test]
+fn imported_detectors_and_outputs_give_their_frozen_answers() {
+    for name in ["imported-grid", "imported-anchors"] {
+        check(name, "detect", "scene.png --all");
+    }
+    check("imported-planes", "predict", PICTURES);
+}
+
+#[test]
 fn models_of_a_number_and_of_novelty_give_their_frozen_answers() {
     for name in ["number", "novelty", "none-of-these"] {
         assert_eq!(check(name, "predict", "rows.csv"), Kind::Table);

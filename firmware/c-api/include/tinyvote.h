@@ -149,6 +149,8 @@ enum tv_task
   TV_TASK_NUMBER = 1,
   // One of its classes, of which the last means "unlike the examples that it learnt from".
   TV_TASK_NOVELTY = 2,
+  // Nothing: its answer is `tv_classifier_outputs`, and every decision is unsure.
+  TV_TASK_OUTPUTS = 3,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -75,6 +75,8 @@ pub enum tv_task {
     TV_TASK_NUMBER = 1,
     /// One of its classes, of which the last means "unlike the examples that it learnt from".
     TV_TASK_NOVELTY = 2,
+    /// Nothing: its answer is `tv_classifier_outputs`, and every decision is unsure.
+    TV_TASK_OUTPUTS = 3,
 }
 
 /// What a model is.
@@ -127,6 +129,7 @@ pub unsafe extern "C" fn tv_model_describe(
             task: match model.task() {
                 Task::Number => tv_task::TV_TASK_NUMBER,
                 Task::Novelty => tv_task::TV_TASK_NOVELTY,
+                Task::Outputs => tv_task::TV_TASK_OUTPUTS,
                 _ => tv_task::TV_TASK_CLASSES,
             },
             channels: match model.kind() {

@@ -105,7 +105,7 @@ impl<'a> Classifier<'a> {
     }
 
     /// Classifies the input tensor of a model that has a trunk: row by row, pixel by pixel, and
-    /// channel by channel.
+    /// channel by channel. An imported network takes it in its own order.
     pub fn classify_tensor(&mut self, values: &[i8]) -> Result<Decision, Error> {
         self.encoder.advance(Input::Tensor(values), None, None)?;
         Ok(self.decide())

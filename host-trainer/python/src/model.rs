@@ -67,6 +67,7 @@ impl Model {
         match self.0.model().task() {
             Task::Number => "number",
             Task::Novelty => "novelty",
+            Task::Outputs => "outputs",
             _ => "classes",
         }
     }
@@ -100,6 +101,9 @@ impl Model {
         given: Given<'_>,
         threads: usize,
     ) -> PyResult<Words<'py>> {
+        self.0
+            .check_answers()
+            .map_err(|fault| raised(fault.into()))?;
         self.words(py, given, threads, |trained, examples| {
             let (model, (decisions, evidence)) =
                 (trained.model(), measure::weigh(trained, examples)?);

@@ -43,9 +43,10 @@ enum Command {
   tinyvote train photos --trunk mobilenet.tflite -o model.tvm")]
     Train(train::Train),
     /// Make a model of a fully int8 TensorFlow Lite network
-    #[command(
-        after_help = "Example:\n  tinyvote import person.tflite --classes empty,person -o person.tvm"
-    )]
+    #[command(after_help = "Examples:
+  tinyvote import person.tflite --classes empty,person -o person.tvm
+  tinyvote import fomo.tflite --task boxes --classes screw,nut -o parts.tvm
+  tinyvote import yolo.tflite --anchors 10,14,23,27,37,58,81,82,135,169,344,319 -o people.tvm")]
     Import(import::Import),
     /// Estimate the error of train's model by cross-validation
     #[command(
@@ -78,6 +79,7 @@ enum Command {
     /// Find objects in pictures, printing CSV
     #[command(after_help = "Examples:
   tinyvote detect face photo.jpg --draw boxes
+  tinyvote detect people.tvm frames --labels site
   ffmpeg -i clip.mp4 -f yuv4mpegpipe - | tinyvote detect face -
   tinyvote detect face frame.bin --raw rgb565be --size 160x120 --device sim")]
     Detect(detect::Detect),

@@ -6,7 +6,7 @@ use super::scan::ScanArgs;
 use super::terminal::{crowded, notes};
 use crate::data::pictures::is_video;
 use crate::model::{self, Runner, Scanned, Trained};
-use crate::report::{BoxColumns, Drawings};
+use crate::report::{BoxColumns, Drawings, LabelFolder};
 use anyhow::Result;
 use std::io::{self, Write};
 use std::{mem, path::PathBuf, slice};
@@ -25,6 +25,9 @@ pub struct Detect {
     /// Write each picture, as the model saw it and with its boxes and scores, to this folder
     #[arg(long, value_name = "DIR")]
     draw: Option<PathBuf>,
+    /// Write each picture and its boxes to this folder in YOLO's form, to correct in a labelling tool and train on
+    #[arg(long, value_name = "DIR")]
+    labels: Option<PathBuf>,
     #[command(flatten)]
     scan: ScanArgs,
     #[command(flatten)]
@@ -55,17 +58,20 @@ impl Detect {
             }
         }
         notes(&said);
-        let paths = inputs.iter().map(|(path, _)| path.clone()).collect();
-        let drawings = self
-            .draw
-            .as_ref()
-            .map(|folder| Drawings::new(folder, paths))
-            .transpose()?;
+        let paths = || Vec::from_iter(inputs.iter().map(|(path, _)| path.clone()));
+        let labels =
+            |folder: &PathBuf| LabelFolder::new(folder, trained, paths(), &options.pictures);
+        let labels = self.labels.as_ref().map(labels).transpose()?;
+        let drawings = |folder: &PathBuf| Drawings::new(folder, paths());
+        let drawings = self.draw.as_ref().map(drawings).transpose()?;
+        // A video cannot be read a second time for its colours.
+        let mut of_videos = options.clone();
+        of_videos.pictures.colour = labels.is_some();
         let columns = BoxColumns::new(trained, inputs.iter().any(|&(_, video)| video));
-        // The drawings are finished even if nobody reads the boxes any more.
+        // Drawings and labels are finished even if nobody reads the boxes any more.
         let mut unprinted = None;
         let mut print = |lines: &[u8]| match io::stdout().write_all(lines) {
-            Err(error) if drawings.is_some() => {
+            Err(error) if drawings.is_some() || labels.is_some() => {
                 unprinted.get_or_insert(error);
                 Ok(())
             }
@@ -80,13 +86,14 @@ impl Detect {
                     crowded(path);
                 }
                 print(&columns.lines(path, scanned))?;
+                (labels.iter()).try_for_each(|labels| labels.write(path, scanned))?;
                 Ok(drawings
                     .as_ref()
                     .map_or(Ok(()), |drawings| drawings.write(trained, path, scanned))?)
             };
             match video {
                 true => notes(&model::detect_in_video(
-                    trained, path, &options, runner, put_out,
+                    trained, path, &of_videos, runner, put_out,
                 )?),
                 false => put_out(&model::detect(trained, path, &options, runner)?)?,
             }

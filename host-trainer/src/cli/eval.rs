@@ -93,6 +93,7 @@ impl Eval {
 
     fn classifier(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
         self.scan.refuse()?;
+        trained.check_answers().map_err(Error::from)?;
         OptionFault::refuse(
             [
                 ("class", !self.class.is_empty()),

@@ -3,7 +3,7 @@
 use super::device::DeviceArgs;
 use super::reading::InputArgs;
 use super::terminal::{Bar, note, notes, remark};
-use crate::base::error::OptionFault;
+use crate::base::error::{Error, OptionFault};
 use crate::data::{self, Examples, table::Labels};
 use crate::measure;
 use crate::model::{Runner, Trained};
@@ -98,13 +98,26 @@ impl Predict {
                 )],
                 "classes, without \"none of these\"",
             )?;
+            if self.outputs && trained.is_detector() {
+                let outputs = trained.detector_outputs(&self.inputs)?;
+                OptionFault::refuse(
+                    [("device", self.device.device.is_some())],
+                    "a classifier's outputs",
+                )?;
+                return Ok(report::outputs(&outputs, None));
+            }
+            let wants_answers = extras.probability || extras.explain;
+            if wants_answers {
+                trained.check_answers().map_err(Error::from)?;
+            }
             let examples = read(trained, &self.inputs, &options, Labels::Ignored)?;
-            if self.outputs {
-                return Ok(report::outputs(&runner.outputs(
-                    trained,
-                    &examples,
-                    &Bar::new(),
-                )?));
+            if self.outputs || !extras.trace && trained.check_answers().is_err() {
+                let trunk = examples.front_end.trunk().filter(|_| !self.outputs);
+                let outputs = runner.outputs(trained, &examples, &Bar::new())?;
+                return Ok(report::outputs(
+                    &outputs,
+                    trunk.map(|it| it.view().scales[1]),
+                ));
             }
             let decisions = runner.classify(trained, &examples, &Bar::new())?;
             if extras.explain

@@ -51,6 +51,7 @@ impl Schema {
         let classes = Vec::from_iter(model.classes().map(String::from));
         let (kind, classes) = match model.task() {
             Task::Number => (LabelKind::Values, Vec::new()),
+            Task::Outputs => (LabelKind::Optional, classes),
             Task::Novelty if classes.len() == 2 => (LabelKind::Optional, classes),
             _ => (LabelKind::Classes, classes),
         };

@@ -5,8 +5,8 @@ use super::names::CAPTURED;
 use super::pictures::{self, folders};
 use super::signals::{Signal, folders as recordings};
 use super::table::{self, Labels, Roles};
-use super::{classes, dataset::Dataset, dataset::Schema, tensors, trunk::Trunk};
-use crate::base::error::{Error, ModelFault, OptionFault, Result};
+use super::{classes, dataset::Dataset, dataset::Schema, trunk::Trunk};
+use crate::base::error::{ModelFault, OptionFault, Result};
 use crate::base::file::has_ending;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -235,11 +235,7 @@ impl Examples {
 }
 
 fn arrays(paths: &[PathBuf], trunk: &Trunk, inputs: &Inputs) -> Result<Examples> {
-    let (view, mut all) = (trunk.view(), Vec::new());
-    for path in paths {
-        let found = tensors::read(path, view.input(), view.scales[0]);
-        all.extend(found.map_err(|fault| Error::read(path, fault))?);
-    }
+    let all = trunk.read_inputs(paths)?;
     let rows = all
         .par_iter()
         .map(|tensor| trunk.outputs(Input::Tensor(tensor)));

@@ -3,7 +3,6 @@
 use crate::base::error::ReadFault;
 use npyz::{NpyFile, Order};
 use std::{io, path::Path};
-use tinyvote_format::layout::layer::Size;
 use tinyvote_format::layout::trunk::Scale;
 
 /// NumPy's own header for an array of numbers takes 128 bytes.
@@ -14,9 +13,13 @@ pub fn nearest(scale: Scale, value: f32) -> i8 {
     ((value / scale.step).round() + f32::from(scale.zero)) as i8
 }
 
-/// The tensors of `size` along the first axis of the array at `path`. A uint8 is 128 above its int8,
+/// The tensors with these `sides` along the first axis of the array at `path`. A uint8 is 128 above its int8,
 /// and a float is put in `scale`, as a network with such an input does.
-pub(super) fn read(path: &Path, size: Size, scale: Scale) -> Result<Vec<Vec<i8>>, ReadFault> {
+pub(super) fn read(
+    path: &Path,
+    sides: [usize; 3],
+    scale: Scale,
+) -> Result<Vec<Vec<i8>>, ReadFault> {
     let unfit = |cause: io::Error| match cause.kind() {
         io::ErrorKind::UnexpectedEof => ReadFault::Array("the array is cut short".into()),
         _ => ReadFault::Array(cause.to_string()),
@@ -26,9 +29,10 @@ pub(super) fn read(path: &Path, size: Size, scale: Scale) -> Result<Vec<Vec<i8>>
     let array = NpyFile::new(&file[..]).map_err(|_| ReadFault::NotAnArray)?;
     let given = array.shape().to_vec();
     let long = |sides: &[u64]| Vec::from_iter(sides.iter().copied().filter(|&side| side != 1));
-    let needed = long(&[size.height, size.width, size.channels].map(|side| side as u64));
+    let needed = long(&sides.map(|side| side as u64));
+    let length: usize = sides.iter().product();
     // An input may be flat, and one alone needs no axis of its own.
-    let is_input = |sides: &[u64]| long(sides) == needed || sides == [size.values() as u64];
+    let is_input = |sides: &[u64]| long(sides) == needed || sides == [length as u64];
     if given.contains(&0) || !is_input(&given) && !given.get(1..).is_some_and(is_input) {
         return Err(ReadFault::Shape { given, needed });
     }
@@ -53,7 +57,7 @@ pub(super) fn read(path: &Path, size: Size, scale: Scale) -> Result<Vec<Vec<i8>>
     if order == Order::Fortran {
         values = Vec::from_iter((0..values.len()).map(|at| values[fortran_index(at, &given)]));
     }
-    Ok(values.chunks(size.values()).map(Vec::from).collect())
+    Ok(values.chunks(length).map(Vec::from).collect())
 }
 
 /// Bounds what the parser would trust: the header's length, its nesting, and the product of the shape.
@@ -135,12 +139,7 @@ mod tests {
             [b"\x93NUMPY\x02\0", &length[..], header.as_bytes(), data].concat(),
         )
         .unwrap();
-        let size = Size {
-            width: 3,
-            height: 1,
-            channels: 2,
-        };
-        read(file.path(), size, Scale { step: 1.0, zero: 0 })
+        read(file.path(), [1, 3, 2], Scale { step: 1.0, zero: 0 })
     }
 
     fn header(kind: &str, fortran: &str, shape: &str) -> String {

@@ -1,9 +1,9 @@
 //! A network in front of a head, run by the firmware's own code.
 
-use super::dataset::Column;
-use crate::base::error::Result;
+use super::{dataset::Column, tensors};
+use crate::base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{fmt, path::PathBuf};
 use tinyvote_firmware::{Input, trainer::run_trunk};
 use tinyvote_format::layout::trunk;
 
@@ -37,6 +37,25 @@ impl Trunk {
         outputs
             .map(|output| Column::numeric(format!("f{output}")))
             .collect()
+    }
+
+    /// The sides of its input tensor, in the order in which it is given.
+    pub(crate) fn sides(&self) -> [usize; 3] {
+        let input = self.view().layer(0).unwrap_or_default();
+        let size = input.output.size;
+        match input.takes_planes() {
+            true => [size.channels, size.height, size.width],
+            false => [size.height, size.width, size.channels],
+        }
+    }
+
+    /// The inputs in the NumPy arrays at `paths`.
+    pub(crate) fn read_inputs(&self, paths: &[PathBuf]) -> Result<Vec<Vec<i8>>> {
+        let read = |path: &PathBuf| {
+            let found = tensors::read(path, self.sides(), self.view().scales[0]);
+            found.map_err(|fault| Error::read(path, fault))
+        };
+        Ok(paths.iter().map(read).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Its outputs for `input`. `listener` is shown each row, after its layer's index and its own.

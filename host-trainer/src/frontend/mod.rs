@@ -1,7 +1,6 @@
 //! Chooses and learns what goes before a task. It knows the labels' type, and nothing of the task.
 
 mod convolutions;
-pub(crate) mod estimate;
 mod fitted;
 mod job;
 mod options;

@@ -1,11 +1,12 @@
 //! Chooses a network's input and blocks, for the budgets of bytes and instructions.
 
-use super::{estimate::instructions, job::Job, options::Convolutions};
+use super::{job::Job, options::Convolutions};
 use crate::base::error::{Result, TrainFault};
 use crate::data::Dataset;
 use crate::learn::nn::convolutional::Network;
 use crate::learn::nn::{LANES, Stage, augment::Images};
 use crate::learn::random::Random;
+use crate::model::cycles::trunk::{self, instructions};
 use crate::model::quantize::trunk::FloatTrunk;
 use rayon::prelude::*;
 use tinyvote_format::layout::layer::Size;
@@ -71,9 +72,7 @@ impl Shape {
             bytes: trunk.section().len() + head,
             // With a tenth for the estimate's error, the reading of a frame of this size, and a head
             // that reads each of its bytes once.
-            instructions: layers()
-                .map(|layer| instructions(&layer) * 11 / 10)
-                .sum::<u64>()
+            instructions: instructions(trunk::trunk(trunk.view())) * 11 / 10
                 + (READING.0 * input.width * input.height + READING.1 * head) as u64,
         })
     }

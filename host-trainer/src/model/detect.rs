@@ -4,11 +4,11 @@ use super::runner::{Found, Runner};
 use super::sections::Sections;
 use super::trained::Trained;
 use crate::base::error::{Error, ModelFault, OptionFault, Result};
-use crate::data::Note;
 use crate::data::pictures::{self, Picture, Video};
-use std::path::Path;
-use tinyvote_firmware::Score;
+use crate::data::{Note, Trunk};
+use std::path::{Path, PathBuf};
 use tinyvote_firmware::scan::{Options, Rect};
+use tinyvote_firmware::{Input, Score};
 use tinyvote_format::layout::header::tag;
 use tinyvote_format::{Body, write};
 
@@ -36,7 +36,7 @@ impl ScanOptions {
     /// These options, with pictures opened in colour if `trained` reads it.
     pub fn suited(&self, trained: &Trained) -> Self {
         let mut suited = self.clone();
-        suited.pictures.colour =
+        suited.pictures.colour |=
             (trained.model().single_shot()).is_some_and(|it| it.takes_colour());
         suited
     }
@@ -154,6 +154,22 @@ impl Trained {
     /// The names of what this detector finds. The first is that of class 1.
     pub(crate) fn objects(&self) -> Vec<String> {
         self.model().classes().skip(1).map(String::from).collect()
+    }
+
+    /// The values of all of an imported detector's outputs, for each input in the NumPy arrays at `paths`.
+    pub(crate) fn detector_outputs(&self, paths: &[PathBuf]) -> Result<Vec<Vec<i8>>> {
+        let shot = self.model().single_shot().filter(|shot| !shot.is_paced());
+        let shot = shot.ok_or(ModelFault::Detector)?;
+        let trunk = Trunk::new(write::record(&shot.trunk)).expect("the model was checked");
+        let outputs = |tensor: &Vec<i8>| {
+            let mut all = Vec::from_iter(shot.outputs().map(|it| (it.layer, Vec::new())));
+            trunk.run(Input::Tensor(tensor), |layer, _, row| {
+                let own = all.iter_mut().filter(|it| usize::from(it.0) == layer);
+                own.for_each(|it| it.1.extend_from_slice(row));
+            })?;
+            Ok(all.into_iter().flat_map(|it| it.1).collect())
+        };
+        trunk.read_inputs(paths)?.iter().map(outputs).collect()
     }
 
     /// The least score of a box that this detector reports by default.

@@ -29,6 +29,9 @@ pub enum ModelFault {
         "this model has no convolutions and was not imported, so its only output is its answer"
     )]
     NoTrunk,
+    /// The model has no classes, number or boxes to give.
+    #[error("this model only gives the outputs of an imported network")]
+    OutputsOnly,
     /// The examples were not read for this model.
     #[error("the examples do not have the model's inputs and classes")]
     OtherInputs,

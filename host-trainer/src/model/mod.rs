@@ -21,5 +21,5 @@ pub use detect::detect_in_video;
 pub use detect::{ScanOptions, Scanned, detect};
 pub use keys::{PublicKey, SecretKey};
 pub use runner::{Found, Pc, Runner};
-pub use tflite::{ImportOptions, import, import_bytes, import_trunk};
+pub use tflite::{ImportOptions, ImportTask, import, import_bytes, import_trunk};
 pub use trained::Trained;

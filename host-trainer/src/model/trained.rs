@@ -7,7 +7,7 @@ use crate::data::Dataset;
 use rayon::prelude::*;
 use std::{fs::File, io::Read, path::Path};
 use tinyvote_firmware::{Classifier, Step, scratch_size};
-use tinyvote_format::{Body, Decision, Model, Score, limits};
+use tinyvote_format::{Body, Decision, Model, Score, Task, limits};
 
 /// The bytes of a model file that has been checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +64,14 @@ impl Trained {
     /// The model, as a device sees it.
     pub fn model(&self) -> Model<'_> {
         Model::reload(&self.0).expect("the bytes were checked when they were taken")
+    }
+
+    /// Fails if it only gives the outputs of an imported network.
+    #[doc(hidden)]
+    pub fn check_answers(&self) -> Result<(), ModelFault> {
+        (self.model().task() != Task::Outputs)
+            .then_some(())
+            .ok_or(ModelFault::OutputsOnly)
     }
 
     /// The decision for each row of `data`, which must have the model's columns.

@@ -2,7 +2,7 @@
 
 use super::layers::Layers;
 use crate::base::text::{counted, listed};
-use crate::frontend::estimate::{scan_cycles, stated_frame};
+use crate::model::cycles::{scan_cycles, single_shot, stated_frame};
 use crate::model::summary::StageSummary;
 use serde::Serialize;
 use std::fmt;
@@ -104,7 +104,10 @@ impl NetworkSummary {
             frame,
             estimated_cycles: scan_cycles(model, frame)?,
             look_alikes: shot.head.look_alikes.len() / size_of::<Look>(),
-            layers: Layers::new(shot.layers(levels[0])),
+            layers: Layers::new(
+                shot.layers(levels[0]),
+                single_shot::each_layer(shot, levels[0]),
+            ),
             levels,
         })
     }

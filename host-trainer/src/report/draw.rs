@@ -137,7 +137,8 @@ impl Drawings {
         })
     }
 
-    fn path(&self, input: &Path, frame: Option<usize>) -> PathBuf {
+    /// Where the picture of the file `input`, or of one of its frames, goes.
+    pub(super) fn path(&self, input: &Path, frame: Option<usize>) -> PathBuf {
         let stem = input.file_stem().filter(|_| input != "-");
         let mut name = stem.unwrap_or("frame".as_ref()).to_owned();
         name.push(frame.map_or(".png".into(), |frame| format!("-{frame:06}.png")));

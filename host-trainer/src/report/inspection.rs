@@ -137,6 +137,7 @@ impl Inspection {
             release: model.release(),
             task: match schema.catch_all {
                 true => "novelty",
+                false if model.task() == tinyvote_format::Task::Outputs => "outputs",
                 false => Task::of(model).name(),
             },
             centre: model.vote().head.scale().map(|scale| scale.0),
@@ -171,6 +172,12 @@ impl Inspection {
     #[cfg(feature = "plots")]
     pub(crate) fn brief(&self) -> String {
         match (&self.trunk, self.vote.networks.len() + self.vote.rule_count) {
+            (None, _) if self.detector.is_some() => {
+                format!(
+                    "a detector of {}",
+                    printable(&self.schema.classes[1..].join(", "))
+                )
+            }
             (None, _) => self.vote.to_string(),
             (Some(trunk), 0) => trunk.brief(),
             (Some(trunk), _) => format!("{}, and then {}", trunk.brief(), self.vote),
@@ -180,6 +187,15 @@ impl Inspection {
     /// What its trunk or its signal takes, and the firmware's features for them, if it has either.
     #[cfg(feature = "cli")]
     pub(crate) fn special_input(&self) -> Option<String> {
+        if let Some(detector) = &self.detector {
+            let lines = detector.to_string();
+            let lines = lines
+                .lines()
+                .filter(|line| line.starts_with("input:") || line.starts_with("cost:"));
+            let needs =
+                "firmware needs the feature \"conv\" for it, as the boards' camera programs have\n";
+            return Some(String::from_iter(lines.map(|line| format!("{line}\n"))) + needs);
+        }
         let needs = match (&self.signal, &self.trunk) {
             (None, None) => return None,
             (None, Some(_)) => "the feature \"conv\" for it, as the boards' camera programs have",
@@ -273,7 +289,7 @@ impl fmt::Display for Inspection {
         if !vote.offsets.is_empty() {
             line(format!("class offsets (log-odds): {:.3?}", vote.offsets))?;
         }
-        if vote.unsure_below_score > 0.0 {
+        if vote.unsure_below_score > 0.0 && !self.schema.classes.is_empty() {
             line(format!(
                 "unsure below a score of {:.3}",
                 vote.unsure_below_score
@@ -313,6 +329,7 @@ impl fmt::Display for Inspection {
                 "value of {label}: {}, and what the networks and rules add",
                 rounded(centre.into(), 5)
             ),
+            None if classes.is_empty() => "no classes: it gives its outputs".into(),
             None => format!("classes of {label}: {}", numbered(classes)),
         })?;
         let own = self.front_end.as_ref().filter(|it| !it.has_users_columns());

@@ -3,8 +3,8 @@
 use super::cost::time;
 use crate::base::text::rounded;
 use crate::data::Trunk;
-use crate::frontend::estimate::instructions;
-use crate::model::cycles::{Cpu, Estimate};
+use crate::model::cycles::trunk::{each_layer, instructions};
+use crate::model::cycles::{Cpu, Cycles, Estimate};
 use serde::Serialize;
 use std::fmt;
 use tinyvote_firmware::store::{MemoryMap, RECORD_AREA};
@@ -21,7 +21,9 @@ struct LayerSummary {
     bytes: usize,
     /// The rows of its output that are kept at once.
     scratch_bytes: usize,
+    /// Both are a Cortex-M4's.
     estimated_instructions: u64,
+    estimated_cycles: u64,
 }
 
 /// Some layers, as a table.
@@ -29,8 +31,9 @@ struct LayerSummary {
 pub struct Layers(Vec<LayerSummary>);
 
 impl Layers {
-    pub fn new<'a>(layers: impl Iterator<Item = Layer<'a>>) -> Self {
-        Self(layers.map(LayerSummary::new).collect())
+    /// With the `cycles` of each.
+    pub fn new<'a>(layers: impl Iterator<Item = Layer<'a>>, cycles: Vec<Cycles>) -> Self {
+        Self(layers.zip(cycles).map(LayerSummary::new).collect())
     }
 }
 
@@ -47,7 +50,7 @@ pub struct TrunkSummary {
 }
 
 impl LayerSummary {
-    fn new(layer: Layer<'_>) -> Self {
+    fn new((layer, cycles): (Layer<'_>, Cycles)) -> Self {
         let ([across, down], size) = (layer.window, layer.output.size);
         let mut operation = format!("{:?}", layer.op).to_lowercase();
         if layer.taps() > 1 || layer.op == Op::Conv {
@@ -58,7 +61,8 @@ impl LayerSummary {
             output: [size.height, size.width, size.channels],
             bytes: 2 * WORDS + layer.data.len(),
             scratch_bytes: layer.output.rows * size.row(),
-            estimated_instructions: instructions(&layer),
+            estimated_instructions: instructions(cycles),
+            estimated_cycles: cycles.on(Cpu::M4) as u64,
         }
     }
 }
@@ -66,7 +70,7 @@ impl LayerSummary {
 impl TrunkSummary {
     pub fn new(trunk: &Trunk) -> Self {
         let (view, [input_scale, output_scale]) = (trunk.view(), trunk.view().scales);
-        let layers = Layers::new(view.layers());
+        let layers = Layers::new(view.layers(), each_layer(view));
         let ends = |brightness: &Brightness| {
             let [gain, offset] = brightness.map(|bytes| i32::from_le_bytes(bytes) as f32 / 65536.0);
             let value = |pixel: f32| {
@@ -98,9 +102,11 @@ impl TrunkSummary {
 
     /// The layers and their cost, in a few words.
     pub fn brief(&self) -> String {
-        let millions = self.estimated_instructions as f64 / 1e6;
+        let cycles: u64 = self.layers.0.iter().map(|it| it.estimated_cycles).sum();
+        let [cycles, instructions] =
+            [cycles, self.estimated_instructions].map(|it| it as f64 / 1e6);
         format!(
-            "{} layers, of about {millions:.2} M instructions on a Cortex-M4",
+            "{} layers, of about {cycles:.2} M cycles and {instructions:.2} M instructions on a Cortex-M4",
             self.layers.0.len() - 1
         )
     }
@@ -124,20 +130,20 @@ impl fmt::Display for Layers {
         writeln!(
             f,
             "{:22}{:>16}{:>9}{:>9}{:>14}",
-            "", "output, HxWxC", "bytes", "scratch", "instructions"
+            "", "output, HxWxC", "bytes", "scratch", "M4 cycles"
         )?;
         for (index, layer) in self.0.iter().enumerate() {
             let LayerSummary {
                 operation,
                 bytes,
                 scratch_bytes,
-                estimated_instructions,
+                estimated_cycles,
                 ..
             } = layer;
             let output = layer.output.map(|side| side.to_string()).join("x");
             writeln!(
                 f,
-                "{index:>4}  {operation:16}{output:>16}{bytes:>9}{scratch_bytes:>9}{estimated_instructions:>14}"
+                "{index:>4}  {operation:16}{output:>16}{bytes:>9}{scratch_bytes:>9}{estimated_cycles:>14}"
             )?;
         }
         Ok(())

@@ -186,6 +186,9 @@ fn answer(model: Option<&Model<'_>>, decision: &Decision) -> String {
         let rounded: f32 = format!("{value:.4e}").parse().unwrap_or(value);
         return format!("{}: {rounded}", model.label());
     }
+    if model.task() == Task::Outputs {
+        return "this model only gives its outputs".into();
+    }
     let (distance, last) = (decision.score.to_num::<f64>(), model.classes().count() - 1);
     match (model.task(), usize::from(decision.class.0)) {
         (Task::Novelty, class) if class == last => {

@@ -9,6 +9,7 @@ mod detector_training;
 mod draw;
 mod figures;
 mod inspection;
+mod labels;
 mod layers;
 #[cfg(feature = "watch")]
 mod live;
@@ -23,6 +24,7 @@ mod wording;
 pub(crate) use draw::{Drawings, drawing};
 pub use inspection::Inspection;
 pub(crate) use inspection::describe;
+pub(crate) use labels::LabelFolder;
 #[cfg(feature = "watch")]
 pub(crate) use live::LivePage;
 pub(crate) use streams::{BoxColumns, Extras, outputs, predictions};

@@ -7,7 +7,7 @@ use crate::model::{Scanned, Trained};
 use crate::train::Task;
 use std::path::Path;
 use tinyvote_firmware::{Input, Step, probability, scan::Detection};
-use tinyvote_format::Decision;
+use tinyvote_format::{Decision, layout::trunk::Scale};
 
 /// The most inputs that are named as out of range, and the least spreads by which each is.
 const NAMED: usize = 3;
@@ -133,8 +133,10 @@ pub fn predictions(
         columns.push([name].into_iter().chain(cells).collect());
     };
     let each = |cell: &dyn Fn(&Decision) -> String| decisions.iter().map(cell).collect();
-    for (name, cells) in learner.outputs(&model, decisions) {
-        add(name, cells);
+    if trained.check_answers().is_ok() {
+        for (name, cells) in learner.outputs(&model, decisions) {
+            add(name, cells);
+        }
     }
     if let Raw::Samples(windows, _) = examples.raw() {
         let firsts = || units.iter().map(|unit| &windows[unit.start]);
@@ -160,7 +162,7 @@ pub fn predictions(
                 .collect(),
         );
     }
-    if trained.model().vote().stored.policy.unsure_below > 0 {
+    if trained.model().vote().stored.policy.unsure_below > 0 && trained.check_answers().is_ok() {
         add("unsure", each(&|said| said.unsure.to_string()));
     }
     if extras.probability {
@@ -194,12 +196,17 @@ pub fn predictions(
     ))
 }
 
-/// A header, and a line for the `outputs` of a trunk on each example.
-pub fn outputs(outputs: &[Vec<i8>]) -> Vec<u8> {
+/// A header, and a line for the `outputs` of a trunk on each example. With a `scale`, they are the
+/// values that they stand for.
+pub fn outputs(outputs: &[Vec<i8>], scale: Option<Scale>) -> Vec<u8> {
     let header = (0..outputs.first().map_or(0, Vec::len)).map(|at| format!("output_{at}"));
+    let cell = |&output: &i8| match scale {
+        Some(Scale { step, zero }) => ((f32::from(output) - f32::from(zero)) * step).to_string(),
+        None => output.to_string(),
+    };
     let rows = outputs
         .iter()
-        .map(|row| Vec::from_iter(row.iter().map(i8::to_string)));
+        .map(|row| Vec::from_iter(row.iter().map(cell)));
     csv(Vec::from_iter([header.collect()].into_iter().chain(rows)).iter())
 }
 

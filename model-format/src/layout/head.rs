@@ -25,6 +25,8 @@ pub enum Head<'a> {
     Number(&'a [u8; 8]),
     /// The last class has no part in the vote, and wins far from all boxes. It holds a checked [`Boxes`].
     Novelty(&'a [u8]),
+    /// The vote stands for nothing.
+    Outputs,
 }
 
 impl<'a> Head<'a> {

@@ -48,6 +48,8 @@ pub mod tag {
     pub const NOVELTY: u8 = crate::error::NOVELTY;
     /// The numbers that stand for missing readings in a table's columns.
     pub const MARKERS: u8 = 11;
+    /// It is empty, and says that a trunk's outputs are the whole answer.
+    pub const OUTPUTS: u8 = 12;
     /// What a detector's scan leaves out.
     pub const SHORTCUTS: u8 = 16;
     /// The network that has the last word on a detector's boxes.

@@ -22,7 +22,8 @@ pub const MAX_TERMS: usize = 1 << 16;
 /// What a layer does, and what its data is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Op {
-    /// Takes the caller's input. If it takes frames, it has a [`Brightness`] for each channel.
+    /// Takes the caller's input. If it takes frames, it has a [`Brightness`] for each channel, and then
+    /// one more byte if a tensor comes a channel at a time.
     #[default]
     Input,
     /// A convolution: a [`Channel`] for each output, and then the weights of each, padded to words.
@@ -49,10 +50,13 @@ pub enum Op {
     Join,
     /// Nearest-neighbour resizing: each pixel is repeated as many times as the window's strides say.
     Enlarge,
+    /// The input's values in another order: a `u32` step in it for each of the output's rows, pixels
+    /// and channels.
+    Transpose,
 }
 
 impl Op {
-    const ALL: [Self; 13] = [
+    const ALL: [Self; 14] = [
         Self::Input,
         Self::Conv,
         Self::Dense,
@@ -66,6 +70,7 @@ impl Op {
         Self::Softmax,
         Self::Join,
         Self::Enlarge,
+        Self::Transpose,
     ];
 }
 
@@ -321,6 +326,19 @@ impl<'a> Layer<'a> {
         (channels.as_chunks().0, weights.as_chunks().0)
     }
 
+    /// Whether an input's tensor comes a channel at a time, as PyTorch has it.
+    pub fn takes_planes(&self) -> bool {
+        self.data.len() % 2 == 1
+    }
+
+    /// The steps of a transposition.
+    pub fn steps(&self) -> Option<[usize; 3]> {
+        let (&[a, b, c], []) = self.data.as_chunks() else {
+            return None;
+        };
+        Some([a, b, c].map(|step| u32::from_le_bytes(step) as usize))
+    }
+
     /// The settings of a sum or product, and the values of a constant operand.
     pub fn operands(&self) -> Option<(Operands, &'a [u8])> {
         let (settings, constant) = self.data.split_first_chunk::<{ Operands::SIZE }>()?;
@@ -350,7 +368,8 @@ impl<'a> Layer<'a> {
             && match self.op {
                 Op::Input => {
                     let is_picture = matches!(output.channels, 1 | 3);
-                    length == 0 || is_picture && length == output.channels * size_of::<Brightness>()
+                    let scales = length - usize::from(self.takes_planes());
+                    length == 0 || is_picture && scales == output.channels * size_of::<Brightness>()
                 }
                 Op::Conv | Op::Dense => self.has_filters(output.channels, self.terms().div_ceil(4)),
                 Op::Depthwise => {
@@ -362,6 +381,12 @@ impl<'a> Layer<'a> {
                     same_channels && rescale.is_ok_and(|rescale| rescale.is_valid(0))
                 }
                 Op::Add | Op::Multiply => self.has_operands(memory),
+                Op::Transpose => self.steps().is_some_and(|steps| {
+                    let sides = [output.height, output.width, output.channels];
+                    let reach = |(step, side): (usize, usize)| step as u64 * (side as u64 - 1);
+                    let last: u64 = steps.into_iter().zip(sides).map(reach).sum();
+                    last < self.input.rows as u64 * input.row() as u64
+                }),
                 Op::Table => input == output && length == 256,
                 Op::Softmax => input == output && length == 4 * 256,
                 Op::Join => {

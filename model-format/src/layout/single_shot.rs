@@ -41,6 +41,15 @@ pub const LOGIT_STEPS: i32 = 16;
 /// See [`LOGIT_STEPS`].
 pub const EVEN_ODDS: i32 = 32;
 
+/// The most anchors of a cell, the parts of a pixel that they are in, and their channels before the classes'.
+pub const MOST_ANCHORS: usize = 5;
+/// See [`MOST_ANCHORS`].
+pub const ANCHOR_PARTS: i32 = 16;
+/// See [`MOST_ANCHORS`].
+pub const ANCHOR_CHANNELS: usize = 5;
+/// The most cells along a [`Decoder::Grid`], which bounds the joining of neighbours.
+pub const GRID_SIDE: usize = 128;
+
 /// How a tensor's values become boxes.
 // Variants are only ever appended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +58,19 @@ pub enum Decoder {
     Centres {
         /// The least value of a class's channel that makes a box.
         floor: i8,
+    },
+    /// FOMO's grid: each cell has the probability of the background, and then of each class, in 256ths
+    /// less 128. Neighbouring cells that are more likely than not are one box.
+    Grid,
+    /// Darknet's YOLO: for each anchor, a cell has a box's centre and size, the log-odds of an object,
+    /// and those of each class.
+    Anchors {
+        /// The value that stands for zero.
+        zero: i8,
+        /// One step, in 65,536ths.
+        step: u32,
+        /// Their widths and heights, in [`ANCHOR_PARTS`] of a pixel. Those after the last are zero.
+        anchors: [[u16; 2]; MOST_ANCHORS],
     },
 }
 
@@ -62,10 +84,23 @@ pub struct Output {
 }
 
 impl Output {
-    fn suits(&self, layer: &Layer<'_>, objects: usize) -> bool {
-        let channels = layer.output.size.channels;
+    fn suits(&self, layer: &Layer<'_>, objects: usize, is_paced: bool) -> bool {
+        let View { size, rows, .. } = layer.output;
+        let channels = size.channels;
         match self.decoder {
             Decoder::Centres { .. } => channels >= BOX_CHANNELS + objects,
+            // Only firmware that runs imported networks links their decoders.
+            _ if !cfg!(feature = "conv") => false,
+            Decoder::Grid => {
+                !is_paced
+                    && channels == 1 + objects
+                    && rows == size.height
+                    && size.width.max(size.height) <= GRID_SIDE
+            }
+            Decoder::Anchors { step, anchors, .. } => {
+                let count = anchors.iter().take_while(|anchor| anchor[0] > 0).count();
+                !is_paced && step < 1 << 20 && channels == count * (ANCHOR_CHANNELS + objects)
+            }
         }
     }
 }
@@ -163,8 +198,9 @@ impl<'a> SingleShot<'a> {
             let (output, after): (Output, _) =
                 postcard::take_from_bytes(rest).map_err(|_| Part::Cascade)?;
             let layer = trunk.layer(output.layer.into()).ok_or(Part::Cascade)?;
-            Part::Cascade
-                .require(usize::from(output.layer) >= next && output.suits(&layer, objects))?;
+            Part::Cascade.require(
+                usize::from(output.layer) >= next && output.suits(&layer, objects, shot.is_paced()),
+            )?;
             (rest, next) = (after, usize::from(output.layer) + 1);
             if rest.is_empty() {
                 return Ok(());
@@ -277,6 +313,7 @@ fn stretches(layer: &Layer<'_>, unit: usize, shift: u8) -> bool {
     let (output, other) = (layer.output.size, layer.other.size);
     let is_share = |view: &View| view.size.height == 1 && view.size.width <= unit;
     shift < 8
+        && layer.op != Op::Transpose
         && output.width << shift == unit
         && is_share(&layer.output)
         && (layer.op == Op::Input || is_share(&layer.input))

@@ -1,12 +1,12 @@
 //! `import`, and what is done with its models.
 
-use super::{SAMPLES, tflite};
+use super::{GRAPHS, SAMPLES, tflite};
 use std::fs;
 use tinyvote::error::ImportFault;
 use tinyvote::{Error, model, testing::Random};
 use tinyvote_tests::{Shell, sample, shell};
 
-fn desk() -> Shell {
+pub(super) fn desk() -> Shell {
     let shell = shell!();
     for entry in fs::read_dir(tflite("")).unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), shell.path("").join(entry.file_name())).unwrap();
@@ -29,7 +29,7 @@ fn npy(kind: &str, shape: &str, values: &[u8]) -> Vec<u8> {
 #[test]
 fn the_outputs_are_those_of_the_reference_kernels() {
     let shell = desk();
-    for name in SAMPLES {
+    for name in SAMPLES.iter().chain(&GRAPHS) {
         shell.ok(&format!("import {name}.tflite -o m.tvm"));
         for device in ["", "--device sim", "--device qemu:m4"] {
             let printed = shell.ok(&format!("predict m.tvm {name}.npy --outputs {device}"));
@@ -175,7 +175,7 @@ fn inspect_bench_and_trace_go_layer_by_layer() {
 #[test]
 fn each_refusal_names_its_cause_and_what_to_do() {
     let shell = desk();
-    shell.ok("import dense.tflite -o m.tvm");
+    shell.ok("import dense.tflite --task classes -o m.tvm");
     shell.write("cut.tflite", &shell.read("classic.tflite")[..3000]);
     shell.write(
         "unscaled.npy",
@@ -232,11 +232,22 @@ fn each_refusal_names_its_cause_and_what_to_do() {
 
 #[test]
 fn a_damaged_file_is_refused_or_imported_without_a_panic() {
-    let files = SAMPLES.map(|name| fs::read(tflite(&format!("{name}.tflite"))).unwrap());
+    let read = |name| fs::read(tflite(&format!("{name}.tflite"))).unwrap();
+    let files = Vec::from_iter(SAMPLES.iter().chain(&GRAPHS).map(read));
+    let mut options = [(); 3].map(|()| model::ImportOptions::default());
+    options[1].task = Some(model::ImportTask::Boxes);
+    options[2].anchors = vec![(8.0, 8.0); 4];
     let (random, mut refused) = (&mut Random::new(0, "damage", 0), 0);
     let rounds = std::env::var("DAMAGED_FILES").map_or(4000, |count| count.parse().unwrap());
     for round in 0..rounds {
-        let mut file = files[round % 5].clone();
+        let at = round % files.len();
+        let mut file = files[at].clone();
+        // The two detectors are also read as such.
+        let options = &options[if round % 2 == 0 && (6..8).contains(&at) {
+            at - 5
+        } else {
+            0
+        }];
         for _ in 0..1 + random.below(4) {
             // Offsets, counts and sizes are words, and seldom text.
             let words = file.as_chunks_mut::<4>().0;
@@ -262,7 +273,7 @@ fn a_damaged_file_is_refused_or_imported_without_a_panic() {
             let at = random.below(file.len());
             file[at] = random.bits() as u8;
         }
-        refused += usize::from(model::import_bytes(&file, &Default::default()).is_err());
+        refused += usize::from(model::import_bytes(&file, options).is_err());
     }
     assert!((rounds / 4..rounds).contains(&refused), "{refused}");
 }

@@ -1,6 +1,6 @@
 //! Trunks give the naive reference's values, in any slices and on every core.
 
-use super::{SAMPLES, imported};
+use super::{GRAPHS, SAMPLES, imported};
 use crate::checked;
 use tinyvote::testing::Random;
 use tinyvote::testing::graph::{Graph, Wanted, rescale};
@@ -110,7 +110,7 @@ fn a_constant_channel_stays_only_where_padding_differs_from_it() {
 #[test]
 fn every_core_gives_the_pcs_values() {
     let odd = (0..80).map(|seed| odd_trunk(seed).trained);
-    let models = Vec::from_iter(odd.chain(SAMPLES.map(imported)));
+    let models = Vec::from_iter(odd.chain(SAMPLES.map(imported)).chain(GRAPHS.map(imported)));
     for (name, mut device) in checked::devices() {
         for (index, trained) in models.iter().enumerate() {
             let flashed = device.flash(trained, &Default::default(), &());
@@ -193,13 +193,19 @@ fn the_scratch_is_exact_and_other_inputs_are_refused() {
 /// The firmware's checks are on, so a broken invariant or an overflow would be a panic.
 #[test]
 fn a_forged_trunk_is_refused_or_runs() {
-    let (models, random) = (SAMPLES.map(imported), &mut Random::new(0, "forged", 0));
+    let mut models = Vec::from_iter(SAMPLES.into_iter().chain(["planes"]).map(imported));
+    let frozen =
+        |name| tinyvote_tests::root().join(format!("tests/frozen/v1-added/imported-{name}.tvm"));
+    models.extend(["grid", "anchors"].map(|name| tinyvote::Trained::load(frozen(name)).unwrap()));
+    let random = &mut Random::new(0, "forged", 0);
     let mut loaded = 0;
     for round in 0..6000 {
-        let mut bytes = models[round % 5].bytes().to_vec();
+        let mut bytes = models[round % models.len()].bytes().to_vec();
         for _ in 0..1 + random.below(3) {
             // The layers' records lie near the start.
-            let at = 16 + random.below([1400, bytes.len() - 16][round / 5 % 2]);
+            let at = 16
+                + random
+                    .below((bytes.len() - 16).min([1400, usize::MAX][round / models.len() % 2]));
             bytes[at] =
                 [0, 1, 0xFF, bytes[at].wrapping_add(1), random.bits() as u8][random.below(5)];
         }

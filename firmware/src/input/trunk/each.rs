@@ -1,4 +1,4 @@
-//! Layers that work on each pixel by itself.
+//! Layers without a window.
 
 use super::bench::shared;
 use crate::math::kernel::conv as kernel;
@@ -137,5 +137,17 @@ pub fn join(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
             x += 255;
         }
         to += length;
+    }
+}
+
+/// Makes row `y` of the input's values in another order.
+#[inline(never)]
+pub fn transpose(layer: &Layer<'_>, y: usize, memory: &mut [u8]) {
+    let (memory, [down, across, deeper]) = (shared(memory), layer.steps().proved());
+    for x in 0..layer.output.size.width {
+        let first = layer.input.offset + y * down + x * across;
+        for (channel, to) in pixel(memory, &layer.output, (x, y)).iter().enumerate() {
+            to.set(memory.get(first + channel * deeper).map(Cell::get).proved());
+        }
     }
 }

@@ -192,6 +192,7 @@ pub fn piece(
         Op::Add | Op::Multiply => each::pair(layer, y, bench.memory),
         Op::Table => each::table(layer, y, bench.memory),
         Op::Softmax => each::softmax(layer, y, bench.memory),
+        Op::Transpose => each::transpose(layer, y, bench.memory),
         Op::Join => each::join(layer, y, bench.memory),
         Op::Enlarge => enlarge::row(layer, y, bench.memory),
     }
@@ -205,6 +206,15 @@ fn input(layer: &Layer<'_>, y: usize, source: &mut Source<'_>, memory: &mut [u8]
     let row = row.get_mut(..length).proved();
     match source {
         Source::Input(Input::Frame(frame)) => picture::row(layer, y, frame, row),
+        Source::Input(Input::Tensor(values)) if layer.takes_planes() => {
+            let size = layer.output.size;
+            for (x, pixel) in row.chunks_exact_mut(size.channels.max(1)).enumerate() {
+                for (plane, to) in pixel.iter_mut().enumerate() {
+                    let at = (plane * size.height + y) * size.width + x;
+                    *to = values.get(at).copied().proved() as u8;
+                }
+            }
+        }
         Source::Input(Input::Tensor(values)) => {
             let values = values.get(y * length..(y + 1) * length).proved();
             match bytemuck::try_cast_slice(values) {

@@ -139,6 +139,14 @@ pub enum WriteFault {
     /// The drawings of these two pictures have the same name.
     #[error("{} and {} would both be drawn there", shown(.0), shown(.1))]
     DrawnTwice(PathBuf, PathBuf),
+    /// The file is a picture or its labels, which may have been corrected.
+    #[error(
+        "it is taken, and labels are never replaced; choose another folder, or rename the picture"
+    )]
+    Labelled,
+    /// The file names other classes than the model's.
+    #[error("it lists other classes than this model's; choose another folder")]
+    OtherClasses,
     /// The file exists, and may be the only copy of a key.
     #[error("it exists, and a key is never replaced; choose another name")]
     Exists,

@@ -42,6 +42,9 @@ fn model(fault: &ModelFault) -> Option<&'static str> {
     Some(match fault {
         ModelFault::Detector => "use `tinyvote detect`",
         ModelFault::Classifier => "`predict` runs it, and `train --recall` sets its threshold",
+        ModelFault::OutputsOnly => {
+            "`predict` prints them; to say what they mean, import it with --task"
+        }
         ModelFault::Run(Tilt { .. }) => TILT,
         ModelFault::OtherFile(FileKind::Shard) => {
             "`tinyvote merge` makes a model of all the shards"
@@ -56,6 +59,10 @@ fn model(fault: &ModelFault) -> Option<&'static str> {
 fn import(fault: &ImportFault) -> Option<&'static str> {
     Some(match fault {
         ImportFault::Classes { .. } => "give --classes one for each, in the order of its outputs",
+        ImportFault::Outputs(_) => {
+            "without --task and --classes, the model gives its outputs as they are"
+        }
+        ImportFault::NoGrid => "for a Darknet YOLO, give --anchors W,H,... from its .cfg file",
         ImportFault::NoPictures => "if it is a picture, give --pixels BLACK,WHITE",
         _ => return None,
     })

@@ -132,7 +132,8 @@ fn wants_a_word(model: &Model) -> bool {
 fn name_lists<'a>(model: &Model<'a>) -> Vec<(String, Vec<&'a str>)> {
     let mut lists = vec![("columns".into(), model.columns().map(|c| c.name).collect())];
     lists.extend(
-        (model.task() != Task::Number).then(|| ("classes".into(), model.classes().collect())),
+        (![Task::Number, Task::Outputs].contains(&model.task()))
+            .then(|| ("classes".into(), model.classes().collect())),
     );
     lists.extend(signal(model).map(|signal| ("channels".into(), signal.names().collect())));
     for (index, column) in model.columns().enumerate() {

@@ -9,16 +9,18 @@ mod cpu;
 mod networks;
 mod rules;
 mod signal;
-mod trunk;
+pub(crate) mod single_shot;
+pub(crate) mod trunk;
 
 pub(crate) use cascade::has_gate;
 pub use cpu::Cpu;
 
 use columns::Given;
-use cpu::Cycles;
+pub(crate) use cpu::Cycles;
 use serde::Serialize;
 use tinyvote_format::layout::front_end::FrontEnd;
-use tinyvote_format::{Body, Model};
+use tinyvote_format::layout::{single_shot::Settings, trunk::Trunk};
+use tinyvote_format::{Body, Model, Task};
 
 /// The frame that a detector, or a model of shrunk pixels, is taken to see.
 const USUAL_FRAME: (u16, u16) = (160, 120);
@@ -42,12 +44,10 @@ impl Estimate {
             }
             Body::Detector(_) => {
                 let shot = model.single_shot();
-                let fixed = shot
-                    .map(|shot| shot.head.settings.size)
-                    .filter(|size| size[0] > 0);
-                let size = frame.or(fixed.map(Into::into)).unwrap_or(USUAL_FRAME);
-                let cycles = match &shot {
-                    Some(shot) => trunk::single_shot(shot, size),
+                let usual = shot.map_or(USUAL_FRAME, |shot| stated_frame(&shot.head.settings));
+                let size = frame.unwrap_or(usual);
+                let cycles = match shot {
+                    Some(shot) => single_shot::scan(&shot, size),
                     None => cascade::scan(model, size),
                 };
                 (cycles?, a_frame(size))
@@ -60,6 +60,23 @@ impl Estimate {
     pub fn on(&self, cpu: Cpu) -> f64 {
         Cycles(self.m0 as f64, self.m4 as f64).on(cpu)
     }
+}
+
+/// The frame that a single-shot detector's cycles are stated for.
+pub(crate) fn stated_frame(settings: &Settings) -> (u16, u16) {
+    match settings.size {
+        [0, _] => USUAL_FRAME,
+        fixed => fixed.into(),
+    }
+}
+
+/// About the cycles of a Cortex-M4 for a scan of a frame of `size`, if `model` is single-shot.
+pub(crate) fn scan_cycles(model: &Model<'_>, size: (u16, u16)) -> Option<u64> {
+    Some(single_shot::scan(&model.single_shot()?, size)?.on(Cpu::M4) as u64)
+}
+
+fn is_imported(model: &Model<'_>, trunk: &Trunk<'_>) -> bool {
+    trunk.is_headless() || model.task() == Task::Outputs
 }
 
 fn a_frame((width, height): (u16, u16)) -> String {
@@ -84,11 +101,15 @@ fn encoding(
         FrontEnd::Trunk { .. } => {
             // An imported network is given its tensor, and one that was trained here a picture.
             let pictures = front_end.trunk().filter(|trunk| trunk.takes_frames());
-            match pictures.filter(|trunk| frame.is_some() || !trunk.is_headless()) {
+            match pictures.filter(|trunk| frame.is_some() || !is_imported(model, trunk)) {
                 Some(trunk) => {
                     let own = trunk.input();
                     let size = frame.unwrap_or((own.width as u16, own.height as u16));
-                    (trunk::resizing(size, own), Given::Integers, a_frame(size))
+                    (
+                        trunk::resizing(size, &trunk.layer(0).unwrap_or_default()),
+                        Given::Integers,
+                        a_frame(size),
+                    )
                 }
                 None => (Cycles::default(), Given::Integers, "a tensor".into()),
             }

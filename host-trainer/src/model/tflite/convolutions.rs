@@ -45,6 +45,32 @@ fn window(step: &Step<'_>, flow: &Flow, taps: [usize; 2]) -> Result<([Axis; 2], 
     Ok(([axis(0)?, axis(1)?], shape))
 }
 
+/// A window that does for itself what a layer of padding did before it.
+struct Unpadded {
+    input: Tensor,
+    window: [Axis; 2],
+}
+
+/// If `input` is another tensor with padding: `window` on that one, and the padding's value.
+fn padding(step: &Step<'_>, input: Tensor, window: &[Axis; 2]) -> Option<(Unpadded, i8)> {
+    let padder = &step.known.graph.nodes[input.node];
+    if !step.known.paddings.contains(&input.node) || padder.layer.output.size != input.size {
+        return None;
+    }
+    let unpadded = Unpadded {
+        input: Tensor {
+            node: padder.sources[0],
+            size: padder.layer.input.size,
+            ..input
+        },
+        window: [0, 1].map(|axis| Axis {
+            padding: window[axis].padding + padder.layer.window[axis].padding,
+            ..window[axis]
+        }),
+    };
+    Some((unpadded, padder.layer.zero_points[0]))
+}
+
 /// A filter for each of `count` outputs, in which `weight` says where each of `terms` weights lies.
 fn filters(
     step: &Step<'_>,
@@ -127,11 +153,10 @@ pub fn convolve(step: &mut Step<'_>) -> Result<Flow> {
             )
         }
     };
-    let padder = &step.known.graph.nodes[input.node];
-    if step.known.paddings.contains(&input.node) && padder.layer.output.size == input.size {
-        (input.node, input.size) = (padder.sources[0], padder.layer.input.size);
-        (window.iter_mut().zip(padder.layer.window))
-            .for_each(|(own, more)| own.padding += more.padding);
+    if let Some((unpadded, value)) = padding(step, input, &window)
+        && value == input.scale.zero
+    {
+        (input, window) = (unpadded.input, unpadded.window);
     }
     shape[3] = count;
     let wanted = Wanted {
@@ -176,18 +201,29 @@ pub fn dense(step: &mut Step<'_>) -> Result<Flow> {
 pub fn pool(step: &mut Step<'_>) -> Result<Flow> {
     let (flow, options) = (step.flow(0)?, &step.operator.options);
     let taps = options.filter.map(|side| side as usize);
-    let (window, shape) = window(step, &flow, taps)?;
+    let ((mut window, shape), mut input) = (window(step, &flow, taps)?, flow.tensor);
     let op = if step.operator.name == "MAX_POOL_2D" {
         Op::Max
     } else {
         Op::Average
     };
+    // PyTorch pads with the least value, which a maximum can leave out if it has any other.
+    if let (Op::Max, Some((unpadded, i8::MIN))) = (op, padding(step, input, &window)) {
+        let sides = [unpadded.input.size.width, unpadded.input.size.height];
+        let has_pixels = |at: usize| {
+            let axis = unpadded.window[at];
+            axis.padding < axis.size && (shape[2 - at] - 1) * axis.stride < sides[at] + axis.padding
+        };
+        if has_pixels(0) && has_pixels(1) {
+            (input, window) = (unpadded.input, unpadded.window);
+        }
+    }
     let wanted = Wanted {
         window,
         ..step.wanted(&shape)?
     };
     Flow::new(
-        step.known.graph.add(op, &[flow.tensor], wanted, Vec::new()),
+        step.known.graph.add(op, &[input], wanted, Vec::new()),
         shape,
     )
 }
@@ -228,13 +264,17 @@ pub fn reduce(step: &mut Step<'_>) -> Result<Flow> {
     Flow::new(tensor, shape)
 }
 
-/// `PAD`, and `SPACE_TO_BATCH_ND`, which pads and opens a dilated convolution. It becomes a
+/// `PAD`, `PADV2`, and `SPACE_TO_BATCH_ND`, which pads and opens a dilated convolution. It becomes a
 /// convolution that copies each channel.
 pub fn pad(step: &mut Step<'_>) -> Result<Flow> {
     let (flow, mut dilation) = (step.flow(0)?, None);
     let (mut shape, rank) = (flow.shape.clone(), flow.shape.len());
     let mut amounts = step.integers(1)?;
-    if step.operator.name != "PAD" {
+    // The copy takes the padding's value for its zero, on both sides.
+    let mut padded = flow.tensor;
+    if step.operator.name == "PADV2" {
+        padded.scale.zero = step.constant(2)?.data[0] as i8;
+    } else if step.operator.name != "PAD" {
         let gap = |from_end: usize| {
             amounts
                 .iter()
@@ -263,7 +303,7 @@ pub fn pad(step: &mut Step<'_>) -> Result<Flow> {
             padding: before(axis),
             ..Axis::default()
         }),
-        ..Wanted::new(size(&shape)?, flow.tensor.scale)
+        ..Wanted::new(size(&shape)?, padded.scale)
     };
     let op = if inputs == outputs {
         Op::Depthwise
@@ -284,12 +324,13 @@ pub fn pad(step: &mut Step<'_>) -> Result<Flow> {
         bias: 0,
         rescale: rescale(1.0),
     };
-    let tensor = (step.known.graph).convolve(
+    let mut tensor = (step.known.graph).convolve(
         op,
-        flow.tensor,
+        padded,
         wanted,
         &Vec::from_iter((0..outputs).map(filter)),
     );
+    tensor.scale = flow.tensor.scale;
     step.known
         .paddings
         .extend((op == Op::Depthwise).then_some(tensor.node));

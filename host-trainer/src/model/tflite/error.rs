@@ -45,6 +45,12 @@ pub enum ImportFault {
         /// The outputs, or two for a single output.
         needed: usize,
     },
+    /// The outputs do not suit the task, for this reason.
+    #[error("its outputs do not suit that task: {0}")]
+    Outputs(&'static str),
+    /// Boxes were asked for without anchors, of a network that is no FOMO.
+    #[error("it does not end in a softmax over a grid, as FOMO does")]
+    NoGrid,
     /// There is no pooling at which to take features.
     #[error("it has no pooling layer, after which a new head could start")]
     NoPooling,

@@ -2,18 +2,16 @@
 
 use super::file::{self, File};
 use super::flow::size;
-use super::translate::Core;
+use super::settings::{ImportOptions, ImportTask};
+use super::translate::{Core, Translated};
+use super::{answer, boxes};
 use crate::base::error::{Error, ImportFault, OptionFault, Result};
-use crate::data::{FrontEnd, Trunk, dataset::HASH};
-use crate::model::trunk::graph::{Graph, Tensor};
-use crate::model::{sections::Sections, trained::Trained};
-use std::collections::BTreeSet;
+use crate::data::{Trunk, dataset::HASH};
+use crate::model::trained::Trained;
 use std::io::Read;
 use std::path::Path;
-use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::trunk::{Ending, Scale};
-use tinyvote_format::layout::vote::Shape;
-use tinyvote_format::{Provenance, limits, write};
+use tinyvote_format::{Provenance, limits};
 
 /// The values of black and white that networks are usually trained with.
 const USUAL_PIXELS: [(f32, f32); 3] = [(0.0, 1.0), (-1.0, 1.0), (0.0, 255.0)];
@@ -21,20 +19,6 @@ const USUAL_PIXELS: [(f32, f32); 3] = [(0.0, 1.0), (-1.0, 1.0), (0.0, 255.0)];
 const MOST_MULTIPLICATIONS: u64 = 2_000_000_000;
 /// The most rows of all layers together, which bounds the planning.
 const MOST_ROWS: usize = 50_000;
-
-/// How a network is imported.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ImportOptions {
-    /// The name of each output's class, or of two classes for a single output. By default they are numbered.
-    pub classes: Vec<String>,
-    /// The values that the network was trained with for a black and a white pixel: one pair, or one
-    /// each for red, green and blue. By default it is 0 to 1, -1 to 1 or 0 to 255, if the input's
-    /// range is near one of those. Otherwise the model takes no pictures.
-    pub pixels: Vec<(f32, f32)>,
-    /// The terms of the network, to be stored in the model.
-    pub terms: Option<String>,
-}
 
 /// Makes a model of the fully int8 TensorFlow Lite file at `path`. Its outputs are, bit for bit,
 /// those of TensorFlow Lite's reference kernels.
@@ -47,13 +31,14 @@ pub fn import(path: &Path, options: &ImportOptions) -> Result<Trained> {
 pub fn import_trunk(path: &Path, options: &ImportOptions) -> Result<Trunk> {
     from_file(path, |file| {
         let file = File::read(file)?;
-        let (graph, output) = layers(&Core::features(&file)?, options)?;
+        let Translated { graph, outputs } = layers(&Core::features(&file)?, options)?;
+        let output = outputs[0].tensor;
         if output.size.values() > limits::COLUMNS {
             Err(ImportFault::Limit(
                 "at most 4,096 features after its last pooling",
             ))?;
         }
-        let trunk = checked(&graph, output, Ending::Features)?;
+        let trunk = answer::checked(graph.section(output, Ending::Features))?;
         Ok(trunk
             .takes_pictures()
             .then_some(trunk)
@@ -65,34 +50,47 @@ pub fn import_trunk(path: &Path, options: &ImportOptions) -> Result<Trunk> {
 pub fn import_bytes(bytes: &[u8], options: &ImportOptions) -> Result<Trained> {
     let file = File::read(bytes)?;
     let core = Core::whole(&file)?;
-    let (graph, output) = layers(&core, options)?;
-    let classes = classes(output.size.values(), &options.classes)?;
-    let Scale { step, zero } = output.scale;
-    let ending = match core.gives_shares() {
-        true => Ending::Shares,
-        false => Ending::Logits {
-            zero,
-            gain: ((step * 4096.0).round() as u16).max(1),
-        },
+    let network = layers(&core, options)?;
+    let sections = match task(&core, &network, options)? {
+        Some(ImportTask::Classes) => answer::classes(network, core.ending(), &options.classes),
+        Some(ImportTask::Number) => answer::number(network),
+        Some(ImportTask::Boxes) => boxes::detector(&network, core.ending(), options),
+        None => answer::outputs(network),
     };
-    let trunk = checked(&graph, output, ending)?;
-    let (names, mut columns) = (trunk.columns(), Vec::new());
-    (names.iter()).for_each(|_| write::numeric_column(&mut columns, 0, &[]));
-    let names = write::names(
-        "class",
-        classes.iter().map(String::as_str),
-        names.iter().map(|column| &*column.name),
-    );
     let mut provenance = Provenance::default();
     (provenance.method, provenance.terms) =
         ("import", options.terms.as_deref().unwrap_or_default());
     provenance.data_hash = HASH.checksum(bytes);
-    Sections::from(&FrontEnd::Trunk(trunk))
-        .with(tag::NAMES, names)
-        .with(tag::COLUMNS, columns)
-        .with(tag::VOTE, write::Vote::default().to_bytes(Shape::default()))
-        .with_provenance(provenance)
-        .finish()
+    sections?.with_provenance(provenance).finish()
+}
+
+/// What the outputs mean, if `options` say or it is plain.
+fn task(
+    core: &Core<'_>,
+    network: &Translated,
+    options: &ImportOptions,
+) -> Result<Option<ImportTask>> {
+    let (size, is_alone) = (network.outputs[0].tensor.size, network.outputs.len() == 1);
+    let (has_names, has_anchors) = (!options.classes.is_empty(), !options.anchors.is_empty());
+    let is_plain = match core.ending() {
+        "SOFTMAX" => size.values() == size.channels,
+        "LOGISTIC" => size.values() == 1,
+        _ => false,
+    };
+    let is_grid = size.width.min(size.height) > 1;
+    let task = options.task.or(match has_anchors || has_names && is_grid {
+        true => Some(ImportTask::Boxes),
+        false => (has_names || is_alone && is_plain).then_some(ImportTask::Classes),
+    });
+    OptionFault::refuse(
+        [("anchors", has_anchors && task != Some(ImportTask::Boxes))],
+        "the task boxes",
+    )?;
+    OptionFault::refuse(
+        [("classes", has_names && task == Some(ImportTask::Number))],
+        "classes and boxes",
+    )?;
+    Ok(task)
 }
 
 fn from_file<T>(path: &Path, convert: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
@@ -117,13 +115,16 @@ fn from_file<T>(path: &Path, convert: impl Fn(&[u8]) -> Result<T>) -> Result<T> 
         })
 }
 
-fn layers(core: &Core<'_>, options: &ImportOptions) -> Result<(Graph, Tensor)> {
-    let input = core.input()?;
+fn layers(core: &Core<'_>, options: &ImportOptions) -> Result<Translated> {
+    let mut input = core.input()?;
+    input.shape = core.channels_last()?.unwrap_or(input.shape);
     if input.shape.len() > 1 && input.shape[0] != 1 {
         Err(ImportFault::Limit("a batch of only one input"))?;
     }
-    let (mut graph, output) = core.translate(&pixels(&input, &options.pixels)?)?;
-    let layers = Vec::from_iter(graph.leading_to(output).into_iter().map(|node| node.layer));
+    let mut network = core.translate(&pixels(&input, &options.pixels)?)?;
+    let outputs = Vec::from_iter(network.outputs.iter().map(|output| output.tensor));
+    let (nodes, _) = network.graph.leading_to(&outputs);
+    let layers = Vec::from_iter(nodes.into_iter().map(|node| node.layer));
     let multiplications = layers
         .iter()
         .map(|layer| layer.multiplications())
@@ -134,13 +135,8 @@ fn layers(core: &Core<'_>, options: &ImportOptions) -> Result<(Graph, Tensor)> {
             "at most 254 layers after its input, with 50,000 rows and 2 billion multiplications in all",
         ))?;
     }
-    graph.prune(&[output]);
-    Ok((graph, output))
-}
-
-fn checked(graph: &Graph, output: Tensor, ending: Ending) -> Result<Trunk, ImportFault> {
-    let limit = "only layers whose sums fit 32 bits and whose windows have at most 65,536 values, in 16 MiB of memory";
-    Trunk::new(graph.section(output, ending)).ok_or(ImportFault::Limit(limit))
+    network.graph.prune(&outputs);
+    Ok(network)
 }
 
 /// The values of black and white in each channel of `input`, if it is to take pictures.
@@ -176,29 +172,4 @@ fn pixels(input: &file::Tensor<'_>, given: &[(f32, f32)]) -> Result<Vec<(f32, f3
     );
     OptionFault::check(pairs.iter().all(spreads), "pixels", expected)?;
     Ok(pairs.into_iter().cycle().take(size.channels).collect())
-}
-
-fn classes(outputs: usize, given: &[String]) -> Result<Vec<String>> {
-    let needed = outputs.max(2);
-    if needed > limits::CLASSES {
-        Err(ImportFault::Limit("at most 1,024 outputs"))?;
-    } else if given.is_empty() {
-        return Ok((0..needed).map(|class| class.to_string()).collect());
-    } else if given.len() != needed {
-        Err(ImportFault::Classes {
-            given: given.len(),
-            needed,
-        })?;
-    }
-    let fit = BTreeSet::from_iter(
-        given
-            .iter()
-            .filter(|name| (1..=limits::NAME_BYTES).contains(&name.len())),
-    );
-    OptionFault::check(
-        fit.len() == needed,
-        "classes",
-        "different names of 1 to 255 bytes",
-    )?;
-    Ok(given.into())
 }

@@ -32,7 +32,7 @@ pub const MAPS: &str =
 pub const POOLS: &str = "MAX_POOL_2D AVERAGE_POOL_2D MEAN REDUCE_MAX";
 /// The others that are supported on tensors.
 pub const OTHERS: &str = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED ADD SUB MUL SOFTMAX CONCATENATION \
-    PAD SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND DEQUANTIZE";
+    PAD PADV2 SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND DEQUANTIZE TRANSPOSE RESIZE_NEAREST_NEIGHBOR";
 /// Those that are supported on shapes, which the converter computes when the batch size is open.
 pub const OF_SHAPES: &str = "SHAPE STRIDED_SLICE PACK CONCATENATION GATHER REDUCE_PROD";
 

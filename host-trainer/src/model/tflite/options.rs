@@ -19,6 +19,9 @@ pub struct Options {
     pub beta: f32,
     /// A leaky ReLU's slope below zero.
     pub alpha: f32,
+    /// Whether a resizing keeps the corner pixels, or goes by the pixels' middles.
+    pub align_corners: bool,
+    pub half_pixel_centres: bool,
     /// The axis that is joined.
     pub axis: i32,
     /// A reshape's new shape, or the axes that are squeezed.
@@ -68,6 +71,10 @@ impl Options {
                 own.begin_mask = table.begin_mask()? != 0;
                 own.end_mask = table.end_mask()? != 0;
                 own.shrink_axis_mask = table.shrink_axis_mask()? != 0;
+            }
+            OptionsRef::ResizeNearest(table) => {
+                own.align_corners = table.align_corners()?;
+                own.half_pixel_centres = table.half_pixel_centres()?;
             }
             OptionsRef::Softmax(table) => own.beta = table.beta()?,
             OptionsRef::LeakyRelu(table) => own.alpha = table.alpha()?,

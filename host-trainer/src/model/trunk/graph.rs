@@ -123,6 +123,11 @@ impl Graph {
         }
     }
 
+    /// Lets its input, which takes pictures, take a tensor a channel at a time.
+    pub fn take_planes(&mut self) {
+        self.nodes[0].data.push(1);
+    }
+
     /// Adds a layer that reads one or two `inputs`.
     pub fn add(&mut self, op: Op, inputs: &[Tensor], wanted: Wanted, data: Vec<u8>) -> Tensor {
         let Wanted {
@@ -204,10 +209,11 @@ impl Graph {
         prune(&mut self.nodes, &outputs);
     }
 
-    /// The layers that `output` depends on, in order, with their sources numbered afresh.
-    pub(crate) fn leading_to(&self, output: Tensor) -> Vec<Node> {
-        let mut needed = vec![false; output.node + 1];
-        needed[output.node] = true;
+    /// The layers that `outputs` depend on, in order, with their sources numbered afresh; and the
+    /// numbers of those outputs.
+    pub(crate) fn leading_to(&self, outputs: &[Tensor]) -> (Vec<Node>, Vec<usize>) {
+        let mut needed = vec![false; self.nodes.len()];
+        outputs.iter().for_each(|output| needed[output.node] = true);
         for index in (0..needed.len()).rev() {
             for &source in &self.nodes[index].sources {
                 needed[source] |= needed[index];
@@ -219,25 +225,31 @@ impl Graph {
             sources: node.sources.iter().map(place).collect(),
             ..node.clone()
         };
-        kept.map(renumbered).collect()
+        let outputs = outputs.iter().map(|output| place(&output.node));
+        (kept.map(renumbered).collect(), outputs.collect())
     }
 
     /// The section of the trunk that makes `output`.
     pub fn section(&self, output: Tensor, ending: Ending) -> Vec<u8> {
-        let nodes = self.leading_to(output);
+        self.section_of_all(&[output], ending).0
+    }
+
+    /// The same for several `outputs`, and the layer that makes each.
+    pub fn section_of_all(&self, outputs: &[Tensor], ending: Ending) -> (Vec<u8>, Vec<usize>) {
+        let (nodes, places) = self.leading_to(outputs);
         let (layers, turns, memory) = plan::plan(&nodes);
-        write::trunk(
-            &layers,
-            &turns,
-            memory,
-            (ending, [self.input.scale, output.scale]),
+        let last = outputs.iter().max_by_key(|output| output.node);
+        let scales = [self.input.scale, last.unwrap_or(&self.input).scale];
+        (
+            write::trunk(&layers, &turns, memory, (ending, scales)),
+            places,
         )
     }
 
     /// The trunk that makes `output` from frames of any size. The input is a unit wide, each tensor is
     /// one row high, and each stride is a power of two.
     pub fn paced(&self, output: Tensor) -> Paced {
-        let nodes = self.leading_to(output);
+        let (nodes, _) = self.leading_to(&[output]);
         let (layers, paces, memory) = pace::plan(&nodes);
         let ends = (Ending::Features, [self.input.scale, output.scale]);
         let section = write::trunk(&layers, &[], memory, ends);

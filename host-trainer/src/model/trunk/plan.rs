@@ -144,7 +144,8 @@ impl Net<'_> {
     fn reads(&self, index: usize, operand: usize, rows: Range<usize>) -> Range<usize> {
         let Node { layer, sources, .. } = &self.nodes[index];
         let (down, height) = (layer.window[1], self.height(sources[operand]));
-        if self.is_reshaped([&layer.input, &layer.other][operand], sources[operand]) {
+        let view = [&layer.input, &layer.other][operand];
+        if layer.op == Op::Transpose || self.is_reshaped(view, sources[operand]) {
             return 0..height;
         }
         if layer.op == Op::Enlarge {

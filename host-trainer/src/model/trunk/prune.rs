@@ -53,7 +53,7 @@ impl Family {
                 match layer.op {
                     _ if layer.input.size.channels != channels => return None,
                     Op::Conv | Op::Dense => readers.push(index),
-                    Op::Depthwise | Op::Max | Op::Average | Op::Mean | Op::Table => {
+                    Op::Depthwise | Op::Max | Op::Average | Op::Mean | Op::Table | Op::Enlarge => {
                         members.push(index);
                     }
                     _ => return None,
@@ -193,7 +193,9 @@ fn channel_bounds(node: &Node, source: &[Bounds]) -> Vec<Bounds> {
         Op::Conv | Op::Dense | Op::Depthwise => {
             filters(node).into_iter().enumerate().map(weighed).collect()
         }
-        Op::Max | Op::Average => each(&|bounds| bounds.map(|value| held(value.into()))),
+        Op::Max | Op::Average | Op::Enlarge => {
+            each(&|bounds| bounds.map(|value| held(value.into())))
+        }
         Op::Mean => each(&|bounds| {
             let distance = |value| i64::from(value) - i64::from(layer.zero_points[0]);
             let sums = as_read(layer, bounds).map(|value| layer.taps() as i64 * distance(value));

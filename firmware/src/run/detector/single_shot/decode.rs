@@ -1,40 +1,76 @@
-//! A row of an output tensor to boxes.
+//! The cells of an output tensor to boxes.
 
-use crate::math::curves::exp2;
+use super::cells::{Cells, Decoded};
+use super::grid;
+use crate::math::curves::{CERTAIN, exp2, fine_sigmoid, ln};
 use tinyvote_format::layout::single_shot::{
-    BOX_CELLS, BOX_CHANNELS, BOX_STEPS, Decoder, EVEN_ODDS, LOGIT_STEPS,
+    ANCHOR_CHANNELS, ANCHOR_PARTS, BOX_CELLS, BOX_CHANNELS, BOX_STEPS, Decoder, EVEN_ODDS,
+    LOGIT_STEPS,
 };
 use tinyvote_format::proved::broken;
 
-/// A box in a level, in 256ths of its pixels.
-#[derive(Clone, Copy)]
-pub struct Decoded {
-    pub centre: [i32; 2],
-    pub size: [i32; 2],
-    /// The bits of its log-odds, within 24.
-    pub odds: i32,
-    /// From 1.
-    pub class: u8,
-}
-
-/// One row of cells.
-#[derive(Clone, Copy)]
-pub struct Cells<'a> {
-    pub values: &'a [u8],
-    pub y: usize,
-    pub channels: usize,
-    /// The level's pixels along a cell.
-    pub stride: usize,
-    /// The model's classes of object.
-    pub objects: usize,
-}
+/// An anchor gives a box from this probability, in 65,536ths, which is one chance in 100.
+const ANCHOR_FLOOR: u32 = CERTAIN / 100;
 
 /// Gives `found` each box in `cells`.
 #[inline(never)]
-pub fn row(decoder: Decoder, cells: Cells<'_>, found: &mut dyn FnMut(Decoded)) {
-    for (x, cell) in cells.values.chunks_exact(cells.channels.max(1)).enumerate() {
-        match decoder {
+pub fn row(decoder: &Decoder, cells: Cells<'_>, found: &mut dyn FnMut(Decoded)) {
+    let each = cells.values.chunks_exact(cells.size.channels.max(1));
+    for (x, cell) in each.enumerate() {
+        match *decoder {
             Decoder::Centres { floor } => centre(cell, x, &cells, floor, found),
+            _ if !cfg!(feature = "conv") => return broken(),
+            Decoder::Grid => return grid::boxes(&cells, found),
+            Decoder::Anchors {
+                zero,
+                step,
+                ref anchors,
+            } => {
+                let each = cell.chunks_exact(ANCHOR_CHANNELS + cells.objects.min(255));
+                for (values, anchor) in each.zip(anchors) {
+                    let real =
+                        |value: u8| ((i32::from(value as i8) - i32::from(zero)) * step as i32) >> 4;
+                    anchored(values, &real, *anchor, x, &cells, found);
+                }
+            }
+        }
+    }
+}
+
+/// The boxes of one `anchor`. `real` gives the bits of the score that a value stands for.
+#[inline(never)]
+fn anchored(
+    values: &[u8],
+    real: &dyn Fn(u8) -> i32,
+    anchor: [u16; 2],
+    x: usize,
+    cells: &Cells<'_>,
+    found: &mut dyn FnMut(Decoded),
+) {
+    /// The 32nds of an octave in the bit of a natural logarithm's score, in 65,536ths.
+    const OCTAVES: i32 = 739;
+    let Some((&[across, down, width, height, object], classes)) = values.split_first_chunk() else {
+        return broken();
+    };
+    let (object, mut class) = (fine_sigmoid(real(object)), 0u8);
+    for &value in classes.iter().take_while(|_| object >= ANCHOR_FLOOR) {
+        class = class.wrapping_add(1);
+        let chance = (object * fine_sigmoid(real(value))) >> 16;
+        if chance >= ANCHOR_FLOOR {
+            let middle = |axis, cell: usize, by| {
+                cells.pixels(axis, 256 * cell + (fine_sigmoid(real(by)) >> 8) as usize)
+            };
+            let side = |anchor: u16, by| {
+                let steps = (real(by).clamp(-1 << 16, 1 << 16) * OCTAVES + (1 << 15)) >> 16;
+                let times = exp2(steps.clamp(-128, 127)) >> 6;
+                times * i32::from(anchor) / (4 * ANCHOR_PARTS)
+            };
+            found(Decoded {
+                centre: [middle(0, x, across), middle(1, cells.y, down)],
+                size: [side(anchor[0], width), side(anchor[1], height)],
+                odds: ln(chance) - ln(CERTAIN - chance),
+                class,
+            });
         }
     }
 }

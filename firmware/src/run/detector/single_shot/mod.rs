@@ -2,7 +2,9 @@
 //! and non-maximum suppression.
 
 mod candidates;
+mod cells;
 mod decode;
+mod grid;
 pub mod levels;
 pub mod look_alikes;
 pub mod self_test;

@@ -1,7 +1,8 @@
 //! Runs the network down each level of a frame, a row at a time.
 
 use super::candidates::Candidates;
-use super::decode::{self, Cells, Decoded};
+use super::cells::{Cells, Decoded};
+use super::decode;
 use super::levels::{Level, Levels};
 use crate::error::Error;
 use crate::input::frame::{Frame, Rect};
@@ -11,7 +12,7 @@ use crate::run::detector::boxes::Detections;
 use crate::run::detector::options::Options;
 use core::ops::Range;
 use tinyvote_format::layout::layer::{Layer, Op};
-use tinyvote_format::layout::single_shot::{Output, SingleShot};
+use tinyvote_format::layout::single_shot::{Decoder, Output, SingleShot};
 use tinyvote_format::proved::Proved;
 use tinyvote_format::{Model, Score};
 
@@ -120,8 +121,23 @@ impl<'a> Pass<'a> {
         Stop::End
     }
 
-    /// Gives `each` the rows that were `made`.
-    pub fn read(&self, Made { layer, rows, .. }: &Made<'_>, each: Rows<'_>) {
+    /// Gives `each` the rows that were `made`. A grid goes as one, when it is whole.
+    pub fn read(
+        &self,
+        Made {
+            output,
+            layer,
+            rows,
+        }: &Made<'_>,
+        each: Rows<'_>,
+    ) {
+        if output.decoder == Decoder::Grid {
+            if rows.end == layer.output.size.height {
+                let grid = self.bench.memory.get(layer.output.offset..).proved();
+                each(0, grid.get(..layer.output.size.values()).proved());
+            }
+            return;
+        }
         for y in rows.clone() {
             let row = self.bench.memory.get(layer.output.row(y)..).proved();
             each(y, row.get(..layer.output.size.row()).proved());
@@ -157,12 +173,13 @@ impl Finder<'_> {
         let cells = Cells {
             values,
             y,
-            channels: shot.trunk.layer(index).proved().output.size.channels,
+            size: shot.trunk.layer(index).proved().output.size,
+            level: level.size,
             stride: shot.stride(index),
             objects: self.objects,
         };
         let mut effort = values.len();
-        decode::row(output.decoder, cells, &mut |found| {
+        decode::row(&output.decoder, cells, &mut |found| {
             if let Some(rect) = self.place(&found, level) {
                 effort += COMPARE_EFFORT * self.candidates.len();
                 let overlap = shot.head.settings.overlap;

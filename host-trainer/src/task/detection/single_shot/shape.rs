@@ -1,12 +1,12 @@
 //! The network's layers, as wide as the bytes and the cycles allow.
 
 use crate::base::error::{OptionFault, Result, TrainFault};
-use crate::frontend::estimate::{scan_cycles, stated_frame};
 use crate::learn::nn::LANES;
 use crate::learn::nn::fully_convolutional::{Network, Stage};
 use crate::learn::nn::maps::Slide;
 use crate::learn::random::Random;
 use crate::model::Trained;
+use crate::model::cycles::{scan_cycles, stated_frame};
 use crate::model::quantize::single_shot::quantized;
 use crate::model::sections::Sections;
 use crate::model::trunk::graph::Paced;
