@@ -256,7 +256,7 @@ pub fn sign_and_sum(from: &[[u8; 4]], to: &mut [u32]) -> i32 {
     // The bytes of more words would not add up in half a word.
     if !(1..=128).contains(&words) {
         sign(from, to);
-        return super::sum(to);
+        return crate::math::kernel::portable::sum(to);
     }
     // SAFETY: as in `sign`.
     let halves = unsafe { signs::<1>(from.as_ptr(), to.as_mut_ptr(), words) }.wrapping_mul(INVERSE);
