@@ -20,9 +20,11 @@ impl<'w> Spectrum<'w> {
         let (powers, exponent) = fft::powers(frame, work);
         let bins = powers.len();
         let (sums, mut sum) = (work.get_mut(..bins).proved(), 0);
-        for power in &mut *sums {
-            sum += *power;
-            *power = sum;
+        // Two at a time, since a build for size unrolls no loop. Bins are even in number.
+        for [first, second] in sums.as_chunks_mut().0 {
+            *first += sum;
+            *second += *first;
+            sum = *second;
         }
         Self { sums, exponent }
     }
