@@ -134,8 +134,9 @@ fn convolution(layer: &Layer<'_>, rows: usize) -> Cycles {
         };
         let copy = Cycles(128.0, 34.0) * down.size + Cycles(26.6, 1.1) * words;
         // The M4 reads the usual windows where they lie.
-        let is_in_place =
-            is_batched && down.size <= 3 && (across.size * layer.input.size.channels) % 4 == 0;
+        let is_in_place = is_batched
+            && down.size <= 3
+            && (across.size * layer.input.size.channels).is_multiple_of(4);
         let copied = if is_in_place { pieces - rows } else { pixels };
         cost += Cycles(225.0, 225.0) * (pieces * down.size)
             + Cycles(copy.0 * pixels as f64, copy.1 * copied as f64);

@@ -80,9 +80,7 @@ fn centre(cell: &[u8], x: usize, cells: &Cells<'_>, floor: i8, found: &mut dyn F
     let Some((place, classes)) = cell.split_first_chunk::<BOX_CHANNELS>() else {
         return broken();
     };
-    let mut class = 0u8;
-    for &value in classes.iter().take(cells.objects) {
-        class += 1;
+    for (index, &value) in classes.iter().take(cells.objects).enumerate() {
         if value as i8 >= floor {
             let [across, down, width, height] = place.map(|value| i32::from(value as i8));
             let pixels = |parts: i32| parts.saturating_mul(cells.stride as i32);
@@ -93,7 +91,7 @@ fn centre(cell: &[u8], x: usize, cells: &Cells<'_>, floor: i8, found: &mut dyn F
                 centre: [middle(x, across), middle(cells.y, down)],
                 size: [side(width), side(height)],
                 odds: (i32::from(value as i8) - EVEN_ODDS) * (4096 / LOGIT_STEPS),
-                class,
+                class: (index + 1) as u8,
             });
         }
     }

@@ -43,6 +43,7 @@ pub(super) struct Made<'a> {
 }
 
 /// Where [`Pass::advance`] stopped.
+#[allow(clippy::large_enum_variant, reason = "there is no heap")]
 pub(super) enum Stop<'a> {
     Output(Made<'a>),
     Spent,
