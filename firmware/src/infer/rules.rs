@@ -9,7 +9,9 @@ use tinyvote_format::layout::vote::{NoRule, Vote};
 use tinyvote_format::proved::{Proved, broken};
 
 /// Sets `votes` to each class's total weight, under 2^30, and returns whether any rule fired.
-#[inline(never)]
+// `bench` finds it by its name in an Arm core's trace.
+#[cfg_attr(not(kernel = "rv32"), inline(never))]
+#[cfg_attr(kernel = "rv32", inline(always))]
 pub(crate) fn count<T: Trace>(
     vote: &Vote<'_>,
     operands: &[u8],

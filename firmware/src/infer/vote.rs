@@ -242,11 +242,11 @@ impl<'s> Ballot<'s> {
     }
 }
 
-/// Whether `vote` is between classes, and has nothing added to its networks and rules.
+/// Whether `vote` is between more than two classes, and has nothing added to its networks and rules.
 #[inline(always)]
 fn is_bare(vote: &Vote<'_>, codes: &Codes<'_>) -> bool {
     matches!(vote.head, Head::Classes)
-        && vote.shape.classes > 1
+        && vote.shape.classes > 2
         && vote.stored.offsets.is_empty()
         && !codes.has_evidence()
 }

@@ -14,7 +14,7 @@ use tinyvote_format::layout::signal::{Channel, Signal};
 use tinyvote_format::layout::trunk::Trunk;
 use tinyvote_format::layout::vote::Vote;
 use tinyvote_format::link::unpack;
-use tinyvote_format::proved::Proved;
+use tinyvote_format::proved::{Proved, broken};
 
 /// Whether `front_end` takes frames.
 pub fn takes_frames(front_end: &FrontEnd<'_>) -> bool {
@@ -100,7 +100,13 @@ impl<'a> Encoder<'a> {
     /// Keeps one `sample`. Returns whether a window is full, which [`window`](Self::window) must then encode.
     #[inline(always)]
     pub fn sample(&mut self, sample: impl ExactSizeIterator<Item = i32>) -> Result<bool, Error> {
-        let signal = signal(&self.front_end).ok_or(Error::WrongModel)?;
+        let (FrontEnd::Signal { section, .. }, true) = (&self.front_end, cfg!(feature = "signal"))
+        else {
+            return Err(Error::WrongModel);
+        };
+        let Some(signal) = Signal::inlet(section) else {
+            return Ok(broken());
+        };
         let memory = &mut *self.memory;
         Stream { signal, memory }.push(sample)
     }

@@ -184,6 +184,17 @@ impl<'a> Signal<'a> {
         Self::read(section).proved()
     }
 
+    /// Only its window and channels, which are all that keeping a sample needs.
+    #[inline(always)]
+    pub fn inlet(section: &'a [u8]) -> Option<Self> {
+        let (head, rest) = section.split_first_chunk::<14>()?;
+        Some(Self {
+            window: u16::from_le_bytes([head[4], head[5]]).into(),
+            channels: rest.get(..6 * usize::from(head[11]))?.as_chunks().0,
+            ..Self::default()
+        })
+    }
+
     /// The samples in a frame.
     pub fn frame(&self) -> usize {
         1 << (self.order & 15)

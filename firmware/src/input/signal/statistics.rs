@@ -1,6 +1,5 @@
 //! What one channel's samples amount to, alone and beside another's.
 
-use core::mem::replace;
 use tinyvote_format::proved::{Proved, paired};
 
 /// A channel's window, with its centre and its size.
@@ -76,10 +75,12 @@ impl<'a> Moments<'a> {
 
 /// The mean size of a step between `samples`, in sixteenths.
 pub fn change(samples: &[i16]) -> i32 {
-    let (mut last, next) = (samples.first().copied().proved(), samples.get(1..).proved());
-    let step =
-        |&sample: &i16| (i32::from(sample) - i32::from(replace(&mut last, sample))).unsigned_abs();
-    mean(i64::from(next.iter().map(step).sum::<u32>()) << 4, next) as i32
+    let next = samples.get(1..).proved();
+    let steps = next
+        .iter()
+        .zip(samples)
+        .map(|(a, &b)| u32::from(a.abs_diff(b)));
+    mean(i64::from(steps.sum::<u32>()) << 4, next) as i32
 }
 
 /// `sum` over the number of `samples`, rounded towards zero.

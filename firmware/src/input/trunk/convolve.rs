@@ -129,6 +129,14 @@ fn locate(
     } else {
         columns.len()
     };
+    // Whole rows that follow each other are one run, as they are along a signal.
+    if !is_padded && taps == width && taps == across.size && down.dilation == 1 {
+        let [first, last] = [0, down.size - 1].map(|row| input.row(down.tap(y, row)));
+        if last == first + (down.size - 1) * input.size.row() {
+            found.window[0] = first;
+            return found;
+        }
+    }
     if !is_padded && down.size <= parts && taps == across.size && (taps * channels) % 4 == 0 {
         for (row, start) in found.window.iter_mut().enumerate().take(down.size) {
             *start = input.pixel(across.tap(x, 0), down.tap(y, row));

@@ -57,11 +57,6 @@ fn narrow(
     let at = column.len() - rest.len() + (entry as usize & 0xFFFF) / 4;
     let (below, rest) = column.split_at_checked(at)?;
     let (mask, above) = rest.split_at_checked(alive.len())?;
-    // Written out, since a build for size unrolls no loop.
-    let ((fours, alive), (masks, mask)) = (alive.as_chunks_mut(), mask.as_chunks());
-    for ([a, b, c, d], [e, f, g, h]) in paired(fours, masks) {
-        (*a, *b, *c, *d) = (*a & e, *b & f, *c & g, *d & h);
-    }
     paired(alive, mask).for_each(|(alive, mask)| *alive &= mask);
     let offset = (code - (entry >> 24)) % BUCKET_CODES as u32;
     strike(
