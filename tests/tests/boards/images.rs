@@ -12,12 +12,13 @@ fn room(map: MemoryMap) -> usize {
     (map.store - map.flash) as usize
 }
 
-/// A camera program leaves half of that to the product's own code, such as a radio's stack.
+/// A camera program runs every kind of detector that was ever stored, and leaves 112 KiB to the
+/// product's own code, such as a radio's stack.
 fn for_a_camera(map: MemoryMap) -> usize {
-    room(map) / 2
+    room(map) - (112 << 10)
 }
 
-/// Of that other half, a key may take a fifth.
+/// Of that rest, a key may take a fifth.
 fn for_a_key(map: MemoryMap) -> usize {
     (room(map) - for_a_camera(map)) / 5
 }
