@@ -131,12 +131,14 @@ impl<'a> Model<'a> {
                 tag::CASCADE => cascade = Some(payload),
                 tag::SELF_TEST => self_test = payload,
                 tag::TRUNK if cfg!(feature = "conv") => trunk = Some(payload),
-                tag::TRUNK if file.section(tag::SINGLE_SHOT).is_some() => trunk = Some(payload),
+                tag::TRUNK if file.section(tag::SINGLE_SHOT).is_some() => {
+                    trunk = Some(payload).filter(|_| cfg!(feature = "single-shot"));
+                }
                 tag::SINGLE_SHOT if cfg!(feature = "single-shot") => single_shot = Some(payload),
                 tag::SIGNAL if cfg!(feature = "signal") => signal = Some(payload),
                 tag::NUMBER if cfg!(feature = "heads") => number = Some(payload),
                 tag::NOVELTY if cfg!(feature = "heads") => novelty = Some(payload),
-                tag::OUTPUTS if trunk.is_some() => gives_outputs = true,
+                tag::OUTPUTS if cfg!(feature = "conv") && trunk.is_some() => gives_outputs = true,
                 tag::MARKERS => markers = Some(payload),
                 tag::SHORTCUTS => shortcuts = Some(payload),
                 tag::JUDGE if !cfg!(feature = "judge") => return Err(Error::UnknownSection(tag)),

@@ -164,8 +164,8 @@ fn the_rule_vote_keeps_its_speed() {
 fn a_trunk_keeps_its_speed() {
     let shell = tinyvote_tests::shell!();
     for (name, limits) in [
-        ("classic", [445_000, 990_000, 446_000, 264_000]),
-        ("mobile", [1_080_000, 2_300_000, 1_191_000, 564_000]),
+        ("classic", [355_000, 890_000, 414_000, 160_000]),
+        ("mobile", [665_000, 1_905_000, 1_050_000, 290_000]),
     ] {
         shell.write(
             &format!("{name}.tvm"),

@@ -130,8 +130,8 @@ unsafe extern "C" fn blocks(
         "4:",
         block!(
             ", r5, r6, r7",
-            "24, 21",
-            "bne 21f",
+            "21",
+            "24:",
             two!(),
             multiply!("r4", "r5"),
             two!(),
