@@ -109,7 +109,7 @@ fn a_300_8_1_network_keeps_its_speed() {
         "300-8-1",
         &trained,
         &unseen,
-        [[32_000, 95_000, 65_000, 23_500], NETWORK],
+        [[30_500, 95_000, 65_000, 23_500], NETWORK],
     );
 }
 
@@ -133,12 +133,12 @@ fn a_row_of_300_bytes_keeps_its_speed() {
         let counts = answers.iter().map(|&(_, count)| count).collect();
         means(&mut device, &trained, [(Step::FromBytes, counts)])[0]
     });
-    assert_within("300 bytes, as bytes", counts, [4500, 13_000, 10_800, 1700]);
+    assert_within("300 bytes, as bytes", counts, [4350, 13_000, 9950, 1050]);
 }
 
 #[test]
 fn the_rule_vote_keeps_its_speed() {
-    const ENCODING: [u32; 4] = [2750, 9500, 6500, 2000];
+    const ENCODING: [u32; 4] = [2600, 9500, 6500, 2000];
     let (training, unseen) = samples::table().unwrap();
     let mut options = options(Method::Globoost, |_| {});
     let trained = fit(&training.clone().into(), &options, &()).unwrap().model;
@@ -146,7 +146,7 @@ fn the_rule_vote_keeps_its_speed() {
         "indexed rules",
         &trained,
         &unseen,
-        [ENCODING, [5900, 11_000, 12_000, 3200]],
+        [ENCODING, [5050, 10_600, 12_000, 3200]],
     );
 
     options.max_bytes = Some(trained.bytes().len() * 2 / 3);
@@ -156,7 +156,7 @@ fn the_rule_vote_keeps_its_speed() {
         "plain rules",
         &trained,
         &unseen,
-        [ENCODING, [18_500, 22_000, 14_000, 10_100]],
+        [ENCODING, [15_000, 18_700, 14_000, 10_100]],
     );
 }
 

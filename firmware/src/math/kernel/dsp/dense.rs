@@ -114,13 +114,7 @@ unsafe extern "C" fn blocks(
         "subs r3, r5, #4",
         "bhs 4f",
         "subs r3, r5, #1",
-        block!(
-            "",
-            "24, 21",
-            "bne 21f",
-            "ldr r12, [r0], #4",
-            multiply!("r4")
-        ),
+        block!("", "21", "24:", "ldr r12, [r0], #4", multiply!("r4")),
         "3: ldrd r5, r4, [sp, #48]",
         "cbz r5, 5f",
         "str r3, [sp, #8]",

@@ -99,8 +99,8 @@ unsafe extern "C" fn columns(
         "subs lr, #1",
         "bne 2b",
         "mov r4, #-1",
-        ".set .Lat, 512",
-        ".rept 16; str r4, [r2, #.Lat]; .set .Lat, .Lat + 4; .endr",
+        "mov r5, r4; mov r6, r4; mov r7, r4; add r3, r2, #512",
+        ".rept 4; stm r3!, {{r4-r7}}; .endr",
         // A batch.
         "22: ldr r9, [sp, #36]",
         "ldr lr, [sp, #40]",
