@@ -65,6 +65,17 @@ pub enum Error {
         /// The degrees that it was trained for.
         most: u8,
     },
+    /// A whole frame was given to a model that answers for its regions.
+    WholeFrame,
+    /// A region of the model leaves the frame.
+    RegionOutside,
+    /// A frame is not of the size that the model's regions were drawn on.
+    RegionFrame {
+        /// The width that they were drawn on.
+        width: u16,
+        /// The height.
+        height: u16,
+    },
 }
 
 impl fmt::Display for Error {
@@ -98,6 +109,11 @@ impl fmt::Display for Error {
                     f,
                     "the model finds objects tilted by {most} degrees at most"
                 )
+            }
+            Self::WholeFrame => f.write_str("the model answers for regions, not for a whole frame"),
+            Self::RegionOutside => f.write_str("a region of the model leaves the frame"),
+            Self::RegionFrame { width, height } => {
+                write!(f, "the model's regions are for {width}x{height} frames")
             }
             Self::Options => f.write_str(
                 "the region must lie in the frame, and sizes and counts must be in their ranges",

@@ -46,7 +46,7 @@ pub use math::curves::probability;
 pub use run::classifier::Classifier;
 pub use run::runner::{scratch_size, self_test};
 pub use sensor::camera;
-pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Score, Task};
+pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Region, Score, Task};
 
 /// As `include_bytes!`, but the bytes start on a word, where a model's rules run fastest.
 #[macro_export]

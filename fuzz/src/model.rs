@@ -68,6 +68,14 @@ fn classify(model: &Model, scratch: &mut [u8], frame: &Frame, mut noise: impl It
             .filter_map(|_| classifier.push(&sample()).unwrap());
         return assert_eq!(pushes.count(), 2);
     }
+    if model.regions().next().is_some() {
+        for region in model.regions() {
+            let fits =
+                region.lies_in(frame.size()) && region.frame().is_none_or(|it| it == frame.size());
+            assert_eq!(classifier.classify_region(frame, &region).is_ok(), fits);
+        }
+        return assert!(classifier.classify_frame(frame).is_err());
+    }
     if let Kind::Trunk { takes_frames, .. } = model.kind() {
         assert_eq!(classifier.classify_frame(frame).is_ok(), takes_frames);
         return assert_eq!(classifier.outputs().len(), model.column_count());

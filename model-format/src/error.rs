@@ -8,6 +8,7 @@ pub const TRUNK: u8 = 7;
 pub const SIGNAL: u8 = 8;
 pub const NUMBER: u8 = 9;
 pub const NOVELTY: u8 = 10;
+pub const REGIONS: u8 = 13;
 pub const JUDGE: u8 = 17;
 pub const SINGLE_SHOT: u8 = 19;
 
@@ -98,6 +99,9 @@ impl fmt::Display for Error {
             ),
             Self::UnknownSection(NUMBER | NOVELTY) => f.write_str(
                 "the model gives a number or finds novelty; build the firmware with its feature \"heads\"",
+            ),
+            Self::UnknownSection(REGIONS) => f.write_str(
+                "the model has regions; build the firmware with its feature \"regions\"",
             ),
             Self::UnknownSection(JUDGE) => f.write_str(
                 "the detector has a judge; build the firmware with its feature \"judge\"",

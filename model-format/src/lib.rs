@@ -31,6 +31,7 @@ pub use error::{Error, Part};
 pub use layout::header::FORMAT_VERSION;
 pub use layout::names::{ColumnInfo, Names};
 pub use layout::provenance::Provenance;
+pub use layout::regions::{Region, Regions};
 #[doc(hidden)]
 pub use model::Body;
 pub use model::{Kind, Model, Task};

@@ -28,6 +28,8 @@ pub(crate) const JUDGE_CHANNELS: usize = 128;
 pub const OBJECTS: usize = 64;
 /// Pixels along a side of a frame.
 pub const FRAME_SIDE: usize = 8191;
+/// Regions of a classifier of frames.
+pub const REGIONS: usize = 64;
 /// Channels of a signal.
 pub const CHANNELS: usize = 32;
 /// Samples in a window of a signal.

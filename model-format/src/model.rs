@@ -13,6 +13,7 @@ use crate::layout::markers::Markers;
 use crate::layout::names::{ColumnInfo, NameLists, Names};
 use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
+use crate::layout::regions::Regions;
 use crate::layout::self_test::SelfTest;
 use crate::layout::signature::Signed;
 use crate::layout::single_shot::SingleShot;
@@ -122,6 +123,7 @@ impl<'a> Model<'a> {
         let [mut shortcuts, mut judge, mut tilted, mut single_shot] = [None; 4];
         let [mut signal, mut number, mut novelty, mut markers] = [None; 4];
         let mut gives_outputs = false;
+        let mut has_regions = false;
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -140,6 +142,7 @@ impl<'a> Model<'a> {
                 tag::NOVELTY if cfg!(feature = "heads") => novelty = Some(payload),
                 tag::OUTPUTS if cfg!(feature = "conv") && trunk.is_some() => gives_outputs = true,
                 tag::MARKERS => markers = Some(payload),
+                tag::REGIONS if cfg!(feature = "regions") => has_regions = true,
                 tag::SHORTCUTS => shortcuts = Some(payload),
                 tag::JUDGE if !cfg!(feature = "judge") => return Err(Error::UnknownSection(tag)),
                 tag::JUDGE if cascade.is_some() => judge = Some(payload),
@@ -167,7 +170,7 @@ impl<'a> Model<'a> {
             classes: voted,
             ..shape
         };
-        let body = match body {
+        let mut body = match body {
             Body::Classifier(mut front_end) => {
                 if let Some(trunk) = trunk.filter(|_| cfg!(feature = "conv")) {
                     front_end = front_end.after_trunk(trunk, shape.classes)?;
@@ -215,6 +218,9 @@ impl<'a> Model<'a> {
                 no_vote(shape)
             }
         };
+        if has_regions {
+            keep_to_regions(&mut body, &file)?;
+        }
         Ok(Self {
             file,
             names,
@@ -306,12 +312,19 @@ impl<'a> Model<'a> {
         self.file.checksum
     }
 
-    /// A checksum of the inputs, categories and classes, in order. Firmware written for one
-    /// model can run any other that has the same fingerprint. Frames suit a model
+    /// A checksum of the inputs, categories, classes and regions' names, in order. Firmware written
+    /// for one model can run any other that has the same fingerprint. Frames suit a model
     /// whatever size it works at, so that size is left out, as are a signal's window and features.
     pub fn fingerprint(&self) -> u32 {
         // A number is not to be taken for two classes of the same names.
-        self.inputs_and_classes() ^ u32::from(self.vote.head.scale().is_some())
+        let whole = self.inputs_and_classes() ^ u32::from(self.vote.head.scale().is_some());
+        self.regions().fingerprint(whole)
+    }
+
+    /// The parts of a frame that it answers for, in order. With none, it answers for the whole.
+    pub fn regions(&self) -> Regions<'a> {
+        let section = cfg!(feature = "regions").then(|| self.file.section(tag::REGIONS));
+        Regions::new(section.flatten().unwrap_or(&[]))
     }
 
     fn inputs_and_classes(&self) -> u32 {
@@ -461,6 +474,17 @@ impl<'a> Model<'a> {
             Body::Classifier(front_end) => front_end.row(),
             Body::Detector(_) => Row::default(),
         }
+    }
+}
+
+/// Only a classifier has regions.
+#[inline(never)]
+fn keep_to_regions(body: &mut Body<'_>, file: &File<'_>) -> Result<(), Error> {
+    match body {
+        Body::Classifier(front_end) => {
+            front_end.keep_to_regions(file.section(tag::REGIONS).proved())
+        }
+        Body::Detector(_) => Err(Part::Cascade.into()),
     }
 }
 

@@ -70,6 +70,15 @@ fn an_image_model_gives_its_frozen_answers() {
 }
 
 #[test]
+fn a_model_with_regions_gives_its_frozen_answers_and_fingerprint() {
+    check("regions", "predict", "scene.png");
+    assert_eq!(
+        thaw().json("inspect regions.tvm")["fingerprint"],
+        "91ac42fb"
+    );
+}
+
+#[test]
 fn a_detector_finds_its_frozen_boxes() {
     let kind = check("detector", "detect", "scene.png --all");
     assert!(matches!(kind, Kind::Detector { .. }));

@@ -62,7 +62,7 @@ enum tv_status
   TV_ERROR_FRAME_LAYOUT = -22,
   // The frame's size in bytes disagrees with its layout.
   TV_ERROR_FRAME_LENGTH = -23,
-  // The detector was initialised for frames of another size.
+  // The detector was initialised, or the model's regions were drawn, for frames of another size.
   TV_ERROR_FRAME_SIZE = -24,
   // The flash is not two slots of whole pages.
   TV_ERROR_GEOMETRY = -30,
@@ -345,7 +345,7 @@ typedef struct tv_store {
 typedef struct tv_model_info {
   // The file's checksum, which tells one model from another.
   uint32_t id;
-  // Equal for models with the same inputs and classes, in the same order.
+  // Equal for models with the same inputs, classes and names of regions, in the same order.
   uint32_t fingerprint;
   // The readings in a row, or the outputs of a convolutional or imported network, or a signal's features.
   uint16_t columns;
@@ -490,7 +490,8 @@ tv_status tv_decision_value(const struct tv_model *model,
 // nearest box of ordinary examples, in 4096ths of its spread. `count` is the model's `columns`.
 tv_status tv_classifier_outside(struct tv_classifier *classifier, int32_t *distances, size_t count);
 
-// Resizes `frame` and classifies it, if the model was trained on pictures.
+// Resizes `frame` and classifies it, if the model was trained on pictures. A model with regions
+// refuses: see `tv_classify_region`.
 tv_status tv_classify_frame(struct tv_classifier *classifier,
                             const struct tv_frame *frame,
                             struct tv_decision *decision);
@@ -671,6 +672,33 @@ tv_status tv_presence_capture_failed(struct tv_presence *presence);
 
 // What the frames so far amount to.
 tv_status tv_presence_scene(const struct tv_presence *presence, tv_scene *scene);
+
+// The number of regions that `model` answers for: at most 64, and 0 if it takes whole frames.
+tv_status tv_model_region_count(const struct tv_model *model, size_t *count);
+
+// Gives the place of a region in the upright frame, and copies its name as `tv_model_class_name` does.
+tv_status tv_model_region(const struct tv_model *model,
+                          size_t index,
+                          struct tv_rect *rect,
+                          char *name,
+                          size_t size);
+
+// Classifies one region of `frame`. `model` is the classifier's own. If the region leaves the frame,
+// or was drawn on one of another size, it returns `TV_ERROR_FRAME_SIZE`.
+tv_status tv_classify_region(struct tv_classifier *classifier,
+                             const struct tv_model *model,
+                             const struct tv_frame *frame,
+                             size_t index,
+                             struct tv_decision *decision);
+
+// As `tv_classify_region`, in slices of about `budget` multiplications. Call it with the same frame
+// and region while it returns `TV_PENDING`.
+tv_status tv_classify_region_slice(struct tv_classifier *classifier,
+                                   const struct tv_model *model,
+                                   const struct tv_frame *frame,
+                                   size_t index,
+                                   uint32_t budget,
+                                   struct tv_decision *decision);
 
 // A line of English for a status. It is never NULL.
 const char *tv_status_text(int32_t status);

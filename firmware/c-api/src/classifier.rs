@@ -244,7 +244,8 @@ pub unsafe extern "C" fn tv_classifier_outside(
     })
 }
 
-/// Resizes `frame` and classifies it, if the model was trained on pictures.
+/// Resizes `frame` and classifies it, if the model was trained on pictures. A model with regions
+/// refuses: see `tv_classify_region`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_classify_frame(
     classifier: *mut tv_classifier,
@@ -272,7 +273,7 @@ pub unsafe extern "C" fn tv_classify_tensor(
     })
 }
 
-unsafe fn advance(
+pub(crate) unsafe fn advance(
     classifier: *mut tv_classifier,
     input: Input<'_>,
     budget: u32,

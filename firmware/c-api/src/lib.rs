@@ -12,6 +12,7 @@ pub mod link;
 pub mod model;
 mod pointer;
 pub mod presence;
+pub mod regions;
 pub mod status;
 pub mod store;
 

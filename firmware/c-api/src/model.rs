@@ -84,7 +84,7 @@ pub enum tv_task {
 pub struct tv_model_info {
     /// The file's checksum, which tells one model from another.
     pub id: u32,
-    /// Equal for models with the same inputs and classes, in the same order.
+    /// Equal for models with the same inputs, classes and names of regions, in the same order.
     pub fingerprint: u32,
     /// The readings in a row, or the outputs of a convolutional or imported network, or a signal's features.
     pub columns: u16,
@@ -162,14 +162,17 @@ pub unsafe extern "C" fn tv_model_class_name(
     status(|| {
         let (model, name) = unsafe { (object(model)?.get()?, buffer(name.cast(), size)?) };
         let text = model.class_name(ClassId(class_id));
-        let text = text.ok_or(tv_status::TV_ERROR_OPTIONS)?.as_bytes();
-        let Some((copy, [end, ..])) = name.split_at_mut_checked(text.len()) else {
-            return Err(tv_status::TV_ERROR_BUFFER);
-        };
-        copy.copy_from_slice(text);
-        *end = 0;
-        Ok(())
+        copy_name(text.ok_or(tv_status::TV_ERROR_OPTIONS)?, name)
     })
+}
+
+pub(crate) fn copy_name(text: &str, name: &mut [u8]) -> Outcome {
+    let Some((copy, [end, ..])) = name.split_at_mut_checked(text.len()) else {
+        return Err(tv_status::TV_ERROR_BUFFER);
+    };
+    copy.copy_from_slice(text.as_bytes());
+    *end = 0;
+    Ok(())
 }
 
 /// The bytes of scratch for `tv_self_test`, and for a classifier. A detector's frames need more:

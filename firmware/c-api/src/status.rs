@@ -42,7 +42,7 @@ pub enum tv_status {
     TV_ERROR_FRAME_LAYOUT = -22,
     /// The frame's size in bytes disagrees with its layout.
     TV_ERROR_FRAME_LENGTH = -23,
-    /// The detector was initialised for frames of another size.
+    /// The detector was initialised, or the model's regions were drawn, for frames of another size.
     TV_ERROR_FRAME_SIZE = -24,
     /// The flash is not two slots of whole pages.
     TV_ERROR_GEOMETRY = -30,
@@ -117,7 +117,7 @@ pub extern "C" fn tv_status_text(status: i32) -> *const c_char {
         ),
         (
             TV_ERROR_FRAME_SIZE,
-            c"the detector was initialised for frames of another size",
+            c"the detector or the regions are for frames of another size",
         ),
         (
             TV_ERROR_GEOMETRY,
@@ -173,10 +173,12 @@ impl From<Error> for tv_status {
             Error::Readings { .. } | Error::Tensor { .. } => TV_ERROR_READING_COUNT,
             Error::WrongKind { .. } => TV_ERROR_READING_KIND,
             Error::SelfTest { .. } => TV_ERROR_SELF_TEST,
-            Error::WrongModel => TV_ERROR_WRONG_MODEL,
+            Error::WrongModel | Error::WholeFrame => TV_ERROR_WRONG_MODEL,
             Error::Layout => TV_ERROR_FRAME_LAYOUT,
             Error::FrameLength { .. } => TV_ERROR_FRAME_LENGTH,
-            Error::FrameSize { .. } => TV_ERROR_FRAME_SIZE,
+            Error::FrameSize { .. } | Error::RegionOutside | Error::RegionFrame { .. } => {
+                TV_ERROR_FRAME_SIZE
+            }
             Error::Options | Error::Tilt { .. } => TV_ERROR_OPTIONS,
             _ => TV_ERROR_OTHER,
         }

@@ -9,7 +9,7 @@ use crate::input::{frame::Frame, trunk::Input};
 use crate::run::{classifier::Classifier, detector::any::Detector, runner};
 use crate::sensor::Sensor;
 use embedded_hal::digital::OutputPin;
-use tinyvote_format::Model;
+use tinyvote_format::{Decision, Model, limits, proved::Proved};
 
 impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     /// Takes a frame, if there is a model to look at it or a PC that asks, and scans or classifies it.
@@ -55,7 +55,11 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         } else {
             self.gave_way = !match runner::finds_boxes(model) {
                 true => self.scan(model, &frame, scratch, asked),
-                false => self.classify(model, &frame, scratch, asked),
+                false if model.regions().next().is_some() => {
+                    self.classify_regions(model, &frame, scratch, asked)
+                }
+                false => (self.decide(model, &frame, scratch, asked))
+                    .map(|decision| decision.map(|it| self.decided(it)).is_some()),
             }?;
             if self.gave_way {
                 // Or a still scene would count as one that has been scanned.
@@ -65,26 +69,47 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         Ok(Round::Taken)
     }
 
-    /// As [`scan`](Self::scan), for a model of whole frames.
+    /// As [`scan`](Self::scan), for a model with regions. It wakes if any of them does.
     #[inline(never)]
-    fn classify(
+    fn classify_regions(
         &mut self,
         model: &Model<'_>,
         frame: &Frame<'_>,
         scratch: &mut [u8],
         asked: &mut dyn FnMut() -> bool,
     ) -> Result<bool, Error> {
+        let mut decisions = heapless::Vec::<_, { limits::REGIONS }>::new();
+        for region in model.regions() {
+            if !decisions.is_empty() && self.must_stop(asked) {
+                return Ok(false);
+            }
+            match self.decide(model, &frame.region(&region)?, scratch, asked)? {
+                Some(decision) => decisions.push(decision).ok().proved(),
+                None => return Ok(false),
+            }
+        }
+        self.station.report.answered(&decisions, scratch)?;
+        let found = decisions.iter().any(|decision| self.wakes(decision));
+        self.presence.scanned(found);
+        self.tell(Event::Regions(&decisions), found);
+        Ok(true)
+    }
+
+    /// The decision on `frame`, unless it gives way as a [`scan`](Self::scan) does.
+    #[inline(never)]
+    fn decide(
+        &mut self,
+        model: &Model<'_>,
+        frame: &Frame<'_>,
+        scratch: &mut [u8],
+        asked: &mut dyn FnMut() -> bool,
+    ) -> Result<Option<Decision>, Error> {
         let classifier = &mut Classifier::new(model, scratch);
         let classifier = classifier.as_mut().map_err(|error| *error)?;
         loop {
-            if let Some(decision) =
-                classifier.advance(Input::Frame(frame), self.station.options.slice)?
-            {
-                self.decided(decision);
-                return Ok(true);
-            }
-            if self.must_stop(asked) {
-                return Ok(false);
+            let decision = classifier.advance(Input::Frame(frame), self.station.options.slice)?;
+            if decision.is_some() || self.must_stop(asked) {
+                return Ok(decision);
             }
         }
     }

@@ -15,6 +15,8 @@ pub enum Event<'a> {
     Scanned(Detections<'a>),
     /// A classifier decided on it.
     Classified(Decision),
+    /// A classifier decided on each of its [regions](tinyvote_format::Model::regions), in order.
+    Regions(&'a [Decision]),
     /// It needed no scan: the exposure is settling, or it is blank, frozen or unchanged.
     Skipped,
     /// The camera did not give it.

@@ -14,7 +14,7 @@ pub struct Options {
     /// exposure settles.
     pub presence: PresenceOptions,
     /// The class that counts as the object if the model is a classifier; by default the second.
-    /// An unsure answer never counts.
+    /// An unsure answer never counts. Of a model with regions, any region's answer does.
     pub wake_class: ClassId,
     /// If set, every class but this one counts, whatever `wake_class` is.
     pub wake_unless: Option<ClassId>,

@@ -10,7 +10,7 @@ use crate::input::frame::{Layout, Rect};
 use crate::sensor::camera;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::Decision;
-use tinyvote_format::link::{MAX_DATA, Span, Writer};
+use tinyvote_format::link::{MAX_DATA, MAX_ROW_OUTPUT, Span, Writer};
 use tinyvote_format::proved::Proved;
 
 /// A frame at the start of the work buffer, and what became of it.
@@ -38,6 +38,8 @@ pub enum Seen {
     NoModel,
     /// The model cannot look at it.
     Refused(Error),
+    /// A decision for each of the model's regions lies in the work buffer, just after the frame.
+    Regions(Span),
 }
 
 /// A box, the bits of its score, and its class.
@@ -48,6 +50,8 @@ pub(super) struct Report {
     /// Whether a PC asked for the frame that is being taken.
     wanted: bool,
     frame: Option<(LinkLayout, Span)>,
+    /// The decisions on its regions.
+    answers: Span,
     bytes: [u8; MAX_DATA],
     length: Result<usize, device::Error>,
 }
@@ -57,6 +61,7 @@ impl Report {
         Self {
             wanted,
             frame: None,
+            answers: Span { length: 0, crc: 0 },
             bytes: [0; _],
             length: Err(device::Error::CameraFailed),
         }
@@ -64,6 +69,18 @@ impl Report {
 
     pub fn captured(&mut self, layout: Layout, pixels: &[u8]) {
         self.frame = self.wanted.then(|| (layout.into(), Span::of(pixels)));
+    }
+
+    /// Leaves `decisions` for the PC in `rest`, the work buffer after the frame. A reply holds too few.
+    pub fn answered(&mut self, decisions: &[Decision], rest: &mut [u8]) -> Result<(), Error> {
+        if self.wanted {
+            let (have, need) = (rest.len() as u32, (decisions.len() * MAX_ROW_OUTPUT) as u32);
+            let mut writer = Writer::new(rest);
+            let length = decisions.iter().try_fold(0, |_, it| writer.push(it));
+            let length = length.ok_or(Error::Scratch { have, need })?;
+            self.answers = Span::of(rest.get(..length).proved());
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -80,6 +97,7 @@ impl Report {
             (None, _) => return Err(device::Error::Camera(camera::Error::Mode)),
             (Some(frame), Event::Scanned(found)) => (frame, Seen::Boxes(found.len() as u16)),
             (Some(frame), Event::Classified(decision)) => (frame, Seen::Class(decision)),
+            (Some(frame), Event::Regions(_)) => (frame, Seen::Regions(self.answers)),
             (Some(frame), Event::Skipped) => (frame, Seen::Skipped),
             (Some(frame), Event::NoModel) => (frame, Seen::NoModel),
             (Some(frame), Event::Refused(error)) => (frame, Seen::Refused(error)),

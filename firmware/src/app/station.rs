@@ -77,6 +77,7 @@ impl<S: Sensor, B: Board> Board for Station<S, B> {
                 needed: need,
                 available: have,
             }),
+            Err(error @ (Error::RegionOutside | Error::RegionFrame { .. })) => Err(error.into()),
             // Or a camera without colour would give up a model that works for one that cannot.
             Err(error) if colour => Err(error.into()),
             _ => Ok(()),

@@ -99,14 +99,19 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
 
     /// Counts a classifier's answer, and tells of it.
     pub fn decided(&mut self, decision: Decision) {
+        let found = self.wakes(&decision);
+        self.presence.scanned(found);
+        self.tell(Event::Classified(decision), found);
+    }
+
+    /// Whether `decision` counts as the object.
+    pub fn wakes(&self, decision: &Decision) -> bool {
         let options = &self.station.options;
-        let found = !decision.unsure
+        !decision.unsure
             && match options.wake_unless {
                 Some(idle) => decision.class != idle,
                 None => decision.class == options.wake_class,
-            };
-        self.presence.scanned(found);
-        self.tell(Event::Classified(decision), found);
+            }
     }
 
     /// Starts again with the object absent.

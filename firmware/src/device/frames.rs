@@ -81,7 +81,7 @@ impl Header {
     }
 }
 
-/// What `Job::ClassifyFrame` puts out: the decision, and its instructions if they are counted.
+/// What `Job::ClassifyFrame` puts out for each answer: the decision, and its instructions if they are counted.
 pub type Classified = (Decision, Option<u32>);
 /// What `Job::Detect` puts out first: whether boxes were dropped, and the instructions.
 pub type Scanned = (bool, Option<u32>);
@@ -118,7 +118,8 @@ fn divide(
     split(work, front)
 }
 
-/// The input is a frame, or else a tensor. A trunk's outputs follow what is put out.
+/// The input is a frame, or else a tensor. A trunk's outputs follow each answer. The answers for
+/// regions lie after the frame, which the next still needs. Returns their offset and length.
 #[inline(never)]
 pub(super) fn classify(
     model: &Model,
@@ -126,27 +127,47 @@ pub(super) fn classify(
     is_frame: bool,
     work: &mut [u8],
     board: &mut dyn Board,
-) -> Result<usize, Error> {
+) -> Result<(usize, usize), Error> {
     let (has_trunk, scratch) = (
         cfg!(feature = "conv") && matches!(model.kind(), Kind::Trunk { .. }),
         Classifier::scratch_size(model),
     );
     let results = 1 + usize::from(has_trunk) * model.column_count().div_ceil(RESULT_SIZE);
-    let (front, scratch) = divide(work, input, results * RESULT_SIZE, scratch)?;
-    let bytes = front.get(..input).proved();
-    let frame = (is_frame || !cfg!(feature = "conv"))
-        .then(|| parse(bytes))
-        .transpose()?;
+    let (start, answers) = match model.regions().count() {
+        count @ 1.. if is_frame => (input, count),
+        _ => (0, 1),
+    };
+    let output = start.saturating_add(answers * results * RESULT_SIZE);
+    let (front, scratch) = divide(work, input, output, scratch)?;
     let classifier = &mut Classifier::new(model, scratch);
     let classifier = classifier.as_mut().map_err(|error| *error)?;
-    let (decision, count) = counted(board, || match &frame {
-        Some((frame, _)) => classifier.classify_frame(frame),
-        None => classifier.classify_tensor(bytemuck::try_cast_slice(bytes).ok().proved()),
-    });
-    let classified: Classified = (decision.ok_or(Error::NoCounter)??, count);
-    let mut output = Output::new(front);
-    let length = output.push(&classified);
-    (classifier.outputs().iter()).fold(length, |_, &value| output.push(&(value as u8)))
+    let mut end = start;
+    for index in 0..answers {
+        let bytes = front.get(..input).proved();
+        let frame = (is_frame || !cfg!(feature = "conv"))
+            .then(|| shown(model, bytes, index))
+            .transpose()?;
+        let (decision, count) = counted(board, || match &frame {
+            Some(frame) => classifier.classify_frame(frame),
+            None => classifier.classify_tensor(bytemuck::try_cast_slice(bytes).ok().proved()),
+        });
+        let classified: Classified = (decision.ok_or(Error::NoCounter)??, count);
+        let mut output = Output::new(front.get_mut(end..).proved());
+        let length = output.push(&classified);
+        end +=
+            (classifier.outputs().iter()).fold(length, |_, &value| output.push(&(value as u8)))?;
+    }
+    Ok((start, end - start))
+}
+
+/// The region with this `index` of the frame in `input`, or all of it if `model` has none.
+#[inline(never)]
+fn shown<'a>(model: &Model, input: &'a [u8], index: usize) -> Result<Frame<'a>, Error> {
+    let frame = frame_of(input)?;
+    match model.regions().nth(index) {
+        Some(region) => Ok(frame.region(&region)?),
+        None => Ok(frame),
+    }
 }
 
 /// Its parts are not inlined, so that little but the detector lies on the stack under a scan.

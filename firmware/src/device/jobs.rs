@@ -1,8 +1,8 @@
 //! Runs the model on what a PC has loaded.
 //!
 //! ```text
-//! rows:  | input | output | scratch ...
-//! frame: | input, and then the output in its place | scratch ...
+//! rows, or a frame with regions: | input | output | scratch ...
+//! any other frame:               | input, and then the output in its place | scratch ...
 //! ```
 
 use super::board::{Board, counted};
@@ -38,9 +38,9 @@ pub(super) fn run(
         Job::ClassifyRows => (size, rows(model, size, work, None)?),
         Job::BenchRows => (size, rows(model, size, work, Some(board))?),
         Job::BenchBytes => (size, bytes(model, size, work, board)?),
-        Job::ClassifyFrame => (0, frames::classify(model, size, true, work, board)?),
+        Job::ClassifyFrame => frames::classify(model, size, true, work, board)?,
         Job::ClassifyTensor if cfg!(feature = "conv") => {
-            (0, frames::classify(model, size, false, work, board)?)
+            frames::classify(model, size, false, work, board)?
         }
         Job::Detect | Job::DetectTilted => {
             let tilted = job == Job::DetectTilted;

@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 use serde::{Deserialize, Serialize};
+use tinyvote_format::Region;
 use tinyvote_format::limits::FRAME_SIDE;
 use tinyvote_format::proved::{Proved, broken};
 
@@ -16,6 +17,28 @@ pub struct Rect {
     pub width: u16,
     /// The height.
     pub height: u16,
+}
+
+impl From<&Region<'_>> for Rect {
+    fn from(region: &Region<'_>) -> Self {
+        Self {
+            x: region.x,
+            y: region.y,
+            width: region.width,
+            height: region.height,
+        }
+    }
+}
+
+/// Fails unless `region` can be cut from a frame of `size`.
+pub fn check_region(region: &Region<'_>, size: (u16, u16)) -> Result<(), Error> {
+    match region.frame() {
+        Some((width, height)) if (width, height) != size => {
+            Err(Error::RegionFrame { width, height })
+        }
+        _ if region.lies_in(size) => Ok(()),
+        _ => Err(Error::RegionOutside),
+    }
 }
 
 /// How a pixel is stored. There is no default: a wrong byte order looks like noise.
@@ -126,6 +149,8 @@ impl Layout {
 pub struct Frame<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) format: PixelFormat,
+    /// Whether it is a model's region of a larger one.
+    pub(super) is_region: bool,
     /// The bytes from one stored row to the next, and those of its pixels.
     pub(super) stored_row: (u32, u16),
     size: (u16, u16),
@@ -167,6 +192,7 @@ impl<'a> Frame<'a> {
         Ok(Self {
             bytes,
             format: layout.format,
+            is_region: false,
             stored_row: (layout.stride, (right as isize + pixel) as u16),
             size,
             origin,
@@ -178,6 +204,17 @@ impl<'a> Frame<'a> {
     /// The width and height of the upright picture.
     pub fn size(&self) -> (u16, u16) {
         self.size
+    }
+
+    /// The part of it that is one of a model's [regions](tinyvote_format::Model::regions). Nothing
+    /// is copied. Fails if the region leaves it, or was drawn on a frame of another size.
+    #[inline(never)]
+    pub fn region(&self, region: &Region<'_>) -> Result<Self, Error> {
+        check_region(region, self.size)?;
+        Ok(Self {
+            is_region: true,
+            ..self.part(region.into(), 1)
+        })
     }
 
     /// One in every `step` pixels, each way, of a `region` that lies within it and is not empty.

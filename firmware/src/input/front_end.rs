@@ -278,6 +278,15 @@ impl<'a> Encoder<'a> {
         match (self.front_end, input) {
             (FrontEnd::Row(_) | FrontEnd::MarkedRow(..) | FrontEnd::Signal { .. }, _)
             | (FrontEnd::Picture { .. }, Input::Tensor(_)) => Err(Error::WrongModel),
+            (
+                FrontEnd::Picture {
+                    has_regions: true, ..
+                }
+                | FrontEnd::Trunk {
+                    has_regions: true, ..
+                },
+                Input::Frame(frame),
+            ) if cfg!(feature = "regions") && !frame.is_region => Err(Error::WholeFrame),
             (FrontEnd::Picture { width, height, .. }, Input::Frame(frame)) => self
                 .integers(super::resize::grey(frame, width, height).map(i32::from))
                 .map(|()| true),

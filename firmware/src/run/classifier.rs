@@ -13,7 +13,7 @@ use crate::math::scratch::Arena;
 use tinyvote_format::layout::head::MAX_DISTANCE;
 use tinyvote_format::layout::self_test::SelfTest;
 use tinyvote_format::layout::vote::Vote;
-use tinyvote_format::{Body, Decision, Model, Reading, Score};
+use tinyvote_format::{Body, Decision, Model, Reading, Region, Score};
 
 /// Runs a model on rows of readings, frames, tensors or a stream of samples, in the caller's scratch.
 pub struct Classifier<'a> {
@@ -98,10 +98,33 @@ impl<'a> Classifier<'a> {
         Ok(self.decide())
     }
 
-    /// Resizes `frame` and classifies it, if the model was trained on pictures.
+    /// Resizes `frame` and classifies it, if the model was trained on pictures. A model with
+    /// regions refuses a whole frame: see [`classify_region`](Self::classify_region).
     pub fn classify_frame(&mut self, frame: &Frame<'_>) -> Result<Decision, Error> {
         self.encoder.advance(Input::Frame(frame), None, None)?;
         Ok(self.decide())
+    }
+
+    /// Classifies one of the model's [regions](Model::regions) of `frame`. To do so in slices, give
+    /// [`advance`](Self::advance) what [`Frame::region`] returns.
+    ///
+    /// ```
+    /// use tinyvote_firmware::{Classifier, Error, Model, scan::Frame};
+    ///
+    /// fn read_meter(model: &Model, frame: &Frame, scratch: &mut [u8]) -> Result<u32, Error> {
+    ///     let mut classifier = Classifier::new(model, scratch)?;
+    ///     model.regions().try_fold(0, |reading, region| {
+    ///         let digit = classifier.classify_region(frame, &region)?.class.0;
+    ///         Ok(10 * reading + u32::from(digit))
+    ///     })
+    /// }
+    /// ```
+    pub fn classify_region(
+        &mut self,
+        frame: &Frame<'_>,
+        region: &Region<'_>,
+    ) -> Result<Decision, Error> {
+        self.classify_frame(&frame.region(region)?)
     }
 
     /// Classifies the input tensor of a model that has a trunk: row by row, pixel by pixel, and

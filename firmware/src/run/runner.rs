@@ -5,6 +5,7 @@ use super::detector::{self, any::Detector, options::Options, single_shot};
 use super::self_test::compare;
 use crate::error::Error;
 use crate::input::draws::Draws;
+use crate::input::frame::check_region;
 use crate::input::front_end::{takes_colour, takes_frames};
 use tinyvote_format::{Body, Model};
 
@@ -28,6 +29,9 @@ pub fn frame_scratch_size(
 ) -> Result<usize, Error> {
     match model.body() {
         Body::Classifier(front_end) if takes_frames(front_end) => {
+            model
+                .regions()
+                .try_for_each(|region| check_region(&region, size))?;
             Ok(Classifier::scratch_size(model))
         }
         Body::Classifier(_) => Err(Error::WrongModel),

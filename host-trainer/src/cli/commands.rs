@@ -1,8 +1,8 @@
 //! The commands, and what happens before and after any of them.
 
 use super::{
-    ask, bench, capture, cv, demo, detect, detector, eval, export, flash, import, inspect, predict,
-    reproduce, signing, terminal, train,
+    ask, bench, capture, configure, cv, demo, detect, detector, eval, export, flash, import,
+    inspect, predict, reproduce, signing, terminal, train,
 };
 use crate::base::text::printable;
 use anyhow::Result;
@@ -85,7 +85,12 @@ enum Command {
     Detect(detect::Detect),
     /// Store another default threshold in a detector
     #[command(after_help = "Example:\n  tinyvote threshold face 3.5 -o strict.tvm")]
-    Threshold(detector::Threshold),
+    Threshold(configure::Threshold),
+    /// Store settings in a model without training again: a threshold, or regions to answer for
+    #[command(after_help = "Examples:
+  tinyvote configure face --threshold 3.5 -o strict.tvm
+  tinyvote configure digits.tvm --frame 320x240 --region tens=80,90,40,64 --region units=120,90,40,64 -o meter.tvm")]
+    Configure(configure::Configure),
     /// Save what a device's camera or sensors see, under a label, ready for `train`
     #[command(after_help = "Examples:
   tinyvote capture --device auto --label empty -o shelf
@@ -156,6 +161,7 @@ impl Cli {
             Command::TrainDetector(command) => command.run(),
             Command::Detect(command) => command.run(),
             Command::Threshold(command) => command.run(),
+            Command::Configure(command) => command.run(),
             Command::Capture(command) => command.run(),
             Command::Keygen(command) => command.run(),
             Command::Sign(command) => command.run(),

@@ -1,9 +1,8 @@
-//! `train-detector` and `threshold`.
+//! `train-detector`.
 
 use super::reading::TableArgs;
-use super::scan::score;
 use super::size::{sides, size};
-use super::terminal::{Bar, notes, remark, report, title, warn};
+use super::terminal::{Bar, notes, report, title, warn};
 use crate::base::error::OptionFault;
 use crate::base::file::{check_destination, replace_file};
 use crate::model::Trained;
@@ -14,7 +13,6 @@ use anyhow::Result;
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Instant;
-use tinyvote_firmware::Score;
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("objects").args(["crops", "boxes", "from"]).required(true).multiple(true)))]
@@ -206,46 +204,6 @@ impl TrainDetector {
             self.json,
             &json!({ "model_bytes": bytes, "site": hardened }),
             format_args!("{hardened}\nwrote {}: {bytes} bytes", self.output.display()),
-        )
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Threshold {
-    /// A detector's .tvm file, or "face"
-    model: PathBuf,
-    /// The least score of a box, as `eval` lists them
-    #[arg(allow_negative_numbers = true, value_parser = score)]
-    score: Score,
-    /// The model file to write; it may be MODEL itself
-    #[arg(short, long, value_name = "MODEL")]
-    output: PathBuf,
-    /// Print the summary as JSON
-    #[arg(long)]
-    json: bool,
-}
-
-impl Threshold {
-    pub fn run(self) -> Result<()> {
-        check_destination(&self.output, [])?;
-        let trained = Trained::load(&self.model)?;
-        let (old, new): (f64, f64) = (trained.threshold()?.to_num(), self.score.to_num());
-        trained.with_threshold(self.score)?.write(&self.output)?;
-        if trained.model().release().is_some() {
-            remark(
-                "note",
-                "the new file is not signed",
-                Some("sign it again".into()),
-            );
-        }
-        let text = format!(
-            "wrote {}: boxes from a score of {new:.4}, not {old:.4}",
-            self.output.display()
-        );
-        report(
-            self.json,
-            &json!({ "threshold": new, "previous_threshold": old }),
-            text,
         )
     }
 }

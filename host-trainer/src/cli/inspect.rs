@@ -39,6 +39,9 @@ impl Inspect {
                     "frame",
                     format_args!("at most {FRAME_SIDE} a side"),
                 )?;
+                if trained.model().regions().next().is_some() {
+                    fits.map_err(Error::from)?;
+                }
             }
             Ok(Inspection::with_frame(trained, self.frame))
         };

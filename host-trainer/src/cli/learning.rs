@@ -6,7 +6,7 @@ use super::terminal::{note, notes};
 use super::training::{Flags, TaskName};
 use crate::base::error::{OptionFault, Result};
 use crate::data::{self, Examples};
-use crate::model::{self, ImportOptions, Trained};
+use crate::model::{self, ImportOptions, Settings, Trained};
 use crate::report;
 use crate::train::{self, Convolutions, Task};
 use clap::ValueEnum;
@@ -45,6 +45,16 @@ impl Learning {
             .into_iter()
             .chain(&self.like)
             .chain(&self.trunk)
+    }
+
+    /// What a new model keeps of the earlier one's settings, so that its fingerprint stays.
+    pub fn settings(&self) -> Result<Settings> {
+        let old = self.like.as_ref().map(Trained::load).transpose()?;
+        let regions = old.map(|old| data::pictures::Regions::of(&old.model()));
+        Ok(Settings {
+            regions: regions.filter(|regions| !regions.each.is_empty()),
+            ..Settings::default()
+        })
     }
 
     /// Reads the examples and shows how they were understood. Also gives the options for training.

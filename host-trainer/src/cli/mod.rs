@@ -6,6 +6,7 @@ mod bench;
 mod capture;
 mod choices;
 mod commands;
+mod configure;
 mod cv;
 mod demo;
 mod detect;

@@ -104,7 +104,7 @@ impl Predict {
                     [("device", self.device.device.is_some())],
                     "a classifier's outputs",
                 )?;
-                return Ok(report::outputs(&outputs, None));
+                return Ok(report::outputs(&outputs, None, &data::Origins::Memory));
             }
             let wants_answers = extras.probability || extras.explain;
             if wants_answers {
@@ -117,6 +117,7 @@ impl Predict {
                 return Ok(report::outputs(
                     &outputs,
                     trunk.map(|it| it.view().scales[1]),
+                    &examples.origins,
                 ));
             }
             let decisions = runner.classify(trained, &examples, &Bar::new())?;

@@ -9,7 +9,7 @@ pub fn score(text: &str) -> Result<Score, &'static str> {
     text.parse().map_err(|_| "expected a score such as 2.5")
 }
 
-fn region(text: &str) -> Result<Rect, &'static str> {
+pub fn rectangle(text: &str) -> Result<Rect, &'static str> {
     let numbers: Result<Vec<u16>, _> = text
         .split(',')
         .map(|number| number.trim().parse())
@@ -39,7 +39,7 @@ pub struct ScanArgs {
     #[arg(long, value_name = "PIXELS")]
     max_width: Option<u16>,
     /// Scan only this part of each upright picture
-    #[arg(long, value_name = "X,Y,W,H", value_parser = region)]
+    #[arg(long, value_name = "X,Y,W,H", value_parser = rectangle)]
     region: Option<Rect>,
     /// The most boxes in a picture [default: one for 1600 pixels, from 12 to 2000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]

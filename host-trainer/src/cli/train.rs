@@ -2,6 +2,7 @@
 
 use super::learning::Learning;
 use super::terminal::{Bar, report, title, warn};
+use crate::base::error::OptionFault;
 use crate::base::file::{check_destination, replace_file};
 use crate::model::{Trained, summary::VoteSummary};
 use crate::report::{Inspection, page};
@@ -46,6 +47,12 @@ impl Train {
         if let Some(path) = &self.report {
             check_destination(path, self.learning.files().chain([&self.output]))?;
         }
+        let settings = self.learning.settings()?;
+        OptionFault::check(
+            self.shard.is_none() || settings.regions.is_none(),
+            "like",
+            "a model without regions, for a shard; configure the merged model",
+        )?;
         let (examples, options) = self.learning.read()?;
         if let Some(part) = self.shard {
             let bytes = shard::learn(&examples, &options, part, &Bar::new())?;
@@ -57,13 +64,15 @@ impl Train {
             );
         }
         let start = Instant::now();
-        let outcome = train::fit(&examples, &options, &Bar::new())?;
+        let mut outcome = train::fit(&examples, &options, &Bar::new())?;
         let seconds = start.elapsed().as_secs_f64();
-        outcome.model.write(&self.output)?;
+        let model = outcome.model.configured(&settings)?;
+        model.write(&self.output)?;
         if let Some(path) = &self.report {
             let page = page::of_training(&title(&self.output), &outcome, &examples)?;
             replace_file(path, page.as_bytes())?;
         }
+        outcome.model = model;
         summarise(&outcome, &self.output, seconds, self.json)
     }
 }

@@ -2,13 +2,13 @@
 
 use super::dataset::{Dataset, Schema};
 use super::note::Note;
-use super::pictures;
+use super::pictures::{self, Regions};
 use super::signals::{Recording, Signal, Window};
 use super::{targets::pick, trunk::Trunk};
 use crate::base::error::Result;
 use serde::{Deserialize, Serialize};
 use std::{fmt, ops::Range, path::Path, path::PathBuf, sync::Arc};
-use tinyvote_firmware::{Input, trainer::resized};
+use tinyvote_firmware::{Input, scan::Frame, trainer::resized};
 
 /// How a classifier turns raw input into the columns that its head is given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,15 +75,14 @@ impl FrontEnd {
         }
     }
 
-    /// The row that it makes of `picture`.
-    pub(crate) fn look(&self, picture: &pictures::Picture) -> Result<Vec<f32>> {
-        let frame = picture.frame();
+    /// The row that it makes of `frame`.
+    pub(crate) fn look(&self, frame: &Frame<'_>) -> Result<Vec<f32>> {
         match self {
             Self::Columns | Self::Signal(_) => Err(tinyvote_firmware::Error::WrongModel.into()),
             &Self::Shrink { width, height } => {
-                Ok(resized(&frame, width, height).map(f32::from).collect())
+                Ok(resized(frame, width, height).map(f32::from).collect())
             }
-            Self::Trunk(trunk) => trunk.outputs(Input::Frame(&frame)),
+            Self::Trunk(trunk) => trunk.outputs(Input::Frame(frame)),
         }
     }
 
@@ -123,6 +122,8 @@ pub struct Inputs {
     pub front_end: FrontEnd,
     /// The columns that the front end makes, and the classes.
     pub schema: Schema,
+    /// The parts of a picture that it answers for.
+    pub regions: Regions,
 }
 
 /// Where each example came from.
@@ -135,6 +136,8 @@ pub enum Origins {
     Rows(Vec<u32>),
     /// Picture files, and how they are opened.
     Pictures(Vec<PathBuf>, pictures::Options),
+    /// The regions of picture files: all of the first file's, then the second's, and so on.
+    Regions(Vec<PathBuf>, pictures::Options, Regions),
     /// The inputs of a trunk, as they were given.
     Tensors(Vec<Vec<i8>>),
     /// Whole recordings, for training, which chooses their windows. The one column is their length.
@@ -174,6 +177,10 @@ impl Examples {
             Origins::Memory | Origins::Tensors(_) => format!("example {}", index + 1),
             Origins::Rows(numbers) => format!("row {}", numbers[index]),
             Origins::Pictures(paths, _) => distinct_part(paths.iter().map(|path| &**path), index),
+            Origins::Regions(paths, _, Regions { each, .. }) => {
+                let file = distinct_part(paths.iter().map(|path| &**path), index / each.len());
+                format!("{file}, region {}", each[index % each.len()].name)
+            }
             Origins::Recordings(all) => distinct_part(all.iter().map(|it| &*it.path), index),
             Origins::Windows(all) => distinct_part(all.iter().map(|it| &*it.recording.path), index),
         }
@@ -183,7 +190,7 @@ impl Examples {
     pub fn files(&self) -> Option<&[PathBuf]> {
         match &self.origins {
             Origins::Memory | Origins::Rows(_) | Origins::Tensors(_) => None,
-            Origins::Recordings(_) | Origins::Windows(_) => None,
+            Origins::Regions(..) | Origins::Recordings(_) | Origins::Windows(_) => None,
             Origins::Pictures(paths, _) => Some(paths),
         }
     }
@@ -212,7 +219,9 @@ impl Examples {
                 Some(signal) => Raw::Samples(windows, signal),
                 None => Raw::Readings(&self.dataset),
             },
-            Origins::Pictures(paths, options) => Raw::Frames(paths, options),
+            Origins::Pictures(paths, options) | Origins::Regions(paths, options, _) => {
+                Raw::Frames(paths, options)
+            }
             Origins::Tensors(tensors) => Raw::Tensors(tensors),
         }
     }
@@ -222,7 +231,7 @@ impl Examples {
         Self {
             front_end: self.front_end.clone(),
             origins: match &self.origins {
-                Origins::Memory => Origins::Memory,
+                Origins::Memory | Origins::Regions(..) => Origins::Memory,
                 Origins::Rows(numbers) => Origins::Rows(pick(numbers, rows)),
                 Origins::Pictures(paths, options) => {
                     Origins::Pictures(pick(paths, rows), options.clone())

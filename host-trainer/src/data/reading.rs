@@ -2,7 +2,7 @@
 
 use super::examples::{Examples, FrontEnd, Inputs, Origins};
 use super::names::CAPTURED;
-use super::pictures::{self, folders};
+use super::pictures::{self, Regions, folders};
 use super::signals::{Signal, folders as recordings};
 use super::table::{self, Labels, Roles};
 use super::{classes, dataset::Dataset, dataset::Schema, trunk::Trunk};
@@ -162,7 +162,7 @@ fn pictures_to_learn_from(
 
 /// Reads examples for a model that takes these `inputs`: one table, whose columns are matched by
 /// name, or pictures and folders of them, or for a trunk `.npy` arrays of its inputs.
-/// Recordings give a row for each window. Labelled files are in a subfolder for each class.
+/// Recordings give a row for each window, and pictures one for each region. Labelled files are in a subfolder for each class.
 pub fn for_model(
     paths: &[PathBuf],
     options: &Options,
@@ -204,9 +204,21 @@ pub fn for_model(
         FrontEnd::Shrink { .. } | FrontEnd::Trunk(_) => {
             options.check_for_pictures()?;
             let (opening, labelled) = (&options.pictures, labels == Labels::Required);
-            let found =
-                folders::matching(paths, opening, &inputs.front_end, &inputs.schema, labelled)?;
-            Ok(looked_at(found, opening))
+            let has_regions = !inputs.regions.each.is_empty();
+            if has_regions && labelled {
+                Err(ModelFault::Regions)?;
+            }
+            let mut examples = looked_at(
+                folders::matching(paths, opening, inputs, labelled)?,
+                opening,
+            );
+            examples.origins = match examples.origins {
+                Origins::Pictures(paths, opening) if has_regions => {
+                    Origins::Regions(paths, opening, inputs.regions.clone())
+                }
+                whole => whole,
+            };
+            Ok(examples)
         }
     }
 }
@@ -227,6 +239,7 @@ impl Examples {
         let found = folders::rows(
             labelled,
             inputs.front_end.clone(),
+            &Regions::default(),
             (paths.clone(), Vec::new()),
             options,
         )?;

@@ -56,7 +56,11 @@ impl Examples {
                 ));
                 data.groups = sets.groups();
             }
-            Origins::Memory | Origins::Rows(_) | Origins::Tensors(_) | Origins::Windows(_) => {}
+            Origins::Memory
+            | Origins::Rows(_)
+            | Origins::Tensors(_)
+            | Origins::Windows(_)
+            | Origins::Regions(..) => {}
         }
         let serial = super::serial::order(data);
         if in_sittings {

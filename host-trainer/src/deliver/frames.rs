@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use tinyvote_firmware::device::frames::{Classified, Found, Header, Scanned};
 use tinyvote_firmware::scan::{Detection, Detector, Frame, Layout, Options};
 use tinyvote_firmware::scratch_size;
-use tinyvote_format::{ClassId, Decision, Model, Score, link::Job};
+use tinyvote_format::{ClassId, Decision, Kind, Model, Score, link::Job};
 
 /// What a device found in a frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,32 +71,43 @@ impl Connection {
         })
     }
 
-    /// Classifies a whole frame on the device, which must hold `model`.
+    /// Classifies a frame, or each of its regions, on the device, which must hold `model`.
     pub(super) fn classify_frame(
         &mut self,
         model: &Model,
         pixels: &[u8],
         layout: Layout,
-    ) -> Result<Answered> {
+    ) -> Result<Vec<Answered>> {
         let input = input(pixels, layout, &Options::default())?;
         self.classify_whole(model, Job::ClassifyFrame, &input)
     }
 
-    /// Does a `job` that classifies all of `input` at once.
+    /// Does a `job` that is given all of `input` at once.
     pub(super) fn classify_whole(
         &mut self,
         model: &Model,
         job: Job,
         input: &[u8],
-    ) -> Result<Answered> {
+    ) -> Result<Vec<Answered>> {
         let output = self.run(model, job, input, scratch_size(model))?;
-        let ((decision, instructions), outputs): (Classified, _) =
-            postcard::take_from_bytes(&output).map_err(|_| unexpected())?;
-        Ok(Answered {
-            decision,
-            instructions,
-            outputs: outputs.iter().map(|&byte| byte as i8).collect(),
-        })
+        let count = match job {
+            Job::ClassifyFrame => model.regions().count().max(1),
+            _ => 1,
+        };
+        let has_trunk = matches!(model.kind(), Kind::Trunk { .. });
+        let (width, mut rest) = (usize::from(has_trunk) * model.column_count(), &output[..]);
+        let answer = |_| {
+            let ((decision, instructions), after): (Classified, _) =
+                postcard::take_from_bytes(rest).map_err(|_| unexpected())?;
+            let outputs;
+            (outputs, rest) = after.split_at_checked(width).ok_or_else(unexpected)?;
+            Ok(Answered {
+                decision,
+                instructions,
+                outputs: outputs.iter().map(|&byte| byte as i8).collect(),
+            })
+        };
+        (0..count).map(answer).collect()
     }
 
     /// The instructions that the device takes to see that a frame has not changed, and skip its scan.

@@ -142,9 +142,11 @@ impl Connection {
             }
             Raw::Frames(paths, options) => {
                 self.count_frames(trained, (paths, options), progress, |device, picture| {
-                    Ok(device
-                        .classify_frame(&model, picture.bytes(), picture.layout())?
-                        .instructions)
+                    let answers =
+                        device.classify_frame(&model, picture.bytes(), picture.layout())?;
+                    // A frame costs what all its regions do.
+                    let add = |sum: u32, it: &Answered| Some(sum.saturating_add(it.instructions?));
+                    Ok(answers.iter().try_fold(0, add))
                 })
             }
             Raw::Tensors(_) => {
@@ -160,7 +162,7 @@ impl Connection {
         }
     }
 
-    /// What the device makes of each of `examples`, which are frames or tensors.
+    /// What the device makes of each of `examples`, which are frames, their regions, or tensors.
     fn each_whole(
         &mut self,
         trained: &Trained,
@@ -168,7 +170,7 @@ impl Connection {
         progress: &dyn Progress,
     ) -> Result<Vec<Answered>> {
         let model = trained.model();
-        match examples.raw() {
+        let answers = match examples.raw() {
             Raw::Readings(_) | Raw::Samples(..) => Err(ModelFault::OtherInputs.into()),
             Raw::Frames(paths, options) => each_picture((paths, options), progress, |picture| {
                 self.classify_frame(&model, picture.bytes(), picture.layout())
@@ -182,7 +184,8 @@ impl Connection {
                 };
                 tensors.iter().map(one).collect()
             }
-        }
+        };
+        Ok(answers?.into_iter().flatten().collect())
     }
 
     /// The instructions from bytes to the decision for each row, if every reading is a byte.

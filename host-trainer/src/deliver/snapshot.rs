@@ -11,7 +11,7 @@ use image::{ExtendedColorType::L8, ImageEncoder};
 use std::path::Path;
 use tinyvote_firmware::app::sight::{Boxed, Seen, Sight};
 use tinyvote_firmware::scan::{Detection, Layout, PixelFormat, PresenceState};
-use tinyvote_firmware::{ClassId, Score, camera, device};
+use tinyvote_firmware::{ClassId, Decision, Score, camera, device};
 use tinyvote_format::link::{Reply, Request};
 
 /// A grey frame from a device's camera.
@@ -44,6 +44,8 @@ pub struct Look {
     pub outcome: Option<(Seen, PresenceState)>,
     /// A detector's best boxes: seven or more, if it found as many.
     pub boxes: Vec<Detection>,
+    /// The decision on each region, for a model that has them.
+    pub regions: Vec<Decision>,
 }
 
 #[doc(hidden)]
@@ -62,6 +64,7 @@ impl Connection {
                         picture,
                         outcome,
                         boxes,
+                        regions: Vec::new(),
                     }),
                 };
             }
@@ -69,6 +72,10 @@ impl Connection {
         };
         let (layout, span) = frame;
         let pixels = self.read_work(0, span)?;
+        let regions = match seen {
+            Seen::Regions(answers) => decode_all(&self.read_work(span.length, answers)?)?,
+            _ => Vec::new(),
+        };
         let detection = |(rect, score, class)| {
             let mut detection = Detection::new(rect, Score::from_bits(score));
             detection.class = ClassId(class);
@@ -78,6 +85,7 @@ impl Connection {
             picture: Picture::new(pixels, layout.into()).map_err(|_| unexpected())?,
             outcome: Some((seen, state)),
             boxes: boxes.into_iter().map(detection).collect(),
+            regions,
         })
     }
 

@@ -32,6 +32,11 @@ pub enum ModelFault {
     /// The model has no classes, number or boxes to give.
     #[error("this model only gives the outputs of an imported network")]
     OutputsOnly,
+    /// The model has regions, which a picture's one label cannot measure.
+    #[error(
+        "this model answers for each of its regions, and a picture has one label; measure it without its regions, on pictures of one region each"
+    )]
+    Regions,
     /// The examples were not read for this model.
     #[error("the examples do not have the model's inputs and classes")]
     OtherInputs,

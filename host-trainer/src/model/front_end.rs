@@ -3,7 +3,7 @@
 use super::sections::Sections;
 use super::trained::Trained;
 use crate::base::error::{ModelFault, Result};
-use crate::data::{FrontEnd, Inputs, Schema, Trunk, signals::Signal};
+use crate::data::{FrontEnd, Inputs, Schema, Trunk, pictures::Regions, signals::Signal};
 use tinyvote_format::Body;
 use tinyvote_format::layout::front_end::FrontEnd as Stored;
 use tinyvote_format::layout::{header::tag, signal};
@@ -28,6 +28,7 @@ impl Trained {
         Ok(Inputs {
             front_end,
             schema: Schema::of(&model),
+            regions: Regions::of(&model),
         })
     }
 }

@@ -4,6 +4,7 @@ use super::detector::DetectorSummary;
 use super::layers::{Fit, TrunkSummary, fits};
 use super::wording::{Worded, Wording};
 use crate::base::text::{counted, printable, rounded};
+use crate::data::pictures::{Region, Regions};
 use crate::data::{Column, Examples, FrontEnd, Schema, Targets, signals::Signal};
 use crate::model::cycles::{Cpu, Estimate};
 use crate::model::{Trained, quantize::encoding::trained_range, summary::VoteSummary};
@@ -82,6 +83,11 @@ pub struct Inspection {
     /// The width and height that a whole-frame model resizes pictures to.
     #[serde(skip_serializing_if = "Option::is_none")]
     picture: Option<(usize, usize)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    regions: Vec<Region>,
+    /// The only width and height of frame that the regions are for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frame: Option<(u16, u16)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trunk: Option<TrunkSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -120,7 +126,10 @@ impl Inspection {
                 u8::MAX - rule.weight,
             )
         });
+        let regions = Regions::of(model);
         Self {
+            regions: regions.each,
+            frame: regions.frame,
             model_bytes: model.bytes().len(),
             scratch_bytes: tinyvote_firmware::scratch_size(model),
             format_version: FORMAT_VERSION,
@@ -335,6 +344,18 @@ impl fmt::Display for Inspection {
         let own = self.front_end.as_ref().filter(|it| !it.has_users_columns());
         if let Some(front_end) = own {
             line(format!("input: {front_end}"))?;
+            if !self.regions.is_empty() {
+                line(match self.frame {
+                    Some((width, height)) => {
+                        format!("regions of a {width}x{height} frame, in order:")
+                    }
+                    None => "regions of any frame that holds them, in order:".into(),
+                })?;
+            }
+            for (index, Region { name, rect }) in self.regions.iter().enumerate() {
+                let [x, y, width, height] = [rect.x, rect.y, rect.width, rect.height];
+                line(format!("{index:>4}  {name}={x},{y},{width},{height}"))?;
+            }
             let layers = self.trunk.as_ref().map(TrunkSummary::to_string);
             layers
                 .unwrap_or_default()

@@ -3,6 +3,7 @@
 use super::cost::time;
 use crate::base::text::rounded;
 use crate::data::Trunk;
+use crate::data::pictures::Regions;
 use crate::model::cycles::trunk::{each_layer, instructions};
 use crate::model::cycles::{Cpu, Cycles, Estimate};
 use serde::Serialize;
@@ -198,7 +199,7 @@ pub fn fits(model: &Model<'_>, estimate: Option<&Estimate>) -> Vec<Fit> {
             map.slot_size as usize - RECORD_AREA,
             map.work_size? as usize,
         );
-        let needed_ram_bytes = camera_bytes(model, (320, 240))
+        let needed_ram_bytes = camera_bytes(model, Regions::of(model).frame_from((320, 240)))
             .unwrap_or(0)
             .max(tinyvote_firmware::scratch_size(model));
         let model_bytes = model.bytes().len();

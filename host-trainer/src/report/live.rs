@@ -10,13 +10,14 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{io, mem, thread};
 use tiny_http::{Header, Request, Response, Server};
-use tinyvote_firmware::scan::PresenceState;
+use tinyvote_firmware::scan::{PresenceState, Rect};
 use tinyvote_firmware::{ClassId, Decision, Model, Score, Task, device};
 
 const PAGE: &str = include_str!("live.html");
 const SCRIPT: &str = include_str!("live.js");
 const POLICY: &str =
     "default-src 'self'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'";
+const UNKNOWN_MODEL: &str = "the device keeps its model, which says what its answer means; name the model's file in the command";
 /// How long the last reply, which says why the page ends, may take to reach a browser.
 const FAREWELL: Duration = Duration::from_secs(1);
 /// The page sends no body. The server would set aside memory for all that a request announces.
@@ -124,6 +125,7 @@ impl LivePage {
                 picture,
                 outcome,
                 boxes,
+                regions,
             },
             info,
         ) = (device.look(false)?, device.info()?);
@@ -131,11 +133,20 @@ impl LivePage {
         let id = info.status.active.map(|model| model.id);
         let model = self.held(device, id).map(Trained::model);
         let label = |class, score| scored(model.as_ref(), class, score);
-        let boxes =
+        let mut boxes =
             Vec::from_iter(boxes.iter().map(
                 |found| json!({ "rect": found.rect, "label": label(found.class, found.score) }),
             ));
+        let mut answers = Vec::new();
+        for (region, decision) in model.iter().flat_map(Model::regions).zip(&regions) {
+            let label = format!("{}: {}", region.name(), answer(model.as_ref(), decision));
+            // Neighbours are close, and longer labels would hide each other.
+            boxes.push(json!({ "rect": Rect::from(&region), "label": region.name() }));
+            answers.push(label);
+        }
         let text = match seen {
+            Some(Seen::Regions(_)) if model.is_none() => UNKNOWN_MODEL.into(),
+            Some(Seen::Regions(_)) => answers.join("; "),
             Some(Seen::Boxes(1)) => "1 box".into(),
             Some(Seen::Boxes(count)) => format!("{count} boxes"),
             Some(Seen::Class(decision)) => answer(model.as_ref(), &decision),
@@ -179,7 +190,7 @@ fn scored(model: Option<&Model<'_>>, class: ClassId, score: Score) -> String {
 /// What `decision` says, in the terms of the model's task.
 fn answer(model: Option<&Model<'_>>, decision: &Decision) -> String {
     let Some(model) = model else {
-        return "the device keeps its model, which says what its answer means; name the model's file in the command".into();
+        return UNKNOWN_MODEL.into();
     };
     if let Some(value) = model.value(decision) {
         // A score has about five digits.

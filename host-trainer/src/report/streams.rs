@@ -1,11 +1,11 @@
 //! Predictions and boxes, as CSV that a spreadsheet will not run.
 
 use super::wording::Wording;
-use crate::base::{error::Result, text::spreadsheet_cell};
-use crate::data::{Dataset, Examples, Raw};
+use crate::base::{error::Error, error::Result, text::spreadsheet_cell};
+use crate::data::{Dataset, Examples, Origins, Raw};
 use crate::model::{Scanned, Trained};
 use crate::train::Task;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tinyvote_firmware::{Input, Step, probability, scan::Detection};
 use tinyvote_format::{Decision, layout::trunk::Scale};
 
@@ -153,6 +153,9 @@ pub fn predictions(
             );
         }
     }
+    for (name, cells) in region_columns(&examples.origins) {
+        add(name, cells);
+    }
     if let Some(files) = examples.files() {
         add(
             "file",
@@ -198,7 +201,7 @@ pub fn predictions(
 
 /// A header, and a line for the `outputs` of a trunk on each example. With a `scale`, they are the
 /// values that they stand for.
-pub fn outputs(outputs: &[Vec<i8>], scale: Option<Scale>) -> Vec<u8> {
+pub fn outputs(outputs: &[Vec<i8>], scale: Option<Scale>, origins: &Origins) -> Vec<u8> {
     let header = (0..outputs.first().map_or(0, Vec::len)).map(|at| format!("output_{at}"));
     let cell = |&output: &i8| match scale {
         Some(Scale { step, zero }) => ((f32::from(output) - f32::from(zero)) * step).to_string(),
@@ -207,7 +210,25 @@ pub fn outputs(outputs: &[Vec<i8>], scale: Option<Scale>) -> Vec<u8> {
     let rows = outputs
         .iter()
         .map(|row| Vec::from_iter(row.iter().map(cell)));
-    csv(Vec::from_iter([header.collect()].into_iter().chain(rows)).iter())
+    let mut lines = Vec::from_iter([header.collect()].into_iter().chain(rows));
+    for (name, cells) in region_columns(origins) {
+        let cells = [name.into()].into_iter().chain(cells);
+        (lines.iter_mut().zip(cells)).for_each(|(line, cell)| line.push(cell));
+    }
+    csv(lines.iter())
+}
+
+/// The columns `file` and `region`, if the examples are regions of pictures.
+fn region_columns(origins: &Origins) -> Vec<(&'static str, Vec<String>)> {
+    let Origins::Regions(files, _, regions) = origins else {
+        return Vec::new();
+    };
+    let of_file = |path: &PathBuf| {
+        let file = path.display().to_string();
+        (regions.each.iter()).map(move |region| (file.clone(), region.name.clone()))
+    };
+    let (files, names) = files.iter().flat_map(of_file).unzip();
+    vec![("file", files), ("region", names)]
 }
 
 /// The values of each layer of the trunk, if there is one, for one example.
@@ -219,10 +240,19 @@ fn layers(examples: &Examples, example: usize) -> Result<String> {
     let listener = |layer: usize, _, row: &[i8]| layers[layer].extend_from_slice(row);
     match examples.raw() {
         Raw::Readings(_) => return Ok(String::new()),
-        Raw::Frames(paths, options) => trunk.run(
-            Input::Frame(&options.open(&paths[example])?.frame()),
-            listener,
-        ),
+        Raw::Frames(paths, options) => {
+            let regions = match &examples.origins {
+                Origins::Regions(.., regions) => regions,
+                _ => &Default::default(),
+            };
+            let each = regions.each.len().max(1);
+            let path = &paths[example / each];
+            let picture = options.open(path)?;
+            let frames = regions
+                .frames(&picture)
+                .map_err(|fault| Error::read(path, fault))?;
+            trunk.run(Input::Frame(&frames[example % each]), listener)
+        }
         Raw::Samples(windows, signal) => trunk.run(
             Input::Tensor(&signal.pictures(&windows[example..=example])[0]),
             listener,

@@ -29,6 +29,9 @@ pub fn evaluate(
     if names(&Schema::of(&model)) != names(&data.schema) {
         Err(ModelFault::OtherInputs)?;
     }
+    if model.regions().next().is_some() {
+        Err(ModelFault::Regions)?;
+    }
     if data.row_count() == 0
         || data
             .targets

@@ -2,6 +2,7 @@
 
 use super::columns::Columns;
 use super::markers::Markers;
+use super::regions::Regions;
 use super::signal::{Measure, Signal};
 use super::trunk::Trunk;
 use super::vote::Shape;
@@ -24,6 +25,8 @@ pub enum FrontEnd<'a> {
         height: u8,
         /// The encoding of the pixels.
         pixels: Row<'a>,
+        /// Whether it takes only the model's regions of a frame.
+        has_regions: bool,
     },
     /// A frame or a tensor, which goes through layers whose outputs are read as a row.
     Trunk {
@@ -31,6 +34,8 @@ pub enum FrontEnd<'a> {
         section: &'a [u8],
         /// The encoding of its outputs.
         outputs: Row<'a>,
+        /// Whether it takes only the model's regions of a frame.
+        has_regions: bool,
     },
     /// A stream of samples, whose features are read as a row, or go through layers first.
     Signal {
@@ -79,6 +84,7 @@ impl<'a> FrontEnd<'a> {
                     width,
                     height,
                     pixels: row,
+                    has_regions: false,
                 }
             }
             Some(_) => return Err(Part::Inputs.into()),
@@ -95,7 +101,23 @@ impl<'a> FrontEnd<'a> {
         let are_numbers = outputs.are_numbers();
         Part::Trunk
             .require(are_numbers && Trunk::check(section)?.feeds(outputs.count.into(), classes))?;
-        Ok(Self::Trunk { section, outputs })
+        Ok(Self::Trunk {
+            section,
+            outputs,
+            has_regions: false,
+        })
+    }
+
+    /// Has this front end, which must take frames, take only the regions in `section`.
+    pub(crate) fn keep_to_regions(&mut self, section: &[u8]) -> Result<(), Error> {
+        Part::Inputs.require(self.trunk().is_none_or(|trunk| trunk.takes_frames()))?;
+        match self {
+            Self::Picture { has_regions, .. } | Self::Trunk { has_regions, .. } => {
+                *has_regions = true;
+                Regions::check(section)
+            }
+            Self::Row(_) | Self::MarkedRow(..) | Self::Signal { .. } => Err(Part::Inputs.into()),
+        }
     }
 
     /// Gives this row the markers in `section`.

@@ -50,6 +50,8 @@ pub mod tag {
     pub const MARKERS: u8 = 11;
     /// It is empty, and says that a trunk's outputs are the whole answer.
     pub const OUTPUTS: u8 = 12;
+    /// The parts of a frame that a classifier answers for.
+    pub const REGIONS: u8 = crate::error::REGIONS;
     /// What a detector's scan leaves out.
     pub const SHORTCUTS: u8 = 16;
     /// The network that has the last word on a detector's boxes.

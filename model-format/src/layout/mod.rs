@@ -17,6 +17,7 @@ pub mod names;
 pub mod networks;
 pub mod provenance;
 pub(crate) mod record;
+pub mod regions;
 pub mod rules;
 pub mod self_test;
 pub mod signal;

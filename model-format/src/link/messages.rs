@@ -123,7 +123,7 @@ pub enum Job {
     ClassifyRows,
     /// Rows of [`pack`]ed readings in; a [`RowCost`] a row out.
     BenchRows,
-    /// A frame in; its decision out.
+    /// A frame in; its decision out, or one for each of the model's regions.
     ClassifyFrame,
     /// A frame in; its boxes out.
     Detect,

@@ -172,6 +172,20 @@ pub fn markers<'a>(columns: impl IntoIterator<Item = &'a [f32]>) -> Vec<u8> {
     bytes
 }
 
+/// The regions section, from the name and the left, top, width and height of each.
+pub fn regions<'a>(
+    frame: Option<(u16, u16)>,
+    regions: impl IntoIterator<Item = (&'a str, [u16; 4])>,
+) -> Vec<u8> {
+    let (width, height) = frame.unwrap_or((0, 0));
+    let mut bytes = [width, height].map(u16::to_le_bytes).concat();
+    for (name, place) in regions {
+        bytes.extend(place.map(u16::to_le_bytes).as_flattened());
+        bytes.extend(list([name]));
+    }
+    bytes
+}
+
 /// The cascade section.
 pub fn cascade<'a>(
     settings: Settings,

@@ -3,6 +3,8 @@
 use super::models;
 use super::rig::{Report, Rig, SIZE};
 use super::scenes::{self, face, person, room};
+use crate::vision::regions::with_regions;
+use tinyvote::Trained;
 use tinyvote_firmware::app::Options;
 use tinyvote_firmware::scan::{Detector, Frame, Layout, PixelFormat, PresenceState::*};
 use tinyvote_firmware::{ClassId, Classifier};
@@ -205,6 +207,49 @@ fn a_colour_trunk_gets_colour_frames_in_slices_and_a_grey_camera_refuses_it() {
         format!("Classified({decision:?})")
     );
     assert!(rig.world().ticks > 20);
+}
+
+#[test]
+fn it_answers_for_each_region_wakes_if_any_does_and_refuses_those_of_another_camera() {
+    let (whole, pixels) = (scenes::image_model(), person(SIZE));
+    let frame = Frame::new(&pixels, Layout::new(SIZE.0, SIZE.1, PixelFormat::Grey)).unwrap();
+    // The most regions, which is more answers than one reply holds.
+    let tile = |at: u16| (format!("bay {at}"), [at % 8 * 20, at / 8 * 15, 20, 15]);
+    let tiles = Vec::from_iter((0..64).map(tile));
+    let answers = |trained: &Trained| {
+        let (model, scratch) = (trained.model(), &mut [0; RAM]);
+        let mut classifier = Classifier::new(&model, scratch).unwrap();
+        let each = model
+            .regions()
+            .map(|it| classifier.classify_region(&frame, &it));
+        each.collect::<Result<Vec<_>, _>>().unwrap()
+    };
+    let trained = with_regions(&whole, Some(SIZE), &tiles);
+    let decisions = answers(&trained);
+    let rig = watching(Options::default());
+    let flash = |trained: &Trained| rig.connect().flash(trained, &Default::default(), &());
+    flash(&trained).unwrap();
+    assert_eq!(
+        last(&rig, pixels.clone(), 6).event,
+        format!("Regions({decisions:?})")
+    );
+    assert_eq!(rig.connect().look(false).unwrap().regions, decisions);
+
+    let of_class = |class| {
+        let at = decisions.iter().position(|it| it.class == ClassId(class));
+        tiles[at.unwrap()].1
+    };
+    for (classes, wakes) in [([0, 0, 0], false), ([0, 1, 0], true)] {
+        let some = [0, 1, 2].map(|at| (at.to_string(), of_class(classes[at])));
+        flash(&with_regions(&whole, None, &some)).unwrap();
+        assert_eq!(last(&rig, pixels.clone(), 6).pin, wakes);
+    }
+
+    for (frame, x, cause) in [(Some((320, 240)), 0, "for 320x240"), (None, 141, "leaves")] {
+        let other = with_regions(&whole, frame, &[("a".into(), [x, 0, 20, 15])]);
+        let refusal = flash(&other).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
 }
 
 #[test]

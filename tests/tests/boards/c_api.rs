@@ -178,6 +178,16 @@ fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
     for (from, to) in [("mobile.npy", "tensors.npy"), ("mobile.csv", "outputs.csv")] {
         std::fs::copy(crate::trunks::tflite(from), shell.path(to)).unwrap();
     }
+    let halves = [
+        ("left".into(), [0, 0, 80, 120]),
+        ("top".into(), [0, 0, 160, 50]),
+    ];
+    let parted = crate::vision::regions::with_regions(
+        &crate::trunks::imported("mobile"),
+        Some(SIZE),
+        &halves,
+    );
+    shell.write("regions.tvm", parted.bytes());
     shell.write("face.tvm", scenes::face().bytes());
     shell.write("person.grey", scenes::person(SIZE));
     shell.write("requests.bin", requests());

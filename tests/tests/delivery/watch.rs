@@ -82,6 +82,28 @@ fn the_page_shows_the_frame_its_box_and_score_and_the_pin() {
 }
 
 #[test]
+fn the_page_has_each_regions_place_and_answer() {
+    let shell = with_photo();
+    shell.write("m.tvm", crate::boards::scenes::image_model().bytes());
+    shell.ok("configure m.tvm -o m.tvm --region a=0,0,90,80 --region b=70,100,60,50");
+    let frame = Watching::start(&shell, "m.tvm --device sim --replay a.png");
+    let is_seen = |it: &serde_json::Value| it["boxes"][1]["label"] == "b";
+    let frame = (0..5).map(|_| frame.frame()).find(is_seen).unwrap();
+    assert_eq!(frame["boxes"][1]["rect"]["y"], 100);
+    let said = |line: &str| {
+        let [class, score, _, region] = Vec::from_iter(line.split(','))[..] else {
+            panic!("{line}");
+        };
+        format!("{region}: {class} {:.2}", score.parse::<f64>().unwrap())
+    };
+    let lines = shell.ok("predict m.tvm a.png");
+    assert_eq!(
+        frame["seen"],
+        Vec::from_iter(lines.lines().skip(1).map(said)).join("; ")
+    );
+}
+
+#[test]
 fn a_class_name_stays_text_on_the_page() {
     let (shell, name) = (with_photo(), "<img src=x onerror=alert(1)>");
     let model = crate::boards::scenes::image_model_of([name, &format!("{name}.")]);

@@ -9,6 +9,7 @@ pub mod pictures;
 mod presence;
 mod reference;
 mod reference_judge;
+pub mod regions;
 mod scan;
 mod single_shot;
 mod training;

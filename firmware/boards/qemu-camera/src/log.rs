@@ -71,6 +71,11 @@ impl Observer for Log {
                 eprintln!();
             }
             Event::Classified(decision) => eprintln!("class {}", decision.class.0),
+            Event::Regions(decisions) => {
+                eprint!("classes");
+                decisions.iter().for_each(|it| eprint!(" {}", it.class.0));
+                eprintln!();
+            }
             Event::CaptureFailed(error) => eprintln!("failed: {error}"),
             Event::Refused(error) => eprintln!("refused: {error}"),
             Event::NoModel => eprintln!("no model"),

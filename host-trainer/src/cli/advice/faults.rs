@@ -45,6 +45,7 @@ fn model(fault: &ModelFault) -> Option<&'static str> {
         ModelFault::OutputsOnly => {
             "`predict` prints them; to say what they mean, import it with --task"
         }
+        ModelFault::Regions => "`tinyvote configure --no-regions` writes that model",
         ModelFault::Run(Tilt { .. }) => TILT,
         ModelFault::OtherFile(FileKind::Shard) => {
             "`tinyvote merge` makes a model of all the shards"

@@ -49,6 +49,16 @@ pub enum PictureFault {
         /// The photo's width and height.
         size: (u32, u32),
     },
+    /// One of a model's regions cannot be cut from the picture.
+    #[error("it is {}x{}, and has no region {}: {cause}", size.0, size.1, quoted(name))]
+    Region {
+        /// The region's name.
+        name: String,
+        /// The picture's width and height.
+        size: (u16, u16),
+        /// Why not.
+        cause: tinyvote_firmware::Error,
+    },
     /// A folder holds no picture.
     #[error("it holds no PNG, JPEG, GIF, BMP, TIFF, WebP or PGM file")]
     NoPictures,

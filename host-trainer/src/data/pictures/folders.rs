@@ -1,9 +1,9 @@
 //! Pictures as the rows of a whole-frame classifier. The firmware resizes them.
 
-use super::{options::Options, picture::Picture};
+use super::{options::Options, picture::Picture, regions::Regions};
 use crate::base::error::{Error, PictureFault};
 use crate::data::dataset::{Column, Dataset, Schema};
-use crate::data::examples::FrontEnd;
+use crate::data::examples::{FrontEnd, Inputs};
 use crate::data::note::Note;
 use crate::data::{classes, table::Roles};
 use rayon::prelude::*;
@@ -42,21 +42,32 @@ pub(crate) fn training(
         }
     };
     labelled.schema.columns = columns(&front_end).map_err(|fault| Error::read(folder, fault))?;
-    rows(labelled, front_end, (paths, notes), options)
+    rows(
+        labelled,
+        front_end,
+        &Regions::default(),
+        (paths, notes),
+        options,
+    )
 }
 
-/// Reads `inputs` for a model of this `front_end` and `schema`. If they are `labelled`, each is a
+/// Reads `inputs` for a `model`. If they are `labelled`, each is a
 /// folder with a subfolder for each class.
 pub(crate) fn matching(
     inputs: &[PathBuf],
     options: &Options,
-    front_end: &FrontEnd,
-    schema: &Schema,
+    model: &Inputs,
     labelled: bool,
 ) -> Result<Loaded, Error> {
     let list = |input: &Path| options.list(&[input.into()]);
-    let (labels, files) = classes::matching(inputs, list, schema, labelled)?;
-    rows(labels, front_end.clone(), files, options)
+    let (labels, files) = classes::matching(inputs, list, &model.schema, labelled)?;
+    rows(
+        labels,
+        model.front_end.clone(),
+        &model.regions,
+        files,
+        options,
+    )
 }
 
 /// A column for each pixel or output of `front_end`.
@@ -78,17 +89,25 @@ pub(crate) fn fitting_size(picture: &Picture, most: u16) -> (u8, u8) {
     (side(width), side(height))
 }
 
-/// A row for each of `paths`, in place of the cells of `labelled`.
+/// A row for each of `paths`, or for each of its `regions`, in place of the cells of `labelled`.
 pub(crate) fn rows(
     labelled: Dataset,
     front_end: FrontEnd,
+    regions: &Regions,
     (paths, mut notes): (Vec<PathBuf>, Vec<Note>),
     options: &Options,
 ) -> Result<Loaded, Error> {
     let options = front_end.opening(options);
     let row = |path: &PathBuf| {
         let picture = options.open(path)?;
-        Ok((front_end.look(&picture)?, picture.notes().to_vec()))
+        let frames = regions
+            .frames(&picture)
+            .map_err(|fault| Error::read(path, fault))?;
+        let rows = frames.iter().map(|frame| front_end.look(frame));
+        Ok((
+            rows.collect::<Result<Vec<_>, Error>>()?.concat(),
+            picture.notes().to_vec(),
+        ))
     };
     let mut cells = Vec::new();
     for row in paths.par_iter().map(row).collect::<Vec<Result<_, Error>>>() {

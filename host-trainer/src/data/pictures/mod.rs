@@ -7,10 +7,12 @@ pub(crate) mod folders;
 pub(crate) mod listing;
 mod options;
 pub(crate) mod picture;
+mod regions;
 mod video;
 pub(crate) mod video_error;
 
 pub use options::Options;
 pub use picture::Picture;
+pub use regions::{Region, Regions};
 pub(crate) use video::Video;
 pub(crate) use video::is_video;

@@ -34,6 +34,9 @@ pub fn c_source(model: &Model, name: &str, header: bool) -> String {
             signal.rate
         );
     }
+    if let count @ 1.. = model.regions().count() {
+        source += &format!("#define {upper}_REGION_COUNT {count}u\n");
+    }
     for (list, names) in name_lists(model) {
         let items: String = names.iter().map(|n| c_string(n) + ", ").collect();
         source += &format!("{storage}const char *const {name}_{list}[] = {{{items}NULL}};\n");
@@ -128,7 +131,7 @@ fn wants_a_word(model: &Model) -> bool {
     model.vote().index.is_some()
 }
 
-/// The names of the columns, of any classes and channels, and of the categories of each nominal column.
+/// The names of the columns, of any classes, channels and regions, and of the categories of each nominal column.
 fn name_lists<'a>(model: &Model<'a>) -> Vec<(String, Vec<&'a str>)> {
     let mut lists = vec![("columns".into(), model.columns().map(|c| c.name).collect())];
     lists.extend(
@@ -136,6 +139,8 @@ fn name_lists<'a>(model: &Model<'a>) -> Vec<(String, Vec<&'a str>)> {
             .then(|| ("classes".into(), model.classes().collect())),
     );
     lists.extend(signal(model).map(|signal| ("channels".into(), signal.names().collect())));
+    let regions = Vec::from_iter(model.regions().map(|region| region.name()));
+    lists.extend((!regions.is_empty()).then(|| ("regions".into(), regions)));
     for (index, column) in model.columns().enumerate() {
         let list = format!("column_{index}_categories");
         lists.extend(column.categories.map(|names| (list, names.collect())));

@@ -15,6 +15,7 @@ pub(crate) mod trunk;
 pub(crate) use cascade::has_gate;
 pub use cpu::Cpu;
 
+use crate::base::text::counted;
 use columns::Given;
 pub(crate) use cpu::Cycles;
 use serde::Serialize;
@@ -38,6 +39,17 @@ impl Estimate {
     /// That of `model`. If it takes frames, they are grey and have the size `frame`, if that is given.
     pub fn new(model: &Model<'_>, frame: Option<(u16, u16)>) -> Option<Self> {
         let (cycles, input) = match model.body() {
+            Body::Classifier(front_end) if model.regions().next().is_some() => {
+                let add = |sum: Cycles, region: tinyvote_format::Region<'_>| {
+                    let size = Some((region.width, region.height));
+                    sum + encoding(model, front_end, size).0 + deciding(model)
+                };
+                let regions = counted(model.regions().count(), "region");
+                (
+                    model.regions().fold(Cycles::default(), add),
+                    format!("a frame's {regions}"),
+                )
+            }
             Body::Classifier(front_end) => {
                 let (encoding, input) = encoding(model, front_end, frame);
                 (encoding + deciding(model), input)

@@ -37,6 +37,9 @@ fn look(model: &Model<'static>) -> Result<(), Error> {
 
     let mut classifier = Classifier::new(model, bytes())?;
     black_box(classifier.classify_frame(&frame)?);
+    for region in model.regions() {
+        black_box((region.name(), classifier.classify_region(&frame, &region)?));
+    }
     black_box(classifier.classify_floats(black_box(&[]))?);
     black_box(classifier.classify_integers::<i16>(black_box(&[]))?);
     black_box(classifier.classify_bytes(bytes())?);

@@ -1,0 +1,123 @@
+//! `configure`, and `threshold`, which is short for one of its options.
+
+use super::scan::{rectangle, score};
+use super::size::sides;
+use super::terminal::{remark, report};
+use crate::base::file::check_destination;
+use crate::base::text::{counted, printable};
+use crate::data::pictures::{Region, Regions};
+use crate::model::{Settings, Trained};
+use anyhow::Result;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use tinyvote_firmware::Score;
+
+fn region(text: &str) -> Result<Region, &'static str> {
+    let (name, place) = (text.rsplit_once('='))
+        .ok_or("expected a name and four whole numbers, such as units=100,8,20,32")?;
+    Ok(Region {
+        name: name.trim().into(),
+        rect: rectangle(place)?,
+    })
+}
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("settings").required(true).multiple(true)))]
+pub struct Configure {
+    /// A .tvm file, or "face"
+    model: PathBuf,
+    /// For a detector, the least score of a box, as `eval` lists them
+    #[arg(long, group = "settings", value_name = "SCORE", allow_negative_numbers = true, value_parser = score)]
+    threshold: Option<Score>,
+    /// For a classifier of pictures, a part of the upright frame to answer for (repeat for more); these replace any that it has
+    #[arg(long, group = "settings", value_name = "NAME=X,Y,W,H", value_parser = region)]
+    region: Vec<Region>,
+    /// The size of the frame that the regions were drawn on; any other is then refused
+    #[arg(long, requires = "region", value_name = "WxH", value_parser = sides::<u16>)]
+    frame: Option<(u16, u16)>,
+    /// Answer for the whole frame again
+    #[arg(long, group = "settings", conflicts_with_all = ["region", "frame"])]
+    no_regions: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Configure {
+    pub fn run(self) -> Result<()> {
+        let has_regions = self.no_regions || !self.region.is_empty();
+        let settings = Settings {
+            threshold: self.threshold,
+            regions: has_regions.then_some(Regions {
+                each: self.region,
+                frame: self.frame,
+            }),
+        };
+        self.output.store(&self.model, &settings)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Threshold {
+    /// A detector's .tvm file, or "face"
+    model: PathBuf,
+    /// The least score of a box, as `eval` lists them
+    #[arg(allow_negative_numbers = true, value_parser = score)]
+    score: Score,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Threshold {
+    pub fn run(self) -> Result<()> {
+        let settings = Settings {
+            threshold: Some(self.score),
+            ..Settings::default()
+        };
+        self.output.store(&self.model, &settings)
+    }
+}
+
+#[derive(clap::Args)]
+struct Output {
+    /// The model file to write; it may be MODEL itself
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Output {
+    /// Writes `model` with these `settings`, and says what has changed.
+    fn store(&self, model: &Path, settings: &Settings) -> Result<()> {
+        check_destination(&self.output, [])?;
+        let trained = Trained::load(model)?;
+        trained.configured(settings)?.write(&self.output)?;
+        if trained.model().release().is_some() {
+            let advice = Some("sign it again".into());
+            remark("note", "the new file is not signed", advice);
+        }
+        let (mut said, mut value) = (Vec::new(), json!({}));
+        if let Some(new) = settings.threshold {
+            let (old, new): (f64, f64) = (trained.threshold()?.to_num(), new.to_num());
+            said.push(format!("boxes from a score of {new:.4}, not {old:.4}"));
+            (value["threshold"], value["previous_threshold"]) = (json!(new), json!(old));
+        }
+        if let Some(Regions { each, frame }) = &settings.regions {
+            said.push(match each.len() {
+                0 => "it answers for the whole frame".into(),
+                count => format!("it answers for {}", counted(count, "region")),
+            });
+            (value["regions"], value["frame"]) = (json!(each), json!(frame));
+            if !each.is_empty() && frame.is_none() {
+                remark(
+                    "note",
+                    "the regions are these pixels of any frame that holds them",
+                    Some("give --frame WxH to have frames of another size refused".into()),
+                );
+            }
+        }
+        let text = format!("wrote {}: {}", self.output.display(), said.join("; "));
+        report(self.json, &value, printable(&text))
+    }
+}
