@@ -108,7 +108,7 @@ def main(data: Path, model: str = "face") -> None:
     for name in ("cmu_a", "bioid"):
         print(f"{name}: {accuracy(model, data / 'scenes' / name, threshold)}")
     with tempfile.TemporaryDirectory() as out:
-        for degrees in (0, 30, -30):
+        for degrees in (30, -30):
             photos = rolled(data / "scenes/cmu_a", degrees, Path(out) / str(degrees))
             figures = accuracy(model, photos, threshold, f"--tilt={tilt}")
             print(f"cmu_a turned by {degrees}, with --tilt {tilt}: {figures}")
@@ -122,15 +122,8 @@ def main(data: Path, model: str = "face") -> None:
         cost = json.loads(tinyvote("bench", model, frames, "--device", core, "--json"))
         unit = "cycles" if "mean_cycles" in cost else "instructions"
         kinds = ("mean", "worst", "still")
-        counts = (
-            f"{kind} {cost[f'{kind}_{unit}'] / 1e6:.2f} M" for kind in kinds
-        )
+        counts = (f"{kind} {cost[f'{kind}_{unit}'] / 1e6:.2f} M" for kind in kinds)
         print(f"{core}, {unit} a frame: {', '.join(counts)}")
-        options = ("--device", core, "--json", f"--tilt={tilt}")
-        mean = json.loads(tinyvote("bench", model, frames, *options))[
-            f"mean_{unit}"
-        ]
-        print(f"{core}, with --tilt {tilt}: mean {mean / 1e6:.2f} M")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print how many faces a detector finds by brightness, light and pose, for docs/face-model.md.
+"""Print how many faces a detector finds by group, brightness, light and pose, for docs/face-model.md.
 
 usage: benchmark_people.py DATA [MODEL...]
 
@@ -18,7 +18,16 @@ from pathlib import Path
 
 import numpy as np
 from benchmark_faces import tinyvote
-from heads import Face, Pixels, grey, read_faces, read_landmarks, turned
+from heads import (
+    Face,
+    Pixels,
+    grey,
+    read_faces,
+    read_groups,
+    read_hard_faces,
+    read_landmarks,
+    turned,
+)
 from PIL import Image
 
 Case = tuple[str, Pixels, Face]
@@ -51,6 +60,17 @@ def held_out(data: Path, folder: Path) -> Iterator[Case]:
                 yield "drawn at 45 degrees, mean grey under 80", view, moved
 
 
+def groups(data: Path, folder: Path) -> Iterator[Case]:
+    """FairFace's held-out faces in all poses, of which the hard ones are a third."""
+    free = data / "free"
+    group, hard = read_groups(free), read_hard_faces(free, held_out=True)
+    for face in (*read_faces(free, held_out=True), *hard):
+        if face.file in group:
+            yield f"FairFace, {group[face.file]}", grey(folder / face.file), face
+    for face in hard:
+        yield "FairFace's profiles and hard faces", grey(folder / face.file), face
+
+
 def caltech(data: Path, folder: Path) -> Iterator[Case]:
     for index, face in enumerate(read_landmarks(data / "crops/caltech_web_36x36.csv")):
         if index % 4 == 0:
@@ -61,12 +81,14 @@ def main(data: Path, models: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         cases: dict[str, tuple[str, Face]] = {}
-        archives = [f"free/{name}" for name in ("fairface", "congress", "faker")]
+        sets = ("fairface", "fairface-hard", "congress", "faker")
+        archives = [f"free/{name}" for name in sets]
         for name in (*archives, "crops/caltech_web_36x36"):
             with tarfile.open(data / f"{name}.tar.gz") as archive:
                 archive.extractall(folder, filter="data")
         (folder / "cases").mkdir()
-        for row, pixels, face in (*held_out(data, folder), *caltech(data, folder)):
+        kinds = (groups, held_out, caltech)
+        for row, pixels, face in (it for kind in kinds for it in kind(data, folder)):
             path = folder / "cases" / f"{len(cases)}.pgm"
             Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8)).save(path)
             cases[str(path)] = row, face

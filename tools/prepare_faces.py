@@ -5,7 +5,7 @@ usage: prepare_faces.py FREE OUT
 
 FREE holds fairface, fairface-hard, congress, faker and backgrounds as .tar.gz files, and the faces'
 landmarks as .csv files. OUT gets the crops, views of some heads turned aside, two folders of
-backgrounds, and two lists for `tinyvote train-detector --boxes`: faces.csv for `face`, and
+backgrounds, and two lists for `tinyvote train-detector --boxes`: faces.csv for a network, and
 frontal.csv for `face-fast`. A tenth of the faces is left out, for benchmark_people.py. It needs
 numpy and pillow.
 """
@@ -81,7 +81,9 @@ def collage(photos: list[Image.Image], random: np.random.Generator) -> Image.Ima
         x, y = random.uniform(0, photo.size)
         shift = random.normal(0, 40)
         fill = photo.crop((x, y, x + mask.width, y + mask.height))
-        fill = fill.point((0.6 * np.arange(256) + 50 + shift).clip(0, 255).astype(int).tolist())
+        fill = fill.point(
+            (0.6 * np.arange(256) + 50 + shift).clip(0, 255).astype(int).tolist()
+        )
         at = int(random.integers(-20, 320)), int(random.integers(-20, 240))
         picture.paste(fill, at, mask.filter(ImageFilter.BoxBlur(random.uniform(0, 2))))
     return picture
@@ -93,19 +95,32 @@ def scraps(crops: list[Path], random: np.random.Generator) -> Image.Image:
     for _ in range(350):
         crop = Image.open(crops[random.integers(len(crops))]).convert("L")
         width, height = (int(side * random.uniform(0.3, 0.5)) for side in crop.size)
-        x, y = random.choice([0, crop.width - width]), random.uniform(0, crop.height - height)
+        x, y = (
+            random.choice([0, crop.width - width]),
+            random.uniform(0, crop.height - height),
+        )
         zoom = random.uniform(0.6, 2)
         scrap = crop.crop((x, y, x + width, y + height))
         scrap = scrap.resize((int(zoom * width), int(zoom * height)))
         mask = Image.radial_gradient("L").resize(scrap.size)
-        mask = mask.point(np.interp(np.arange(256), [120, 180], [255, 0]).astype(int).tolist())
+        mask = mask.point(
+            np.interp(np.arange(256), [120, 180], [255, 0]).astype(int).tolist()
+        )
         angle = random.uniform(0, 360)
-        scrap, mask = (it.rotate(angle, Image.Resampling.BILINEAR, True) for it in (scrap, mask))
-        picture.paste(scrap, (int(random.integers(-20, 320)), int(random.integers(-20, 240))), mask)
+        scrap, mask = (
+            it.rotate(angle, Image.Resampling.BILINEAR, True) for it in (scrap, mask)
+        )
+        picture.paste(
+            scrap,
+            (int(random.integers(-20, 320)), int(random.integers(-20, 240))),
+            mask,
+        )
     return picture
 
 
-def further_backgrounds(out: Path, crops: list[Path], random: np.random.Generator) -> None:
+def further_backgrounds(
+    out: Path, crops: list[Path], random: np.random.Generator
+) -> None:
     """A network learns a few hundred photos by heart, so it also gets them turned, and made-up ones."""
     (out / "further").mkdir(exist_ok=True)
     paths = sorted((out / "backgrounds").glob("*.jpg"))
@@ -146,7 +161,9 @@ def main(free: Path, out: Path) -> None:
     faces = frontal + read_hard_faces(free, held_out=False)
     # The portraits are the only crops that show more than a face.
     portraits = [face for face in frontal if not face.file.startswith("fairface")]
-    further_backgrounds(out, [out / face.file for face in faces + 10 * portraits], random)
+    further_backgrounds(
+        out, [out / face.file for face in faces + 10 * portraits], random
+    )
     (out / "turned").mkdir(exist_ok=True)
     for index, face in enumerate(frontal[::TURNED]):
         angles = random.uniform(*TURNS), random.normal(0, 12)

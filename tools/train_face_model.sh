@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the built-in face detectors again, in host-trainer/models.
+# Makes face-fast again, in host-trainer/models, and a single-shot face detector, as ./face-network.tvm.
 # usage: train_face_model.sh FREE, which is as prepare_faces.py takes it. TINYVOTE names another program.
 set -eu
 free=${1:?give the folder that holds the archives of faces and backgrounds}
@@ -8,12 +8,14 @@ crops=$(mktemp -d)
 trap 'rm -rf "$crops"' EXIT
 
 train() {
-  "${TINYVOTE:-tinyvote}" train-detector --name face --window 15x20 --mirror --sparse \
+  "${TINYVOTE:-tinyvote}" train-detector --name face --mirror \
     --backgrounds "$crops/backgrounds" \
     --terms "Trained on FairFace (K. Karkkainen and J. Joo, CC BY 4.0) and on CC BY 2.0, CC0 and public-domain pictures, whose stated terms allow commercial use with credit. See tinyvote's docs/face-model.md." \
     "$@"
 }
 
 "$tools/prepare_faces.py" "$free" "$crops"
-train --boxes "$crops/faces.csv" --budget 18 --tilt 45 --effort 0.8 -o "$tools/../host-trainer/models/face.tvm"
-train --boxes "$crops/unturned.csv" --budget 3 --verifier mlp -o "$tools/../host-trainer/models/face-fast.tvm"
+train --boxes "$crops/faces.csv" --backgrounds "$crops/further" --tilt 45 --effort 2.4 --recall 0.92 \
+  -o face-network.tvm
+train --boxes "$crops/frontal.csv" --window 15x20 --sparse --budget 3 --verifier mlp \
+  -o "$tools/../host-trainer/models/face-fast.tvm"

@@ -44,6 +44,7 @@ pub static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let models = models.into_iter().map(finish);
     models
         .chain([indexed.expect("40 rules are worth an index")])
+        .chain([include_bytes!("../../tests/frozen/v1-added/single-shot.tvm").to_vec()])
         .collect()
 });
 

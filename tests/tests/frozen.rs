@@ -99,6 +99,12 @@ fn a_detector_with_a_judge_finds_its_frozen_boxes_with_either_cascade() {
 }
 
 #[test]
+fn a_single_shot_detector_finds_its_frozen_boxes() {
+    let kind = check("single-shot", "detect", "scene.png --all");
+    assert!(matches!(kind, Kind::Detector { .. }));
+}
+
+#[test]
 fn a_store_image_boots_and_rolls_back() {
     let shell = thaw();
     let predict = "predict held rows.csv --device sim:store.bin";

@@ -16,7 +16,7 @@ use tinyvote_tests::shell;
 
 /// The last two layers: cells of 4 pixels and of 8, each with a box and two classes.
 const OUTPUTS: [(u8, usize); 2] = [(8, 4), (9, 8)];
-const FLOOR: i8 = 30;
+const FLOOR: i8 = 0;
 const SCALE: Scale = Scale {
     step: 1.0,
     zero: -9,
@@ -190,13 +190,18 @@ fn tensors(model: &Trained, picture: &GrayImage) -> Vec<Vec<Vec<i8>>> {
 fn a_paced_trunk_gives_at_any_size_what_one_that_was_planned_for_it_gives() {
     let (random, mut boxes) = (&mut Random::new(1, "sizes", 0), 0);
     for seed in 0..60 {
-        let picture = picture(random);
-        let sorted = |model: &Trained| {
-            let found = detect(model, &picture, &roomy()).boxes;
-            Vec::from_iter(found.iter().map(|it| (it.score, it.class)))
-        };
-        let found = sorted(&paced(seed, 1, plain()));
-        assert_eq!(found, sorted(&fixed(seed, &picture)), "{seed}");
+        // A fixed trunk's cells are a whole share of its width. The next test has other widths.
+        let picture = noise(
+            8 * (1 + random.below(8) as u32),
+            1 + random.below(70) as u32,
+            random,
+        );
+        let found = detect(&paced(seed, 1, plain()), &picture, &roomy()).boxes;
+        assert_eq!(
+            found,
+            detect(&fixed(seed, &picture), &picture, &roomy()).boxes,
+            "{seed}"
+        );
         boxes += found.len();
     }
     assert!(boxes > 1000, "{boxes}");
@@ -206,11 +211,7 @@ fn a_paced_trunk_gives_at_any_size_what_one_that_was_planned_for_it_gives() {
 fn enlarging_repeats_pixels_and_each_box_is_that_of_a_cell() {
     let (random, mut boxes) = (&mut Random::new(1, "cells", 0), 0);
     for seed in 0..20 {
-        let picture = noise(
-            8 * (1 + random.below(6) as u32),
-            1 + random.below(50) as u32,
-            random,
-        );
+        let picture = picture(random);
         let layers = tensors(&fixed(seed, &picture), &picture);
         for (y, row) in layers[5].iter().enumerate() {
             for (x, pixel) in row.chunks(8).enumerate() {

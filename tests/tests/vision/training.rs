@@ -234,6 +234,30 @@ fn hardening_silences_a_sites_look_alike_and_keeps_the_faces() {
 }
 
 #[test]
+fn hardening_silences_a_networks_look_alikes_and_keeps_the_faces() {
+    let (shell, frozen) = (shell!(), tinyvote_tests::root().join("tests/frozen"));
+    fs::copy(
+        frozen.join("v1-added/single-shot.tvm"),
+        shell.path("eager.tvm"),
+    )
+    .unwrap();
+    fs::copy(frozen.join("v1/scene.png"), shell.path("scene.png")).unwrap();
+    fs::create_dir(shell.path("site")).unwrap();
+    for (index, picture) in pictures::backgrounds()[3..8].iter().enumerate() {
+        picture
+            .save(shell.path(&format!("site/{index}.png")))
+            .unwrap();
+    }
+    let count = |line: &str| shell.ok(&format!("detect {line}")).lines().count() - 1;
+    let site =
+        &shell.json("train-detector --from eager.tvm --backgrounds site -o hard.tvm")["site"];
+    assert!(count("eager.tvm site") > 1);
+    assert_eq!(site["false_boxes_before"], count("eager.tvm site"));
+    assert_eq!(count("hard.tvm site --threshold -3"), 0);
+    assert_eq!(count("hard.tvm scene.png --threshold 0"), 2);
+}
+
+#[test]
 fn unusable_material_is_refused_with_the_reason() {
     let shell = with_samples();
     fs::create_dir(shell.path("blank")).unwrap();

@@ -108,7 +108,12 @@ pub(super) fn filter(
     let step = (weights.clone()).fold(1e-3, |most: f32, weight| most.max(weight.abs())) / 127.0;
     // The bias of a filter whose weights are next to nothing must still fit a sum.
     let step = step.max(bias.abs() / input / (1 << 29) as f32);
-    let unit = f64::from(step) * f64::from(input);
+    // A finer step would be lost in the output, and would take the kernels' slow path.
+    let finest = f64::from(output) / f64::from(1 << 16);
+    let (step, unit) = match f64::from(step) * f64::from(input) {
+        unit if unit < finest => (finest as f32 / input, finest),
+        unit => (step, unit),
+    };
     Filter {
         weights: weights
             .map(|weight| (weight / step).round() as i8)

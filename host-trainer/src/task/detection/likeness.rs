@@ -82,10 +82,12 @@ pub(super) fn is_symmetric(objects: &[(Look, u32)], turning: Turning) -> bool {
     };
     let distances: Vec<_> = thumbnails.par_iter().map(distances).collect();
     let sum = |side: usize| distances.iter().map(|pair| pair[side]).sum::<f32>();
-    // How much less alike they may become. Most things have a top, so a flip needs better evidence.
-    let loss = match turning {
-        Turning::Mirror => 1.2,
-        Turning::Flip => 1.03,
+    // How many times less alike they may become, and a distance that is small in any case, since a
+    // thumbnail's blocks are not quite symmetric. Most things have a top, so a flip needs better evidence.
+    let (times, small) = match turning {
+        Turning::Mirror => (1.2, 0.1),
+        Turning::Flip => (1.03, 0.0),
     };
-    sum(1) <= loss * sum(0) + 0.01 * distances.len() as f32
+    let count = distances.len() as f32;
+    sum(1) <= (times * sum(0) + 0.01 * count).max(small * count)
 }

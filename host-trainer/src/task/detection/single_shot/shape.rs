@@ -1,7 +1,6 @@
 //! The network's layers, as wide as the bytes and the cycles allow.
 
 use crate::base::error::{OptionFault, Result, TrainFault};
-use crate::learn::nn::LANES;
 use crate::learn::nn::fully_convolutional::{Network, Stage};
 use crate::learn::nn::maps::Slide;
 use crate::learn::random::Random;
@@ -20,43 +19,52 @@ use tinyvote_format::write;
 /// The default limits: the bytes of the file, and a Cortex-M4's cycles for each pixel of a frame.
 const BYTES: usize = 96 << 10;
 const CYCLES_A_PIXEL: f32 = 800.0;
-/// The widths that are tried, in eighths of the usual one, which is the widest without a budget.
-const EIGHTHS: [usize; 12] = [24, 20, 16, 14, 12, 10, 8, 7, 6, 5, 4, 2];
+/// The channels of the layers that [`stages`] lists, from the widest network to the narrowest.
+const WIDTHS: [[usize; 7]; 10] = [
+    [24, 48, 96, 160, 256, 320, 128],
+    [16, 32, 64, 96, 128, 160, 64],
+    [16, 24, 48, 64, 128, 160, 64],
+    [8, 16, 32, 64, 96, 128, 48],
+    [8, 16, 24, 56, 80, 112, 40],
+    [8, 16, 24, 48, 64, 64, 32],
+    [8, 16, 16, 40, 56, 64, 24],
+    [8, 8, 16, 32, 48, 48, 24],
+    [8, 8, 8, 16, 24, 24, 16],
+    [8; 7],
+];
 /// A cell gives a box from these log-odds, which is one chance in 30.
 const FLOOR: f32 = -3.4;
 /// The log-odds of a class before training, and the octaves of a box's sides.
 const PRIOR: (f32, f32) = (-4.6, -0.5);
 
-/// The layers at so many `eighths` of their usual width.
+/// The layers of these `widths`.
 ///
 /// Three plain convolutions reach cells of 8 pixels. Most weights are in cells of 16, where they cost
 /// few cycles. A depthwise layer reads a narrow tensor, since three rows of it must be kept.
-fn stages(eighths: usize, classes: usize) -> Vec<Stage> {
-    let wide = |usual: usize| ((usual * eighths / 8 + LANES / 2 - 1) / LANES).max(1) * LANES;
+fn stages(widths: [usize; 7], classes: usize) -> Vec<Stage> {
+    let [first, second, fine, coarse, wide, wider, head] = widths;
     let slide = |stride, padding| Slide { stride, padding };
-    let (same, point) = (Stage::Depthwise(slide(1, 1)), |usual| {
-        Stage::Pointwise(wide(usual))
-    });
+    let (same, point) = (Stage::Depthwise(slide(1, 1)), Stage::Pointwise);
     vec![
-        Stage::Conv(wide(8), slide(2, 1)),
-        Stage::Conv(wide(16), slide(2, 1)),
+        Stage::Conv(first, slide(2, 1)),
+        Stage::Conv(second, slide(2, 1)),
         // Without padding, which brings each window to the middle of its cell.
-        Stage::Conv(wide(32), slide(2, 0)),
+        Stage::Conv(fine, slide(2, 0)),
         same,
-        point(32),
+        point(fine),
         same,
-        point(32),
+        point(fine),
         Stage::Depthwise(slide(2, 1)),
-        point(64),
+        point(coarse),
         same,
-        point(96),
-        point(64),
+        point(wide),
+        point(coarse),
         same,
-        point(128),
-        point(32),
+        point(wider),
+        point(fine),
         Stage::Merge,
         same,
-        point(48),
+        point(head),
         Stage::Output(BOX_CHANNELS + classes),
     ]
 }
@@ -102,12 +110,9 @@ impl Mould {
         );
         let usual = CYCLES_A_PIXEL * f32::from(frame.0) * f32::from(frame.1) / 1e6;
         let (mut bytes, mut millions) = (0, 0.0);
-        for eighths in EIGHTHS
-            .into_iter()
-            .filter(|&it| it <= 8 || options.budget.is_some())
-        {
+        for widths in WIDTHS {
             let random = &mut Random::new(options.seed, "single shot", 0);
-            let mut network = Network::new(self.channels, &stages(eighths, self.classes), random);
+            let mut network = Network::new(self.channels, &stages(widths, self.classes), random);
             let model = self.cast(&quantized(&network, &[]))?;
             bytes = model.bytes().len() + SETTINGS_BYTES;
             millions = scan_cycles(&model.model(), frame).unwrap_or(0) as f32 / 1e6;
