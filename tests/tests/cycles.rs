@@ -140,6 +140,22 @@ fn the_estimate_of_a_frame_is_within_15_percent() {
 }
 
 #[test]
+fn the_estimate_of_a_detector_with_a_trunk_or_a_judge_is_within_15_percent() {
+    let shell = shell!();
+    let frozen = tinyvote_tests::root().join("tests/frozen/v1-added");
+    for (name, size) in [
+        ("single-shot", (160, 120)),
+        ("imported-anchors", (48, 32)),
+        ("judged", (160, 120)),
+    ] {
+        let model = format!("{name}.tvm");
+        fs::copy(frozen.join(&model), shell.path(&model)).unwrap();
+        astronaut(200, size).save(shell.path("frame.png")).unwrap();
+        assert_estimated(&shell, &model, "frame.png", &[]);
+    }
+}
+
+#[test]
 fn a_clock_gives_time_on_the_cores_that_have_cycles() {
     let shell = shell!();
     shell.ok("train wine.csv --method globoost -o m.tvm");

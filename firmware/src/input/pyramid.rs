@@ -78,7 +78,7 @@ impl Octave {
 
 /// The first octaves of a pass, in which nearly all its rows lie. It is quicker to keep them than
 /// to work them out for each row.
-pub(crate) struct Octaves([Octave; 4]);
+pub(crate) struct Octaves([Octave; 3]);
 
 impl Octaves {
     #[inline(always)]

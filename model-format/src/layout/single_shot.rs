@@ -166,10 +166,17 @@ pub struct SingleShot<'a> {
 }
 
 impl<'a> SingleShot<'a> {
-    /// Proves that the trunk is sound at every size, and that its outputs suit their decoders.
-    #[inline(never)]
+    /// Proves that the trunk is sound at every size, and that its outputs suit their decoders. The
+    /// two steps do not nest, since each takes much of a small core's stack.
+    #[inline(always)]
     pub(crate) fn check(head: &'a [u8], trunk: &'a [u8], classes: usize) -> Result<(), Error> {
-        let shot = Self::new(record(head, Part::Cascade)?, Trunk::check(trunk)?);
+        Trunk::check(trunk)?;
+        Self::check_head(head, trunk, classes)
+    }
+
+    #[inline(never)]
+    fn check_head(head: &'a [u8], trunk: &'a [u8], classes: usize) -> Result<(), Error> {
+        let shot = Self::new(record(head, Part::Cascade)?, Trunk::checked(trunk));
         let (Self { head, trunk, unit }, objects) = (&shot, classes.wrapping_sub(1));
         let (settings, input) = (&head.settings, trunk.input());
         let [width, height] = settings.size.map(usize::from);
@@ -241,6 +248,7 @@ impl<'a> SingleShot<'a> {
     }
 
     /// The pixels of the input along a cell of the layer at `index`.
+    #[inline(never)]
     pub fn stride(&self, index: usize) -> usize {
         let width = self.trunk.layer(index).proved().output.size.width;
         self.unit.checked_div(width).proved()
@@ -274,6 +282,12 @@ impl<'a> SingleShot<'a> {
             }
         }
         Some(layer)
+    }
+
+    /// Where that layer's output lies.
+    #[inline(never)]
+    pub fn view(&self, index: usize, size: (usize, usize)) -> View {
+        self.layer(index, size).proved().output
     }
 
     /// All the layers, for an input of this `size`.

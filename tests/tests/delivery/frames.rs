@@ -90,5 +90,15 @@ fn peak_stack_stays_within_the_documented_bound() {
         let with_sound = peak(&mut device);
         eprintln!("{core:?}: convolutions on a signal {with_sound}");
         assert!(with_sound <= 3100);
+        let mut device = open(core, None);
+        let shot = Trained::load(root().join("tests/frozen/v1-added/single-shot.tvm")).unwrap();
+        device.flash(&shot, &Default::default(), &()).unwrap();
+        let flashed = peak(&mut device);
+        device
+            .detect(&shot.model(), &portrait(), layout, &options)
+            .unwrap();
+        let with_shot = peak(&mut device);
+        eprintln!("{core:?}: a single-shot detector {flashed}, and its scan {with_shot}");
+        assert!(with_shot <= 3100);
     }
 }

@@ -130,7 +130,8 @@ fn the_best_box_of_a_yolo_is_darknets() {
                 .map(|&class| sigmoid(real[4]) * sigmoid(class));
             all.extend(classes.map(|chance| (chance, span(0), span(1))));
         }
-        all.retain(|(_, across, down)| (across[1] - across[0]).min(down[1] - down[0]) > 1.5);
+        // A box that would round to nothing is left out.
+        all.retain(|(_, across, down)| (across[1] - across[0]).min(down[1] - down[0]) > 1.25);
         let (chance, across, down) = *all.iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
         picture(&shell, "noise.pgm", |x, y| input[48 * y + x] ^ 0x80);
         let printed = shell.ok("detect m.tvm noise.pgm --max-boxes 200");

@@ -18,7 +18,7 @@ pub struct Decoded {
 pub struct Cells<'a> {
     pub values: &'a [u8],
     pub y: usize,
-    /// That of the output, as it is stored.
+    /// That of the output.
     pub size: Size,
     /// The width and height of the level.
     pub level: (usize, usize),

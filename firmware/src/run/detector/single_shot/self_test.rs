@@ -43,7 +43,7 @@ pub(crate) fn answer(
         match &pass.advance(source, *size, 0, &mut { usize::MAX }) {
             Stop::Spent => {}
             Stop::End => return Ok((rows, hash)),
-            Stop::Output(made) => pass.read(made, &mut |_, row| {
+            Stop::Output(made) => pass.read(made, *size, &mut |_, row| {
                 rows = rows.wrapping_add(1);
                 for &value in row {
                     hash = hash.wrapping_mul(31).wrapping_add((value as i8).into());

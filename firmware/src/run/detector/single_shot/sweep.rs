@@ -11,9 +11,9 @@ use crate::math::scratch::Arena;
 use crate::run::detector::boxes::Detections;
 use crate::run::detector::options::Options;
 use core::ops::Range;
-use tinyvote_format::layout::layer::{Layer, Op};
+use tinyvote_format::layout::layer::Op;
 use tinyvote_format::layout::single_shot::{Decoder, Output, SingleShot};
-use tinyvote_format::proved::Proved;
+use tinyvote_format::proved::{Proved, broken};
 use tinyvote_format::{Model, Score};
 
 /// What a slice counts, in multiplications, for reading a pixel of the frame, and for comparing two boxes.
@@ -35,17 +35,15 @@ pub(super) struct Pass<'a> {
     first_output: usize,
 }
 
-/// Some rows that an output has just made.
-pub(super) struct Made<'a> {
-    pub output: Output,
-    layer: Layer<'a>,
+/// Some rows that an output has just made. It is small, since it lies on the stack under every layer.
+pub(super) struct Made {
+    layer: usize,
     rows: Range<usize>,
 }
 
 /// Where [`Pass::advance`] stopped.
-#[allow(clippy::large_enum_variant, reason = "there is no heap")]
-pub(super) enum Stop<'a> {
-    Output(Made<'a>),
+pub(super) enum Stop {
+    Output(Made),
     Spent,
     End,
 }
@@ -80,7 +78,7 @@ impl<'a> Pass<'a> {
         size: (usize, usize),
         reading: usize,
         budget: &mut usize,
-    ) -> Stop<'a> {
+    ) -> Stop {
         let (turn, done) = &mut self.place;
         while let Some((index, rows)) = self.shot.turn(turn, size.1) {
             // Borrowed where it lies, to keep one copy off the stack.
@@ -104,46 +102,31 @@ impl<'a> Pass<'a> {
                 *budget = budget.saturating_sub(count.saturating_mul(effort));
             }
             end_turn(turn, done);
-            if index >= self.first_output
-                && let Some(output) = self
-                    .shot
-                    .outputs()
-                    .find(|it| index == usize::from(it.layer))
-            {
-                let layer = *layer;
-                return Stop::Output(Made {
-                    output,
-                    layer,
-                    rows,
-                });
+            if index >= self.first_output && output_at(&self.shot, index).is_some() {
+                return Stop::Output(Made { layer: index, rows });
             }
         }
         self.place = (0, 0);
         Stop::End
     }
 
-    /// Gives `each` the rows that were `made`. A grid goes as one, when it is whole.
-    pub fn read(
-        &self,
-        Made {
-            output,
-            layer,
-            rows,
-        }: &Made<'_>,
-        each: Rows<'_>,
-    ) {
-        if output.decoder == Decoder::Grid {
-            if rows.end == layer.output.size.height {
-                let grid = self.bench.memory.get(layer.output.offset..).proved();
-                each(0, grid.get(..layer.output.size.values()).proved());
-            }
-            return;
-        }
-        for y in rows.clone() {
-            let row = self.bench.memory.get(layer.output.row(y)..).proved();
-            each(y, row.get(..layer.output.size.row()).proved());
+    /// Gives `each` the rows that were `made` of an input of `size`. A grid goes as one, when it is whole.
+    #[inline(never)]
+    pub fn read(&self, Made { layer, rows }: &Made, size: (usize, usize), each: Rows<'_>) {
+        let view = self.shot.view(*layer, size);
+        let values =
+            |start: usize, count: usize| self.bench.memory.get(start..start + count).proved();
+        if !output_at(&self.shot, *layer).is_some_and(|output| output.decoder == Decoder::Grid) {
+            (rows.clone()).for_each(|y| each(y, values(view.row(y), view.size.row())));
+        } else if rows.end == view.size.height {
+            each(0, values(view.offset, view.size.values()));
         }
     }
+}
+
+#[inline(never)]
+fn output_at(shot: &SingleShot<'_>, layer: usize) -> Option<Output> {
+    shot.outputs().find(|it| layer == usize::from(it.layer))
 }
 
 /// Out of line, since `bench` counts its calls to tell the layers apart in a trace.
@@ -162,19 +145,21 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// Takes row `y` of `output`, and returns the effort.
+    /// Takes row `y` of the output that the layer at `index` makes, and returns the effort.
     #[inline(never)]
     fn add_row(
         &mut self,
         shot: &SingleShot<'_>,
-        (output, level): (Output, &Level),
+        (index, level): (usize, &Level),
         (y, values): (usize, &[u8]),
     ) -> usize {
-        let index = usize::from(output.layer);
+        let Some(output) = output_at(shot, index) else {
+            return broken();
+        };
         let cells = Cells {
             values,
             y,
-            size: shot.trunk.layer(index).proved().output.size,
+            size: shot.view(index, level.size).size,
             level: level.size,
             stride: shot.stride(index),
             objects: self.objects,
@@ -295,9 +280,9 @@ impl<'a> Sweep<'a> {
             match &self.pass.advance(source, level.size, reading, &mut budget) {
                 Stop::Spent => return Ok(false),
                 Stop::End => self.level += 1,
-                Stop::Output(made) => self.pass.read(made, &mut |y, row| {
+                Stop::Output(made) => self.pass.read(made, level.size, &mut |y, row| {
                     let effort =
-                        (self.finder).add_row(&self.pass.shot, (made.output, level), (y, row));
+                        (self.finder).add_row(&self.pass.shot, (made.layer, level), (y, row));
                     budget = budget.saturating_sub(effort);
                 }),
             }
@@ -326,7 +311,8 @@ impl<'a> Sweep<'a> {
             .filter_map(|it| Some((it, shot.outputs().next()?)))
         {
             network(&levels.source(frame, &level), level.size, &mut |y, row| {
-                self.finder.add_row(shot, (output, &level), (y, row));
+                self.finder
+                    .add_row(shot, (output.layer.into(), &level), (y, row));
             });
         }
         self.boxes(frame)
