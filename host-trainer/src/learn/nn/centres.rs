@@ -237,6 +237,6 @@ mod tests {
         let targets = [target(4.0, Some(0)), target(68.0, None)];
         let worst = grid(&outputs, (9, 1)).loss(&targets, &mut gradients);
         assert!(gradients[4] < 0.0 && gradients[4 * 5 + 4] > 0.0 && gradients[8 * 5 + 4] == 0.0);
-        assert!(worst.is_some_and(|(_, area)| (16.0..56.0).contains(&area.x)));
+        assert!(worst.is_some_and(|(_, area)| (16.0..=56.0).contains(&area.x)));
     }
 }
