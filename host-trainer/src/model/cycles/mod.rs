@@ -36,7 +36,8 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
-    /// That of `model`. If it takes frames, they are grey and have the size `frame`, if that is given.
+    /// That of `model`. If it takes frames, they have the size `frame`, if that is given. They are
+    /// grey, unless it classifies colours.
     pub fn new(model: &Model<'_>, frame: Option<(u16, u16)>) -> Option<Self> {
         let (cycles, input) = match model.body() {
             Body::Classifier(front_end) if model.regions().next().is_some() => {
@@ -117,11 +118,15 @@ fn encoding(
                 Some(trunk) => {
                     let own = trunk.input();
                     let size = frame.unwrap_or((own.width as u16, own.height as u16));
-                    (
-                        trunk::resizing(size, &trunk.layer(0).unwrap_or_default()),
-                        Given::Integers,
-                        a_frame(size),
-                    )
+                    let grey = trunk::resizing(size, &trunk.layer(0).unwrap_or_default());
+                    match own.channels {
+                        1 => (grey, Given::Integers, a_frame(size)),
+                        _ => (
+                            grey + trunk::colouring(size),
+                            Given::Integers,
+                            a_frame(size) + " in RGB888",
+                        ),
+                    }
                 }
                 None => (Cycles::default(), Given::Integers, "a tensor".into()),
             }

@@ -13,7 +13,12 @@ const INSTRUCTIONS: f64 = 0.8;
 
 /// All of `trunk`, from a tensor.
 pub fn trunk(trunk: Trunk<'_>) -> Cycles {
-    each_layer(trunk).into_iter().sum()
+    /// Laying out its memory, which reads every layer once more.
+    const START: Cycles = Cycles(5500.0, 3000.0);
+    const LAYER: Cycles = Cycles(900.0, 450.0);
+    each_layer(trunk)
+        .into_iter()
+        .fold(START, |sum, own| sum + LAYER + own)
 }
 
 /// Each layer of `trunk`.
@@ -132,14 +137,24 @@ fn convolution(layer: &Layer<'_>, rows: usize) -> Cycles {
         } else {
             pixels
         };
-        let copy = Cycles(128.0, 34.0) * down.size + Cycles(26.6, 1.1) * words;
+        // A window with gaps is copied a tap at a time.
+        let gaps = if across.dilation > 1 {
+            layer.taps() - down.size
+        } else {
+            0
+        };
+        let copy =
+            Cycles(128.0, 34.0) * down.size + Cycles(75.0, 12.0) * gaps + Cycles(26.6, 1.1) * words;
         // The M4 reads the usual windows where they lie.
         let is_in_place = is_batched
             && down.size <= 3
             && (across.size * layer.input.size.channels).is_multiple_of(4);
         let copied = if is_in_place { pieces - rows } else { pixels };
-        cost += Cycles(225.0, 225.0) * (pieces * down.size)
+        // So does every core along a signal, but where a ring of rows wraps.
+        let is_along = across.size == layer.input.size.width && across.padding == 0;
+        let gathering = Cycles(225.0, 225.0) * (pieces * down.size)
             + Cycles(copy.0 * pixels as f64, copy.1 * copied as f64);
+        cost += gathering * if is_along { 0.6 } else { 1.0 };
     }
     cost
 }
@@ -204,4 +219,9 @@ pub fn resizing(frame: (u16, u16), input: &Layer<'_>) -> Cycles {
             (true, _) => Cycles(24.0, 16.0) * pixels,
             _ => READ * (across * down) + LINE * (size.width * down) + PIXEL * pixels,
         }
+}
+
+/// What a `frame` adds to [`resizing`] by being in RGB888.
+pub fn colouring((width, height): (u16, u16)) -> Cycles {
+    Cycles(39.0, 16.0) * (usize::from(width) * usize::from(height))
 }
