@@ -67,15 +67,17 @@ pub enum Error {
     },
     /// A whole frame was given to a model that answers for its regions.
     WholeFrame,
-    /// A region of the model leaves the frame.
+    /// A region of the model leaves the frame, or a line or a zone lies outside it.
     RegionOutside,
-    /// A frame is not of the size that the model's regions were drawn on.
+    /// A frame is not of the size that the model's regions, lines or zones were drawn on.
     RegionFrame {
         /// The width that they were drawn on.
         width: u16,
         /// The height.
         height: u16,
     },
+    /// The model's trigger, lines or zones are malformed.
+    Events,
 }
 
 impl fmt::Display for Error {
@@ -111,10 +113,16 @@ impl fmt::Display for Error {
                 )
             }
             Self::WholeFrame => f.write_str("the model answers for regions, not for a whole frame"),
-            Self::RegionOutside => f.write_str("a region of the model leaves the frame"),
-            Self::RegionFrame { width, height } => {
-                write!(f, "the model's regions are for {width}x{height} frames")
+            Self::RegionOutside => {
+                f.write_str("a region, line or zone of the model leaves the frame")
             }
+            Self::RegionFrame { width, height } => {
+                write!(
+                    f,
+                    "the model's regions, lines or zones are for {width}x{height} frames"
+                )
+            }
+            Self::Events => f.write_str("the model's trigger, lines or zones are malformed"),
             Self::Options => f.write_str(
                 "the region must lie in the frame, and sizes and counts must be in their ranges",
             ),

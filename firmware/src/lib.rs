@@ -27,7 +27,7 @@ mod infer;
 
 mod run;
 
-mod events;
+pub mod events;
 
 pub mod store;
 

@@ -58,6 +58,8 @@ pub enum Part {
     Cascade,
     /// The layers of a convolutional or imported network.
     Trunk,
+    /// The trigger, or the lines and zones.
+    Events,
 }
 
 impl Part {

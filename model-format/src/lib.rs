@@ -30,8 +30,10 @@ pub mod write;
 pub use error::{Error, Part};
 pub use layout::header::FORMAT_VERSION;
 pub use layout::names::{ColumnInfo, Names};
+pub use layout::places::{Outline, Place, Places};
 pub use layout::provenance::Provenance;
 pub use layout::regions::{Region, Regions};
+pub use layout::trigger::Trigger;
 #[doc(hidden)]
 pub use model::Body;
 pub use model::{Kind, Model, Task};

@@ -30,6 +30,12 @@ pub const OBJECTS: usize = 64;
 pub const FRAME_SIDE: usize = 8191;
 /// Regions of a classifier of frames.
 pub const REGIONS: usize = 64;
+/// Lines and zones of a detector.
+pub const PLACES: usize = 16;
+/// Bytes of UTF-8 in the name of a line or a zone.
+pub const PLACE_BYTES: usize = 32;
+/// Answers that a trigger looks back over.
+pub const TRIGGER_ANSWERS: usize = 32;
 /// Channels of a signal.
 pub const CHANNELS: usize = 32;
 /// Samples in a window of a signal.

@@ -11,16 +11,18 @@ use crate::layout::index_proof;
 use crate::layout::judge::Judge;
 use crate::layout::markers::Markers;
 use crate::layout::names::{ColumnInfo, NameLists, Names};
+use crate::layout::places::Places;
 use crate::layout::provenance::Provenance;
 use crate::layout::record::record;
 use crate::layout::regions::Regions;
 use crate::layout::self_test::SelfTest;
 use crate::layout::signature::Signed;
 use crate::layout::single_shot::SingleShot;
+use crate::layout::trigger::Trigger;
 use crate::layout::trunk::Trunk;
 use crate::layout::vote::{Policy, Shape, Stored, Vote};
 use crate::proved::{Proved, broken};
-use crate::values::{ClassId, Decision};
+use crate::values::{ClassId, Decision, Score};
 
 /// What a model is given, and so what runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -325,6 +327,39 @@ impl<'a> Model<'a> {
     pub fn regions(&self) -> Regions<'a> {
         let section = cfg!(feature = "regions").then(|| self.file.section(tag::REGIONS));
         Regions::new(section.flatten().unwrap_or(&[]))
+    }
+
+    /// When its classes start and end. Without a stored one, the ordinary class of novelty is idle.
+    ///
+    /// This and [`places`](Self::places) are checked here and not on loading, so that firmware
+    /// without events links none of their code.
+    pub fn trigger(&self) -> Result<Trigger, Error> {
+        let classes = self.classes().count();
+        match self.file.section(tag::TRIGGER) {
+            Some(section) => Trigger::check(section, classes),
+            None => Ok(Trigger {
+                idle: (self.task() == Task::Novelty && classes == 2).then_some(ClassId(0)),
+                ..Trigger::default()
+            }),
+        }
+    }
+
+    /// Whether its trigger is stored, and not the default.
+    pub fn has_trigger(&self) -> bool {
+        self.file.section(tag::TRIGGER).is_some()
+    }
+
+    /// The lines and zones at which a detector counts, in order.
+    pub fn places(&self) -> Result<Places<'a>, Error> {
+        (self.file.section(tag::PLACES)).map_or(Ok(Places::default()), Places::check)
+    }
+
+    /// The least score of a box that a detector reports by default.
+    pub fn threshold(&self) -> Option<Score> {
+        Some(Score::from_bits(match self.single_shot() {
+            Some(shot) => shot.head.settings.threshold,
+            None => self.cascade()?.settings.threshold,
+        }))
     }
 
     fn inputs_and_classes(&self) -> u32 {

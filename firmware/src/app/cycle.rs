@@ -2,11 +2,12 @@
 
 use super::observer::{Event, Observer};
 use super::options::Options;
-use super::schedule::{NAP_MS, Schedule, uses_work};
+use super::schedule::{NAP_MS, Schedule, is_poll, uses_work};
 use super::sight::Report;
 use super::watch::{Occasion, Round, Watch};
 use crate::device::{Held, Link, Poll, Secret};
 use crate::error::Error;
+use crate::events::Events;
 use crate::sensor::{Sensor, Source};
 use crate::store::{MappedFlash, Store};
 use embedded_hal::{delay::DelayNs, digital::OutputPin};
@@ -95,7 +96,11 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
         let mut polled = Poll::Idle;
         if let Ok(Some(request)) = link.peek() {
             self.schedule.heard(&request);
-            self.watch.interrupt(uses_work(&request));
+            if !is_poll(&request) {
+                self.watch.interrupt(uses_work(&request));
+            }
+            // Or events would be told with the names of a model that has just come.
+            let _ = self.watch.follow(held.model());
             if let Request::Look { colour } = request
                 && self.watch.station.camera().is_some()
                 && (link.gives(Secret::Snapshots, held.store(), &self.watch.station)).is_ok()
@@ -112,11 +117,19 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
             self.sleep.delay_ms(nap);
         }
         if self.schedule.is_due() && polled != Poll::Update {
-            let mut asked = || matches!(link.peek(), Ok(Some(_)));
+            let mut asked = || {
+                link.peek()
+                    .is_ok_and(|it| it.is_some_and(|it| !is_poll(&it)))
+            };
             let round = self.round(held.model(), work, Occasion::Due, &mut asked);
             self.schedule = self.rest(round);
         }
         polled
+    }
+
+    /// The tracks, the counts and the classes that are on.
+    pub fn events(&self) -> &Events {
+        &self.watch.events
     }
 
     /// Carries out the request for which [`step`](Self::step) has just returned [`Poll::Update`].
@@ -139,16 +152,18 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
         asked: &mut dyn FnMut() -> bool,
     ) -> Round {
         let watch = &mut self.watch;
-        watch.follow(model);
-        let round = match (watch.station.sensor.source(), model) {
-            (Source::Frames(_), _) => watch.frame(model, work, occasion, asked),
-            (Source::Readings(_), Some(model)) => watch.readings(model, work),
-            (Source::Samples(_), Some(model)) => watch.samples(model, work),
-            (_, None) => {
-                watch.tell(Event::NoModel, false);
-                Ok(Round::Missed)
-            }
-        };
+        let round =
+            watch
+                .follow(model)
+                .and_then(|()| match (watch.station.sensor.source(), model) {
+                    (Source::Frames(_), _) => watch.frame(model, work, occasion, asked),
+                    (Source::Readings(_), Some(model)) => watch.readings(model, work),
+                    (Source::Samples(_), Some(model)) => watch.samples(model, work),
+                    (_, None) => {
+                        watch.tell(Event::NoModel, false);
+                        Ok(Round::Missed)
+                    }
+                });
         round.unwrap_or_else(|error| {
             watch.forget();
             watch.tell(Event::Refused(error), false);

@@ -5,7 +5,9 @@ use super::options::Options;
 use super::station::bytes;
 use super::watch::{Occasion, Round, Watch};
 use crate::error::Error;
+use crate::events::presence::PresenceState;
 use crate::input::{frame::Frame, trunk::Input};
+use crate::run::detector::boxes::Detections;
 use crate::run::{classifier::Classifier, detector::any::Detector, runner};
 use crate::sensor::Sensor;
 use embedded_hal::digital::OutputPin;
@@ -35,8 +37,10 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
                 true => camera.capture_colour(pixels),
                 false => camera.capture(pixels),
             };
+            self.stamp();
             if let Err(error) = captured {
                 self.presence.capture_failed();
+                model.inspect(|model| self.skipped(model));
                 self.tell(Event::CaptureFailed(error), false);
                 return Ok(Round::Missed);
             }
@@ -51,6 +55,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         };
         let before = self.presence.clone();
         if !self.presence.look(&frame) {
+            self.skipped(model);
             self.tell(Event::Skipped, false);
         } else {
             self.gave_way = !match runner::finds_boxes(model) {
@@ -59,7 +64,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
                     self.classify_regions(model, &frame, scratch, asked)
                 }
                 false => (self.decide(model, &frame, scratch, asked))
-                    .map(|decision| decision.map(|it| self.decided(it)).is_some()),
+                    .map(|decision| decision.map(|it| self.decided(model, it)).is_some()),
             }?;
             if self.gave_way {
                 // Or a still scene would count as one that has been scanned.
@@ -67,6 +72,20 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             }
         }
         Ok(Round::Taken)
+    }
+
+    /// Counts a frame that the model did not see. Its tracks wait, unless the camera is at fault.
+    #[inline(never)]
+    fn skipped(&mut self, model: &Model<'_>) {
+        let is_blind = matches!(
+            self.presence.state(),
+            PresenceState::Covered | PresenceState::Dead
+        );
+        self.pass_on(model, |events, elapsed_ms, each| {
+            if is_blind {
+                events.missed(elapsed_ms, each);
+            }
+        });
     }
 
     /// As [`scan`](Self::scan), for a model with regions. It wakes if any of them does.
@@ -89,7 +108,11 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             }
         }
         self.station.report.answered(&decisions, scratch)?;
-        let found = decisions.iter().any(|decision| self.wakes(decision));
+        self.pass_on(model, |events, _, each| {
+            (decisions.iter().zip(0..))
+                .for_each(|(it, region)| events.decided_in(region, it, each));
+        });
+        let found = decisions.iter().any(|it| self.wakes(model, it));
         self.presence.scanned(found);
         self.tell(Event::Regions(&decisions), found);
         Ok(true)
@@ -138,17 +161,41 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         scratch: &mut [u8],
         asked: &mut dyn FnMut() -> bool,
     ) -> Result<bool, Error> {
-        let Options { scan, slice, .. } = self.station.options;
-        let mut detector = Detector::new(model, frame.size(), &scan, scratch)?;
-        loop {
-            if let Some(detections) = detector.advance(frame, slice)? {
-                self.presence.scanned(!detections.is_empty());
-                self.tell(Event::Scanned(detections), !detections.is_empty());
-                return Ok(true);
-            }
-            if self.must_stop(asked) {
-                return Ok(false);
+        let (Options { scan, slice, .. }, elapsed_ms) = (self.station.options, self.elapsed_ms());
+        let mut plan = self.events.plan(model, frame, &scan, elapsed_ms)?;
+        let counts = model
+            .places()
+            .is_ok_and(|mut it| it.skips_still || it.next().is_some());
+        while let Some(part) = plan.next() {
+            let detector = &mut Detector::new(model, frame.size(), &part, scratch);
+            let detector = detector.as_mut().map_err(|error| *error)?;
+            loop {
+                match detector.advance(frame, slice)? {
+                    // A plan keeps no more boxes than there are tracks.
+                    Some(boxes) if !counts => {
+                        self.found(model, boxes, None);
+                        return Ok(true);
+                    }
+                    Some(boxes) => break plan.add(boxes),
+                    None if self.must_stop(asked) => return Ok(false),
+                    None => {}
+                }
             }
         }
+        self.found(model, plan.boxes(), Some(scratch));
+        Ok(true)
+    }
+
+    /// Counts a frame's `boxes`, and tells of them. A PC gets the tracks too, in the `spare` scratch.
+    #[inline(never)]
+    fn found(&mut self, model: &Model<'_>, boxes: Detections<'_>, spare: Option<&mut [u8]>) {
+        self.pass_on(model, |events, elapsed_ms, each| {
+            events.detected(boxes.iter(), elapsed_ms, each)
+        });
+        if let Some(spare) = spare {
+            self.station.report.followed(model, &self.events, spare);
+        }
+        self.presence.scanned(!boxes.is_empty());
+        self.tell(Event::Scanned(boxes), !boxes.is_empty());
     }
 }

@@ -2,10 +2,11 @@
 
 use crate::device::Board;
 use crate::error::Error;
-use crate::events::presence::PresenceState;
+use crate::events::{self, presence::PresenceState};
 use crate::run::detector::boxes::Detections;
 use crate::sensor::camera;
-use tinyvote_format::Decision;
+use core::time::Duration;
+use tinyvote_format::{Decision, Model};
 
 /// What became of a frame, a row of readings or a window of samples.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,18 @@ pub trait Observer: Board {
     /// Called for each frame, row or window, with the state that the wake pin now shows.
     fn observe(&mut self, event: Event<'_>, state: PresenceState) {
         let _ = (event, state);
+    }
+
+    /// Called for each [event](crate::events) of `model`, before its input is [observed](Self::observe).
+    /// The app also keeps it for a host.
+    fn happened(&mut self, event: events::Event, model: &Model<'_>) {
+        let _ = (event, model);
+    }
+
+    /// The time since the board started, if it has a clock. Without one, events have no time, and
+    /// the tracker takes a frame to last a tenth of a second beyond the pause.
+    fn uptime(&mut self) -> Option<Duration> {
+        None
     }
 
     /// Called after every slice of a scan, every request and every nap: the place

@@ -11,7 +11,8 @@ pub struct Options {
     /// What a detector looks for, and where, and at what tilt. A box of any class counts.
     pub scan: scan::Options,
     /// How answers become the wake signal. By default a camera's first three frames are ignored, while the
-    /// exposure settles.
+    /// exposure settles. A model that [has a trigger](tinyvote_format::Model::has_trigger) holds the
+    /// pin high from a class's start to its end, whatever these counts and `wake_class` are.
     pub presence: PresenceOptions,
     /// The class that counts as the object if the model is a classifier; by default the second.
     /// An unsure answer never counts. Of a model with regions, any region's answer does.

@@ -38,7 +38,8 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             let reading = readings.get(named(column.name).unwrap_or(place));
             Reading::Number(reading.map(|&(_, value)| value).proved())
         }))?;
-        self.decided(classifier.decide());
+        self.stamp();
+        self.decided(model, classifier.decide());
         Ok(Round::Taken)
     }
 
@@ -59,7 +60,8 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             match stream.take() {
                 Sample::Next(sample) => {
                     if let Some(decision) = classifier.push(sample)? {
-                        self.decided(decision);
+                        self.stamp();
+                        self.decided(model, decision);
                         return Ok(Round::More);
                     }
                 }

@@ -48,6 +48,11 @@ impl Schedule {
 
     /// Makes time for `request` and whatever follows it.
     pub fn heard(&mut self, request: &Request<'_>) {
+        if is_poll(request) {
+            // It takes time, so a host that never pauses still lets a round come.
+            self.left_ms = self.left_ms.saturating_sub(1);
+            return;
+        }
         if self.dozing {
             *self = Self::default();
         }
@@ -70,6 +75,11 @@ impl Schedule {
     pub fn is_due(&self) -> bool {
         self.left_ms == 0
     }
+}
+
+/// Whether `request` only fetches events. A host does that all day, so it ends no scan and no doze.
+pub(super) fn is_poll(request: &Request<'_>) -> bool {
+    matches!(request, Request::Events { .. })
 }
 
 /// Whether `request`, or what follows it, may use the work buffer.

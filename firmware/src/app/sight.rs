@@ -5,13 +5,13 @@
 use super::observer::Event;
 use crate::device::{self, frames::LinkLayout};
 use crate::error::Error;
-use crate::events::presence::PresenceState;
+use crate::events::{Events, presence::PresenceState};
 use crate::input::frame::{Layout, Rect};
 use crate::sensor::camera;
 use serde::{Deserialize, Serialize};
-use tinyvote_format::Decision;
 use tinyvote_format::link::{MAX_DATA, MAX_ROW_OUTPUT, Span, Writer};
 use tinyvote_format::proved::Proved;
+use tinyvote_format::{Decision, Model, Place};
 
 /// A frame at the start of the work buffer, and what became of it.
 #[derive(Serialize, Deserialize)]
@@ -40,6 +40,18 @@ pub enum Seen {
     Refused(Error),
     /// A decision for each of the model's regions lies in the work buffer, just after the frame.
     Regions(Span),
+    /// A detector that counts found this many boxes. Its [`Followed`] lie in the work buffer, just
+    /// after the frame.
+    Tracked(u16, Span),
+}
+
+/// A part of what a detector that counts has made of the frames so far.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Followed<'a> {
+    /// A line or a zone, and its counts forward and back.
+    Place(#[serde(borrow)] Place<'a>, [u32; 2]),
+    /// A track's id and box.
+    Track(u32, Rect),
 }
 
 /// A box, the bits of its score, and its class.
@@ -50,7 +62,7 @@ pub(super) struct Report {
     /// Whether a PC asked for the frame that is being taken.
     wanted: bool,
     frame: Option<(LinkLayout, Span)>,
-    /// The decisions on its regions.
+    /// The decisions on its regions, or its tracks.
     answers: Span,
     bytes: [u8; MAX_DATA],
     length: Result<usize, device::Error>,
@@ -83,6 +95,19 @@ impl Report {
         Ok(())
     }
 
+    /// Likewise the places of `model`, and the tracks of its `events`, as far as they fit.
+    #[inline(never)]
+    pub fn followed(&mut self, model: &Model<'_>, events: &Events, rest: &mut [u8]) {
+        if self.wanted {
+            let places = (model.places().unwrap_or_default().zip(events.counts()))
+                .map(|(place, count)| Followed::Place(place, [count.forward, count.back]));
+            let all = places.chain(events.tracks().map(|it| Followed::Track(it.id, it.rect)));
+            let mut writer = Writer::new(rest);
+            let length = all.map_while(|it| writer.push(&it)).last().unwrap_or(0);
+            self.answers = Span::of(rest.get(..length).proved());
+        }
+    }
+
     #[inline(never)]
     pub fn finish(&mut self, event: Event<'_>, state: PresenceState) {
         if core::mem::take(&mut self.wanted) {
@@ -95,7 +120,10 @@ impl Report {
             (_, Event::CaptureFailed(cause)) => return Err(device::Error::Camera(cause)),
             (None, Event::Refused(error @ Error::Scratch { .. })) => return Err(error.into()),
             (None, _) => return Err(device::Error::Camera(camera::Error::Mode)),
-            (Some(frame), Event::Scanned(found)) => (frame, Seen::Boxes(found.len() as u16)),
+            (Some(frame), Event::Scanned(found)) => match self.answers.length {
+                0 => (frame, Seen::Boxes(found.len() as u16)),
+                _ => (frame, Seen::Tracked(found.len() as u16, self.answers)),
+            },
             (Some(frame), Event::Classified(decision)) => (frame, Seen::Class(decision)),
             (Some(frame), Event::Regions(_)) => (frame, Seen::Regions(self.answers)),
             (Some(frame), Event::Skipped) => (frame, Seen::Skipped),

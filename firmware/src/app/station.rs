@@ -4,6 +4,7 @@ use super::options::Options;
 use super::sight::Report;
 use crate::device::{self, Board, Secret};
 use crate::error::Error;
+use crate::events::{Events, Queue};
 use crate::input::frame::{Layout, PixelFormat};
 use crate::run::runner;
 use crate::sensor::{Sensor, Source, camera::Camera};
@@ -16,6 +17,7 @@ pub(super) struct Station<S, B> {
     /// The size of the work buffer.
     pub ram: usize,
     pub report: Report,
+    pub queue: Queue,
 }
 
 pub(super) fn bytes(layout: Layout) -> usize {
@@ -46,7 +48,8 @@ impl<S: Sensor, B> Station<S, B> {
     #[inline(never)]
     pub fn check(&mut self, model: &Model<'_>, colour: bool) -> Result<(), Error> {
         let size = self.camera().ok_or(Error::WrongModel)?.size();
-        let scratch = runner::frame_scratch_size(model, size, &self.options.scan)?;
+        let options = Events::suited(model, size, &self.options.scan)?;
+        let scratch = runner::frame_scratch_size(model, size, &options)?;
         let (have, need) = (
             self.ram as u32,
             (bytes(self.layout(colour)?) + scratch) as u32,
@@ -108,6 +111,10 @@ impl<S: Sensor, B: Board> Board for Station<S, B> {
             .iter()
             .for_each(|&(name, reading)| put(name, reading));
         Ok(())
+    }
+
+    fn events(&mut self) -> Option<&mut Queue> {
+        Some(&mut self.queue)
     }
 
     fn sight(&mut self) -> Result<&[u8], device::Error> {

@@ -6,9 +6,13 @@ use super::sight::Report;
 use super::station::Station;
 use crate::error::Error;
 use crate::events::presence::{Presence, PresenceState};
+use crate::events::{self, Events, Queue, Time};
 use crate::sensor::Sensor;
 use embedded_hal::digital::OutputPin;
 use tinyvote_format::{Decision, Model, proved::broken};
+
+/// What a round is taken to last beyond its pause, on a board without a clock.
+const ROUND_MS: u32 = 100;
 
 /// Why a round is done.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,8 +41,14 @@ pub(super) struct Watch<S, W, B> {
     pub station: Station<S, B>,
     wake: W,
     pub presence: Presence,
-    /// The model whose answers `presence` has counted.
+    pub events: Events,
+    /// When the input was taken, and when the last was that `events` has had.
+    now: Option<Time>,
+    last: Option<Time>,
+    /// The model whose answers `presence` and `events` have counted.
     model_id: Option<u32>,
+    /// Whether that has a trigger of its own, which then sets the pin.
+    has_trigger: bool,
     /// The answers in a row that have shown nothing.
     pub quiet: u32,
     /// Whether the last scan was dropped for a request.
@@ -60,9 +70,14 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
                 options,
                 ram: 0,
                 report: Report::new(false),
+                queue: Queue::new(),
             },
             wake,
+            events: Events::blank(),
+            now: None,
+            last: None,
             model_id: None,
+            has_trigger: false,
             quiet: 0,
             gave_way: false,
             ahead: false,
@@ -71,11 +86,46 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     }
 
     /// Starts again if `model` is another than the last.
-    pub fn follow(&mut self, model: Option<&Model<'_>>) {
+    pub fn follow(&mut self, model: Option<&Model<'_>>) -> Result<(), Error> {
         if self.model_id != model.map(Model::id) {
-            self.model_id = model.map(Model::id);
             self.forget();
+            self.station.queue.clear();
+            self.has_trigger = false;
+            if let Some(model) = model {
+                self.events.restart(model)?;
+                self.has_trigger = model.has_trigger();
+            }
+            self.model_id = model.map(Model::id);
         }
+        Ok(())
+    }
+
+    /// Notes that an input has just been taken.
+    pub fn stamp(&mut self) {
+        self.now = self.station.board.uptime().map(Time::from);
+    }
+
+    /// The milliseconds from the last input to this.
+    pub fn elapsed_ms(&self) -> u32 {
+        match self.now.zip(self.last) {
+            Some((now, last)) => now.since(last),
+            None => self.station.options.pause_ms.saturating_add(ROUND_MS),
+        }
+    }
+
+    /// Has `step` give this input to the last stage, and passes on its events.
+    #[inline(always)]
+    pub fn pass_on(
+        &mut self,
+        model: &Model<'_>,
+        step: impl FnOnce(&mut Events, u32, &mut dyn FnMut(events::Event)),
+    ) {
+        let (elapsed_ms, station, now) = (self.elapsed_ms(), &mut self.station, self.now);
+        step(&mut self.events, elapsed_ms, &mut |event| {
+            station.queue.push(event, now);
+            station.board.happened(event, model);
+        });
+        self.last = now;
     }
 
     /// Gives up what a request spoils: a frame that was taken ahead, and if it `uses_work`, the
@@ -98,17 +148,21 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     }
 
     /// Counts a classifier's answer, and tells of it.
-    pub fn decided(&mut self, decision: Decision) {
-        let found = self.wakes(&decision);
+    pub fn decided(&mut self, model: &Model<'_>, decision: Decision) {
+        self.pass_on(model, |events, _, each| events.decided(&decision, each));
+        let found = self.wakes(model, &decision);
         self.presence.scanned(found);
         self.tell(Event::Classified(decision), found);
     }
 
     /// Whether `decision` counts as the object.
-    pub fn wakes(&self, decision: &Decision) -> bool {
+    pub fn wakes(&self, model: &Model<'_>, decision: &Decision) -> bool {
         let options = &self.station.options;
         !decision.unsure
             && match options.wake_unless {
+                _ if self.has_trigger => model
+                    .trigger()
+                    .is_ok_and(|it| it.idle != Some(decision.class)),
                 Some(idle) => decision.class != idle,
                 None => decision.class == options.wake_class,
             }
@@ -126,7 +180,16 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     /// Sets the pin and tells the observer of an input, in which the object was `found` or not.
     #[inline(never)]
     pub fn tell(&mut self, event: Event<'_>, found: bool) {
-        let state = self.presence.state();
+        let state = match (self.presence.state(), event) {
+            (state, Event::NoModel | Event::Refused(_)) => state,
+            (PresenceState::Absent | PresenceState::Present, _) if self.has_trigger => {
+                match self.events.active().next() {
+                    Some(_) => PresenceState::Present,
+                    None => PresenceState::Absent,
+                }
+            }
+            (state, _) => state,
+        };
         self.quiet = match found || state == PresenceState::Present {
             true => 0,
             false => self.quiet.saturating_add(1),

@@ -1,6 +1,7 @@
 //! What the device loop asks of the application.
 
 use super::error::{Error, Secret};
+use crate::events::Queue;
 
 /// What the device loop asks of the application. Only the name is required.
 pub trait Board {
@@ -31,6 +32,11 @@ pub trait Board {
     fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
         let _ = put;
         Err(Error::NoSensors)
+    }
+
+    /// The events that wait for a host, if the application has any.
+    fn events(&mut self) -> Option<&mut Queue> {
+        None
     }
 
     /// The camera application's answer to `Look`.

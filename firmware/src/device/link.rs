@@ -6,14 +6,15 @@ use super::held::Held;
 use super::jobs;
 use super::lock::Lock;
 use super::work::{Output, split};
+use crate::events::Queue;
 use crate::store::{MappedFlash, Store};
 use embedded_io::{Read, ReadReady, Write};
-use tinyvote_format::FORMAT_VERSION;
 use tinyvote_format::link::{
-    self, Access, LINK_VERSION, MAX_DATA, MAX_PACKET, Packet, Receiver, Reply, Request, Span,
-    Status,
+    self, Access, LINK_VERSION, MAX_DATA, MAX_PACKET, MAX_RECORDS, Packet, Receiver, Reply,
+    Request, Span, Status, TEXT_REQUEST,
 };
 use tinyvote_format::proved::{Proved, broken, paired};
+use tinyvote_format::{FORMAT_VERSION, Model};
 
 /// What [`Link::poll`] found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,8 @@ pub struct Link<P> {
     receiver: Receiver,
     /// Whether the receiver holds a request that has not been taken up.
     arrived: bool,
+    /// How much of the [`TEXT_REQUEST`] has just arrived.
+    spelt: u8,
     outbox: Outbox,
     lock: Lock,
 }
@@ -71,6 +74,23 @@ impl Outbox {
     }
 
     #[inline(never)]
+    fn put_events(
+        &mut self,
+        request: RequestId,
+        queue: &mut Queue,
+        model: Option<&Model<'_>>,
+        [run, received]: [u32; 2],
+    ) {
+        let (run, mut bytes) = (
+            queue.acknowledge(run, received, request.sequence),
+            [0; MAX_RECORDS],
+        );
+        let (length, next) = queue.write(model, &mut bytes);
+        let records = bytes.get(..length).proved();
+        self.put(request, &Ok(Reply::Events { run, next, records }));
+    }
+
+    #[inline(never)]
     fn put_output(&mut self, request: RequestId, output: Result<(u32, Span), Error>) {
         let reply = output.map(|(offset, span)| Reply::Output { offset, span });
         self.put(request, &reply);
@@ -85,6 +105,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
             port,
             receiver: Receiver::default(),
             arrived: false,
+            spelt: 0,
             outbox: Outbox {
                 packet: [0; MAX_PACKET],
                 length: 0,
@@ -110,6 +131,13 @@ impl<P: Read + ReadReady + Write> Link<P> {
         board: &mut impl Board,
     ) -> Result<Poll, P::Error> {
         self.receive()?;
+        if self.wants_text() {
+            self.spelt = 0;
+            if let Some(queue) = board.events() {
+                self.print(queue, held.model())?;
+            }
+            return Ok(Poll::Answered);
+        }
         let arrived = core::mem::take(&mut self.arrived);
         let Some(packet) = self.receiver.packet().filter(|_| arrived) else {
             return Ok(Poll::Idle);
@@ -133,6 +161,12 @@ impl<P: Read + ReadReady + Write> Link<P> {
                     let output = jobs::run(job, held.model(), model_id, input, work, board);
                     self.outbox.put_output(id, output);
                 }
+                Some(Request::Events { run, received }) => match board.events() {
+                    Some(queue) => self
+                        .outbox
+                        .put_events(id, queue, held.model(), [run, received]),
+                    None => self.outbox.put(id, &Err(Error::UnknownRequest)),
+                },
                 _ => self.answer(held.store(), work, board),
             }
         }
@@ -145,6 +179,12 @@ impl<P: Read + ReadReady + Write> Link<P> {
     /// that has been answered as `Snapshot`, so that its frame stays.
     pub(crate) fn peek(&mut self) -> Result<Option<Request<'_>>, P::Error> {
         self.receive()?;
+        if self.wants_text() {
+            return Ok(Some(Request::Events {
+                run: 0,
+                received: 0,
+            }));
+        }
         let packet = self.receiver.packet().filter(|_| self.arrived);
         Ok(packet.map(|packet| match packet.message() {
             Some(Request::Look { .. }) if self.outbox.request == Some(RequestId::of(&packet)) => {
@@ -288,9 +328,17 @@ impl<P: Read + ReadReady + Write> Link<P> {
     fn receive(&mut self) -> Result<(), P::Error> {
         for _ in 0..MAX_PACKET {
             let mut byte = [0];
-            if self.arrived || !self.port.read_ready()? || self.port.read(&mut byte)? == 0 {
+            if self.arrived
+                || self.wants_text()
+                || !self.port.read_ready()?
+                || self.port.read(&mut byte)? == 0
+            {
                 break;
             }
+            self.spelt = match TEXT_REQUEST.get(usize::from(self.spelt)) == byte.first() {
+                true => self.spelt + 1,
+                false => (TEXT_REQUEST.first() == byte.first()).into(),
+            };
             self.arrived = self.receiver.push(byte[0]);
             if self.arrived
                 && let Some(packet) = self.receiver.packet()
@@ -301,17 +349,45 @@ impl<P: Read + ReadReady + Write> Link<P> {
         Ok(())
     }
 
+    fn wants_text(&self) -> bool {
+        usize::from(self.spelt) == TEXT_REQUEST.len()
+    }
+
+    /// Prints what waits in `queue`, and then an empty line. A port that fails leaves it all there.
+    #[inline(never)]
+    fn print(&mut self, queue: &mut Queue, model: Option<&Model<'_>>) -> Result<(), P::Error> {
+        let mut outcome = Ok(());
+        let next = queue.read(model, &mut |record| {
+            record.write_line(&mut |piece| {
+                if outcome.is_ok() {
+                    outcome = write(&mut self.port, piece);
+                }
+            });
+            true
+        });
+        outcome?;
+        write(&mut self.port, b"\n")?;
+        self.port.flush().map(|()| queue.drop_before(next))
+    }
+
     #[inline(never)]
     fn send(&mut self) -> Result<(), P::Error> {
-        let mut rest = self.outbox.packet.get(..self.outbox.length).proved();
-        // `write_all` would panic if the port took nothing. The PC then repeats its request.
-        while !rest.is_empty()
-            && let taken @ 1.. = self.port.write(rest)?
-        {
-            rest = rest.get(taken..).proved();
-        }
+        write(
+            &mut self.port,
+            self.outbox.packet.get(..self.outbox.length).proved(),
+        )?;
         self.port.flush()
     }
+}
+
+/// `write_all` would panic if the port took nothing. The PC then repeats its request.
+fn write<P: Write>(port: &mut P, mut rest: &[u8]) -> Result<(), P::Error> {
+    while !rest.is_empty()
+        && let taken @ 1.. = port.write(rest)?
+    {
+        rest = rest.get(taken..).proved();
+    }
+    Ok(())
 }
 
 /// What the answer to `request` could give away. One that is not known to be harmless counts.

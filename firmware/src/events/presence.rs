@@ -1,10 +1,11 @@
 //! From frames and detections to a steady wake signal.
 
-use super::debounce::{Debounce, Rule};
+use super::debounce::Debounce;
 use super::frame_check::{Fault, FrameCheck, Limits, Verdict};
 use crate::error::Error;
 use crate::input::frame::Frame;
 use serde::{Deserialize, Serialize};
+use tinyvote_format::Trigger;
 
 /// What the camera has been seeing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,19 +71,20 @@ impl Default for PresenceOptions {
 #[derive(Clone, Debug)]
 pub struct Presence {
     frames: FrameCheck,
+    trigger: Trigger,
     debounce: Debounce,
 }
 
 impl Presence {
     /// Starts with the object absent.
     pub fn new(options: PresenceOptions) -> Result<Self, Error> {
+        let mut trigger = Trigger::default();
+        (trigger.needed, trigger.of) = (options.needed, options.window);
+        (trigger.hold, trigger.release) = (options.hold, options.release);
+        trigger.is_valid().then_some(()).ok_or(Error::Options)?;
         Ok(Self {
-            debounce: Debounce::new(Rule {
-                needed: options.needed,
-                window: options.window,
-                hold: options.hold,
-                release: options.release,
-            })?,
+            trigger,
+            debounce: Debounce::OFF,
             frames: FrameCheck::new(Limits {
                 settle: options.settle,
                 fault_after: options.fault_after,
@@ -110,8 +112,8 @@ impl Presence {
         // Only a settled answer is repeated, or one false box would be counted until it woke us.
         let verdict = self.frames.look(frame, self.debounce.is_settled());
         match verdict {
-            Verdict::Useless => self.debounce.count(false),
-            Verdict::Still => self.debounce.count(self.debounce.is_on()),
+            Verdict::Useless => self.scanned(false),
+            Verdict::Still => self.scanned(self.debounce.is_on()),
             Verdict::Settling | Verdict::New => {}
         }
         verdict == Verdict::New
@@ -120,13 +122,13 @@ impl Presence {
     /// Counts the scan that [`look`](Self::look) asked for: whether it `found` any box. For a sensor
     /// without frames, call only this, with each answer.
     pub fn scanned(&mut self, found: bool) {
-        self.debounce.count(found);
+        self.debounce.count(&self.trigger, found);
     }
 
     /// Counts a frame that the camera failed to give.
     pub fn capture_failed(&mut self) {
         self.frames.capture_failed();
-        self.debounce.count(false);
+        self.scanned(false);
     }
 
     /// Lets the exposure settle again, after the camera was off.

@@ -251,6 +251,14 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// The grey of the upright picture's pixel at `x`, `y`, or of the nearest.
+    #[inline(always)]
+    pub(crate) fn pixel(&self, x: u16, y: u16) -> u8 {
+        let (x, y) = (x.min(self.size.0 - 1), y.min(self.size.1 - 1));
+        let at = self.origin + x as isize * self.across + y as isize * self.down;
+        self.format.grey(self.bytes.get(at as usize..).proved())
+    }
+
     /// As [`read_row`](Self::read_row), but grey pixels are borrowed where they lie. What is
     /// past the picture's right edge may then be anything.
     #[inline(always)]

@@ -6,23 +6,40 @@ use super::terminal::{remark, report};
 use crate::base::file::check_destination;
 use crate::base::text::{counted, printable};
 use crate::data::pictures::{Region, Regions};
-use crate::model::{Settings, Trained};
+use crate::model::{Place, Places, Settings, Trained};
 use anyhow::Result;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::Score;
+use tinyvote_format::Outline;
 
+/// A name, and after its last `=` four numbers.
 fn region(text: &str) -> Result<Region, &'static str> {
     let (name, place) = (text.rsplit_once('='))
-        .ok_or("expected a name and four whole numbers, such as units=100,8,20,32")?;
+        .ok_or("expected a name and four whole numbers, such as left=100,8,20,32")?;
     Ok(Region {
         name: name.trim().into(),
         rect: rectangle(place)?,
     })
 }
 
+fn place(text: &str, outline: Outline) -> Result<Place, &'static str> {
+    let Region { name, rect } = region(text)?;
+    let [x, y] = match outline {
+        Outline::Line => [0; 2],
+        Outline::Zone => [rect.x, rect.y],
+    };
+    let last = [x.saturating_add(rect.width), y.saturating_add(rect.height)];
+    Ok(Place {
+        name,
+        outline,
+        points: [[rect.x, rect.y], last],
+    })
+}
+
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("settings").required(true).multiple(true)))]
+#[command(group(clap::ArgGroup::new("drawn").multiple(true)))]
 pub struct Configure {
     /// A .tvm file, or "face"
     model: PathBuf,
@@ -30,14 +47,38 @@ pub struct Configure {
     #[arg(long, group = "settings", value_name = "SCORE", allow_negative_numbers = true, value_parser = score)]
     threshold: Option<Score>,
     /// For a classifier of pictures, a part of the upright frame to answer for (repeat for more); these replace any that it has
-    #[arg(long, group = "settings", value_name = "NAME=X,Y,W,H", value_parser = region)]
+    #[arg(long, groups = ["settings", "drawn"], value_name = "NAME=X,Y,W,H", value_parser = region)]
     region: Vec<Region>,
-    /// The size of the frame that the regions were drawn on; any other is then refused
-    #[arg(long, requires = "region", value_name = "WxH", value_parser = sides::<u16>)]
+    /// For a detector, a line whose crossings are counted; forward is from left to right if it is drawn downwards (repeat for more)
+    #[arg(long, groups = ["settings", "drawn"], value_name = "NAME=X1,Y1,X2,Y2", value_parser = |text: &str| place(text, Outline::Line))]
+    line: Vec<Place>,
+    /// For a detector, a zone whose entries and exits are counted (repeat for more); these and the lines replace any that it has
+    #[arg(long, groups = ["settings", "drawn"], value_name = "NAME=X,Y,W,H", value_parser = |text: &str| place(text, Outline::Zone))]
+    zone: Vec<Place>,
+    /// The size of the frame that these were drawn on; any other is then refused
+    #[arg(long, requires = "drawn", value_name = "WxH", value_parser = sides::<u16>)]
     frame: Option<(u16, u16)>,
     /// Answer for the whole frame again
     #[arg(long, group = "settings", conflicts_with_all = ["region", "frame"])]
     no_regions: bool,
+    /// Remove the lines and zones
+    #[arg(long, group = "settings", conflicts_with = "drawn")]
+    no_places: bool,
+    /// Whether the camera is fixed, so that a detector skips the still parts of its frames [default: yes, from its first line or zone]
+    #[arg(long, group = "settings", value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    skip_still: Option<bool>,
+    /// A class starts when this many of the last --of answers gave it
+    #[arg(long, group = "settings", value_name = "N")]
+    needed: Option<u8>,
+    /// How many answers --needed looks back over, up to 32
+    #[arg(long, group = "settings", value_name = "N")]
+    of: Option<u8>,
+    /// A class ends after this many answers in a row without it
+    #[arg(long, group = "settings", value_name = "N")]
+    release: Option<u16>,
+    /// The class that means that nothing is happening, and so starts no event
+    #[arg(long, group = "settings", value_name = "CLASS")]
+    idle: Option<String>,
     #[command(flatten)]
     output: Output,
 }
@@ -45,7 +86,14 @@ pub struct Configure {
 impl Configure {
     pub fn run(self) -> Result<()> {
         let has_regions = self.no_regions || !self.region.is_empty();
+        let (each, frame) = ([self.line, self.zone].concat(), self.frame);
         let settings = Settings {
+            places: (self.no_places || !each.is_empty()).then_some(Places { each, frame }),
+            skip_still: self.skip_still,
+            needed: self.needed,
+            of: self.of,
+            release: self.release,
+            idle: self.idle,
             threshold: self.threshold,
             regions: has_regions.then_some(Regions {
                 each: self.region,
@@ -92,7 +140,8 @@ impl Output {
     fn store(&self, model: &Path, settings: &Settings) -> Result<()> {
         check_destination(&self.output, [])?;
         let trained = Trained::load(model)?;
-        trained.configured(settings)?.write(&self.output)?;
+        let configured = trained.configured(settings)?;
+        configured.write(&self.output)?;
         if trained.model().release().is_some() {
             let advice = Some("sign it again".into());
             remark("note", "the new file is not signed", advice);
@@ -116,6 +165,21 @@ impl Output {
                     Some("give --frame WxH to have frames of another size refused".into()),
                 );
             }
+        }
+        if settings.places.is_some() || settings.skip_still.is_some() {
+            let places = Places::of(&configured.model());
+            let skips_still = configured.model().places()?.skips_still;
+            said.push(places.worded(skips_still));
+            (value["places"], value["frame"]) = (json!(places.each), json!(places.frame));
+            value["skip_still"] = json!(skips_still);
+        }
+        if settings.moves_trigger() {
+            let trigger = configured.model().trigger()?;
+            said.push(format!(
+                "a class starts with {} of {} answers, and ends after {} without it",
+                trigger.needed, trigger.of, trigger.release
+            ));
+            value["trigger"] = json!(trigger);
         }
         let text = format!("wrote {}: {}", self.output.display(), said.join("; "));
         report(self.json, &value, printable(&text))

@@ -174,18 +174,7 @@ impl Trained {
 
     /// The least score of a box that this detector reports by default.
     pub fn threshold(&self) -> Result<Score> {
-        let model = self.model();
-        let bits = match model.single_shot() {
-            Some(shot) => shot.head.settings.threshold,
-            None => {
-                model
-                    .cascade()
-                    .ok_or(ModelFault::Classifier)?
-                    .settings
-                    .threshold
-            }
-        };
-        Ok(Score::from_bits(bits))
+        Ok(self.model().threshold().ok_or(ModelFault::Classifier)?)
     }
 
     /// This detector with another default threshold, no signature, and all else as it was.

@@ -66,6 +66,10 @@ pub mod tag {
     pub const PROVENANCE: u8 = 128;
     /// An index of the vote's rules.
     pub const INDEX: u8 = 129;
+    /// When a class starts and ends.
+    pub const TRIGGER: u8 = 130;
+    /// A detector's lines and zones.
+    pub const PLACES: u8 = 131;
     /// The signature of all that comes before.
     pub const SIGNATURE: u8 = 255;
 }

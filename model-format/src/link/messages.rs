@@ -9,6 +9,9 @@ pub const LINK_VERSION: u16 = 1;
 /// The most bytes of a model, an input or a result that one message carries.
 pub const MAX_DATA: usize = 128;
 
+/// The most bytes of events in one reply.
+pub const MAX_RECORDS: usize = 120;
+
 /// What a PC asks of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -90,6 +93,13 @@ pub enum Request<'a> {
     },
     /// Answered by [`Reply::Access`].
     Access,
+    /// Acknowledges events, and asks for the next. Answered by [`Reply::Events`], also on a locked device.
+    Events {
+        /// The `run` of the last reply, or anything before the first.
+        run: u32,
+        /// Its `next`, or zero before the first.
+        received: u32,
+    },
 }
 
 /// Random bytes that a device wants signed.
@@ -191,6 +201,15 @@ pub enum Reply<'a> {
         snapshots: Access,
         /// Its model's file.
         downloads: Access,
+    },
+    /// The oldest events that have not been acknowledged.
+    Events {
+        /// A number that changes when the device is reset.
+        run: u32,
+        /// What acknowledges these.
+        next: u32,
+        /// A run of postcard [`Record`](super::Record)s, in at most [`MAX_RECORDS`] bytes.
+        records: &'a [u8],
     },
 }
 

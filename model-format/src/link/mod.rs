@@ -9,14 +9,16 @@
 
 mod messages;
 mod packet;
+mod record;
 mod writer;
 
 pub use messages::{
-    Access, Challenge, Job, LINK_VERSION, MAX_DATA, Reply, Request, RowCost, Span, Status, Stored,
-    pack, unlock_message,
+    Access, Challenge, Job, LINK_VERSION, MAX_DATA, MAX_RECORDS, Reply, Request, RowCost, Span,
+    Status, Stored, pack, unlock_message,
 };
 #[doc(hidden)]
 pub use messages::{MAX_ROW_OUTPUT, MAX_WINDOW_OUTPUT, MAX_WINDOWS, take_sample, unpack};
 pub use packet::{MAX_PACKET, Packet, Receiver, encode};
+pub use record::{EventKind, Record, TEXT_REQUEST, Time};
 #[doc(hidden)]
 pub use writer::Writer;

@@ -38,7 +38,7 @@ pub struct Detections<'a> {
 }
 
 impl<'a> Detections<'a> {
-    pub(super) fn of(verdicts: &'a [Verdict], dropped: bool) -> Self {
+    pub(crate) fn of(verdicts: &'a [Verdict], dropped: bool) -> Self {
         Self {
             clusters: &[],
             verdicts,

@@ -42,7 +42,7 @@ impl Default for Options {
 
 impl Options {
     /// The part to scan of frames of this size, if these options suit them.
-    pub(super) fn checked_region(&self, (width, height): (u16, u16)) -> Result<Rect, Error> {
+    pub(crate) fn checked_region(&self, (width, height): (u16, u16)) -> Result<Rect, Error> {
         if width.min(height) == 0 || usize::from(width.max(height)) > FRAME_SIDE {
             return Err(Error::Layout);
         }

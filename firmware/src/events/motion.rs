@@ -1,0 +1,193 @@
+//! Where one object is and how it moves: a Kalman filter of constant velocity.
+//!
+//! Lengths are in sixteenths of a pixel, and times in milliseconds, of which 1,024 stand for a
+//! second. All noise grows with the object's size, so one covariance serves both axes, in 256ths of
+//! the variance of a box's centre.
+
+use crate::input::frame::Rect;
+
+pub const PIXEL: i32 = 16;
+const SECOND_BITS: u32 = 10;
+const ONE: i32 = 256;
+/// The standard deviation of a box's centre, in 256ths of the mean of its sides.
+const CENTRE_NOISE: i32 = 20;
+/// The variance of a new object's velocity, and what a second adds to that of any velocity and place.
+const NEW_SPEED: i32 = 200 * ONE;
+const ACCELERATION: i32 = 40 * ONE;
+const JOLT: i32 = 4 * ONE;
+/// The least share of a new box in the size, in 256ths, and what a second adds to it.
+const SIZE_GAIN: i32 = 60;
+const SIZE_DRIFT: i32 = 200;
+/// The 256ths of a doubling by which a box's width and height may stray, as a standard deviation.
+const WIDTH_NOISE: i32 = 90;
+const HEIGHT_NOISE: i32 = 50;
+/// No box matches beyond this many standard deviations.
+const GATE: i32 = 5;
+/// The most that a variance, a velocity or a place may be, so that their products fit.
+const LARGEST: i32 = 1 << 21;
+
+/// The logarithm of `value` to base 2, in 256ths, and straight between the powers.
+fn log2(value: i32) -> i32 {
+    let value = value.max(1);
+    let whole = value.ilog2();
+    ONE * (whole as i32 - 1) + ((value << (30 - whole)) >> 22)
+}
+
+/// `a` times `b`, less so many `bits`.
+fn scaled(a: i32, b: i32, bits: u32) -> i32 {
+    let product = (i64::from(a) * i64::from(b)) >> bits;
+    product.clamp((-LARGEST).into(), LARGEST.into()) as i32
+}
+
+/// A box, as it is compared with tracks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spot {
+    centre: [i32; 2],
+    log_size: [i16; 2],
+}
+
+fn centre(rect: Rect) -> [i32; 2] {
+    let middle = |edge: u16, side: u16| PIXEL * i32::from(edge) + PIXEL / 2 * i32::from(side);
+    [middle(rect.x, rect.width), middle(rect.y, rect.height)]
+}
+
+fn size(rect: Rect) -> [i32; 2] {
+    [rect.width, rect.height].map(|side| PIXEL * i32::from(side.max(1)))
+}
+
+impl Spot {
+    pub fn of(rect: Rect) -> Self {
+        Self {
+            centre: centre(rect),
+            log_size: size(rect).map(|side| log2(side) as i16),
+        }
+    }
+}
+
+/// Where a track expects its next box.
+pub struct Forecast {
+    spot: Spot,
+    /// The standard deviation of the centre, and 2^20 over that.
+    spread: i32,
+    sharpness: i32,
+    /// What that vagueness costs any match.
+    doubt: i32,
+}
+
+impl Forecast {
+    /// Twice the negative log-likelihood of `seen`, in 256ths, unless it is too far away.
+    #[inline(always)]
+    pub fn cost(&self, seen: &Spot) -> Option<i32> {
+        let mut squares = 0;
+        for axis in 0..2 {
+            let apart = (seen.centre[axis] - self.spot.centre[axis]).abs();
+            if apart > GATE * self.spread {
+                return None;
+            }
+            let grown = i32::from(seen.log_size[axis] - self.spot.log_size[axis]);
+            let strays = [
+                (apart * self.sharpness) >> 12,
+                (grown * [ONE * ONE / WIDTH_NOISE, ONE * ONE / HEIGHT_NOISE][axis]) >> 9,
+            ];
+            squares += ((strays[0] * strays[0]) >> 8) + ((strays[1] * strays[1]) >> 6);
+        }
+        Some(squares + self.doubt)
+    }
+}
+
+/// An object's box and velocity.
+#[derive(Clone, Copy, Debug)]
+pub struct Motion {
+    pub centre: [i32; 2],
+    pub size: [i32; 2],
+    velocity: [i32; 2],
+    /// The variance of the centre, its covariance with the velocity, and the velocity's variance.
+    covariance: [i32; 3],
+}
+
+impl Motion {
+    pub const NONE: Self = Self {
+        centre: [0; 2],
+        size: [0; 2],
+        velocity: [0; 2],
+        covariance: [0; 3],
+    };
+
+    pub fn new(rect: Rect) -> Self {
+        Self {
+            centre: centre(rect),
+            size: size(rect),
+            velocity: [0; 2],
+            covariance: [ONE, 0, NEW_SPEED],
+        }
+    }
+
+    /// Where the centre will be in `ms`.
+    pub fn ahead(&self, ms: u16) -> [i32; 2] {
+        [0, 1].map(|axis| {
+            let moved = scaled(self.velocity[axis], ms.into(), SECOND_BITS);
+            (self.centre[axis] + moved).clamp(-LARGEST, LARGEST)
+        })
+    }
+
+    #[inline(never)]
+    pub fn predict(&mut self, ms: u16) {
+        let over = |rate: i32| scaled(rate, ms.into(), SECOND_BITS);
+        let [place, both, speed] = self.covariance;
+        let faster = over(ACCELERATION);
+        let drift = over(speed + faster / 2);
+        self.centre = self.ahead(ms);
+        self.covariance = [
+            place + over(2 * both + drift + JOLT),
+            both + drift,
+            speed + faster,
+        ]
+        .map(|variance| variance.min(LARGEST));
+    }
+
+    #[inline(never)]
+    pub fn forecast(&self) -> Forecast {
+        let variance = (self.covariance[0] + ONE).max(ONE);
+        let noise = (((self.size[0] + self.size[1]) / 2 * CENTRE_NOISE) >> 8).max(PIXEL / 2);
+        let spread = scaled(noise, (variance as u32).isqrt() as i32, 4).max(1);
+        Forecast {
+            spot: Spot {
+                centre: self.centre,
+                log_size: self.size.map(|side| log2(side) as i16),
+            },
+            spread,
+            sharpness: (1 << 20) / spread,
+            // Twice the natural logarithm, as there are two axes.
+            doubt: (log2(variance) - log2(ONE)) * 355 / ONE,
+        }
+    }
+
+    /// Takes in `rect`, which comes `ms` after the last.
+    #[inline(never)]
+    pub fn correct(&mut self, rect: Rect, ms: u16) {
+        let [place, both, speed] = self.covariance;
+        let gain = |variance: i32| variance * ONE / (place + ONE).max(ONE);
+        let (follow, turn) = (gain(place), gain(both));
+        let resize = (SIZE_GAIN + scaled(SIZE_DRIFT, ms.into(), SECOND_BITS)).min(ONE);
+        for axis in 0..2 {
+            let surprise = centre(rect)[axis] - self.centre[axis];
+            self.centre[axis] += scaled(surprise, follow, 8);
+            self.velocity[axis] = scaled(self.velocity[axis] + scaled(surprise, turn, 8), 1, 0);
+            self.size[axis] += scaled(size(rect)[axis] - self.size[axis], resize, 8);
+        }
+        self.covariance = [follow, turn, (speed - scaled(turn, both, 8)).max(0)];
+    }
+
+    /// The part of its box around `centre` that is right of and below the origin.
+    pub fn rect(&self, centre: [i32; 2]) -> Rect {
+        let pixels = |at: i32| ((at + PIXEL / 2) / PIXEL).clamp(0, u16::MAX.into()) as u16;
+        let [[x, y], [right, bottom]] =
+            [-1, 1].map(|way| [0, 1].map(|it| pixels(centre[it] + way * self.size[it] / 2)));
+        Rect {
+            x,
+            y,
+            width: right.saturating_sub(x),
+            height: bottom.saturating_sub(y),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Follows objects from frame to frame: each track takes the box that it finds likeliest.
+
+use super::motion::{Motion, Spot};
+use crate::input::frame::Rect;
+use crate::run::detector::boxes::Detection;
+use tinyvote_format::{ClassId, Score};
+
+/// The most objects that are followed at once, and the most boxes of a frame that are looked at.
+pub const MAX_TRACKS: usize = 32;
+/// No box matches at this cost or more, which is in eighths.
+const NO_MATCH: u8 = 160;
+/// What it costs a track that is not yet believed, in eighths, to take a box.
+const NEWCOMER: i32 = 16;
+/// Evidence is in sixteenths of a log-odds. A box gives this much, and its score over the threshold
+/// up to `STRONGEST`; a frame without a box takes `MISS` away.
+const SIGHTING: i32 = 16;
+const STRONGEST: i32 = 80;
+const MISS: i32 = 32;
+/// The evidence at which a track is believed.
+const BELIEVED: i32 = 80;
+/// In milliseconds: a believed track outlasts misses for as long as it has been seen, within these bounds.
+const LEAST_PATIENCE: u16 = 500;
+const PATIENCE: u16 = 2000;
+/// It is shown through misses for a quarter of that time, and this long at most.
+const COASTING: u16 = 160;
+
+/// An object that is being followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Track {
+    /// Its number. They count from 1, and none is given twice.
+    pub id: u32,
+    /// Where it is: its boxes smoothed, or if it was just missed, where it should be.
+    pub rect: Rect,
+    /// The score of its last box.
+    pub score: Score,
+    /// What it is.
+    pub class: ClassId,
+}
+
+/// A place for a track. With no evidence it is free.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub motion: Motion,
+    /// Zero until it is believed.
+    pub id: u32,
+    score: Score,
+    pub class: ClassId,
+    evidence: i16,
+    /// The milliseconds from its first box to its last, and since then.
+    age: u16,
+    missed: u16,
+}
+
+impl Slot {
+    const FREE: Self = Self {
+        motion: Motion::NONE,
+        id: 0,
+        score: Score::ZERO,
+        class: ClassId(0),
+        evidence: 0,
+        age: 0,
+        missed: 0,
+    };
+
+    pub fn is_free(&self) -> bool {
+        self.evidence <= 0
+    }
+
+    /// Whether the last frame had its box.
+    pub fn is_seen(&self) -> bool {
+        !self.is_free() && self.missed == 0
+    }
+
+    /// Whether that box was its first.
+    pub fn is_new(&self) -> bool {
+        self.is_seen() && self.age == 0
+    }
+}
+
+/// Follows up to [`MAX_TRACKS`] objects through misses and crossings.
+#[derive(Clone, Debug)]
+pub struct Tracker {
+    pub(super) slots: [Slot; MAX_TRACKS],
+    pub(super) threshold: Score,
+    last_id: u32,
+}
+
+impl Tracker {
+    /// For a detector that reports boxes from a score of `threshold`. The further a box is above
+    /// that, the sooner it is believed.
+    #[inline(always)]
+    pub const fn new(threshold: Score) -> Self {
+        Self {
+            slots: [Slot::FREE; _],
+            threshold,
+            last_id: 0,
+        }
+    }
+
+    /// The objects in the last frame.
+    pub fn tracks(&self) -> impl Iterator<Item = Track> {
+        let is_shown = |it: &&Slot| it.id != 0 && it.missed <= COASTING.min(it.age / 4);
+        self.slots.iter().filter(is_shown).map(|slot| Track {
+            id: slot.id,
+            rect: slot.motion.rect(slot.motion.centre),
+            score: slot.score,
+            class: slot.class,
+        })
+    }
+
+    /// Takes the `boxes` of a frame, best first, that came `elapsed_ms` after the last.
+    #[inline(never)]
+    pub fn update(&mut self, boxes: &[Detection], elapsed_ms: u32) {
+        let boxes = boxes.get(..MAX_TRACKS).unwrap_or(boxes);
+        let ms = elapsed_ms.clamp(1, u32::from(PATIENCE) + 1) as u16;
+        for slot in self.slots.iter_mut().filter(|it| !it.is_free()) {
+            slot.missed += ms;
+            match slot.missed <= slot.age.max(ms).clamp(LEAST_PATIENCE, PATIENCE) {
+                true => slot.motion.predict(ms),
+                false => *slot = Slot::FREE,
+            }
+        }
+        let owners = self.assign(boxes);
+        for (found, &owner) in boxes.iter().zip(&owners) {
+            if let Some(slot) = self.slots.get_mut(usize::from(owner)) {
+                slot.motion.correct(found.rect, slot.missed);
+                slot.age = slot.age.saturating_add(core::mem::take(&mut slot.missed));
+                self.sighted(owner.into(), found);
+            }
+        }
+        for slot in self
+            .slots
+            .iter_mut()
+            .filter(|it| it.id == 0 && it.missed > 0)
+        {
+            slot.evidence = (slot.evidence - MISS as i16).max(0);
+        }
+        for (found, _) in (boxes.iter().zip(owners)).filter(|it| usize::from(it.1) >= MAX_TRACKS) {
+            self.start(found);
+        }
+    }
+
+    /// The slot that takes each box, or an index past them all. The likeliest pair goes first.
+    #[inline(never)]
+    fn assign(&self, boxes: &[Detection]) -> [u8; MAX_TRACKS] {
+        let mut spots = [Spot::default(); MAX_TRACKS];
+        for (spot, found) in spots.iter_mut().zip(boxes) {
+            *spot = Spot::of(found.rect);
+        }
+        let mut costs = [[NO_MATCH; MAX_TRACKS]; MAX_TRACKS];
+        for (slot, costs) in (self.slots.iter().zip(&mut costs)).filter(|it| !it.0.is_free()) {
+            let forecast = slot.motion.forecast();
+            let handicap = if slot.id == 0 { NEWCOMER } else { 0 };
+            for ((found, spot), cost) in boxes.iter().zip(&spots).zip(costs) {
+                if found.class == slot.class
+                    && let Some(own) = forecast.cost(spot)
+                {
+                    *cost = ((own >> 5) + handicap).min(NO_MATCH.into()) as u8;
+                }
+            }
+        }
+        // Each track's cheapest box that is still free, as its cost and then its index.
+        let cheapest = |costs: &[u8; MAX_TRACKS], owners: &[u8; MAX_TRACKS]| {
+            let each = costs.iter().zip(owners).zip(0..boxes.len() as u16);
+            let free = each.filter(|((_, owner), _)| **owner == u8::MAX);
+            free.fold(u16::MAX, |least, ((&cost, _), index)| {
+                least.min(u16::from(cost) << 8 | index)
+            })
+        };
+        let mut owners = [u8::MAX; MAX_TRACKS];
+        let mut wishes = costs.each_ref().map(|costs| cheapest(costs, &owners));
+        while let Some(((wish, costs), slot)) = (wishes.iter_mut().zip(&costs).zip(0..))
+            .min_by_key(|((wish, _), _)| **wish)
+            .filter(|((wish, _), _)| **wish >> 8 < u16::from(NO_MATCH))
+        {
+            *wish = match &mut owners[usize::from(*wish) % MAX_TRACKS] {
+                owner @ &mut u8::MAX => {
+                    *owner = slot;
+                    u16::MAX
+                }
+                _ => cheapest(costs, &owners),
+            };
+        }
+        owners
+    }
+
+    /// Gives `found` a free slot, or else that of the track that has been missed for longest.
+    fn start(&mut self, found: &Detection) {
+        let staleness = |it: &Slot| if it.is_free() { u16::MAX } else { it.missed };
+        let stalest = (self.slots.iter_mut().enumerate().rev()).max_by_key(|it| staleness(it.1));
+        if let Some((index, slot)) = stalest.filter(|it| !it.1.is_seen()) {
+            *slot = Slot {
+                motion: Motion::new(found.rect),
+                class: found.class,
+                ..Slot::FREE
+            };
+            self.sighted(index, found);
+        }
+    }
+
+    fn sighted(&mut self, index: usize, found: &Detection) {
+        let slot = &mut self.slots[index % MAX_TRACKS];
+        let margin = found.score.saturating_sub(self.threshold).to_bits() >> 8;
+        let evidence = i32::from(slot.evidence) + SIGHTING + margin.clamp(0, STRONGEST);
+        (slot.score, slot.evidence) = (found.score, evidence.min(BELIEVED) as i16);
+        if slot.id == 0 && evidence >= BELIEVED {
+            self.last_id = self.last_id.wrapping_add(1).max(1);
+            slot.id = self.last_id;
+        }
+    }
+}
