@@ -27,6 +27,7 @@
 //! | Import a network | [`model::import()`], [`model::import_trunk`] for a new head |
 //! | Cross-validate | [`train::cross_validate`] |
 //! | Classify or detect | [`model::Runner::classify`], [`model::detect()`] |
+//! | Get tracks and events | [`model::Watcher`], [`Trained::events`], [`deliver::Connection::listen`] |
 //! | Evaluate | [`measure::evaluate`], [`measure::on_photos`], [`measure::on_recording`] |
 //! | Look into a model | [`report::Inspection`] |
 //! | Count instructions and cycles | [`deliver::Connection::count`] or [`deliver::Connection::count_scans`], and then [`deliver::Connection::cost`] |

@@ -86,6 +86,13 @@ impl From<Decision> for tv_decision {
     }
 }
 
+impl From<&tv_decision> for Decision {
+    fn from(said: &tv_decision) -> Self {
+        let score = Score::from_bits(said.score);
+        Self::new(ClassId(said.class_id), score, said.rule_fired, said.unsure)
+    }
+}
+
 /// Prepares to run `model`, in a scratch of `tv_scratch_size` bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_classifier_init(
@@ -211,13 +218,7 @@ pub unsafe extern "C" fn tv_decision_value(
 ) -> tv_status {
     status(|| unsafe {
         let (model, value) = (object(model)?.get()?, Output::new(value)?);
-        let said = input(decision)?;
-        let said = Decision::new(
-            ClassId(said.class_id),
-            Score::from_bits(said.score),
-            false,
-            false,
-        );
+        let said = input(decision)?.into();
         value.set(model.value(&said).ok_or(tv_status::TV_ERROR_WRONG_MODEL)?)
     })
 }

@@ -33,6 +33,42 @@ pub struct tv_rect {
     pub height: u16,
 }
 
+impl From<Rect> for tv_rect {
+    fn from(
+        Rect {
+            x,
+            y,
+            width,
+            height,
+        }: Rect,
+    ) -> Self {
+        Self {
+            x,
+            y,
+            width,
+            height,
+        }
+    }
+}
+
+impl From<tv_rect> for Rect {
+    fn from(
+        tv_rect {
+            x,
+            y,
+            width,
+            height,
+        }: tv_rect,
+    ) -> Self {
+        Self {
+            x,
+            y,
+            width,
+            height,
+        }
+    }
+}
+
 /// What a scan looks for, and where. Start from `tv_scan_defaults`.
 #[repr(C)]
 pub struct tv_scan_options {
@@ -82,25 +118,13 @@ pub extern "C" fn tv_scan_defaults() -> tv_scan_options {
     }
 }
 
-unsafe fn scan_options(given: *const tv_scan_options, tilt: u8) -> Options {
+pub(crate) unsafe fn scan_options(given: *const tv_scan_options, tilt: u8) -> Options {
     let mut options = Options::default();
     options.tilt = tilt;
     if let Some(given) = unsafe { given.as_ref() } {
-        let tv_rect {
-            x,
-            y,
-            width,
-            height,
-        } = given.region;
         options.min_width = given.min_width;
         options.max_width = given.max_width;
-        options.region = Some(Rect {
-            x,
-            y,
-            width,
-            height,
-        })
-        .filter(|&rect| rect != Rect::default());
+        options.region = Some(Rect::from(given.region)).filter(|&rect| rect != Rect::default());
         options.max_boxes = given.max_boxes;
         options.threshold = given
             .use_threshold
@@ -278,21 +302,7 @@ impl Results {
 
     fn set(self, detections: Detections<'_>) -> Outcome {
         for (index, detection) in detections.iter().take(self.capacity).enumerate() {
-            let Rect {
-                x,
-                y,
-                width,
-                height,
-            } = detection.rect;
-            let (rect, score) = (
-                tv_rect {
-                    x,
-                    y,
-                    width,
-                    height,
-                },
-                detection.score.to_bits(),
-            );
+            let (rect, score) = (detection.rect.into(), detection.score.to_bits());
             // SAFETY: `new` was promised an array of `capacity` boxes.
             unsafe { self.boxes.add(index).write(tv_box { rect, score }) };
             if !self.classes.is_null() {

@@ -6,6 +6,7 @@
 
 pub mod classifier;
 pub mod detector;
+pub mod events;
 pub mod flash;
 pub mod frame;
 pub mod link;

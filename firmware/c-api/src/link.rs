@@ -1,11 +1,13 @@
 //! The device's side of the link, through callbacks.
 
+use crate::events::tv_events;
 use crate::pointer::{Opaque, Output, buffer, initialise, input, inputs, object_mut};
 use crate::status::{status, tv_status};
 use crate::store::tv_store;
 use core::ffi::{CStr, c_char, c_void};
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write};
 use tinyvote_firmware::device::{Board, Error, Link, Poll, Secret};
+use tinyvote_firmware::events::Queue;
 
 /// Answers the `tinyvote` command on a serial port.
 #[repr(C)]
@@ -91,6 +93,8 @@ pub unsafe extern "C" fn tv_link_init(link: *mut tv_link, board: *const tv_board
                     snapshots: None,
                     downloads: None,
                     random: None,
+                    events: core::ptr::null_mut(),
+                    model_id: None,
                 },
             ))
         })
@@ -146,6 +150,16 @@ pub unsafe extern "C" fn tv_link_sensors(
     })
 }
 
+/// Gives a host the events of `events`, which is not copied and must be for the store's model. They
+/// carry no picture, so a locked link gives them too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tv_link_events(link: *mut tv_link, events: *mut tv_events) -> tv_status {
+    status(|| unsafe {
+        object_mut(link)?.1.events = input(events).map(|_| events)?;
+        Ok(())
+    })
+}
+
 /// Answers the requests that have arrived. `served` is set even after `TV_ERROR_PORT`.
 ///
 /// A PC fills and reads `work` over several requests, so pass the same buffer each time, and leave
@@ -164,6 +178,7 @@ pub unsafe extern "C" fn tv_link_serve(
         let (work, served) = (buffer(work, size)?, Output::new(served)?);
         let place = |file: &[u8]| file.as_ptr();
         let before = (store.active(), store.model_bytes().map(place));
+        board.model_id = store.active().map(|it| it.id);
         let outcome = link.serve(store, work, board);
         served.set(match outcome {
             _ if before != (store.active(), store.model_bytes().map(place)) => {
@@ -185,6 +200,9 @@ pub struct Application {
     snapshots: Option<bool>,
     downloads: Option<bool>,
     random: Option<unsafe extern "C" fn(*mut c_void, *mut u8, usize) -> bool>,
+    events: *mut tv_events,
+    /// That of the store's active model.
+    model_id: Option<u32>,
 }
 
 impl Application {
@@ -215,6 +233,12 @@ impl Board for Application {
             unsafe { put(text(name), readings.add(index).read()) };
         }
         names.first().map(drop).ok_or(Error::NoSensors)
+    }
+
+    fn events(&mut self) -> Option<&mut Queue> {
+        // SAFETY: it is null, or the application keeps it and is not using it.
+        let stage = unsafe { object_mut(self.events) }.ok()?;
+        Some(stage.queue(self.model_id))
     }
 
     fn withholds(&self, secret: Secret) -> bool {

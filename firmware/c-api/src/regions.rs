@@ -7,7 +7,7 @@ use crate::model::{copy_name, tv_model};
 use crate::pointer::{Output, buffer, object, object_mut};
 use crate::status::{Outcome, status, tv_status};
 use core::ffi::c_char;
-use tinyvote_firmware::{Input, Region};
+use tinyvote_firmware::{Input, Region, scan::Rect};
 
 unsafe fn region(model: *const tv_model, index: usize) -> Outcome<Region<'static>> {
     let model = unsafe { object(model)? }.get()?;
@@ -35,12 +35,7 @@ pub unsafe extern "C" fn tv_model_region(
     status(|| unsafe {
         let (region, rect) = (region(model, index)?, Output::new(rect)?);
         copy_name(region.name(), buffer(name.cast(), size)?)?;
-        rect.set(tv_rect {
-            x: region.x,
-            y: region.y,
-            width: region.width,
-            height: region.height,
-        })
+        rect.set(Rect::from(&region).into())
     })
 }
 

@@ -179,6 +179,7 @@ impl From<Error> for tv_status {
             Error::FrameSize { .. } | Error::RegionOutside | Error::RegionFrame { .. } => {
                 TV_ERROR_FRAME_SIZE
             }
+            Error::Events => TV_ERROR_DAMAGED,
             Error::Options | Error::Tilt { .. } => TV_ERROR_OPTIONS,
             _ => TV_ERROR_OTHER,
         }

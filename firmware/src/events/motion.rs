@@ -10,17 +10,21 @@ pub const PIXEL: i32 = 16;
 const SECOND_BITS: u32 = 10;
 const ONE: i32 = 256;
 /// The standard deviation of a box's centre, in 256ths of the mean of its sides.
-const CENTRE_NOISE: i32 = 20;
+const CENTRE_NOISE: i32 = 24;
 /// The variance of a new object's velocity, and what a second adds to that of any velocity and place.
-const NEW_SPEED: i32 = 200 * ONE;
-const ACCELERATION: i32 = 40 * ONE;
-const JOLT: i32 = 4 * ONE;
+const NEW_SPEED: i32 = 240 * ONE;
+const ACCELERATION: i32 = 24 * ONE;
+const JOLT: i32 = 5 * ONE;
 /// The least share of a new box in the size, in 256ths, and what a second adds to it.
-const SIZE_GAIN: i32 = 60;
+const SIZE_GAIN: i32 = 100;
 const SIZE_DRIFT: i32 = 200;
 /// The 256ths of a doubling by which a box's width and height may stray, as a standard deviation.
-const WIDTH_NOISE: i32 = 90;
+const WIDTH_NOISE: i32 = 150;
 const HEIGHT_NOISE: i32 = 50;
+/// The variance of the centre of a box that holds a missed track too, and so may be of both objects.
+const MERGED: i32 = 3 * ONE;
+/// What a doubling of a forecast's variance costs a match: twice its natural logarithm, for two axes.
+const DOUBT: i32 = 355;
 /// No box matches beyond this many standard deviations.
 const GATE: i32 = 5;
 /// The most that a variance, a velocity or a place may be, so that their products fit.
@@ -157,25 +161,37 @@ impl Motion {
             },
             spread,
             sharpness: (1 << 20) / spread,
-            // Twice the natural logarithm, as there are two axes.
-            doubt: (log2(variance) - log2(ONE)) * 355 / ONE,
+            doubt: (log2(variance) - log2(ONE)) * DOUBT / ONE,
         }
     }
 
-    /// Takes in `rect`, which comes `ms` after the last.
+    /// Whether its middle is in `rect`.
+    #[inline(always)]
+    pub fn is_within(&self, rect: Rect) -> bool {
+        let (centre, size) = (centre(rect), size(rect));
+        (0..2).all(|axis| 2 * (self.centre[axis] - centre[axis]).abs() < size[axis])
+    }
+
+    /// Takes in `rect`, which comes `ms` after the last, and may be of two objects.
     #[inline(never)]
-    pub fn correct(&mut self, rect: Rect, ms: u16) {
+    pub fn correct(&mut self, rect: Rect, ms: u16, is_merged: bool) {
         let [place, both, speed] = self.covariance;
-        let gain = |variance: i32| variance * ONE / (place + ONE).max(ONE);
+        let noise = if is_merged { MERGED } else { ONE };
+        let gain = |variance: i32| variance * ONE / (place + noise).max(ONE);
         let (follow, turn) = (gain(place), gain(both));
-        let resize = (SIZE_GAIN + scaled(SIZE_DRIFT, ms.into(), SECOND_BITS)).min(ONE);
+        let resize =
+            (SIZE_GAIN + scaled(SIZE_DRIFT, ms.into(), SECOND_BITS)).min(ONE) * ONE / noise;
         for axis in 0..2 {
             let surprise = centre(rect)[axis] - self.centre[axis];
             self.centre[axis] += scaled(surprise, follow, 8);
             self.velocity[axis] = scaled(self.velocity[axis] + scaled(surprise, turn, 8), 1, 0);
             self.size[axis] += scaled(size(rect)[axis] - self.size[axis], resize, 8);
         }
-        self.covariance = [follow, turn, (speed - scaled(turn, both, 8)).max(0)];
+        self.covariance = [
+            scaled(follow, noise, 8),
+            scaled(turn, noise, 8),
+            (speed - scaled(turn, both, 8)).max(0),
+        ];
     }
 
     /// The part of its box around `centre` that is right of and below the origin.

@@ -36,10 +36,11 @@ impl Events {
     }
 
     /// One that gives no event until it is [restarted](Self::restart).
+    #[doc(hidden)]
     #[inline(always)]
-    pub(crate) fn blank() -> Self {
+    pub const fn blank() -> Self {
         Self {
-            switches: Switches::new(Trigger::default()),
+            switches: Switches::new(Trigger::DEFAULT),
             has_classes: false,
             tracker: Tracker::new(Score::ZERO),
             counter: Counter::EMPTY,

@@ -8,18 +8,20 @@ use tinyvote_format::{ClassId, Score};
 /// The most objects that are followed at once, and the most boxes of a frame that are looked at.
 pub const MAX_TRACKS: usize = 32;
 /// No box matches at this cost or more, which is in eighths.
-const NO_MATCH: u8 = 160;
+const NO_MATCH: u8 = 100;
 /// What it costs a track that is not yet believed, in eighths, to take a box.
 const NEWCOMER: i32 = 16;
+/// What a box under the threshold costs. It can keep a believed track going, and starts none.
+const WEAK: i32 = 32;
 /// Evidence is in sixteenths of a log-odds. A box gives this much, and its score over the threshold
 /// up to `STRONGEST`; a frame without a box takes `MISS` away.
 const SIGHTING: i32 = 16;
 const STRONGEST: i32 = 80;
-const MISS: i32 = 32;
+const MISS: i32 = 16;
 /// The evidence at which a track is believed.
 const BELIEVED: i32 = 80;
 /// In milliseconds: a believed track outlasts misses for as long as it has been seen, within these bounds.
-const LEAST_PATIENCE: u16 = 500;
+const LEAST_PATIENCE: u16 = 625;
 const PATIENCE: u16 = 2000;
 /// It is shown through misses for a quarter of that time, and this long at most.
 const COASTING: u16 = 160;
@@ -122,9 +124,17 @@ impl Tracker {
             }
         }
         let owners = self.assign(boxes);
+        let mut missed = heapless::Vec::<u8, MAX_TRACKS>::new();
+        for (slot, index) in self.slots.iter().zip(0..) {
+            if slot.id != 0 && !owners.contains(&index) {
+                let _ = missed.push(index);
+            }
+        }
         for (found, &owner) in boxes.iter().zip(&owners) {
+            let motion = |&index: &u8| &self.slots[usize::from(index) % MAX_TRACKS].motion;
+            let is_merged = missed.iter().any(|it| motion(it).is_within(found.rect));
             if let Some(slot) = self.slots.get_mut(usize::from(owner)) {
-                slot.motion.correct(found.rect, slot.missed);
+                slot.motion.correct(found.rect, slot.missed, is_merged);
                 slot.age = slot.age.saturating_add(core::mem::take(&mut slot.missed));
                 self.sighted(owner.into(), found);
             }
@@ -137,7 +147,9 @@ impl Tracker {
             slot.evidence = (slot.evidence - MISS as i16).max(0);
         }
         for (found, _) in (boxes.iter().zip(owners)).filter(|it| usize::from(it.1) >= MAX_TRACKS) {
-            self.start(found);
+            if found.score >= self.threshold {
+                self.start(found);
+            }
         }
     }
 
@@ -153,10 +165,13 @@ impl Tracker {
             let forecast = slot.motion.forecast();
             let handicap = if slot.id == 0 { NEWCOMER } else { 0 };
             for ((found, spot), cost) in boxes.iter().zip(&spots).zip(costs) {
+                let is_weak = found.score < self.threshold;
                 if found.class == slot.class
+                    && !(is_weak && slot.id == 0)
                     && let Some(own) = forecast.cost(spot)
                 {
-                    *cost = ((own >> 5) + handicap).min(NO_MATCH.into()) as u8;
+                    *cost = ((own >> 5) + handicap + WEAK * i32::from(is_weak)).min(NO_MATCH.into())
+                        as u8;
                 }
             }
         }
@@ -182,6 +197,7 @@ impl Tracker {
                 _ => cheapest(costs, &owners),
             };
         }
+        exchange(&mut owners, boxes.len(), &costs);
         owners
     }
 
@@ -207,6 +223,27 @@ impl Tracker {
         if slot.id == 0 && evidence >= BELIEVED {
             self.last_id = self.last_id.wrapping_add(1).max(1);
             slot.id = self.last_id;
+        }
+    }
+}
+
+/// Swaps the `owners` of any two of the first `count` boxes, where that costs less in all. Without
+/// this, of two objects that pass each other the first to choose often takes the other's box.
+#[inline(never)]
+fn exchange(owners: &mut [u8; MAX_TRACKS], count: usize, costs: &[[u8; MAX_TRACKS]; MAX_TRACKS]) {
+    let cost = |owner: u8, found: usize| {
+        u16::from((costs.get(usize::from(owner))).map_or(NO_MATCH, |it| it[found % MAX_TRACKS]))
+    };
+    for a in 0..count.min(MAX_TRACKS) {
+        for b in 0..a {
+            let (first, second) = (owners[a], owners[b]);
+            if cost(first, b) + cost(second, a) < cost(first, a) + cost(second, b) {
+                let kept = |owner, found| match cost(owner, found) < u16::from(NO_MATCH) {
+                    true => owner,
+                    false => u8::MAX,
+                };
+                (owners[a], owners[b]) = (kept(second, a), kept(first, b));
+            }
         }
     }
 }

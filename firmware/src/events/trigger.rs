@@ -26,7 +26,7 @@ pub struct Switches {
 
 impl Switches {
     #[inline(always)]
-    pub fn new(trigger: Trigger) -> Self {
+    pub const fn new(trigger: Trigger) -> Self {
         const FREE: Switch = Switch {
             region: None,
             class: ClassId(0),

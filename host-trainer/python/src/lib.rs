@@ -4,8 +4,10 @@
 mod errors;
 mod model;
 mod options;
+mod pictures;
 mod table;
 mod train;
+mod watcher;
 mod work;
 
 use pyo3::prelude::*;
@@ -23,7 +25,7 @@ fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{command, errors::DeviceError, model::Model, train::fit};
+    use super::{command, errors::DeviceError, model::Model, train::fit, watcher::Watcher};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

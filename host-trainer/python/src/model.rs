@@ -2,17 +2,18 @@
 
 use crate::errors::{invalid, raised};
 use crate::options::{Keywords, none_of};
+use crate::pictures::{Shape, picture, scanning};
 use crate::table::{Given, Held, said};
+use crate::watcher::{Watcher, settings};
 use crate::work;
 use pyo3::{prelude::*, types::PyBytes};
 use std::{path::PathBuf, sync::Arc, time::Duration};
-use tinyvote::data::{self, Examples, FrontEnd, pictures::Picture};
+use tinyvote::data::{self, Examples, FrontEnd};
 use tinyvote::deliver::{self, Connection, FlashOptions, Flashed, Target, export};
 use tinyvote::measure;
-use tinyvote::model::{Pc, Runner, ScanOptions, Trained};
+use tinyvote::model::{Pc, Runner, Trained};
 use tinyvote_firmware::Task;
-use tinyvote_firmware::scan::{Layout, PixelFormat, Rect};
-use tinyvote_firmware::{Kind, Score, scratch_size, store::MemoryMap};
+use tinyvote_firmware::{Kind, scratch_size, store::MemoryMap};
 
 /// A rectangle, the bits of its score, and its class.
 type Found = (u16, u16, u16, u16, i32, u16);
@@ -139,14 +140,11 @@ impl Model {
         &self,
         py: Python<'_>,
         pixels: &[u8],
-        shape: (u16, u16, bool),
+        shape: Shape,
         given: Keywords<'_>,
     ) -> PyResult<(Vec<Found>, bool)> {
         self.0.threshold().map_err(raised)?;
-        let (width, height, colour) = shape;
-        let format = [PixelFormat::Grey, PixelFormat::Rgb888][usize::from(colour)];
-        let picture = Picture::new(pixels.into(), Layout::new(width, height, format));
-        let picture = picture.map_err(raised)?;
+        let picture = picture(pixels, shape)?;
         let options = scanning(&given)?.for_picture(&picture).map_err(raised)?;
         let trained = Arc::clone(&self.0);
         let found = work::run(py, 1, move |_| {
@@ -157,6 +155,36 @@ impl Model {
             (r.x, r.y, r.width, r.height, score, one.class.0)
         });
         Ok((boxes.collect(), found.dropped))
+    }
+
+    fn configure(&self, given: Keywords<'_>) -> PyResult<Self> {
+        Ok(self
+            .0
+            .configured(&settings(&given)?)
+            .map_err(raised)?
+            .into())
+    }
+
+    fn takes_frames(&self) -> bool {
+        self.0.takes_frames()
+    }
+
+    fn watcher(&self, fps: f64, given: Keywords<'_>) -> PyResult<Watcher> {
+        let watcher = tinyvote::model::Watcher::new(&self.0, fps, &scanning(&given)?);
+        Ok(Watcher(watcher.map_err(raised)?.into()))
+    }
+
+    /// The events of some rows or of a recording, as lines of JSON, and what to warn of.
+    fn events(
+        &self,
+        py: Python<'_>,
+        given: Given<'_>,
+        rate: Option<f64>,
+    ) -> PyResult<(Vec<String>, Vec<String>)> {
+        self.with_examples(py, given, 0, move |trained, examples| {
+            let decisions = Pc.classify(trained, examples, &())?;
+            Ok(said(&trained.events(examples, &decisions, rate)?))
+        })
     }
 
     /// Gives what to warn of.
@@ -200,43 +228,33 @@ impl Model {
         threads: usize,
         make: fn(&Trained, &Examples) -> tinyvote::Result<Vec<i32>>,
     ) -> PyResult<Words<'py>> {
+        let (words, notes) = self.with_examples(py, given, threads, make)?;
+        let bytes = Vec::from_iter(words.into_iter().flat_map(i32::to_ne_bytes));
+        Ok((PyBytes::new(py, &bytes), notes))
+    }
+
+    /// What `make` gives for the examples that are `given`, and what to warn of.
+    fn with_examples<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        given: Given<'_>,
+        threads: usize,
+        make: impl FnOnce(&Trained, &Examples) -> tinyvote::Result<T> + Send + 'static,
+    ) -> PyResult<(T, Vec<String>)> {
         self.columns()?;
         let (trained, held) = (Arc::clone(&self.0), given.held()?);
-        let (bytes, notes) = work::run(py, threads, move |_| {
+        work::run(py, threads, move |_| {
             let examples = trained.inputs().and_then(|inputs| match held {
                 Held::Table(columns) => data::for_model_in_memory(columns, &inputs.schema),
                 Held::Recordings(all) => data::for_model_of_recordings(all, &inputs),
             });
             let examples = examples.map_err(raised)?;
-            let words = make(&trained, &examples).map_err(raised)?;
             Ok((
-                Vec::from_iter(words.into_iter().flat_map(i32::to_ne_bytes)),
+                make(&trained, &examples).map_err(raised)?,
                 said(&examples.notes),
             ))
-        })?;
-        Ok((PyBytes::new(py, &bytes), notes))
+        })
     }
-}
-
-fn scanning(given: &Keywords<'_>) -> PyResult<ScanOptions> {
-    let score = |value: f64| match value.is_nan() {
-        true => Err(invalid("`threshold` cannot be NaN")),
-        false => Ok(Score::saturating_from_num(value.clamp(-1e9, 1e9))),
-    };
-    let rect = |[x, y, width, height]: [u16; 4]| Rect {
-        x,
-        y,
-        width,
-        height,
-    };
-    let mut options = ScanOptions::default();
-    options.threshold = given.get("threshold")?.map(score).transpose()?;
-    options.min_width = given.get("min_width")?;
-    options.max_width = given.get("max_width")?;
-    options.region = given.get("region")?.map(rect);
-    options.max_boxes = given.get("max_boxes")?;
-    options.tilt = given.get("tilt")?.unwrap_or_default();
-    Ok(options)
 }
 
 fn board(name: String) -> PyResult<MemoryMap> {

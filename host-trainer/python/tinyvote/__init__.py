@@ -8,9 +8,11 @@ from ._native import DeviceError
 
 if TYPE_CHECKING:
     from ._classifier import Classifier
-    from ._model import Box, Model, TinyvoteWarning, load
+    from ._model import Model, TinyvoteWarning, load
     from ._novelty import NoveltyDetector
+    from ._pictures import Box
     from ._regressor import Regressor
+    from ._watcher import Watcher
 
 __all__ = [
     "Box",
@@ -20,6 +22,7 @@ __all__ = [
     "NoveltyDetector",
     "Regressor",
     "TinyvoteWarning",
+    "Watcher",
     "__version__",
     "load",
 ]

@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from ._estimator import Estimator
-from ._model import STEPS, Path
+from ._model import Path
+from ._pictures import STEPS
 
 _ABSENT = {"None", "nan", "<NA>", "NaT"}
 

@@ -1,20 +1,22 @@
 """A model file, of any kind, and what can be done with it."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _table
+from ._pictures import STEPS, Box, pixels
+from ._watcher import Event, Watcher, parsed
 
 Path = str | PathLike[str]
 Format = Literal["bin", "hex", "uf2", "c", "rust"]
 
-#: A score's integer counts this many steps to one unit of log-odds.
-STEPS = 4096
+#: Named lines, zones or regions, each as four numbers.
+Drawn = Mapping[str, tuple[int, int, int, int]]
 
 
 class TinyvoteWarning(UserWarning):
@@ -24,17 +26,6 @@ class TinyvoteWarning(UserWarning):
 def warn(remarks: Iterable[str]) -> None:
     for remark in remarks:
         warnings.warn(remark, TinyvoteWarning, stacklevel=3)
-
-
-class Box(NamedTuple):
-    """An object that a detector found. `score` is the log-odds that it is real."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-    score: float
-    label: str
 
 
 class Weighed(NamedTuple):
@@ -95,12 +86,13 @@ class Model:
         """
         if self._native.task() == "number":
             raise ValueError("this model gives a number; use Regressor.load")
-        if self._native.takes_recordings():
-            weighed = self._weigh(_table.recordings(rows), 0)
-        else:
-            names = _table.own_names(rows) or self.columns
-            weighed = self._weigh(_table.columns(rows, names), 0)
+        weighed = self._weigh(self._given(rows), 0)
         return np.array(self.classes)[weighed.classes], weighed.scores
+
+    def _given(self, rows: ArrayLike) -> _table.Given:
+        if self._native.takes_recordings():
+            return _table.recordings(rows)
+        return _table.columns(rows, _table.own_names(rows) or self.columns)
 
     def _weigh(self, given: _table.Given, threads: int) -> Weighed:
         words, notes = self._native.weigh(given, threads)
@@ -124,15 +116,6 @@ class Model:
 
         The picture is `uint8`, as rows of grey pixels or of RGB ones.
         """
-        pixels = np.asarray(picture)
-        if pixels.ndim == 3 and pixels.shape[2] == 1:
-            pixels = pixels[:, :, 0]
-        shaped = pixels.ndim >= 2 and pixels.shape[2:] in [(), (3,)]
-        if pixels.dtype != np.uint8 or not shaped or max(pixels.shape) > 0xFFFF:
-            raise ValueError(
-                "expected uint8 pixels as (height, width) or (height, width, 3), "
-                f"not {pixels.dtype} as {pixels.shape}"
-            )
         options = {
             "threshold": threshold,
             "min_width": min_width,
@@ -141,11 +124,57 @@ class Model:
             "max_boxes": max_boxes,
             "tilt": tilt,
         }
-        shape = (pixels.shape[1], pixels.shape[0], pixels.ndim == 3)
-        boxes, dropped = self._native.detect(pixels.tobytes(), shape, options)
+        boxes, dropped = self._native.detect(*pixels(picture), options)
         warn(["weaker boxes were dropped; raise max_boxes"] * dropped)
         classes = self.classes
         return [Box(*box[:4], box[4] / STEPS, classes[box[5]]) for box in boxes]
+
+    def configure(
+        self,
+        *,
+        threshold: float | None = None,
+        lines: Drawn | None = None,
+        zones: Drawn | None = None,
+        regions: Drawn | None = None,
+        frame: tuple[int, int] | None = None,
+        skip_still: bool | None = None,
+        needed: int | None = None,
+        of: int | None = None,
+        release: int | None = None,
+        idle: str | None = None,
+    ) -> "Model":
+        """A model with these settings, which are those of `tinyvote configure`."""
+        drawn = {"lines": lines, "zones": zones, "regions": regions}
+        settings = {
+            **{kind: list(each.items()) for kind, each in drawn.items() if each is not None},
+            "threshold": threshold,
+            "frame": frame,
+            "skip_still": skip_still,
+            "needed": needed,
+            "of": of,
+            "release": release,
+            "idle": idle,
+        }
+        return Model(self._native.configure(settings).file())
+
+    def watcher(self, fps: float, **scan: object) -> Watcher:
+        """Watches frames that come at `fps` a second. `scan` takes the options of `detect`."""
+        if unknown := scan.keys() - (Model.detect.__kwdefaults__ or {}).keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        return Watcher(self._native.watcher(fps, scan), self.classes)
+
+    def events(self, inputs: Any, fps: float | None = None) -> list[Event]:
+        """What `tinyvote events` prints for some frames, some rows, or one recording.
+
+        Frames need `fps`. Rows have times only with it.
+        """
+        if self._native.takes_frames():
+            watcher = self.watcher(float("nan") if fps is None else fps)
+            return [event for frame in inputs for event in watcher.watch(frame)]
+        given = self._given([inputs] if self._native.takes_recordings() else inputs)
+        lines, notes = self._native.events(given, fps)
+        warn(notes)
+        return parsed(lines)
 
     def save(self, path: Path) -> None:
         """Writes the `.tvm` file, whole or not at all."""

@@ -8,7 +8,8 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimator import Estimator
-from ._model import STEPS, warn
+from ._model import warn
+from ._pictures import STEPS
 
 
 class NoveltyDetector(OutlierMixin, Estimator):

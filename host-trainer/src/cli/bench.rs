@@ -6,9 +6,9 @@ use super::reading::InputArgs;
 use super::scan::ScanArgs;
 use super::terminal::{Bar, note, notes, report};
 use crate::base::{error::OptionFault, file::has_ending};
-use crate::data::table::Labels;
+use crate::data::{pictures::Footage, table::Labels};
 use crate::deliver::{Connection, Counts, Target};
-use crate::model::Trained;
+use crate::model::{Trained, Watcher};
 use anyhow::{Context, Result};
 use std::{path::PathBuf, slice};
 
@@ -24,6 +24,9 @@ pub struct Bench {
     /// Also give the time at this clock, on qemu:m0 and qemu:m4
     #[arg(long, value_name = "N")]
     mhz: Option<f64>,
+    /// Take a video or a folder as frames at this rate, and count only the scans that a detector with lines or zones needs
+    #[arg(long, value_name = "N")]
+    fps: Option<f64>,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -61,6 +64,16 @@ impl Bench {
 
     fn count(&self, trained: &Trained, device: &mut Connection) -> Result<Counts> {
         let options = self.input.options();
+        if let Some(fps) = self.fps {
+            OptionFault::refuse([("fps", !trained.is_detector())], "detectors")?;
+            OptionFault::check(self.inputs.len() == 1, "inputs", "one video or folder")?;
+            let options = self.scan.options(options.pictures);
+            let mut footage = Footage::open(&self.inputs[0], &trained.opening(&options))?;
+            let watched = (&mut footage, &mut Watcher::new(trained, fps, &options)?);
+            let counts = device.count_watched(trained, watched, &Bar::new())?;
+            notes(&footage.notes());
+            return Ok(counts);
+        }
         if trained.is_detector() {
             let (paths, said) = options.pictures.list(&self.inputs)?;
             notes(&said);
@@ -71,7 +84,7 @@ impl Bench {
                 &Bar::new(),
             )?);
         }
-        self.scan.refuse()?;
+        self.scan.refuse("detectors")?;
         let is_array = |input: &PathBuf| has_ending(input, &["npy"]);
         let alike = self
             .inputs

@@ -1,8 +1,8 @@
 //! The commands, and what happens before and after any of them.
 
 use super::{
-    ask, bench, capture, configure, cv, demo, detect, detector, eval, export, flash, import,
-    inspect, predict, reproduce, signing, terminal, train,
+    ask, bench, capture, configure, cv, demo, detect, detector, eval, events, export, flash,
+    import, inspect, predict, reproduce, signing, terminal, track, train,
 };
 use crate::base::text::printable;
 use anyhow::Result;
@@ -83,12 +83,24 @@ enum Command {
   ffmpeg -i clip.mp4 -f yuv4mpegpipe - | tinyvote detect face -
   tinyvote detect face frame.bin --raw rgb565be --size 160x120 --device sim")]
     Detect(detect::Detect),
+    /// Follow objects through a video, printing MOTChallenge's text
+    #[command(after_help = "Examples:
+  tinyvote track people.tvm frames --fps 10 --draw tracks
+  tinyvote track --detections det.txt --fps 25")]
+    Track(track::Track),
+    /// Print the events of a video, a recording or a device, as lines of JSON
+    #[command(after_help = "Examples:
+  tinyvote events door.tvm clip.y4m
+  tinyvote events word.tvm kitchen.wav
+  tinyvote events --device auto")]
+    Events(events::Events),
     /// Store another default threshold in a detector
     #[command(after_help = "Example:\n  tinyvote threshold face 3.5 -o strict.tvm")]
     Threshold(configure::Threshold),
-    /// Store settings in a model without training again: a threshold, or regions to answer for
+    /// Store settings in a model without training again: a threshold, a trigger, lines, zones or regions
     #[command(after_help = "Examples:
   tinyvote configure face --threshold 3.5 -o strict.tvm
+  tinyvote configure people.tvm --line door=160,0,160,240 --zone till=200,80,100,160 -o shop.tvm
   tinyvote configure digits.tvm --frame 320x240 --region tens=80,90,40,64 --region units=120,90,40,64 -o meter.tvm")]
     Configure(configure::Configure),
     /// Save what a device's camera or sensors see, under a label, ready for `train`
@@ -160,6 +172,8 @@ impl Cli {
             Command::Bench(command) => command.run(),
             Command::TrainDetector(command) => command.run(),
             Command::Detect(command) => command.run(),
+            Command::Track(command) => command.run(),
+            Command::Events(command) => command.run(),
             Command::Threshold(command) => command.run(),
             Command::Configure(command) => command.run(),
             Command::Capture(command) => command.run(),

@@ -25,16 +25,11 @@ fn region(text: &str) -> Result<Region, &'static str> {
 
 fn place(text: &str, outline: Outline) -> Result<Place, &'static str> {
     let Region { name, rect } = region(text)?;
-    let [x, y] = match outline {
-        Outline::Line => [0; 2],
-        Outline::Zone => [rect.x, rect.y],
-    };
-    let last = [x.saturating_add(rect.width), y.saturating_add(rect.height)];
-    Ok(Place {
+    Ok(Place::new(
         name,
         outline,
-        points: [[rect.x, rect.y], last],
-    })
+        [rect.x, rect.y, rect.width, rect.height],
+    ))
 }
 
 #[derive(clap::Args)]

@@ -34,7 +34,10 @@ pub struct DeviceArgs {
     key: Option<PathBuf>,
     /// What sim or an emulated core sees: a picture, a folder of them or a Y4M video; for sim, also a table
     #[arg(long, value_name = "PATH", requires = "device")]
-    replay: Option<PathBuf>,
+    pub replay: Option<PathBuf>,
+    /// As in [`Options`].
+    #[arg(skip)]
+    pub timed: Option<Option<f64>>,
 }
 
 impl DeviceArgs {
@@ -90,7 +93,7 @@ impl DeviceArgs {
         self.device.as_ref().with_context(choices)
     }
 
-    fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         Options {
             firmware: self.firmware.clone(),
             ram: self.ram,
@@ -99,6 +102,7 @@ impl DeviceArgs {
             public_key: self.public_key.clone(),
             key: self.key.clone(),
             replay: self.replay.clone(),
+            timed: self.timed,
         }
     }
 }

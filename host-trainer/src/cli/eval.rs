@@ -92,7 +92,7 @@ impl Eval {
     }
 
     fn classifier(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
-        self.scan.refuse()?;
+        self.scan.refuse("detectors")?;
         trained.check_answers().map_err(Error::from)?;
         OptionFault::refuse(
             [

@@ -13,6 +13,7 @@ mod detect;
 mod detector;
 mod device;
 mod eval;
+mod events;
 mod export;
 mod flash;
 mod import;
@@ -26,6 +27,7 @@ mod scan;
 mod signing;
 mod size;
 mod terminal;
+mod track;
 mod train;
 pub mod training;
 

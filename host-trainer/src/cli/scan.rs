@@ -62,8 +62,8 @@ impl ScanArgs {
         }
     }
 
-    /// Fails if any was given, as the model is a classifier.
-    pub fn refuse(&self) -> Result<(), OptionFault> {
+    /// Fails if any was given, as they are only for `whom`.
+    pub fn refuse(&self, whom: &'static str) -> Result<(), OptionFault> {
         let options = [
             ("threshold", self.threshold.is_some()),
             ("min_width", self.min_width.is_some()),
@@ -72,6 +72,6 @@ impl ScanArgs {
             ("max_boxes", self.max_boxes.is_some()),
             ("tilt", self.tilt.is_some()),
         ];
-        OptionFault::refuse(options, "detectors")
+        OptionFault::refuse(options, whom)
     }
 }

@@ -1,6 +1,7 @@
 //! The PC's side of the link: what a device is, and which model it holds.
 
 use super::cycles::Meter;
+use super::replay::{Reel, Replay};
 use super::session::{Session, unexpected};
 use super::{Options, Patience, Port, Target, qemu::Emulator, sim};
 use crate::base::error::{DeviceFault, Error, OptionFault, Result};
@@ -21,6 +22,8 @@ pub struct Connection {
     pub(super) session: Session,
     /// What traces it, if its cycles can be modelled.
     pub(super) meter: Option<Meter>,
+    /// Its replay, if that is timed.
+    pub(super) reel: Option<Reel>,
     format_version: u16,
 }
 
@@ -106,11 +109,12 @@ impl Connection {
         let baud = options.baud.unwrap_or(115_200).max(1);
         #[cfg_attr(not(feature = "serial"), expect(unused_mut))]
         let mut name = target.to_string();
-        let mut meter = None;
+        let (mut meter, replay) = (None, Replay::open(options)?);
+        let reel = replay.as_ref().and_then(Replay::reel);
         let port: Box<dyn Port> = match target {
-            Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options, changes)?),
+            Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options, replay, changes)?),
             Target::Qemu(core) => {
-                let (firmware, replay) = (options.firmware.as_deref(), options.replay.as_deref());
+                let firmware = options.firmware.as_deref();
                 let emulator;
                 (emulator, meter) = Emulator::start(*core, firmware, options.ram, replay)?;
                 Box::new(emulator)
@@ -142,7 +146,7 @@ impl Connection {
         };
         let give_up = options.timeout.unwrap_or(give_up);
         let mut device = Self::connect(&name, port, Patience { resend, give_up })?;
-        device.meter = meter;
+        (device.meter, device.reel) = (meter, reel);
         key.map_or(Ok(()), |key| device.unlock(&key))?;
         Ok(device)
     }
@@ -170,6 +174,7 @@ impl Connection {
         Ok(Self {
             session,
             meter: None,
+            reel: None,
             format_version,
         })
     }

@@ -85,6 +85,11 @@ pub enum DeviceFault {
     /// This device has no model.
     #[error("{0} holds no model")]
     NoModel(String),
+    /// This device's firmware queues no events.
+    #[error(
+        "{0} gives no events: they come from firmware with `App` or `tv_link_events`, and from a simulated or emulated device that replays frames"
+    )]
+    NoEvents(String),
     /// The device does not run the model.
     #[error("{device} holds {}, not model {wanted:08x}", held.map_or("no model".into(), |id| format!("model {id:08x}")))]
     OtherModel {

@@ -16,6 +16,7 @@ mod connection;
 mod cost;
 mod cycles;
 pub(crate) mod error;
+mod events;
 pub mod export;
 mod frames;
 mod pricing;
@@ -36,6 +37,7 @@ mod target;
 
 pub use connection::{Connection, FlashOptions, Flashed, Info, Lock};
 pub use cost::{Cost, Counts, Cycles, Share, Time};
+pub use events::{Bookmark, Heard};
 pub use probe::{ProbeOptions, flash_by_probe};
 pub use qemu::Core;
 pub(crate) use runner::with_model;

@@ -170,9 +170,9 @@ impl Emulator {
         core: Core,
         firmware: Option<&Path>,
         ram: Option<u32>,
-        replay: Option<&Path>,
+        replay: Option<Replay>,
     ) -> Result<(Self, Option<Meter>)> {
-        let film = match replay.map(Replay::open).transpose()? {
+        let film = match replay {
             Some(Replay::Frames(film)) => Some(film),
             Some(Replay::Readings(_)) => Err(OptionFault::Invalid {
                 option: "replay",
@@ -204,6 +204,7 @@ impl Emulator {
                 (TempDir::new().map_err(Error::temporary)?, film.size());
             fs::write(folder.path().join("f"), film.grey()).map_err(Error::temporary)?;
             arguments += &format!(",arg=f,arg={width},arg={height}");
+            arguments.extend(film.clock.map(|it| format!(",arg={}", it.period_ns())));
             command.current_dir(frames.insert(folder).path());
         }
         command.args(["-semihosting-config", &arguments]);

@@ -1,11 +1,11 @@
 //! What a simulated or emulated device sees: recorded frames or readings, round and round.
 
+use super::target::Options;
 use crate::base::error::{OptionFault, Result};
 use crate::base::file::has_ending;
-use crate::data::pictures::{self, Picture, Video, is_video};
+use crate::data::pictures::{self, FOLDERS_DO_NOT_SAY, Footage, FrameClock, Picture};
 use crate::data::{CAPTURED, Dataset, table};
 use image::imageops::FilterType;
-use std::path::Path;
 use tinyvote_firmware::camera::{self, Camera};
 use tinyvote_firmware::scan::{Layout, PixelFormat};
 
@@ -20,27 +20,47 @@ pub(super) enum Replay {
 }
 
 impl Replay {
-    pub fn open(path: &Path) -> Result<Self> {
+    /// The replay of these `options`, if they have one.
+    pub fn open(options: &Options) -> Result<Option<Self>> {
+        let Some(path) = &options.replay else {
+            return Ok(None);
+        };
         if has_ending(path, &["csv", "tsv", "arff", "xlsx"]) {
-            return table::readings(path, CAPTURED.1).map(Self::Readings);
+            return Ok(Some(Self::Readings(table::readings(path, CAPTURED.1)?)));
         }
-        let options = pictures::Options {
+        let opening = pictures::Options {
             colour: true,
             ..Default::default()
         };
-        let mut film = Film::default();
-        if is_video(path) {
-            Video::open(path, &options)?.try_for_each(|frame| film.add(&frame?))?;
-        } else {
-            let (paths, _) = options.list(&[path.into()])?;
-            Film::check_length(paths.len())?;
-            paths
-                .iter()
-                .try_for_each(|path| film.add(&options.open(path)?))?;
-        }
+        let mut footage = Footage::open(path, &opening)?;
+        Film::check_length(footage.length().max(1))?;
+        let clock = |fps| footage.clock(fps, FOLDERS_DO_NOT_SAY);
+        let mut film = Film {
+            clock: options.timed.map(clock).transpose()?,
+            ..Film::default()
+        };
+        footage.try_for_each(|taken| film.add(&taken?.picture))?;
         Film::check_length(film.frames.len())?;
-        Ok(Self::Frames(film))
+        Ok(Some(Self::Frames(film)))
     }
+
+    /// What a connection must know to play it once, if it is timed.
+    pub fn reel(&self) -> Option<Reel> {
+        match self {
+            Self::Frames(film) => film.clock.map(|_| Reel {
+                frames: film.frames.len(),
+                is_resized: film.is_resized,
+            }),
+            Self::Readings(_) => None,
+        }
+    }
+}
+
+/// How many frames a replay has, and whether any had to be resized.
+#[derive(Clone, Copy)]
+pub(super) struct Reel {
+    pub frames: usize,
+    pub is_resized: bool,
 }
 
 /// Frames in colour, all of the first one's size.
@@ -48,6 +68,9 @@ impl Replay {
 pub(super) struct Film {
     frames: Vec<Picture>,
     shown: usize,
+    is_resized: bool,
+    /// The device's clock, if the replay is timed.
+    pub clock: Option<FrameClock>,
 }
 
 impl Film {
@@ -74,6 +97,7 @@ impl Film {
             image.height() as u16,
             PixelFormat::Rgb888,
         );
+        self.is_resized |= layout.size() != picture.layout().size();
         self.frames
             .push(Picture::new(image.into_rgb8().into_raw(), layout)?);
         Ok(())

@@ -8,9 +8,9 @@ use super::sim::Changes;
 use super::target::{Options, Target};
 use crate::base::error::{DeviceFault, Error, ModelFault, Result};
 use crate::base::progress::Progress;
-use crate::data::pictures::{self, Picture};
+use crate::data::pictures::{self, Footage, Picture};
 use crate::data::{Dataset, Examples, Raw};
-use crate::model::{Found, Runner, ScanOptions, Trained};
+use crate::model::{Found, Runner, ScanOptions, Trained, Watcher};
 use std::path::PathBuf;
 use tinyvote_firmware::{device, scan};
 use tinyvote_format::link::{Job, RowCost};
@@ -34,7 +34,12 @@ pub fn with_model<T, E: From<Error>>(
     }
     let done = job(&mut device)?;
     if let Target::Sim(Some(_)) = target {
-        flash(&mut Connection::open(target, options)?)?;
+        // A replay on standard input cannot be read twice.
+        let options = Options {
+            replay: None,
+            ..options.clone()
+        };
+        flash(&mut Connection::open(target, &options)?)?;
     }
     Ok(done)
 }
@@ -235,6 +240,29 @@ impl Connection {
                     .instructions)
             },
         )
+    }
+
+    /// The instructions of the scans that each frame needs, as `watcher` watches `footage` with `trained`.
+    pub(crate) fn count_watched(
+        &mut self,
+        trained: &Trained,
+        (footage, watcher): (&mut Footage, &mut Watcher),
+        progress: &dyn Progress,
+    ) -> Result<Counts> {
+        let mut counts = Counts::default();
+        progress.begin("sending frames", footage.length());
+        for taken in footage {
+            let taken = taken?;
+            watcher.watch_taken(&taken)?;
+            let (pixels, layout, mut sum) = (taken.picture.bytes(), taken.picture.layout(), 0);
+            for scan in &watcher.scans {
+                let found = self.detect(&trained.model(), pixels, layout, scan)?;
+                sum = (found.instructions.ok_or(DeviceFault::CannotCount)?).saturating_add(sum);
+            }
+            counts.answers.push(sum);
+            progress.step();
+        }
+        Ok(counts)
     }
 
     fn count_frames(

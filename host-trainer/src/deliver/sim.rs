@@ -56,6 +56,7 @@ pub(super) enum Changes {
 pub(super) fn boot(
     file: Option<&Path>,
     options: &Options,
+    replay: Option<Replay>,
     changes: Changes,
 ) -> Result<Simulator<Keyed<RamFlash<Vec<u8>>>, Sensors>> {
     let known = match file {
@@ -73,7 +74,7 @@ pub(super) fn boot(
     let store = Store::open(flash, None, &mut vec![0; work_size])
         .map_err(|_| DeviceFault::NotAStore(file.unwrap_or("sim".as_ref()).into()))?;
     let saved = file.filter(|_| changes == Changes::Saved);
-    let (watcher, table) = match options.replay.as_deref().map(Replay::open).transpose()? {
+    let (watcher, table) = match replay {
         Some(Replay::Frames(film)) => (Some(watcher(film)), None),
         Some(Replay::Readings(table)) => (None, Some(table)),
         None => (None, None),
@@ -90,7 +91,7 @@ pub(super) fn boot(
 
 /// The model that a device would boot from the image of a store at `path`.
 pub fn stored_model(path: &Path) -> Result<Trained> {
-    let store = boot(Some(path), &Options::default(), Changes::Forgotten)?.store;
+    let store = boot(Some(path), &Options::default(), None, Changes::Forgotten)?.store;
     let bytes = store
         .model_bytes()
         .ok_or_else(|| DeviceFault::NoModel(path.display().to_string()))?;

@@ -1,11 +1,12 @@
 //! The simulator's board: its replayed sensors, or the camera application on replayed frames.
 
 use super::replay::Film;
-use crate::data::{Dataset, SITTING};
+use crate::data::{Dataset, SITTING, pictures::FrameClock};
 use embedded_hal::{delay::DelayNs, digital};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 use tinyvote_firmware::app::{App, Observer, Options};
 use tinyvote_firmware::device::{Board, Error};
 
@@ -47,15 +48,24 @@ impl Board for Sensors {
 #[derive(Clone, Default)]
 pub(super) struct Still {
     napped: Arc<AtomicBool>,
+    /// A timed replay's clock, and the frames that it has timed.
+    clock: Option<FrameClock>,
+    frames: usize,
 }
 
 pub(super) type Watcher = App<Film, Still, Still, Still>;
 
 pub(super) fn watcher(film: Film) -> Watcher {
-    let still = Still::default();
+    let still = Still {
+        clock: film.clock,
+        ..Still::default()
+    };
     let mut options = Options::default();
     // A recording may well repeat a frame exactly.
     options.presence.frozen_after = 0;
+    if film.clock.is_some() {
+        options.presence.settle = 0;
+    }
     let app = App::new(film, still.clone(), still.clone(), still, options);
     app.expect("the default options are in range")
 }
@@ -71,6 +81,11 @@ impl Board for Still {
 }
 
 impl Observer for Still {
+    fn uptime(&mut self) -> Option<Duration> {
+        self.frames += 1;
+        Some(self.clock?.time(self.frames - 1))
+    }
+
     fn keep_running(&mut self) -> bool {
         !self.napped.swap(false, Relaxed)
     }

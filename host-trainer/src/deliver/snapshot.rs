@@ -5,12 +5,13 @@ use super::session::unexpected;
 use crate::base::error::{Error, OptionFault, Result};
 use crate::base::file::{has_ending, replace_file};
 use crate::data::pictures::Picture;
+use crate::model::Counted;
 use image::codecs::png::PngEncoder;
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ExtendedColorType::L8, ImageEncoder};
 use std::path::Path;
-use tinyvote_firmware::app::sight::{Boxed, Seen, Sight};
-use tinyvote_firmware::scan::{Detection, Layout, PixelFormat, PresenceState};
+use tinyvote_firmware::app::sight::{Boxed, Followed, Seen, Sight};
+use tinyvote_firmware::scan::{Detection, Layout, PixelFormat, PresenceState, Rect};
 use tinyvote_firmware::{ClassId, Decision, Score, camera, device};
 use tinyvote_format::link::{Reply, Request};
 
@@ -46,6 +47,10 @@ pub struct Look {
     pub boxes: Vec<Detection>,
     /// The decision on each region, for a model that has them.
     pub regions: Vec<Decision>,
+    /// The id and box of each track, for a detector that counts.
+    pub tracks: Vec<(u32, Rect)>,
+    /// The counts at its lines and zones.
+    pub counts: Vec<Counted>,
 }
 
 #[doc(hidden)]
@@ -65,6 +70,8 @@ impl Connection {
                         outcome,
                         boxes,
                         regions: Vec::new(),
+                        tracks: Vec::new(),
+                        counts: Vec::new(),
                     }),
                 };
             }
@@ -76,6 +83,18 @@ impl Connection {
             Seen::Regions(answers) => decode_all(&self.read_work(span.length, answers)?)?,
             _ => Vec::new(),
         };
+        let (mut tracks, mut counts) = (Vec::new(), Vec::new());
+        if let Seen::Tracked(_, followed) = seen {
+            let mut rest = &self.read_work(span.length, followed)?[..];
+            while !rest.is_empty() {
+                let part;
+                (part, rest) = postcard::take_from_bytes(rest).map_err(|_| unexpected())?;
+                match part {
+                    Followed::Track(id, rect) => tracks.push((id, rect)),
+                    Followed::Place(place, count) => counts.push(Counted::new(place.into(), count)),
+                }
+            }
+        }
         let detection = |(rect, score, class)| {
             let mut detection = Detection::new(rect, Score::from_bits(score));
             detection.class = ClassId(class);
@@ -86,10 +105,12 @@ impl Connection {
             outcome: Some((seen, state)),
             boxes: boxes.into_iter().map(detection).collect(),
             regions,
+            tracks,
+            counts,
         })
     }
 
-    fn sight(&mut self, colour: bool) -> Result<(Sight, Vec<Boxed>)> {
+    pub(super) fn sight(&mut self, colour: bool) -> Result<(Sight, Vec<Boxed>)> {
         let Reply::Bytes(bytes) = self.session.ask(&Request::Look { colour })? else {
             return Err(unexpected());
         };

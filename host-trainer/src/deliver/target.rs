@@ -76,4 +76,7 @@ pub struct Options {
     /// What a simulated or emulated device sees, round and round: a picture, a folder of them or
     /// a Y4M video. The simulator also takes a table of readings.
     pub replay: Option<PathBuf>,
+    /// Whether the device's clock follows the replay, and at what rate if not a video's own. No
+    /// frame is then left out for the exposure to settle.
+    pub(crate) timed: Option<Option<f64>>,
 }

@@ -3,6 +3,7 @@
 pub(crate) mod cycles;
 pub(crate) mod detect;
 pub(crate) mod error;
+mod event;
 pub(crate) mod file_kind;
 mod front_end;
 pub(crate) mod key_error;
@@ -14,16 +15,21 @@ pub(crate) mod sections;
 mod settings;
 pub(crate) mod summary;
 pub(crate) mod tflite;
+pub(crate) mod tracks;
 mod trained;
 pub(crate) mod trunk;
+mod watcher;
 
 pub use cycles::Cpu;
 #[doc(hidden)]
 pub use detect::detect_in_video;
 pub use detect::{ScanOptions, Scanned, detect};
+pub use event::Event;
 pub use keys::{PublicKey, SecretKey};
-pub use places::{Place, Places};
+pub use places::{Counted, Place, Places};
 pub use runner::{Found, Pc, Runner};
 pub use settings::Settings;
 pub use tflite::{ImportOptions, ImportTask, import, import_bytes, import_trunk};
+pub use tinyvote_format::Outline;
 pub use trained::Trained;
+pub use watcher::Watcher;

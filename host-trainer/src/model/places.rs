@@ -3,6 +3,7 @@
 use crate::base::error::OptionFault;
 use crate::base::text::{listed, quoted};
 use serde::Serialize;
+use std::fmt;
 use tinyvote_format::limits::{FRAME_SIDE, PLACE_BYTES, PLACES};
 use tinyvote_format::{Model, Outline, write};
 
@@ -18,11 +19,70 @@ pub struct Place {
 }
 
 impl Place {
+    /// From a line's x1, y1, x2 and y2, or a zone's x, y, width and height.
+    pub fn new(name: String, outline: Outline, [x, y, right, down]: [u16; 4]) -> Self {
+        let last = match outline {
+            Outline::Line => [right, down],
+            Outline::Zone => [x.saturating_add(right), y.saturating_add(down)],
+        };
+        Self {
+            name,
+            outline,
+            points: [[x, y], last],
+        }
+    }
+
     fn stored(&self) -> tinyvote_format::Place<'_> {
         tinyvote_format::Place {
             outline: self.outline,
             points: self.points,
             name: &self.name,
+        }
+    }
+}
+
+impl From<tinyvote_format::Place<'_>> for Place {
+    fn from(place: tinyvote_format::Place<'_>) -> Self {
+        Self {
+            name: place.name.into(),
+            outline: place.outline,
+            points: place.points,
+        }
+    }
+}
+
+/// A line or a zone, and what has been counted there.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counted {
+    /// Where.
+    #[serde(flatten)]
+    pub place: Place,
+    /// The crossings forward, or the entries.
+    pub forward: u32,
+    /// The crossings back, or the exits.
+    pub back: u32,
+}
+
+impl Counted {
+    pub(crate) fn new(place: Place, [forward, back]: [u32; 2]) -> Self {
+        Self {
+            place,
+            forward,
+            back,
+        }
+    }
+}
+
+impl fmt::Display for Counted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, forward, back) = (&self.place.name, self.forward, self.back);
+        match self.place.outline {
+            Outline::Line => write!(f, "{name}: {forward} forward, {back} back"),
+            Outline::Zone => {
+                let inside = forward.wrapping_sub(back);
+                write!(f, "{name}: {inside} inside, {forward} in, {back} out")
+            }
         }
     }
 }
@@ -40,14 +100,9 @@ impl Places {
     /// Those of `model`.
     pub fn of(model: &Model<'_>) -> Self {
         let places = model.places().unwrap_or_default();
-        let owned = |place: tinyvote_format::Place<'_>| Place {
-            name: place.name.into(),
-            outline: place.outline,
-            points: place.points,
-        };
         Self {
             frame: places.frame,
-            each: places.map(owned).collect(),
+            each: places.map(Place::from).collect(),
         }
     }
 

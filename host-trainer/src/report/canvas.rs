@@ -58,6 +58,22 @@ impl Canvas {
         self.fill(right - line..right, top..bottom, colour);
     }
 
+    /// A straight line between two points of the picture.
+    pub fn line(&mut self, points: [[u16; 2]; 2], colour: Rgb<u8>) {
+        let [from, to] = points.map(|it| it.map(|at| (f32::from(at) * self.scale).round() as i64));
+        let steps = (to[0] - from[0]).abs().max((to[1] - from[1]).abs()).max(1);
+        let width = self.size_by(250);
+        for step in 0..=steps {
+            let [x, y] = [0, 1].map(|it| from[it] + (to[it] - from[it]) * step / steps - width / 2);
+            self.fill(x..x + width, y..y + width, colour);
+        }
+    }
+
+    /// The height of a label.
+    pub fn label_height(&self) -> f32 {
+        ((LETTER + 1) * self.size_by(700)) as f32 / self.scale
+    }
+
     /// Writes `text` on a tab above `area`, or below it where there is no room.
     pub fn label(&mut self, area: Area, text: &str, colour: Rgb<u8>) {
         let ([left, top, _, bottom], dot) = (self.edges(area), self.size_by(700));

@@ -3,14 +3,15 @@
 use super::canvas::Canvas;
 use crate::base::error::{Error, Result, WriteFault};
 use crate::base::file::{check_writable, make_folder, replace_file};
-use crate::data::pictures::Picture;
-use crate::model::{Scanned, Trained};
+use crate::data::pictures::{Picture, Taken, boxes::Area};
+use crate::model::{Place, Scanned, Trained, Watcher};
 use crate::task::detection::matching::Verdict;
 use crate::task::detection::photos::{PhotoFigures, Review, Reviews};
 use image::{ImageFormat, Rgb};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::scan::Detection;
+use tinyvote_format::Outline;
 
 const GREEN: Rgb<u8> = Rgb([0, 230, 118]);
 const RED: Rgb<u8> = Rgb([255, 82, 82]);
@@ -54,6 +55,52 @@ pub fn drawing(trained: &Trained, picture: &Picture, boxes: &[Detection]) -> Vec
         boxes.iter().map(|&found| (found, GREEN)),
         &trained.objects(),
     );
+    canvas.file(ImageFormat::Png)
+}
+
+/// A PNG of `picture` with the tracks of `watcher`, its lines and zones, and their counts at the top.
+fn tracked(trained: &Trained, picture: &Picture, watcher: &Watcher) -> Vec<u8> {
+    let (mut canvas, names) = (Canvas::new(picture, u32::MAX), trained.objects());
+    let counts = watcher.counts();
+    for Place {
+        outline, points, ..
+    } in counts.iter().map(|it| &it.place)
+    {
+        let [[x, y], [right, bottom]] = points.map(|point| point.map(f32::from));
+        let (width, height) = (right - x, bottom - y);
+        match outline {
+            Outline::Line => canvas.line(*points, YELLOW),
+            Outline::Zone => canvas.outline(
+                Area {
+                    x,
+                    y,
+                    width,
+                    height,
+                },
+                YELLOW,
+            ),
+        }
+    }
+    for track in watcher.tracks() {
+        let name = names.get(usize::from(track.class.0).wrapping_sub(1));
+        let colour = [GREEN, BLUE, VIOLET, RED][track.id as usize % 4];
+        canvas.label(
+            track.rect.into(),
+            &label(&names, name, &track.id.to_string()),
+            colour,
+        );
+        canvas.outline(track.rect.into(), colour);
+    }
+    for (counted, row) in counts.iter().zip(1u8..) {
+        let y = f32::from(row) * canvas.label_height();
+        let below = Area {
+            x: 0.0,
+            y,
+            width: 0.0,
+            height: 0.0,
+        };
+        canvas.label(below, &counted.to_string(), YELLOW);
+    }
     canvas.file(ImageFormat::Png)
 }
 
@@ -114,14 +161,25 @@ impl Drawings {
 
     /// Draws what `trained` found in the file `input`.
     pub fn write(&self, trained: &Trained, input: &Path, scanned: &Scanned) -> Result<()> {
-        let path = self.path(input, scanned.frame);
-        if scanned.frame.is_some() && path.exists() {
+        let png = drawing(trained, &scanned.picture, &scanned.found.boxes);
+        self.put(input, scanned.frame, &png)
+    }
+
+    /// Draws the frame that `watcher` has just `taken`, with `trained`.
+    pub fn write_tracks(&self, trained: &Trained, taken: &Taken, watcher: &Watcher) -> Result<()> {
+        self.put(
+            &taken.file,
+            taken.frame,
+            &tracked(trained, &taken.picture, watcher),
+        )
+    }
+
+    fn put(&self, input: &Path, frame: Option<usize>, png: &[u8]) -> Result<()> {
+        let path = self.path(input, frame);
+        if frame.is_some() && path.exists() {
             check_writable(&path, &self.inputs)?;
         }
-        replace_file(
-            &path,
-            &drawing(trained, &scanned.picture, &scanned.found.boxes),
-        )
+        replace_file(&path, png)
     }
 
     /// Draws every photo of `figures` in `folder`, with its objects and its right and false boxes.

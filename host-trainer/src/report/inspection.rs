@@ -7,11 +7,13 @@ use crate::base::text::{counted, printable, rounded};
 use crate::data::pictures::{Region, Regions};
 use crate::data::{Column, Examples, FrontEnd, Schema, Targets, signals::Signal};
 use crate::model::cycles::{Cpu, Estimate};
-use crate::model::{Trained, quantize::encoding::trained_range, summary::VoteSummary};
+use crate::model::{
+    Place, Places, Trained, quantize::encoding::trained_range, summary::VoteSummary,
+};
 use crate::train::Task;
 use serde::Serialize;
 use std::fmt;
-use tinyvote_format::FORMAT_VERSION;
+use tinyvote_format::{FORMAT_VERSION, Outline, Trigger};
 
 /// Up to this many columns are described one by one.
 const COLUMNS_LISTED: usize = 60;
@@ -85,9 +87,17 @@ pub struct Inspection {
     picture: Option<(usize, usize)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     regions: Vec<Region>,
-    /// The only width and height of frame that the regions are for.
+    /// The only width and height of frame that the regions or places are for.
     #[serde(skip_serializing_if = "Option::is_none")]
     frame: Option<(u16, u16)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    places: Vec<Place>,
+    /// Whether the still parts of a frame are skipped, if it has places or they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skip_still: Option<bool>,
+    /// Its trigger, if one is stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trigger: Option<Trigger>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trunk: Option<TrunkSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,10 +136,14 @@ impl Inspection {
                 u8::MAX - rule.weight,
             )
         });
-        let regions = Regions::of(model);
+        let (regions, places) = (Regions::of(model), Places::of(model));
+        let skips_still = model.places().is_ok_and(|it| it.skips_still);
         Self {
             regions: regions.each,
-            frame: regions.frame,
+            frame: regions.frame.or(places.frame),
+            skip_still: (skips_still || !places.each.is_empty()).then_some(skips_still),
+            places: places.each,
+            trigger: model.trigger().ok().filter(|_| model.has_trigger()),
             model_bytes: model.bytes().len(),
             scratch_bytes: tinyvote_firmware::scratch_size(model),
             format_version: FORMAT_VERSION,
@@ -327,6 +341,41 @@ impl fmt::Display for Inspection {
         }
         if let Some(release) = self.release {
             line(format!("signed as release {release} (not checked here)"))?;
+        }
+        for (
+            index,
+            Place {
+                name,
+                outline,
+                points,
+            },
+        ) in self.places.iter().enumerate()
+        {
+            let [[x, y], [right, bottom]] = *points;
+            line(match outline {
+                Outline::Line => {
+                    format!("place {index}: the line {name}, from {x},{y} to {right},{bottom}")
+                }
+                Outline::Zone => format!(
+                    "place {index}: the zone {name}, {}x{} at {x},{y}",
+                    right - x,
+                    bottom - y
+                ),
+            })?;
+        }
+        if self.skip_still == Some(true) {
+            line("still parts of a frame are skipped".into())?;
+        }
+        if let Some(Trigger {
+            needed,
+            of,
+            release,
+            ..
+        }) = self.trigger
+        {
+            line(format!(
+                "trigger: a class starts with {needed} of {of} answers, and ends after {release} without it"
+            ))?;
         }
         if self.detector.is_some() {
             return Ok(());

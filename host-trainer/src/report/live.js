@@ -21,6 +21,13 @@ function box({ rect, label }, [width, height]) {
   return outline;
 }
 
+// A line or a zone, in the frame's own pixels.
+function shape({ place: { outline, points: [[x1, y1], [x2, y2]] } }) {
+  const path = document.createElementNS(part("places").namespaceURI, "path");
+  path.setAttribute("d", outline === "line" ? `M${x1} ${y1}L${x2} ${y2}` : `M${x1} ${y1}H${x2}V${y2}H${x1}Z`);
+  return path;
+}
+
 // What the device does now is not known, so nothing may look live.
 function forget() {
   part("wake").className = "";
@@ -41,6 +48,12 @@ function show(frame) {
   part("picture").src = frame.picture;
   part("picture").alt = "The camera's frame";
   part("boxes").replaceChildren(...frame.boxes.map((found) => box(found, frame.size)));
+  // A frame that was not scanned says nothing of the counts, so the last ones stay.
+  if (frame.places.length || part("model").textContent !== frame.model_id) {
+    part("places").setAttribute("viewBox", `0 0 ${frame.size.join(" ")}`);
+    part("places").replaceChildren(...frame.places.map(shape));
+    part("counts").textContent = frame.places.map(({ label }) => label).join("\n") || "no lines or zones";
+  }
   part("wake").className = frame.wake ? "high" : "";
   const texts = {
     device: frame.device,

@@ -126,6 +126,8 @@ impl LivePage {
                 outcome,
                 boxes,
                 regions,
+                tracks,
+                counts,
             },
             info,
         ) = (device.look(false)?, device.info()?);
@@ -137,6 +139,13 @@ impl LivePage {
             Vec::from_iter(boxes.iter().map(
                 |found| json!({ "rect": found.rect, "label": label(found.class, found.score) }),
             ));
+        if let Some(Seen::Tracked(..)) = seen {
+            let track = |(id, rect)| json!({ "rect": rect, "label": format!("#{id}") });
+            boxes = tracks.into_iter().map(track).collect();
+        }
+        let places = counts
+            .iter()
+            .map(|it| json!({ "place": it.place, "label": it.to_string() }));
         let mut answers = Vec::new();
         for (region, decision) in model.iter().flat_map(Model::regions).zip(&regions) {
             let label = format!("{}: {}", region.name(), answer(model.as_ref(), decision));
@@ -147,8 +156,8 @@ impl LivePage {
         let text = match seen {
             Some(Seen::Regions(_)) if model.is_none() => UNKNOWN_MODEL.into(),
             Some(Seen::Regions(_)) => answers.join("; "),
-            Some(Seen::Boxes(1)) => "1 box".into(),
-            Some(Seen::Boxes(count)) => format!("{count} boxes"),
+            Some(Seen::Boxes(1) | Seen::Tracked(1, _)) => "1 box".into(),
+            Some(Seen::Boxes(count) | Seen::Tracked(count, _)) => format!("{count} boxes"),
             Some(Seen::Class(decision)) => answer(model.as_ref(), &decision),
             Some(Seen::NoModel) => "the device holds no model".into(),
             Some(Seen::Refused(error)) => format!("the model cannot look: {error}"),
@@ -163,6 +172,7 @@ impl LivePage {
             "picture": format!("data:image/png;base64,{}", BASE64_STANDARD.encode(picture.png())),
             "size": picture.layout().size(),
             "boxes": boxes,
+            "places": Vec::from_iter(places),
             "seen": text,
             "state": state,
             "wake": state.map(|state| state == PresenceState::Present),

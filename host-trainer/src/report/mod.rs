@@ -27,4 +27,4 @@ pub(crate) use inspection::describe;
 pub(crate) use labels::LabelFolder;
 #[cfg(feature = "watch")]
 pub(crate) use live::LivePage;
-pub(crate) use streams::{BoxColumns, Extras, outputs, predictions};
+pub(crate) use streams::{BoxColumns, Extras, mot_line, outputs, predictions};

@@ -3,7 +3,7 @@
 use super::wording::Wording;
 use crate::base::{error::Error, error::Result, text::spreadsheet_cell};
 use crate::data::{Dataset, Examples, Origins, Raw};
-use crate::model::{Scanned, Trained};
+use crate::model::{Scanned, Trained, tracks::Sighting};
 use crate::train::Task;
 use std::path::{Path, PathBuf};
 use tinyvote_firmware::{Input, Step, probability, scan::Detection};
@@ -103,6 +103,20 @@ impl<'a> BoxColumns<'a> {
             .chain(more.into_iter().flatten())
             .collect()
     }
+}
+
+/// A line of MOTChallenge's text, whose score is from 0 to 1.
+pub(crate) fn mot_line(
+    Sighting {
+        frame,
+        id,
+        area,
+        score,
+    }: &Sighting,
+) -> String {
+    let (x, y, width, height) = (area.x, area.y, area.width, area.height);
+    let score = probability(*score);
+    format!("{frame},{id},{x},{y},{width},{height},{score:.3},-1,-1,-1\n")
 }
 
 /// A header, and a line for each of the `decisions` that `trained` made on `examples`.

@@ -28,17 +28,20 @@ pub struct Trigger {
 
 impl Default for Trigger {
     fn default() -> Self {
-        Self {
-            needed: 2,
-            of: 3,
-            hold: 0,
-            release: 3,
-            idle: None,
-        }
+        Self::DEFAULT
     }
 }
 
 impl Trigger {
+    /// That of a model without one: two answers of three start a class, and three end it.
+    pub const DEFAULT: Self = Self {
+        needed: 2,
+        of: 3,
+        hold: 0,
+        release: 3,
+        idle: None,
+    };
+
     /// Whether `needed` and `of` are in their ranges.
     pub fn is_valid(&self) -> bool {
         self.needed > 0 && (self.needed..=limits::TRIGGER_ANSWERS as u8).contains(&self.of)

@@ -29,7 +29,7 @@ pub enum EventKind {
 }
 
 /// A time since a device, a video or a recording started.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Time {
     /// The whole seconds.
     pub seconds: u32,
@@ -47,6 +47,15 @@ impl From<Duration> for Time {
 }
 
 impl Time {
+    /// The time so many milliseconds later.
+    pub fn after(self, ms: u32) -> Self {
+        let millis = u32::from(self.millis) + ms % 1000;
+        Self {
+            seconds: self.seconds.wrapping_add(ms / 1000 + millis / 1000),
+            millis: (millis % 1000) as u16,
+        }
+    }
+
     /// The milliseconds since `earlier`, if that was within 49 days.
     pub fn since(self, earlier: Self) -> u32 {
         let whole = self

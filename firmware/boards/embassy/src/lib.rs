@@ -8,7 +8,7 @@ mod slots;
 
 pub use panel::{Chip, Panel};
 pub use serial::{Both, Serial};
-pub use sleep::{Sleep, poll, within};
+pub use sleep::{Sleep, poll, uptime, within};
 pub use slots::Slots;
 
 /// What was chosen when the firmware was built.

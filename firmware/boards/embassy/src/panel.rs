@@ -1,9 +1,9 @@
 //! What a camera board does beside the application: its LED, watchdog, motion sensor and sleep.
 
 use crate::settings::WITHHELD;
-use crate::sleep::{Sleep, poll};
+use crate::sleep::{Sleep, poll, uptime};
 use core::cell::{Cell, RefCell};
-use core::pin::pin;
+use core::{pin::pin, time::Duration};
 use embassy_time::{Instant, Timer};
 use embedded_hal::delay::DelayNs;
 use embedded_hal::digital::{InputPin, OutputPin, PinState};
@@ -94,6 +94,10 @@ impl<L: OutputPin, M: InputPin + Wait> Observer for &Panel<L, M> {
             _ => None,
         });
         self.show();
+    }
+
+    fn uptime(&mut self) -> Option<Duration> {
+        Some(uptime())
     }
 
     fn keep_running(&mut self) -> bool {

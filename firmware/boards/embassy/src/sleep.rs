@@ -18,6 +18,11 @@ impl DelayNs for Sleep {
     }
 }
 
+/// The time since the board started, for `Observer::uptime`.
+pub fn uptime() -> core::time::Duration {
+    core::time::Duration::from_millis(Instant::now().as_millis())
+}
+
 /// Sleeps until `future` is done, or gives it up after `time`.
 pub fn within<F: Future>(time: Duration, future: F) -> Option<F::Output> {
     let (end, mut future) = (Instant::now() + time, pin!(future));

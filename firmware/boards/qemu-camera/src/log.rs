@@ -6,7 +6,7 @@
 //!
 //! A box is its x, y, width and height, and its score in 4096ths.
 
-use core::convert::Infallible;
+use core::{convert::Infallible, time::Duration};
 use embedded_hal::digital::{ErrorType, OutputPin};
 use semihosting::{eprint, eprintln, process};
 use tinyvote_firmware::app::{Event, Observer};
@@ -38,7 +38,11 @@ impl OutputPin for WakePin {
     }
 }
 
-pub struct Log;
+/// Its clock follows the replay, if that has a period.
+pub struct Log {
+    pub period_ns: Option<u64>,
+    pub frames: u64,
+}
 
 impl Board for Log {
     fn name(&self) -> &str {
@@ -51,6 +55,13 @@ impl Board for Log {
 }
 
 impl Observer for Log {
+    fn uptime(&mut self) -> Option<Duration> {
+        self.frames += 1;
+        Some(Duration::from_nanos(
+            self.period_ns?.saturating_mul(self.frames - 1),
+        ))
+    }
+
     fn observe(&mut self, event: Event<'_>, state: PresenceState) {
         eprint!("{state:?} ");
         match event {

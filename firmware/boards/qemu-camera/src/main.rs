@@ -1,6 +1,7 @@
 //! The camera application on QEMU's machines, with frames replayed from a file.
 //!
-//! The semihosting arguments are `FILE WIDTH HEIGHT`. The link is the machine's UART, and each frame
+//! The semihosting arguments are `FILE WIDTH HEIGHT`, and for a clock the nanoseconds between frames.
+//! The link is the machine's UART, and each frame
 //! gives a line on QEMU's standard error. After `pipe BYTES`, as `tinyvote` gives them, the link is
 //! the pipe, which blocks, so frames are taken only when the PC asks for one.
 #![no_std]
@@ -21,7 +22,15 @@ fn main() -> ! {
     let Some(camera) = replay::Replay::from_arguments() else {
         log::fail("give grey frames, end to end, with -semihosting-config arg=FILE,arg=W,arg=H")
     };
-    let (pin, log, mut options) = (log::WakePin, log::Log, Options::default());
+    let (period_ns, frames) = (camera.period_ns, 0);
+    let (pin, log, mut options) = (
+        log::WakePin,
+        log::Log { period_ns, frames },
+        Options::default(),
+    );
+    if period_ns.is_some() {
+        options.presence.settle = 0;
+    }
     // The PC's recording may well repeat a frame exactly.
     if camera.piped {
         options.presence.frozen_after = 0;

@@ -10,6 +10,8 @@ pub struct Replay {
     size: (u16, u16),
     /// Whether `tinyvote` started it.
     pub piped: bool,
+    /// The nanoseconds from one frame to the next, if they are given.
+    pub period_ns: Option<u64>,
 }
 
 impl Replay {
@@ -25,7 +27,13 @@ impl Replay {
         path[..name.len()].copy_from_slice(name);
         let file = File::open(core::ffi::CStr::from_bytes_until_nul(&path).ok()?).ok()?;
         let size = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-        Some(Self { file, size, piped })
+        let period_ns = words.next().and_then(|word| word.parse().ok());
+        Some(Self {
+            file,
+            size,
+            piped,
+            period_ns,
+        })
     }
 }
 

@@ -61,7 +61,7 @@ impl Parts {
 
 /// The size of RAM, if the command line asks for the pipe.
 fn pipe_argument() -> Option<usize> {
-    let line = semihosting::experimental::env::args::<32>().ok()?;
+    let line = semihosting::experimental::env::args::<64>().ok()?;
     let mut words = &line;
     (words.next()? == Ok("pipe")).then_some(())?;
     words.next()?.ok()?.parse().ok()

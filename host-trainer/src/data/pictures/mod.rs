@@ -4,6 +4,7 @@ pub(crate) mod boxes;
 mod decode;
 pub(crate) mod error;
 pub(crate) mod folders;
+mod footage;
 pub(crate) mod listing;
 mod options;
 pub(crate) mod picture;
@@ -11,6 +12,7 @@ mod regions;
 mod video;
 pub(crate) mod video_error;
 
+pub(crate) use footage::{FOLDERS_DO_NOT_SAY, Footage, FrameClock, Taken};
 pub use options::Options;
 pub use picture::Picture;
 pub use regions::{Region, Regions};

@@ -1,5 +1,7 @@
 //! Which names exported source may have.
 
+use std::collections::BTreeMap;
+
 /// The keywords of C23 and GNU C, the macros that GCC defines unasked, and the other lower-case
 /// names that the exported file's headers and any program have.
 const TAKEN_IN_C: &str = "alignas alignof asm auto bool break case char const constexpr continue \
@@ -49,4 +51,35 @@ pub fn is_taken_in_c(name: &str) -> bool {
 /// Whether `name`, which C allows, is a keyword of C++.
 pub fn is_keyword_of_cpp(name: &str) -> bool {
     among(KEYWORDS_OF_CPP, name)
+}
+
+/// A constant's name for each of `classes`: `CLASS_NO_HELMET` for "no helmet". Where that would
+/// not tell it from another, its number comes first: `CLASS2_OK`.
+pub fn constants<'a>(classes: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let stem = |class: &str| {
+        let words = class.split(|it: char| !it.is_ascii_alphanumeric());
+        let words = words.filter(|word| !word.is_empty());
+        String::from_iter(words.map(|word| format!("_{}", word.to_uppercase())))
+    };
+    let stems = Vec::from_iter(classes.map(stem));
+    let mut uses = BTreeMap::<&str, usize>::new();
+    for stem in &stems {
+        *uses.entry(stem).or_default() += 1;
+    }
+    let constant = |(index, stem): (usize, &String)| match !stem.is_empty() && uses[&**stem] == 1 {
+        true => format!("CLASS{stem}"),
+        false => format!("CLASS{index}{stem}"),
+    };
+    stems.iter().enumerate().map(constant).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_class_gets_a_constant_of_its_own() {
+        let classes = ["no helmet", "-1", "1", "*/ x;\n", "猫", "Ok", "ok", "0"];
+        let expected =
+            "CLASS_NO_HELMET CLASS1_1 CLASS2_1 CLASS_X CLASS4 CLASS5_OK CLASS6_OK CLASS_0";
+        assert_eq!(super::constants(classes.into_iter()).join(" "), expected);
+    }
 }

@@ -1,7 +1,9 @@
 //! A model as C or Rust source, for firmware that has it built in.
 //!
-//! Text from the model only ever appears in escaped string literals, never in a comment or a name.
+//! Text from the model appears in escaped string literals, and never in a comment. A class's constant
+//! keeps only the ASCII letters and digits of its name.
 
+use super::names::constants;
 use crate::model::file_kind::NOTICE;
 use tinyvote_firmware::scratch_size;
 use tinyvote_format::layout::signal::Signal;
@@ -36,6 +38,9 @@ pub fn c_source(model: &Model, name: &str, header: bool) -> String {
     }
     if let count @ 1.. = model.regions().count() {
         source += &format!("#define {upper}_REGION_COUNT {count}u\n");
+    }
+    for (constant, class) in class_constants(model).iter().zip(0..) {
+        source += &format!("#define {upper}_{constant} {class}u\n");
     }
     for (list, names) in name_lists(model) {
         let items: String = names.iter().map(|n| c_string(n) + ", ").collect();
@@ -79,6 +84,9 @@ pub fn rust_source(model: &Model, name: &str) -> String {
             signal.rate,
             Vec::from_iter(factors(&signal))
         );
+    }
+    for (constant, class) in class_constants(model).iter().zip(0..) {
+        source += &format!("/// Class {class}.\npub const {name}_{constant}: u16 = {class};\n");
     }
     for (list, names) in name_lists(model) {
         source += &format!(
@@ -131,13 +139,18 @@ fn wants_a_word(model: &Model) -> bool {
     model.vote().index.is_some()
 }
 
+fn has_classes(model: &Model) -> bool {
+    ![Task::Number, Task::Outputs].contains(&model.task())
+}
+
+fn class_constants(model: &Model) -> Vec<String> {
+    constants(model.classes().filter(|_| has_classes(model)))
+}
+
 /// The names of the columns, of any classes, channels and regions, and of the categories of each nominal column.
 fn name_lists<'a>(model: &Model<'a>) -> Vec<(String, Vec<&'a str>)> {
     let mut lists = vec![("columns".into(), model.columns().map(|c| c.name).collect())];
-    lists.extend(
-        (![Task::Number, Task::Outputs].contains(&model.task()))
-            .then(|| ("classes".into(), model.classes().collect())),
-    );
+    lists.extend(has_classes(model).then(|| ("classes".into(), model.classes().collect())));
     lists.extend(signal(model).map(|signal| ("channels".into(), signal.names().collect())));
     let regions = Vec::from_iter(model.regions().map(|region| region.name()));
     lists.extend((!regions.is_empty()).then(|| ("regions".into(), regions)));

@@ -3,7 +3,7 @@
 use super::survey::{Remarks, Survey};
 use crate::base::error::{OptionFault, Result};
 use crate::base::progress::Progress;
-use crate::data::pictures::{Picture, Video, boxes, is_video};
+use crate::data::pictures::{Footage, Picture, boxes, is_video};
 use crate::model::{Runner, ScanOptions, Scanned, Trained};
 use serde::Serialize;
 use std::path::Path;
@@ -62,12 +62,6 @@ impl WakeOptions {
     }
 }
 
-fn rate(fps: Option<f64>, why: &str) -> Result<f64, OptionFault> {
-    let fps = fps.unwrap_or(f64::NAN);
-    let expected = format!("the frames a second, such as 5{why}");
-    OptionFault::check((1e-6..1e6).contains(&fps), "fps", expected).map(|()| fps)
-}
-
 /// Measures a detector on a recording that never shows the object: the frames in a folder, by name,
 /// a Y4M file, or such a stream on standard input for `-`. `boxed` is given each frame that has a
 /// box, and its file.
@@ -108,28 +102,15 @@ pub fn on_recording(
         progress.step();
         Ok(())
     };
-    let (fps, notes) = if is_video(path) {
-        let mut video = Video::open(path, &options.pictures)?;
-        let why = video.fps.map_or(": the video does not say", |_| "");
-        let fps = rate(wake.fps.or(video.fps), why)?;
-        progress.begin("scanning", 0);
-        for (frame, picture) in video.by_ref().enumerate() {
-            watch(path, Some(frame), picture?)?;
-        }
-        (fps, video.notes)
-    } else {
-        let fps = rate(
-            wake.fps,
-            ": a folder without COCO, Pascal VOC or YOLO labels is taken as a recording without the object",
-        )?;
-        let (files, notes) = options.pictures.list(&[path.into()])?;
-        progress.begin("scanning", files.len());
-        for file in &files {
-            watch(file, None, options.pictures.open(file)?)?;
-        }
-        (fps, notes)
-    };
-    survey.remarks.notes.splice(..0, notes);
+    let mut footage = Footage::open(path, &options.pictures)?;
+    let why = ": a folder without COCO, Pascal VOC or YOLO labels is taken as a recording without the object";
+    let fps = footage.clock(wake.fps, why)?.fps;
+    progress.begin("scanning", footage.length());
+    for taken in footage.by_ref() {
+        let taken = taken?;
+        watch(&taken.file, taken.frame, taken.picture)?;
+    }
+    survey.remarks.notes.splice(..0, footage.notes());
     let hours = frames as f64 / fps / 3600.0;
     Ok(WakeFigures {
         frames,

@@ -1,4 +1,4 @@
-//! Frames, the detector, presence, the store, the link, the camera and the application, on inputs
+//! Frames, the detector, presence, events, the store, the link, the camera and the application, on inputs
 //! that the compiler knows nothing of. It links only if none of that code can panic.
 #![no_std]
 #![no_main]
@@ -12,6 +12,7 @@ use embedded_io::{ErrorKind, Read, ReadReady, Write};
 use tinyvote_firmware::app::{self, App, Observer};
 use tinyvote_firmware::camera::{Ahead, Dma, Mega, MegaOptions};
 use tinyvote_firmware::device::{self, Board, Link};
+use tinyvote_firmware::events::Events;
 use tinyvote_firmware::scan::{
     Detector, Frame, Layout, Options, PixelFormat, Presence, PresenceOptions,
 };
@@ -61,6 +62,22 @@ fn look(model: &Model<'static>) -> Result<(), Error> {
         .detect(&frame)?
         .iter()
         .for_each(|found| _ = black_box(found));
+
+    let mut events = Events::new(model)?;
+    let events = black_box(&mut events);
+    black_box(Events::scratch_size(model, size, &options)?);
+    events.watch(
+        model,
+        &frame,
+        &options,
+        bytes(),
+        black_box(0),
+        &mut |event| {
+            let record = event.record(model, black_box(None));
+            record.write_line(&mut |piece| _ = black_box(piece));
+        },
+    )?;
+    black_box((events.tracks().last(), events.counts().last()));
     Ok(())
 }
 
@@ -144,6 +161,10 @@ impl Stream for Unknown {
 }
 
 impl Observer for Unknown {
+    fn uptime(&mut self) -> Option<core::time::Duration> {
+        black_box(None)
+    }
+
     fn keep_running(&mut self) -> bool {
         black_box(true)
     }

@@ -4,9 +4,10 @@
 #![no_std]
 #![no_main]
 
+use core::time::Duration;
 use embassy_rp::adc::{Adc, Blocking, Channel};
 use embassy_rp::gpio::{Level, Output, Pull};
-use tinyvote_embassy::{Sleep, settings::WITHHELD};
+use tinyvote_embassy::{Sleep, settings::WITHHELD, uptime};
 use tinyvote_firmware::app::{App, Observer, Options};
 use tinyvote_firmware::device::{Board, Secret};
 use tinyvote_firmware::sensor::{Meter, Sensor, Source};
@@ -58,6 +59,10 @@ impl Board for Pico {
 }
 
 impl Observer for Pico {
+    fn uptime(&mut self) -> Option<Duration> {
+        Some(uptime())
+    }
+
     fn keep_running(&mut self) -> bool {
         feed();
         true
