@@ -15,7 +15,7 @@ train() {
 }
 
 "$tools/prepare_faces.py" "$free" "$crops"
-train --boxes "$crops/faces.csv" --backgrounds "$crops/further" --tilt 45 --effort 2.4 --recall 0.92 \
+train --boxes "$crops/faces.csv" --backgrounds "$crops/further" --tilt 45 --effort 0.5 --recall 0.92 \
   -o face-network.tvm
 train --boxes "$crops/frontal.csv" --window 15x20 --sparse --budget 3 --verifier mlp \
   -o "$tools/../host-trainer/models/face-fast.tvm"

@@ -44,8 +44,9 @@ impl Detect {
     }
 
     fn scan_all(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
-        trained.threshold()?;
         let mut options = self.scan.options(self.pictures.options());
+        // `--all` nearly always fills the room with weak boxes, which is not worth a note.
+        let threshold = options.threshold.unwrap_or(trained.threshold()?);
         options.threshold = self.all.then_some(Score::MIN).or(options.threshold);
         let (mut inputs, mut said) = (Vec::new(), Vec::new());
         for input in &self.images {
@@ -82,7 +83,7 @@ impl Detect {
             let mut was_crowded = false;
             let mut put_out = |scanned: &Scanned| -> Result<()> {
                 notes(scanned.picture.notes());
-                if scanned.found.dropped && !mem::replace(&mut was_crowded, true) {
+                if scanned.found.is_crowded(threshold) && !mem::replace(&mut was_crowded, true) {
                     crowded(path);
                 }
                 print(&columns.lines(path, scanned))?;

@@ -5,7 +5,7 @@ use crate::base::error::{ModelFault, Result};
 use crate::base::progress::Progress;
 use crate::data::{Examples, pictures::Picture};
 use tinyvote_firmware::scan::{Detection, Detections, Detector, Frame, Options};
-use tinyvote_format::Decision;
+use tinyvote_format::{Decision, Score};
 
 /// Runs models: the [`Pc`], or a [`Connection`](crate::deliver::Connection) to a device that
 /// holds the model.
@@ -38,6 +38,13 @@ pub struct Found {
     pub boxes: Vec<Detection>,
     /// Whether weaker ones were dropped for want of room.
     pub dropped: bool,
+}
+
+impl Found {
+    /// Whether the boxes that were dropped may have reached `threshold`.
+    pub fn is_crowded(&self, threshold: Score) -> bool {
+        self.dropped && self.boxes.iter().all(|kept| kept.score >= threshold)
+    }
 }
 
 impl From<Detections<'_>> for Found {

@@ -425,3 +425,24 @@ fn a_colour_detector_sees_the_same_colours_in_a_file_a_video_and_a_device() {
             .contains("a colour frame, stretched to 40x32")
     );
 }
+
+#[test]
+fn a_frame_is_called_crowded_only_if_boxes_of_the_threshold_may_be_lost() {
+    let (shell, frozen) = (shell!(), tinyvote_tests::root().join("tests/frozen"));
+    for (from, to) in [
+        ("v1-added/single-shot.tvm", "m.tvm"),
+        ("v1/scene.png", "scene.png"),
+    ] {
+        std::fs::copy(frozen.join(from), shell.path(to)).unwrap();
+    }
+    // Three boxes reach the model's threshold, and many more do not.
+    for (options, is_crowded) in [
+        ("--max-boxes 2", true),
+        ("--max-boxes 2 --all", true),
+        ("--max-boxes 5 --all", false),
+        ("--max-boxes 5 --threshold -20", true),
+    ] {
+        let notes = shell.notes(&format!("detect m.tvm scene.png {options}"));
+        assert_eq!(notes.contains("is crowded"), is_crowded, "{options}");
+    }
+}

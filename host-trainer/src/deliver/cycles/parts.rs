@@ -177,6 +177,8 @@ impl Place {
         match mark {
             Mark::Is(_) | Mark::Vote if matches!(self.within, Part::Stage(_)) => {}
             Mark::Is(part) => self.within = part,
+            // A closure has its function's name, and starts no new turns.
+            Mark::Trunk if matches!(self.within, Part::Layer(_)) => {}
             Mark::Trunk if !plan.turns.is_empty() => (self.within, self.turn) = (Part::Layer(0), 0),
             Mark::EndOfTurn => self.turn += 1,
             Mark::Window if self.within == Part::Neighbours => self.stage = plan.revisit,
@@ -195,5 +197,23 @@ impl Place {
             Part::Layer(_) => Part::Layer(plan.turns[self.turn.min(plan.turns.len() - 1)]),
             part => part,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_closure_of_the_sweep_does_not_start_the_turns_again() {
+        let plan = &Plan {
+            turns: vec![0, 1, 2],
+            ..Plan::default()
+        };
+        let mut place = Place::default();
+        for mark in [Mark::Trunk, Mark::EndOfTurn, Mark::Trunk, Mark::EndOfTurn] {
+            place.enter(mark, plan);
+        }
+        assert_eq!(place.part(plan), Part::Layer(2));
     }
 }

@@ -22,8 +22,11 @@ const ANSWERING: usize = 6;
 /// The IoUs at which a box is worth nothing, and at which it is as good as any: people's own boxes
 /// differ by that much.
 const QUALITY: (f32, f32) = (0.1, 0.85);
-/// What a box's IoU counts beside its classes, and the distance of each of its four numbers. The
-/// second leads a box that has no overlap yet.
+/// What a box counts beside its classes. Its gradients are about ten times theirs, and at full weight a
+/// small network spends itself on edges and confuses the classes.
+const BOX_WEIGHT: f32 = 0.2;
+/// What a box's IoU costs, and the distance of each of its four numbers. The second leads a box that
+/// has no overlap yet.
 const BOX_COSTS: (f32, f32) = (2.0, 0.25);
 /// Below these log-odds an empty cell has no gradient to speak of.
 const SETTLED: f32 = -5.5;
@@ -141,7 +144,8 @@ impl Grid<'_> {
                 let gradients = &mut gradients[claim.cell * self.channels..][..self.channels];
                 gradients[at] = quality_focal_gradient(self.cell(claim.cell)[at], share * quality);
                 let own = box_gradient(&self.area(claim.cell), &area);
-                gradients[..BOX_CHANNELS].copy_from_slice(&own.map(|part| share * part));
+                gradients[..BOX_CHANNELS]
+                    .copy_from_slice(&own.map(|part| BOX_WEIGHT * share * part));
             }
         }
         let surest = |cell: usize| {

@@ -1,5 +1,6 @@
-//! A fully convolutional network in floats: plain and depthwise-separable convolutions, with a
-//! coarser branch that is added back into the finer. A batch may hold pictures of any sizes.
+//! A fully convolutional network in floats: plain and depthwise-separable convolutions, residual
+//! connections, and a coarser branch that is added back into the finer. A batch may hold pictures of
+//! any sizes.
 
 use super::block::Norm;
 use super::fit::{self, Gradients};
@@ -14,7 +15,7 @@ const DEPTHWISE_NOISE: f32 = 0.4;
 /// What a layer does with the outputs of the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// A 3x3 convolution to so many channels, batch normalisation and a ReLU.
+    /// A convolution to so many channels, batch normalisation and a ReLU6.
     Conv(usize, Slide),
     /// A 3x3 convolution within each channel, and no more.
     Depthwise(Slide),
@@ -22,6 +23,8 @@ pub enum Stage {
     Pointwise(usize),
     /// Enlarges them twice, and adds the outputs of the last layer that had that size.
     Merge,
+    /// Adds what went into so many layers before it: a residual connection.
+    Residual(usize),
     /// A 1x1 convolution to so many channels, with a bias.
     Output(usize),
 }
@@ -111,8 +114,10 @@ struct Pass {
 #[derive(Default)]
 pub struct Workspace {
     passes: Vec<Pass>,
-    /// The gradients above and below a layer, and those that wait for the finer branch.
-    gradients: [Buffer; 3],
+    /// The gradients above and below a layer.
+    gradients: [Buffer; 2],
+    /// For each layer, those that reach it from a sum further on. No two sums add the same layer.
+    waiting: Vec<Buffer>,
     pixels: Windows,
     room: Room,
 }
@@ -153,10 +158,10 @@ impl Network {
         let layer = |&stage: &Stage| {
             let inputs = channels;
             let terms = match stage {
-                Stage::Conv(..) => TAPS * inputs,
+                Stage::Conv(_, slide) => slide.size * slide.size * inputs,
                 Stage::Depthwise(_) => TAPS,
                 Stage::Pointwise(_) | Stage::Output(_) => inputs,
-                Stage::Merge => 0,
+                Stage::Merge | Stage::Residual(_) => 0,
             };
             if let Stage::Conv(count, _) | Stage::Pointwise(count) | Stage::Output(count) = stage {
                 channels = count.next_multiple_of(LANES);
@@ -164,7 +169,7 @@ impl Network {
             match stage {
                 Stage::Conv(_, slide) | Stage::Depthwise(slide) => halvings += slide.stride.ilog2(),
                 Stage::Merge => halvings -= 1,
-                Stage::Pointwise(_) | Stage::Output(_) => {}
+                _ => {}
             }
             let weight = |at: usize| match stage {
                 Stage::Depthwise(_) => {
@@ -174,7 +179,7 @@ impl Network {
                 Stage::Output(_) => 0.0,
                 _ => (3.0 / terms as f32).sqrt() * random.between(-1.0, 1.0),
             };
-            let has_shifts = !matches!(stage, Stage::Depthwise(_) | Stage::Merge);
+            let has_shifts = terms > 0 && !matches!(stage, Stage::Depthwise(_));
             Layer {
                 stage,
                 inputs,
@@ -195,8 +200,11 @@ impl Network {
         &self.layers[self.layers.len() - 1]
     }
 
-    /// The layer whose outputs the `Merge` at `index` adds.
-    pub fn finer(&self, index: usize) -> usize {
+    /// The layer whose outputs the `Merge` or `Residual` at `index` adds.
+    pub fn addend(&self, index: usize) -> usize {
+        if let Stage::Residual(layers) = self.layers[index].stage {
+            return index - layers - 1;
+        }
         let is_level = |layer: &Layer| layer.halvings == self.layers[index].halvings;
         (self.layers[..index].iter().rposition(is_level)).expect("a merge follows a halving")
     }
@@ -227,7 +235,7 @@ impl Network {
                 }
                 Stage::Depthwise(_) => pass.windows.depthwise(&layer.weights, &mut pass.outputs),
                 Stage::Merge => {
-                    let finer = &before[self.finer(index)].outputs;
+                    let finer = &before[self.addend(index)].outputs;
                     pass.outputs.sized(finer.len()).copy_from_slice(finer);
                     let (pixels, sizes) = (
                         pass.outputs.chunks_mut(channels),
@@ -236,6 +244,10 @@ impl Network {
                     for (pixel, parent) in pixels.zip(maps::parents(&sizes)) {
                         maps::add(pixel, &inputs[parent * channels..]);
                     }
+                }
+                Stage::Residual(_) => {
+                    pass.outputs.sized(length).copy_from_slice(inputs);
+                    maps::add(&mut pass.outputs, &before[self.addend(index)].outputs);
                 }
                 Stage::Output(_) => {
                     windows.times(&layer.weights, channels, pass.outputs.sized(length));
@@ -257,19 +269,18 @@ impl Network {
         loss: impl FnOnce(&[f32], &mut [f32]),
     ) -> Gradients {
         self.forward(batch, work);
-        let ([above, below, waiting], passes) = (&mut work.gradients, &work.passes);
+        let ([above, below], passes) = (&mut work.gradients, &work.passes);
+        work.waiting.resize_with(passes.len(), Buffer::default);
         let outputs = &passes[passes.len() - 1].outputs;
         loss(outputs, above.zeroed(outputs.len()));
-        let (mut all, mut finer) = (Vec::new(), None);
+        let mut all = Vec::new();
         for (index, (layer, pass)) in self.layers.iter().zip(passes).enumerate().rev() {
             let inputs = passes[..index]
                 .last()
                 .map_or(&batch.pixels, |pass| &pass.outputs);
             let (channels, mut weights) = (layer.channels, vec![0.0; layer.weights.len()]);
             let mut shifts = vec![0.0; layer.shifts.len()];
-            if finer == Some(index) {
-                maps::add(above, waiting);
-            }
+            maps::add(above, &work.waiting[index]);
             if layer.is_normalised() {
                 let fixed = layer.norms.is_some();
                 shifts = maps::activate_back(&pass.sums, &pass.norms, &layer.shifts, fixed, above);
@@ -288,8 +299,11 @@ impl Network {
                     for (pixel, parent) in above.chunks(channels).zip(maps::parents(&sizes)) {
                         maps::add(&mut below[parent * channels..], pixel);
                     }
-                    std::mem::swap(above, waiting);
-                    finer = Some(self.finer(index));
+                    std::mem::swap(above, &mut work.waiting[self.addend(index)]);
+                }
+                Stage::Residual(_) => {
+                    below.sized(above.len()).copy_from_slice(above);
+                    std::mem::swap(above, &mut work.waiting[self.addend(index)]);
                 }
                 stage => {
                     let windows = pass.windows.matrix(inputs);
@@ -329,22 +343,34 @@ mod tests {
     #[test]
     fn the_gradients_are_those_of_the_loss_with_free_and_with_fixed_norms() {
         let random = &mut Random::new(0, "test", 0);
-        let slide = |stride, padding| Slide { stride, padding };
+        let slide = |stride, padding| Slide {
+            size: 3,
+            stride,
+            padding,
+        };
         let stages = [
-            Stage::Conv(8, slide(2, 1)),
+            Stage::Conv(
+                8,
+                Slide {
+                    size: 5,
+                    ..slide(4, 1)
+                },
+            ),
             Stage::Conv(16, slide(2, 0)),
             Stage::Depthwise(slide(2, 1)),
+            Stage::Depthwise(slide(1, 1)),
             Stage::Pointwise(16),
+            Stage::Residual(2),
             Stage::Merge,
             Stage::Depthwise(slide(1, 1)),
             Stage::Output(5),
         ];
         let mut network = Network::new(3, &stages, random);
-        network.layers[6]
+        network.layers[8]
             .weights
             .fill_with(|| random.between(-1.0, 1.0));
         let mut batch = Batch::default();
-        for size in [(21, 13), (6, 18)] {
+        for size in [(41, 26), (12, 35)] {
             batch.push(size, 3).fill_with(|| random.between(-1.0, 1.0));
         }
         let work = &mut Workspace::default();

@@ -8,6 +8,9 @@ use std::ops::{Deref, DerefMut};
 
 /// The pixels of a 3x3 window.
 pub const TAPS: usize = 9;
+/// The most that a normalised value can be, as in MobileNet's ReLU6. An object sends a few values far
+/// past the others, and a byte that had room for those would have coarse steps for all.
+const CEILING: f32 = 6.0;
 /// Work on single values takes whole pixels, at least this many values at a time.
 const STRETCH: usize = 256;
 /// The pixels whose windows' gradients are made at once, so that they stay in the cache.
@@ -58,11 +61,13 @@ impl DerefMut for Buffer {
     }
 }
 
-/// How a 3x3 window moves.
+/// A square window, and how it moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slide {
+    /// The pixels along it. It is 3 but in a network's first layer.
+    pub size: usize,
     pub stride: usize,
-    /// The pixels that the first window starts before the picture: 0 or 1.
+    /// The pixels that the first window starts before the picture.
     pub padding: usize,
 }
 
@@ -88,17 +93,18 @@ impl Windows {
         self.terms.extend(0..channels);
     }
 
-    /// The 3x3 windows of `maps` of these `sizes`.
+    /// The windows of `maps` of these `sizes`.
     pub fn slide(&mut self, mut maps: &[f32], sizes: &[Sides], channels: usize, slide: Slide) {
-        let pitch = (sizes.iter().map(|size| size.0).max().unwrap_or(0) + 3) * channels;
-        let rows = sizes.iter().map(|size| size.1 + 2).sum::<usize>() + 1;
+        let border = slide.size - 1;
+        let pitch = (sizes.iter().map(|size| size.0).max().unwrap_or(0) + border) * channels;
+        let rows = sizes.iter().map(|size| size.1 + border).sum::<usize>();
         let bordered = self.bordered.sized(rows * pitch);
         self.lines.clear();
         self.starts.clear();
-        let (mut top, mut filled, skipped) = (0, 0, 1 - slide.padding);
+        let (mut top, mut filled, corner) = (0, 0, slide.padding * (pitch + channels));
         for &(width, height) in sizes {
             for y in 0..height {
-                let (start, length) = ((top + 1 + y) * pitch + channels, width * channels);
+                let (start, length) = ((top + y) * pitch + corner, width * channels);
                 let line = maps.split_off(..length).expect("the maps have these sizes");
                 bordered[filled..start].fill(0.0);
                 filled = start + length;
@@ -106,16 +112,16 @@ impl Windows {
                 self.lines.push((start, length));
             }
             for y in (0..height).step_by(slide.stride) {
-                let first = (top + y + skipped) * pitch + skipped * channels;
-                let start = |x: usize| first + x * slide.stride * channels;
+                let start = |x: usize| (top + y) * pitch + x * slide.stride * channels;
                 self.starts
                     .extend((0..width.div_ceil(slide.stride)).map(start));
             }
-            top += height + 2;
+            top += height + border;
         }
         bordered[filled..].fill(0.0);
         self.terms.clear();
-        (self.terms).extend((0..3).flat_map(|y| y * pitch..y * pitch + 3 * channels));
+        let line = |y: usize| y * pitch..y * pitch + slide.size * channels;
+        self.terms.extend((0..slide.size).flat_map(line));
     }
 
     /// The number of output pixels.
@@ -306,7 +312,7 @@ fn lines(norms: &[Norm], shifts: &[f32]) -> (Vec<f32>, Vec<f32>) {
     )
 }
 
-/// `values` normalised and shifted, through a ReLU.
+/// `values` normalised and shifted, through a ReLU that stops at the [`CEILING`].
 #[multiversion(targets("x86_64+avx2"))]
 pub fn activate(values: &[f32], norms: &[Norm], shifts: &[f32], outputs: &mut Buffer) {
     let (gains, offsets) = lines(norms, shifts);
@@ -319,7 +325,8 @@ pub fn activate(values: &[f32], norms: &[Norm], shifts: &[f32], outputs: &mut Bu
             outputs.iter_mut().zip(values).zip(&gains).zip(&offsets)
         {
             let shifted = value * gain + offset;
-            *output = if shifted > 0.0 { shifted } else { 0.0 };
+            let shifted = if shifted > 0.0 { shifted } else { 0.0 };
+            *output = if shifted < CEILING { shifted } else { CEILING };
         }
     }
 }
@@ -345,9 +352,9 @@ pub fn activate_back(
         for ((gradient, value), ((gain, offset), (sum, product))) in
             gradients.iter_mut().zip(values).zip(settings)
         {
-            let passed = f32::from_bits(
-                gradient.to_bits() & u32::from(value * gain + offset > 0.0).wrapping_neg(),
-            );
+            let shifted = value * gain + offset;
+            let passes = u32::from(shifted > 0.0) & u32::from(shifted < CEILING);
+            let passed = f32::from_bits(gradient.to_bits() & passes.wrapping_neg());
             (*gradient, *sum, *product) = (passed * gain, *sum + passed, *product + passed * value);
         }
     }
@@ -389,4 +396,25 @@ pub fn parents(sizes: &[Sides]) -> Vec<usize> {
 /// Adds `more` to `sums`.
 pub fn add(sums: &mut [f32], more: &[f32]) {
     (sums.iter_mut().zip(more)).for_each(|(sum, more)| *sum += more);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_past_either_end_is_held_there_and_has_no_gradient() {
+        let (values, mut gradients) = ([-1.0, 2.0, 40.0], [1.0; 3]);
+        let (norms, outputs) = (
+            [Norm {
+                centre: 0.0,
+                gain: 1.0,
+            }],
+            &mut Buffer::default(),
+        );
+        activate(&values, &norms, &[0.0], outputs);
+        activate_back(&values, &norms, &[0.0], true, &mut gradients);
+        assert_eq!(outputs[..], [0.0, 2.0, CEILING]);
+        assert_eq!(gradients, [0.0, 1.0, 0.0]);
+    }
 }

@@ -37,7 +37,7 @@ pub(crate) struct Estimate {
 
 impl Estimate {
     /// That of `model`. If it takes frames, they have the size `frame`, if that is given. They are
-    /// grey, unless it classifies colours.
+    /// grey, unless it reads colours.
     pub fn new(model: &Model<'_>, frame: Option<(u16, u16)>) -> Option<Self> {
         let (cycles, input) = match model.body() {
             Body::Classifier(front_end) if model.regions().next().is_some() => {
@@ -63,7 +63,11 @@ impl Estimate {
                     Some(shot) => single_shot::scan(&shot, size),
                     None => cascade::scan(model, size),
                 };
-                (cycles?, a_frame(size))
+                let is_colour = shot.is_some_and(|shot| shot.takes_colour());
+                (
+                    cycles?,
+                    a_frame(size) + if is_colour { " in RGB888" } else { "" },
+                )
             }
         };
         let [m0, m4] = Cpu::ALL.map(|cpu| cycles.on(cpu) as u64);

@@ -1,7 +1,7 @@
 //! The cycles of a single-shot detector.
 
 use super::cpu::Cycles;
-use super::trunk::{resizing, turn};
+use super::trunk::{colouring, resizing, turn};
 use tinyvote_firmware::{scan::Options, trainer::Levels};
 use tinyvote_format::layout::single_shot::SingleShot;
 
@@ -22,7 +22,8 @@ pub fn each_layer(shot: &SingleShot<'_>, size: (usize, usize)) -> Vec<Cycles> {
     costs
 }
 
-/// A scan of a grey `frame` with the default options, at all its levels.
+/// A scan of a `frame` with the default options, at all its levels. It is in RGB888 if `shot` reads
+/// colours, and otherwise grey.
 pub fn scan(shot: &SingleShot<'_>, frame: (u16, u16)) -> Option<Cycles> {
     let levels = Levels::new(&shot.head.settings, frame, &Options::default()).ok()?;
     let level = |size: (usize, usize)| {
@@ -32,6 +33,7 @@ pub fn scan(shot: &SingleShot<'_>, frame: (u16, u16)) -> Option<Cycles> {
         Some(
             each_layer(shot, size).into_iter().sum::<Cycles>()
                 + resizing(frame, &shot.layer(0, size)?)
+                + colouring(frame) * usize::from(shot.takes_colour())
                 + PACE * (shot.head.paces.len() / 2 * size.1)
                 + VALUE * outputs.map(|it| it.output.size.values()).sum::<usize>(),
         )

@@ -13,9 +13,6 @@ use tinyvote_format::layout::trunk::Scale;
 
 /// The least span of a tensor's values. One that is dead still needs a scale.
 const LEAST_SPAN: f32 = 0.1;
-/// A channel of its own is given this much more room than batches usually take, since it has fewer
-/// values to reach its ends with than a whole tensor has.
-const HEADROOM: f32 = 1.15;
 
 /// What the bytes of one channel stand for.
 #[derive(Clone, Copy, Debug)]
@@ -23,12 +20,18 @@ struct Span {
     /// The value at the zero point.
     least: f32,
     step: f32,
+    /// The steps from there to its mean value.
+    usual: f32,
 }
 
 impl Span {
-    fn between(least: f32, most: f32) -> Self {
+    fn of(Reached { least, most, mean }: Reached) -> Self {
         let step = (most - least).max(LEAST_SPAN) / 255.0;
-        Self { least, step }
+        Self {
+            least,
+            step,
+            usual: (mean - least) / step,
+        }
     }
 
     /// As the decoder reads this `channel` of the output.
@@ -40,59 +43,65 @@ impl Span {
         Self {
             least: (-128 - zero) as f32 / steps as f32,
             step: 1.0 / steps as f32,
+            usual: 0.0,
         }
     }
 }
 
 /// The byte that stands for this `value` in a `channel` of the output.
 pub fn output_byte(channel: usize, value: f32) -> u8 {
-    let Span { least, step } = Span::of_output(channel);
+    let Span { least, step, .. } = Span::of_output(channel);
     ((value - least) / step).round() as u8 ^ 0x80
 }
 
-/// For each layer, the least and greatest value of each channel in one batch.
-pub struct Extremes(Vec<Vec<[f32; 2]>>);
+/// The values of one channel.
+#[derive(Clone, Copy, Default)]
+struct Reached {
+    least: f32,
+    most: f32,
+    mean: f32,
+}
+
+/// For each layer, what each channel reached in one batch.
+pub struct Extremes(Vec<Vec<Reached>>);
 
 impl Extremes {
     /// Those of the batch that `network` last ran in `work`.
     pub fn of(network: &Network, work: &Workspace) -> Self {
         let layer = |(layer, outputs): (&Layer, &[f32])| {
-            let mut ends = vec![[0.0f32; 2]; layer.channels];
+            let mut channels = vec![Reached::default(); layer.channels];
+            let share = layer.channels as f32 / outputs.len() as f32;
             for pixel in outputs.chunks(layer.channels) {
-                for ([least, most], &value) in ends.iter_mut().zip(pixel) {
+                for (Reached { least, most, mean }, &value) in channels.iter_mut().zip(pixel) {
                     (*least, *most) = (least.min(value), most.max(value));
+                    *mean += share * value;
                 }
             }
-            ends
+            channels
         };
-        Self(
-            network
-                .layers
-                .iter()
-                .zip(work.outputs())
-                .map(layer)
-                .collect(),
-        )
+        Self(Vec::from_iter(
+            network.layers.iter().zip(work.outputs()).map(layer),
+        ))
     }
 }
 
-/// The span of each channel of the layer at `index`: what these `batches` reach on average. The rarest
-/// peaks are cut off, which costs less than coarser steps would.
+/// The span of each channel of the layer at `index`: all that these `batches` reach. The rarest peaks
+/// are those of objects, so none is cut off.
 fn spans(layer: &Layer, index: usize, batches: &[Extremes]) -> Vec<Span> {
-    let mean = |of: &dyn Fn(&[[f32; 2]]) -> f32| {
-        batches.iter().map(|batch| of(&batch.0[index])).sum::<f32>() / batches.len().max(1) as f32
-    };
+    let reached = Vec::from_iter((0..layer.channels).map(|channel| {
+        let each = batches.iter().map(|batch| batch.0[index][channel]);
+        Reached {
+            least: each.clone().map(|it| it.least).fold(0.0, f32::min),
+            most: each.clone().map(|it| it.most).fold(0.0, f32::max),
+            mean: each.map(|it| it.mean).sum::<f32>() / batches.len().max(1) as f32,
+        }
+    }));
     match layer.stage {
-        Stage::Output(count) => (0..count.next_multiple_of(4))
-            .map(Span::of_output)
-            .collect(),
-        Stage::Depthwise(_) => Vec::from_iter((0..layer.channels).map(|channel| {
-            let [least, most] = [0, 1].map(|end| HEADROOM * mean(&|ends| ends[channel][end]));
-            Span::between(least, most)
-        })),
+        Stage::Output(count) => Vec::from_iter((0..count.next_multiple_of(4)).map(Span::of_output)),
+        Stage::Depthwise(_) => reached.into_iter().map(Span::of).collect(),
         _ => {
-            let peak = mean(&|ends| ends.iter().map(|end| end[1]).fold(0.0, f32::max));
-            vec![Span::between(0.0, peak); layer.channels]
+            let most = reached.iter().map(|it| it.most).fold(0.0, f32::max);
+            Vec::from_iter(reached.iter().map(|&own| Span::of(Reached { most, ..own })))
         }
     }
 }
@@ -108,7 +117,12 @@ pub fn quantized(network: &Network, batches: &[Extremes]) -> Paced {
     };
     let (step, pixels) = (LEVEL, vec![(-128.0 * LEVEL, 127.0 * LEVEL); colours]);
     let mut graph = Graph::new(size(0, colours), Scale { step, zero: 0 }, &pixels);
-    let (mut read, mut tensors) = (vec![Span { least: 0.0, step }; colours], vec![graph.input]);
+    let pixel = Span {
+        least: 0.0,
+        step,
+        usual: 0.0,
+    };
+    let (mut read, mut tensors) = (vec![pixel; colours], vec![graph.input]);
     for (index, layer) in network.layers.iter().enumerate() {
         let (input, made) = (tensors[index], spans(layer, index, batches));
         let scale = Scale {
@@ -119,8 +133,9 @@ pub fn quantized(network: &Network, batches: &[Extremes]) -> Paced {
         tensors.push(match layer.stage {
             Stage::Merge => {
                 let enlarged = graph.enlarge(input, wanted.size, [2; 2]);
-                graph.sum([tensors[network.finer(index) + 1], enlarged], wanted)
+                graph.sum([tensors[network.addend(index) + 1], enlarged], wanted)
             }
+            Stage::Residual(_) => graph.sum([tensors[network.addend(index) + 1], input], wanted),
             _ => convolve(&mut graph, layer, (input, &read), (wanted, &made)),
         });
         read = made;
@@ -137,7 +152,7 @@ fn convolve(
     let is_depthwise = matches!(layer.stage, Stage::Depthwise(_));
     if let Stage::Conv(_, slide) | Stage::Depthwise(slide) = layer.stage {
         wanted.window = [Axis {
-            size: 3,
+            size: slide.size,
             stride: slide.stride,
             dilation: 1,
             padding: slide.padding,
@@ -155,9 +170,8 @@ fn convolve(
             .clone()
             .map(|(weight, span)| weight * span.least)
             .sum();
-        let weights = terms.map(|(weight, span)| weight * span.step / input.scale.step);
         filter(
-            weights,
+            terms.map(|(weight, span)| (weight * span.step / input.scale.step, span.usual)),
             bias + raised - made.least,
             input.scale.step,
             made.step,
@@ -174,4 +188,41 @@ fn convolve(
         wanted,
         &Vec::from_iter(made.iter().enumerate().map(one)),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::{nn::maps::Slide, random::Random};
+
+    #[test]
+    fn a_peak_that_one_batch_in_many_reaches_has_a_byte() {
+        let slide = Slide {
+            size: 3,
+            stride: 1,
+            padding: 1,
+        };
+        let stages = [Stage::Depthwise(slide), Stage::Pointwise(8)];
+        let network = Network::new(8, &stages, &mut Random::new(0, "test", 0));
+        let batches = Vec::from_iter([1.0, 1.0, 5.0, 1.0].map(|most| {
+            let layer = |least| {
+                vec![
+                    Reached {
+                        least,
+                        most,
+                        mean: 0.5
+                    };
+                    8
+                ]
+            };
+            Extremes(vec![layer(-most), layer(0.0)])
+        }));
+        for (index, least) in [(0, -5.0), (1, 0.0)] {
+            for span in spans(&network.layers[index], index, &batches) {
+                assert_eq!(span.least, least);
+                assert!((span.least + 255.0 * span.step - 5.0).abs() < 1e-4);
+                assert!((span.least + span.usual * span.step - 0.5).abs() < 1e-4);
+            }
+        }
+    }
 }

@@ -99,13 +99,16 @@ impl FloatTrunk {
 }
 
 /// A float filter in integers, for inputs and outputs with steps of these sizes.
+///
+/// Each of the `terms` is a weight, and the steps from the zero point to its usual input. The bias takes
+/// back what rounding the weights adds at those inputs: Nagel and others' bias correction.
 pub(super) fn filter(
-    weights: impl Iterator<Item = f32> + Clone,
+    terms: impl Iterator<Item = (f32, f32)> + Clone,
     bias: f32,
     input: f32,
     output: f32,
 ) -> Filter {
-    let step = (weights.clone()).fold(1e-3, |most: f32, weight| most.max(weight.abs())) / 127.0;
+    let step = (terms.clone()).fold(1e-3, |most: f32, (weight, _)| most.max(weight.abs())) / 127.0;
     // The bias of a filter whose weights are next to nothing must still fit a sum.
     let step = step.max(bias.abs() / input / (1 << 29) as f32);
     // A finer step would be lost in the output, and would take the kernels' slow path.
@@ -114,11 +117,13 @@ pub(super) fn filter(
         unit if unit < finest => (finest as f32 / input, finest),
         unit => (step, unit),
     };
+    let terms = terms.map(|(weight, usual)| (weight / step, usual));
+    let added: f32 = (terms.clone())
+        .map(|(weight, usual)| (weight.round() - weight) * usual)
+        .sum();
     Filter {
-        weights: weights
-            .map(|weight| (weight / step).round() as i8)
-            .collect(),
-        bias: (f64::from(bias) / unit).round() as i32,
+        weights: terms.map(|(weight, _)| weight.round() as i8).collect(),
+        bias: (f64::from(bias) / unit - f64::from(added)).round() as i32,
         rescale: rescale(unit / f64::from(output)),
     }
 }
@@ -133,7 +138,7 @@ fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> T
         let weights = weights
             .enumerate()
             .filter(|&(at, _)| is_used(at))
-            .map(|(_, weight)| weight);
+            .map(|(_, weight)| (weight, 0.0));
         filter(weights, bias, input.scale.step, scale.step)
     };
     let wanted = |size, axis| Wanted {
@@ -160,5 +165,19 @@ fn add_block(graph: &mut Graph, block: &Block, input: Tensor, scale: Scale) -> T
             Vec::new(),
         ),
         false => convolved,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bias_takes_back_what_rounding_adds_at_the_usual_inputs() {
+        // The first weight sets the step at one, and each of the others loses 0.4 of it.
+        let terms = [127.0, 10.4, -3.6, 0.4].map(|weight| (weight, 100.0));
+        let Filter { weights, bias, .. } = filter(terms.into_iter(), 7.0, 1.0, 1.0);
+        assert_eq!(weights, [127, 10, -4, 0]);
+        assert_eq!(bias, 7 + 120);
     }
 }

@@ -46,10 +46,9 @@ impl<'a> Survey<'a> {
     pub fn scan(&mut self, path: &Path, picture: &Picture) -> Result<Found> {
         let found = (self.options).scan(self.trained, path, picture, self.runner)?;
         self.remarks.notes.extend_from_slice(picture.notes());
-        let mattered =
-            found.dropped && (found.boxes.iter()).all(|kept| kept.score >= self.threshold);
         // A video is named once, however many of its frames are crowded.
-        if mattered && self.remarks.crowded.last().is_none_or(|last| last != path) {
+        let is_new = self.remarks.crowded.last().is_none_or(|last| last != path);
+        if is_new && found.is_crowded(self.threshold) {
             self.remarks.crowded.push(path.into());
         }
         Ok(found)

@@ -20,8 +20,8 @@ const WINDOW: (f32, f32) = (6.0, 14.0);
 const TOO_SMALL: f32 = 0.02;
 /// A scan provides for sizes this many times past those of the examples, either way.
 const LEEWAY: f32 = 2.0;
-/// Boxes of one class are one object from this IoU, in 256ths.
-const OVERLAP: u8 = 115;
+/// Boxes of one class are one object from this IoU, in 256ths. Less joins people who walk side by side.
+const OVERLAP: u8 = 135;
 /// So is a box with this many 256ths of it in another, unless over this share of the objects lie so.
 const WITHIN: (u8, f32) = (192, 0.01);
 

@@ -16,14 +16,15 @@ const PARTS: usize = 4;
 const PART_PIXELS: usize = 60_000;
 /// The batches for a thousand objects at an effort of one. They grow by the root, up to the most that
 /// two slow cores finish in ten minutes.
-const BATCHES: f32 = 7500.0;
-const BATCH_LIMITS: (f32, f32) = (5000.0, 16_000.0);
+const BATCHES: f32 = 16_000.0;
+const BATCH_LIMITS: (f32, f32) = (5000.0, 36_000.0);
 /// A run of this many batches learns at the optimiser's full rates, and a longer one by the root slower.
 const FULL_RATE_BATCHES: f32 = 1500.0;
 /// The full rate of the depthwise filters, the shifts and the last layer.
 const ADAM_RATE: f32 = 0.01;
-/// The share of the run after which the normalisation is fixed, so that the rest fits what a device has.
-const SETTLED: f32 = 0.85;
+/// The share of the run after which the normalisation is fixed and scenes are left whole, so that the
+/// rest fits what a device has and sees.
+const SETTLED: f32 = 0.8;
 /// The parts that it, and the ranges of the layers, are taken from.
 const MEASURED_PARTS: usize = 48;
 /// The batches of a round; the most hard negatives that it adds; and the most that are kept.
@@ -171,6 +172,7 @@ impl<'a> Teacher<'a> {
             kept.splice(..0, mistakes.iter().take(MINED.0).map(|mistake| mistake.2));
             kept.truncate(MINED.1);
             if end == settled {
+                self.views.pastes_on_scenes = false;
                 network.settle(&self.measure(network, "norms", Workspace::norms));
             }
         }

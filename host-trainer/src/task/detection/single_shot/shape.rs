@@ -19,54 +19,86 @@ use tinyvote_format::write;
 /// The default limits: the bytes of the file, and a Cortex-M4's cycles for each pixel of a frame.
 const BYTES: usize = 96 << 10;
 const CYCLES_A_PIXEL: f32 = 800.0;
-/// The channels of the layers that [`stages`] lists, from the widest network to the narrowest.
-const WIDTHS: [[usize; 7]; 10] = [
-    [24, 48, 96, 160, 256, 320, 128],
-    [16, 32, 64, 96, 128, 160, 64],
-    [16, 24, 48, 64, 128, 160, 64],
-    [8, 16, 32, 64, 96, 128, 48],
-    [8, 16, 24, 56, 80, 112, 40],
-    [8, 16, 24, 48, 64, 64, 32],
-    [8, 16, 16, 40, 56, 64, 24],
-    [8, 8, 16, 32, 48, 48, 24],
-    [8, 8, 8, 16, 24, 24, 16],
-    [8; 7],
+/// Those of them that are kept for merging the boxes of a crowded frame, which no estimate foresees.
+const MERGING: f32 = 40.0;
+/// From the largest network to the smallest.
+const SHAPES: [Shape; 12] = [
+    Shape::new([32, 96, 192, 128], 2),
+    Shape::new([24, 64, 128, 96], 2),
+    Shape::new([16, 48, 112, 64], 2),
+    Shape::new([16, 40, 96, 56], 2),
+    Shape::new([16, 32, 88, 48], 2),
+    Shape::new([16, 32, 80, 48], 1),
+    Shape::new([16, 32, 64, 40], 1),
+    Shape::new([16, 24, 48, 32], 1),
+    Shape::new([16, 16, 40, 24], 1),
+    Shape::new([8, 16, 32, 24], 1),
+    Shape::new([8, 8, 16, 16], 1),
+    Shape::new([8; 4], 1),
 ];
-/// A cell gives a box from these log-odds, which is one chance in 30.
-const FLOOR: f32 = -3.4;
+/// The residual blocks on cells of 16 pixels. With them a cell sees about twice the reach.
+const COARSE_BLOCKS: usize = 3;
+/// A cell gives a box from these log-odds. The focal loss leaves empty cells not far below, so a lower
+/// floor only crowds a frame with boxes that are never right.
+const FLOOR: f32 = -2.25;
 /// The log-odds of a class before training, and the octaves of a box's sides.
 const PRIOR: (f32, f32) = (-4.6, -0.5);
 
-/// The layers of these `widths`.
-///
-/// Three plain convolutions reach cells of 8 pixels. Most weights are in cells of 16, where they cost
-/// few cycles. A depthwise layer reads a narrow tensor, since three rows of it must be kept.
-fn stages(widths: [usize; 7], classes: usize) -> Vec<Stage> {
-    let [first, second, fine, coarse, wide, wider, head] = widths;
-    let slide = |stride, padding| Slide { stride, padding };
-    let (same, point) = (Stage::Depthwise(slide(1, 1)), Stage::Pointwise);
-    vec![
-        Stage::Conv(first, slide(2, 1)),
-        Stage::Conv(second, slide(2, 1)),
-        // Without padding, which brings each window to the middle of its cell.
-        Stage::Conv(fine, slide(2, 0)),
-        same,
-        point(fine),
-        same,
-        point(fine),
-        Stage::Depthwise(slide(2, 1)),
-        point(coarse),
-        same,
-        point(wide),
-        point(coarse),
-        same,
-        point(wider),
-        point(fine),
-        Stage::Merge,
-        same,
-        point(head),
-        Stage::Output(BOX_CHANNELS + classes),
-    ]
+/// The size of a network.
+struct Shape {
+    /// The channels on cells of 4, 8 and 16 pixels, and those ahead of the output.
+    widths: [usize; 4],
+    /// The depthwise-separable blocks on cells of 8 pixels, before the coarser branch.
+    fine_blocks: usize,
+}
+
+impl Shape {
+    const fn new(widths: [usize; 4], fine_blocks: usize) -> Self {
+        Self {
+            widths,
+            fine_blocks,
+        }
+    }
+
+    /// The layers, for pictures of so many `channels`.
+    ///
+    /// The first goes straight to cells of 4 pixels, since a layer on finer ones costs much and learns
+    /// little. Most weights are on cells of 16, where they cost few cycles.
+    fn stages(&self, channels: usize, classes: usize) -> Vec<Stage> {
+        let [first, fine, coarse, head] = self.widths;
+        let slide = |size, stride, padding| Slide {
+            size,
+            stride,
+            padding,
+        };
+        let separable = |stride, width| {
+            [
+                Stage::Depthwise(slide(3, stride, 1)),
+                Stage::Pointwise(width),
+            ]
+        };
+        // Grey windows can afford to overlap.
+        let stem = if channels == 1 {
+            slide(5, 4, 1)
+        } else {
+            slide(4, 4, 0)
+        };
+        let mut stages = vec![
+            Stage::Conv(first, stem),
+            // Without padding, which brings each window near the middle of its cell.
+            Stage::Conv(fine, slide(3, 2, 0)),
+        ];
+        stages.extend(separable(1, fine).repeat(self.fine_blocks));
+        stages.extend(separable(2, coarse));
+        for _ in 0..COARSE_BLOCKS {
+            let block = separable(1, coarse);
+            stages.extend(block.into_iter().chain([Stage::Residual(block.len())]));
+        }
+        stages.extend([Stage::Pointwise(fine), Stage::Merge]);
+        stages.extend(separable(1, head));
+        stages.push(Stage::Output(BOX_CHANNELS + classes));
+        stages
+    }
 }
 
 /// All of a model but its network's weights.
@@ -108,11 +140,12 @@ impl Mould {
             stated_frame(&self.settings),
             options.max_bytes.unwrap_or(BYTES),
         );
-        let usual = CYCLES_A_PIXEL * f32::from(frame.0) * f32::from(frame.1) / 1e6;
+        let usual = (CYCLES_A_PIXEL - MERGING) * f32::from(frame.0) * f32::from(frame.1) / 1e6;
         let (mut bytes, mut millions) = (0, 0.0);
-        for widths in WIDTHS {
+        for shape in SHAPES {
             let random = &mut Random::new(options.seed, "single shot", 0);
-            let mut network = Network::new(self.channels, &stages(widths, self.classes), random);
+            let stages = shape.stages(self.channels, self.classes);
+            let mut network = Network::new(self.channels, &stages, random);
             let model = self.cast(&quantized(&network, &[]))?;
             bytes = model.bytes().len() + SETTINGS_BYTES;
             millions = scan_cycles(&model.model(), frame).unwrap_or(0) as f32 / 1e6;
@@ -138,5 +171,33 @@ impl Mould {
                 frame.0, frame.1
             ),
         })?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::geometry::{REACH, SHRINK};
+    use super::*;
+
+    #[test]
+    fn the_default_network_leaves_cycles_for_colours_and_for_merging() {
+        for channels in [1, 3] {
+            let names = write::names("object", ["background", "a", "b", "c"], []);
+            let mould = Mould {
+                sections: Sections::default().with(tag::NAMES, names),
+                settings: Settings {
+                    window: [8, 8],
+                    shrink: SHRINK,
+                    reach: REACH as u8,
+                    ..Settings::default()
+                },
+                channels,
+                classes: 3,
+            };
+            let network = mould.network(&Options::default()).unwrap();
+            let trained = mould.cast(&quantized(&network, &[])).unwrap();
+            let cycles = scan_cycles(&trained.model(), (160, 120)).unwrap();
+            assert!((700..=760).contains(&(cycles / (160 * 120))), "{cycles}");
+        }
     }
 }

@@ -11,14 +11,23 @@ use crate::learn::random::Random;
 
 /// The share of the views that are of a random place, and not of an object.
 const ELSEWHERE: f32 = 0.2;
+/// The share of those that go on from each level to the next. A coarse level has few pixels, but
+/// unless it is seen without an object too, whole scenes are taken for large objects.
+const COARSER: f32 = 0.45;
 /// A class is drawn by this power of its objects' number, so that rare ones are seen more often.
-const BALANCE: f32 = 0.6;
+const BALANCE: f32 = 0.45;
 /// The octaves by which a scene is zoomed either way, and by which it is stretched.
-const ZOOM: f32 = 0.6;
-const STRETCH: f32 = 0.15;
+const ZOOM: f32 = 0.9;
+const STRETCH: f32 = 0.25;
 /// The degrees by which a scene and a crop are rolled. With a tilt, this share is rolled by up to that.
 const ROLLS: [f32; 2] = [8.0, 18.0];
 const TILTED: f32 = 0.35;
+/// How much the light changes, and how much noise is added, for scenes and for crops.
+const HARSHNESS: [f32; 2] = [0.75, 2.0];
+const GRAIN: [f32; 2] = [0.6, 1.0];
+/// The octaves by which the saturation changes, and the share by which each colour does. They are
+/// small, since colour often tells classes apart.
+const COLOURS: (f32, f32) = (0.4, 0.06);
 /// An object up to this many times the reach is ignored, and so is one under this share of the
 /// smallest box. A larger one is background, since it is found in a coarser level.
 const IGNORED: (f32, f32) = (1.4, 0.55);
@@ -30,6 +39,8 @@ const HIDDEN: (f32, usize) = (0.2, 6);
 const PASTED: [usize; 2] = [3, 10];
 /// The share of the views of crops that are small frames: a crop alone, or as little of a background.
 const SMALL_FRAMES: (f32, f32) = (0.3, 0.2);
+/// The share of the pieces that are pasted onto a scene which are decoys.
+const DECOYS: f32 = 0.15;
 /// The share of the decoys that are hard negatives.
 const HARD_DECOYS: f32 = 0.6;
 /// The share of the pasted crops that are close-ups, whose parts must not be taken for wholes.
@@ -55,6 +66,8 @@ pub struct Views<'a> {
     noise: Vec<f32>,
     /// Pieces of backgrounds that gave false boxes lately.
     pub hard_negatives: Vec<Piece>,
+    /// Whether views of scenes get pieces of other photos.
+    pub pastes_on_scenes: bool,
 }
 
 fn octaves(random: &mut Random, least: f32, most: f32) -> f32 {
@@ -120,6 +133,7 @@ impl<'a> Views<'a> {
             least: (width * height).sqrt().min(REACH / 2.0),
             noise: Vec::from_iter((0..8 * SIDE * SIDE).map(|_| random.peaked(2.45))),
             hard_negatives: Vec::new(),
+            pastes_on_scenes: true,
         }
     }
 
@@ -159,10 +173,10 @@ impl<'a> Views<'a> {
             false => easel.scene(photo, area),
         }
         let view = easel.view;
-        let grain = random.between(-0.03, 0.025).max(0.0) * exposure.sqrt() + 0.001;
+        let grain = GRAIN[usize::from(is_staged)] * random.between(-0.03, 0.025).max(0.0);
         canvas.finish(
             &self.noise[random.below(5 * SIDE * SIDE)..],
-            grain,
+            grain * exposure.sqrt() + 0.001,
             batch.push(canvas.size, self.album.channels),
         );
         view
@@ -204,13 +218,13 @@ impl Easel<'_> {
     }
 
     fn light(&mut self, side: f32) -> Light {
-        let (random, harshness) = (&mut *self.random, if self.is_staged { 2.0 } else { 1.0 });
+        let (random, harshness) = (&mut *self.random, HARSHNESS[usize::from(self.is_staged)]);
         let gain = libm::exp2f(random.peaked(0.6) * harshness);
         let slope = harshness * 0.3 / side;
         Light {
             curve: random.peaked(0.45) * harshness,
-            saturation: libm::exp2f(random.peaked(0.7)),
-            gains: [(); 3].map(|()| self.exposure * gain * (1.0 + random.peaked(0.12))),
+            saturation: libm::exp2f(random.peaked(COLOURS.0)),
+            gains: [(); 3].map(|()| self.exposure * gain * (1.0 + random.peaked(COLOURS.1))),
             slope: (random.peaked(slope), random.peaked(slope)),
             offset: self.exposure
                 * ((1.0 - gain) * random.between(0.15, 0.6) + random.peaked(0.05) * harshness),
@@ -272,8 +286,11 @@ impl Easel<'_> {
         let zoom = match self.is_staged {
             true => zoom * octaves(self.random, -1.6, 0.9),
             false => {
-                let level = [1.0, f32::from(SHRINK)][usize::from(self.random.chance(0.15))];
-                zoom * libm::exp2f(self.random.peaked(ZOOM)) / level
+                let (mut zoom, side) = (zoom, size(&whole(self.photo(photo))));
+                while side * zoom > REACH && self.random.chance(COARSER) {
+                    zoom /= f32::from(SHRINK);
+                }
+                zoom * libm::exp2f(self.random.peaked(ZOOM))
             }
         };
         self.piece(photo, anchor, zoom, side)
@@ -426,8 +443,9 @@ impl Easel<'_> {
             }
         };
         self.begin(piece, (SIDE as f32, SIDE as f32));
-        for _ in 0..self.random.below(PASTED[0] + 1) {
-            match self.random.chance(0.25) {
+        let most = PASTED[0] * usize::from(self.views.pastes_on_scenes);
+        for _ in 0..self.random.below(most + 1) {
+            match self.random.chance(DECOYS) {
                 true => self.paste_decoy(),
                 false => self.paste_object(),
             }
