@@ -70,6 +70,20 @@ def write_backgrounds(wheel: ZipFile) -> None:
         photo.save(folder / f"{number:02}.jpg", quality=85, optimize=True)
 
 
+def write_door() -> None:
+    """Writes door/NUMBER.jpg: the astronaut's head goes right and back, before a background."""
+    folder = fresh_folder("door")
+    room = Image.open(SAMPLES / "backgrounds" / "03.jpg").resize((160, 120))
+    portrait = Image.open(SAMPLES / "astronaut.jpg").convert("L")
+    head = portrait.crop((76, 10, 148, 106)).resize((48, 64), Image.Resampling.LANCZOS)
+    outward = list(range(2, 111, 12))
+    for number, left in enumerate([None] * 2 + outward + outward[::-1] + [None] * 6, 1):
+        frame = room.copy()
+        if left is not None:
+            frame.paste(head, (left, 30))
+        frame.save(folder / f"{number:02}.jpg", quality=75, optimize=True)
+
+
 def write_tables() -> None:
     """Writes the three tables, each with its label last."""
     cultivars = ["cultivar_1", "cultivar_2", "cultivar_3"]
@@ -100,6 +114,7 @@ def main() -> None:
     astronaut = Image.fromarray(data.astronaut())  # type: ignore[no-untyped-call]
     small = astronaut.resize((256, 256), Image.Resampling.LANCZOS)
     small.save(SAMPLES / "astronaut.jpg", quality=90, optimize=True)
+    write_door()
     write_tables()
 
 

@@ -122,6 +122,7 @@ def main() -> None:
     arguments.output.mkdir(parents=True, exist_ok=True)
     for kit, folder, files in [
         ("c", "tinyvote", with_cmake("c", libraries)),
+        ("host", "tinyvote-host", sources("host")),
         ("arduino", "Tinyvote", for_arduino(arguments.cores)),
         ("zephyr", "tinyvote", with_cmake("zephyr", libraries)),
         ("esp-idf", "tinyvote", with_cmake("esp-idf", riscv)),

@@ -1,6 +1,7 @@
 //! The model file: whatever loads must run. The last bytes of the input also choose the frame.
 
 use std::hint::black_box;
+use tinyvote_firmware::events::{Event, Events};
 use tinyvote_firmware::scan::{Detector, Frame, Layout, Options, PixelFormat};
 use tinyvote_firmware::{
     Classifier, Error, Kind, Model, Reading, Score, probability, scratch_size, self_test,
@@ -117,4 +118,22 @@ fn scan(model: &Model, frame: &Frame) {
         }
     };
     assert_eq!(sliced, whole);
+
+    // Its settings for events may be malformed, or for another frame.
+    if let Ok(mut events) = Events::new(model)
+        && let Ok(size) = Events::scratch_size(model, size, &options)
+    {
+        for elapsed_ms in [100, 0, u32::MAX] {
+            let each = &mut |event: Event| event.record(model, None).write_line(&mut |_| {});
+            (events.watch(
+                model,
+                frame,
+                &options,
+                &mut vec![0xA5; size],
+                elapsed_ms,
+                each,
+            ))
+            .unwrap();
+        }
+    }
 }

@@ -11,7 +11,7 @@ fn folder() -> PathBuf {
 }
 
 /// A shell in a copy of the frozen files.
-fn thaw() -> Shell {
+pub fn thaw() -> Shell {
     let shell = shell!();
     let folders = [folder(), root().join("tests/frozen/v1-added")];
     for entry in folders.iter().flat_map(|at| fs::read_dir(at).unwrap()) {

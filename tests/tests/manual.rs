@@ -93,7 +93,7 @@ fn bash(flags: &str, script: &str, folder: &Path) -> Option<String> {
     (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
 }
 
-fn bash_output(flags: &str, script: &str, folder: &Path) -> Output {
+pub fn bash_output(flags: &str, script: &str, folder: &Path) -> Output {
     let bin = TempDir::new().unwrap();
     let program = env!("CARGO_BIN_EXE_tinyvote-under-test");
     std::os::unix::fs::symlink(program, bin.path().join("tinyvote")).unwrap();

@@ -10,11 +10,7 @@ fn main() {
     let target = env::var("TARGET").unwrap();
     // The device loop alone leaves room for a 96x96 frame and its scan in the micro:bit's 16 KiB.
     let checked = env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some();
-    let m0_stack = if cfg!(feature = "app") || checked {
-        5120
-    } else {
-        3264
-    };
+    let m0_stack = if checked { 5120 } else { 3264 };
     let (machine, map, ram, stack) = match target.split('-').next().unwrap() {
         "thumbv6m" => ("m0", MemoryMap::QEMU_M0, 0x2000_0000_u32, m0_stack),
         "thumbv7em" => ("m4", MemoryMap::QEMU_M4, 0x2000_0000, 8192),
@@ -22,12 +18,17 @@ fn main() {
         "riscv32imc" => ("rv32", MemoryMap::QEMU_RV32, 0x8040_0000, 8192),
         _ => panic!("build for thumbv6m, thumbv7em, thumbv8m.main or riscv32imc, not {target}"),
     };
+    // An application lies among the statics, and takes the micro:bit's larger chip.
+    let (stack, size) = match cfg!(feature = "app") {
+        true => (12 << 10, "32K"),
+        false => (stack, "16K"),
+    };
     let (flash, flash_size) = (map.flash, map.store - map.flash);
     let mut memory = format!(
         "MEMORY {{
             FLASH : ORIGIN = {flash}, LENGTH = {flash_size}
             STACK : ORIGIN = {ram}, LENGTH = {stack}
-            RAM : ORIGIN = {ram} + {stack}, LENGTH = 16K - {stack}
+            RAM : ORIGIN = {ram} + {stack}, LENGTH = {size} - {stack}
         }}
         _stack_end = ORIGIN(STACK);
         _stack_start = ORIGIN(STACK) + LENGTH(STACK);\n"

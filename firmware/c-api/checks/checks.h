@@ -24,6 +24,7 @@ buffer read_file(const char *name);
 tv_model *load(buffer file);
 buffer scratch_for(const tv_model *model);
 
+void check_events(void);
 void check_inference(void);
 void check_signals(void);
 void check_trunks(void);

@@ -39,4 +39,5 @@ int main(void) {
     check_signals();
     check_trunks();
     check_updates();
+    check_events();
 }

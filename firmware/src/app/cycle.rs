@@ -7,7 +7,6 @@ use super::sight::Report;
 use super::watch::{Occasion, Round, Watch};
 use crate::device::{Held, Link, Poll, Secret};
 use crate::error::Error;
-use crate::events::Events;
 use crate::sensor::{Sensor, Source};
 use crate::store::{MappedFlash, Store};
 use embedded_hal::{delay::DelayNs, digital::OutputPin};
@@ -128,8 +127,9 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
     }
 
     /// The tracks, the counts and the classes that are on.
-    pub fn events(&self) -> &Events {
-        &self.watch.events
+    #[cfg(feature = "events")]
+    pub fn events(&self) -> &crate::events::Events {
+        &self.watch.events[0]
     }
 
     /// Carries out the request for which [`step`](Self::step) has just returned [`Poll::Update`].

@@ -5,13 +5,13 @@ use super::options::Options;
 use super::station::bytes;
 use super::watch::{Occasion, Round, Watch};
 use crate::error::Error;
-use crate::events::presence::PresenceState;
+use crate::events::{Plan, presence::PresenceState};
 use crate::input::{frame::Frame, trunk::Input};
 use crate::run::detector::boxes::Detections;
 use crate::run::{classifier::Classifier, detector::any::Detector, runner};
 use crate::sensor::Sensor;
 use embedded_hal::digital::OutputPin;
-use tinyvote_format::{Decision, Model, limits, proved::Proved};
+use tinyvote_format::{Decision, Model, Places, limits, proved::Proved};
 
 impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     /// Takes a frame, if there is a model to look at it or a PC that asks, and scans or classifies it.
@@ -162,27 +162,32 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         asked: &mut dyn FnMut() -> bool,
     ) -> Result<bool, Error> {
         let (Options { scan, slice, .. }, elapsed_ms) = (self.station.options, self.elapsed_ms());
-        let mut plan = self.events.plan(model, frame, &scan, elapsed_ms)?;
-        let counts = model
-            .places()
-            .is_ok_and(|mut it| it.skips_still || it.next().is_some());
-        while let Some(part) = plan.next() {
+        let counts = |mut places: Places<'_>| places.skips_still || places.next().is_some();
+        let mut plan = match self.events.first_mut() {
+            Some(events) if model.places().is_ok_and(counts) => {
+                Some(events.plan(model, frame, &scan, elapsed_ms)?)
+            }
+            _ => None,
+        };
+        while let Some(part) = plan.as_mut().map_or(Some(scan), Plan::next) {
             let detector = &mut Detector::new(model, frame.size(), &part, scratch);
             let detector = detector.as_mut().map_err(|error| *error)?;
             loop {
-                match detector.advance(frame, slice)? {
-                    // A plan keeps no more boxes than there are tracks.
-                    Some(boxes) if !counts => {
+                match (detector.advance(frame, slice)?, &mut plan) {
+                    (Some(boxes), Some(plan)) => break plan.add(boxes),
+                    // A plan would keep no more boxes than there are tracks.
+                    (Some(boxes), None) => {
                         self.found(model, boxes, None);
                         return Ok(true);
                     }
-                    Some(boxes) => break plan.add(boxes),
-                    None if self.must_stop(asked) => return Ok(false),
-                    None => {}
+                    (None, _) if self.must_stop(asked) => return Ok(false),
+                    (None, _) => {}
                 }
             }
         }
-        self.found(model, plan.boxes(), Some(scratch));
+        if let Some(plan) = &plan {
+            self.found(model, plan.boxes(), Some(scratch));
+        }
         Ok(true)
     }
 
@@ -192,8 +197,8 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         self.pass_on(model, |events, elapsed_ms, each| {
             events.detected(boxes.iter(), elapsed_ms, each)
         });
-        if let Some(spare) = spare {
-            self.station.report.followed(model, &self.events, spare);
+        if let Some((events, spare)) = self.events.first().zip(spare) {
+            self.station.report.followed(model, events, spare);
         }
         self.presence.scanned(!boxes.is_empty());
         self.tell(Event::Scanned(boxes), !boxes.is_empty());

@@ -10,6 +10,9 @@ use crate::run::runner;
 use crate::sensor::{Sensor, Source, camera::Camera};
 use tinyvote_format::Model;
 
+/// One with the feature "events". Without it, nothing of them takes RAM or flash.
+pub(super) const STAGES: usize = cfg!(feature = "events") as usize;
+
 pub(super) struct Station<S, B> {
     pub sensor: S,
     pub board: B,
@@ -17,7 +20,7 @@ pub(super) struct Station<S, B> {
     /// The size of the work buffer.
     pub ram: usize,
     pub report: Report,
-    pub queue: Queue,
+    pub queue: [Queue; STAGES],
 }
 
 pub(super) fn bytes(layout: Layout) -> usize {
@@ -48,7 +51,10 @@ impl<S: Sensor, B> Station<S, B> {
     #[inline(never)]
     pub fn check(&mut self, model: &Model<'_>, colour: bool) -> Result<(), Error> {
         let size = self.camera().ok_or(Error::WrongModel)?.size();
-        let options = Events::suited(model, size, &self.options.scan)?;
+        let options = match STAGES {
+            0 => self.options.scan,
+            _ => Events::suited(model, size, &self.options.scan)?,
+        };
         let scratch = runner::frame_scratch_size(model, size, &options)?;
         let (have, need) = (
             self.ram as u32,
@@ -114,7 +120,7 @@ impl<S: Sensor, B: Board> Board for Station<S, B> {
     }
 
     fn events(&mut self) -> Option<&mut Queue> {
-        Some(&mut self.queue)
+        self.queue.first_mut()
     }
 
     fn sight(&mut self) -> Result<&[u8], device::Error> {

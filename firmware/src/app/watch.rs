@@ -3,7 +3,7 @@
 use super::observer::{Event, Observer};
 use super::options::Options;
 use super::sight::Report;
-use super::station::Station;
+use super::station::{STAGES, Station};
 use crate::error::Error;
 use crate::events::presence::{Presence, PresenceState};
 use crate::events::{self, Events, Queue, Time};
@@ -41,7 +41,7 @@ pub(super) struct Watch<S, W, B> {
     pub station: Station<S, B>,
     wake: W,
     pub presence: Presence,
-    pub events: Events,
+    pub events: [Events; STAGES],
     /// When the input was taken, and when the last was that `events` has had.
     now: Option<Time>,
     last: Option<Time>,
@@ -70,10 +70,10 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
                 options,
                 ram: 0,
                 report: Report::new(false),
-                queue: Queue::new(),
+                queue: [const { Queue::new() }; _],
             },
             wake,
-            events: Events::blank(),
+            events: [const { Events::blank() }; _],
             now: None,
             last: None,
             model_id: None,
@@ -89,10 +89,10 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     pub fn follow(&mut self, model: Option<&Model<'_>>) -> Result<(), Error> {
         if self.model_id != model.map(Model::id) {
             self.forget();
-            self.station.queue.clear();
+            self.station.queue.iter_mut().for_each(Queue::clear);
             self.has_trigger = false;
-            if let Some(model) = model {
-                self.events.restart(model)?;
+            if let Some((events, model)) = self.events.first_mut().zip(model) {
+                events.restart(model)?;
                 self.has_trigger = model.has_trigger();
             }
             self.model_id = model.map(Model::id);
@@ -102,7 +102,9 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
 
     /// Notes that an input has just been taken.
     pub fn stamp(&mut self) {
-        self.now = self.station.board.uptime().map(Time::from);
+        if STAGES > 0 {
+            self.now = self.station.board.uptime().map(Time::from);
+        }
     }
 
     /// The milliseconds from the last input to this.
@@ -121,10 +123,12 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         step: impl FnOnce(&mut Events, u32, &mut dyn FnMut(events::Event)),
     ) {
         let (elapsed_ms, station, now) = (self.elapsed_ms(), &mut self.station, self.now);
-        step(&mut self.events, elapsed_ms, &mut |event| {
-            station.queue.push(event, now);
-            station.board.happened(event, model);
-        });
+        if let Some((events, queue)) = self.events.first_mut().zip(station.queue.first_mut()) {
+            step(events, elapsed_ms, &mut |event| {
+                queue.push(event, now);
+                station.board.happened(event, model);
+            });
+        }
         self.last = now;
     }
 
@@ -160,7 +164,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         let options = &self.station.options;
         !decision.unsure
             && match options.wake_unless {
-                _ if self.has_trigger => model
+                _ if STAGES > 0 && self.has_trigger => model
                     .trigger()
                     .is_ok_and(|it| it.idle != Some(decision.class)),
                 Some(idle) => decision.class != idle,
@@ -183,7 +187,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         let state = match (self.presence.state(), event) {
             (state, Event::NoModel | Event::Refused(_)) => state,
             (PresenceState::Absent | PresenceState::Present, _) if self.has_trigger => {
-                match self.events.active().next() {
+                match self.events.first().and_then(|it| it.active().next()) {
                     Some(_) => PresenceState::Present,
                     None => PresenceState::Absent,
                 }

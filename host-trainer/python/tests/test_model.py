@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import SAMPLES
 from PIL import Image
@@ -52,3 +53,38 @@ def test_errors_are_pythons_own(tmp_path):
         tinyvote.load("face").export(tmp_path / "face.uf2", "uf2")
     with pytest.raises(tinyvote.DeviceError):
         tinyvote.load("face").flash(str(tmp_path / "port"))
+
+
+def test_events_are_those_that_the_command_prints(command):
+    door = tinyvote.load("face-fast").configure(
+        lines={"door": (80, 0, 80, 120)}, zones={"hall": (100, 0, 60, 120)}, needed=3
+    )
+    places = ["--line", "door=80,0,80,120", "--zone", "hall=100,0,60,120"]
+    command("configure", "face-fast", *places, "--needed", "3", "-o", "door.tvm")
+    assert tinyvote.load("door.tvm") == door
+
+    frames = [np.asarray(Image.open(it)) for it in sorted(SAMPLES.glob("door/*.jpg"))]
+    for number, frame in enumerate(frames):
+        Path("frames").mkdir(exist_ok=True)
+        Image.fromarray(frame).save(f"frames/{number}.png")
+    printed = command("events", "door.tvm", "frames", "--fps", "5").splitlines()
+    assert door.events(frames, fps=5) == [json.loads(line) for line in printed] != []
+
+    watcher = door.watcher(5, min_width=20)
+    for frame in frames[:12]:
+        watcher.watch(frame)
+    assert watcher.counts == {"door": (1, 0), "hall": (1, 0)}
+    assert watcher.tracks[1].label == "face" and watcher.tracks[1].x > 100
+    with pytest.raises(ValueError, match="fps"):
+        door.events(frames)
+    with pytest.raises(TypeError, match="min_size"):
+        door.watcher(5, min_size=20)
+
+
+def test_a_recording_gives_the_commands_events(command):
+    frozen = SAMPLES.parents[1] / "tests/frozen/v1-added"
+    model, path = frozen / "signal.tvm", frozen / "motion.csv"
+    printed = command("events", str(model), str(path)).splitlines()
+    recording = pd.read_csv(path)[tinyvote.load(model).columns]
+    events = tinyvote.load(model).events(recording)
+    assert events == [json.loads(line) for line in printed] != []

@@ -166,7 +166,8 @@ fn the_example_is_clean_under_valgrind() {
 
 #[test]
 fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
-    let shell = shell!();
+    let shell = crate::events::at_the_door();
+    shell.write("door.grey", crate::events::door_frames().concat());
     crate::signals::write_for_c(&shell);
     shell.write("first.tvm", models::network(1, 5, 200).bytes());
     shell.write("second.tvm", models::network(2, 5, 200).bytes());
@@ -192,10 +193,10 @@ fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
     shell.write("person.grey", scenes::person(SIZE));
     shell.write("requests.bin", requests());
     let printed = succeed(&mut valgrind(&shell, cmake(&shell, "checks", &[])));
-    assert_eq!(
-        printed,
-        scenes::words(&scenes::boxes(&scenes::person(SIZE), SIZE))
-    );
+    let boxes = scenes::words(&scenes::boxes(&scenes::person(SIZE), SIZE));
+    // Start, forward, enter, exit, back and end.
+    let events = "\n0 -1 0 0\n2 0 1 1\n4 1 1 1\n5 1 1 0\n3 0 1 1\n1 -1 0 0";
+    assert_eq!(printed, boxes + events);
 }
 
 /// A PC's side of uploading the first model, with a signature.

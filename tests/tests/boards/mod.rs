@@ -9,7 +9,7 @@ mod mega_mock;
 mod pico;
 mod process;
 mod replay;
-mod rig;
+pub mod rig;
 pub mod scenes;
 mod sensors;
 

@@ -174,6 +174,10 @@ impl Observer for Part {
         });
     }
 
+    fn uptime(&mut self) -> Option<Duration> {
+        Some(Duration::from_millis(self.get().now_ms.into()))
+    }
+
     fn is_stirred(&mut self) -> bool {
         let world = self.get();
         world.motion.contains(&world.now_ms)

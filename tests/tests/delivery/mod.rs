@@ -13,7 +13,7 @@ pub mod models;
 mod parsers;
 mod power_cuts;
 #[cfg(unix)]
-mod serial;
+pub mod serial;
 pub mod signed;
 pub mod store;
 mod strict_flash;

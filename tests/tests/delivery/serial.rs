@@ -70,7 +70,7 @@ fn line_with(reader: &mut impl BufRead, text: &str) -> String {
 }
 
 /// A port whose far end answers what it hears with `respond`, until that unplugs it with `None`.
-fn port_to(mut respond: impl FnMut(&[u8]) -> Option<Vec<u8>> + Send + 'static) -> String {
+pub fn port_to(mut respond: impl FnMut(&[u8]) -> Option<Vec<u8>> + Send + 'static) -> String {
     let pair = TTYPort::pair().unwrap();
     let name = pair.1.name().unwrap();
     // Unlike the pair, clones are not inherited by the commands, which would keep the port alive.

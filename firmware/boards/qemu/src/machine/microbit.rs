@@ -8,7 +8,11 @@ use embedded_storage::nor_flash::{
 use tinyvote_firmware::store::{MappedFlash, MemoryMap};
 
 pub const MAP: MemoryMap = MemoryMap::QEMU_M0;
-pub const RAM_SIZE: usize = 16 << 10;
+pub const RAM_SIZE: usize = if cfg!(feature = "app") {
+    32 << 10
+} else {
+    16 << 10
+};
 
 const UART_START_RX: Register = Register::at(0x4000_2000);
 const UART_START_TX: Register = Register::at(0x4000_2008);

@@ -1,10 +1,13 @@
-//! The FFT on each core: the same integers as on the PC, within its cycles or instructions.
+//! The FFT and the tracker on each core: the same integers as on the PC, within its cycles or instructions.
 
-#[path = "../../firmware/boards/qemu/src/bin/fft/checksum.rs"]
+#[path = "../../firmware/boards/qemu/src/bin/parts/checksum.rs"]
 mod checksum;
+#[path = "../../firmware/boards/qemu/src/bin/parts/crowd.rs"]
+mod crowd;
 
 use std::process::{Command, Output};
 use tinyvote::deliver::{Core, Tracer};
+use tinyvote_firmware::{Score, events::Tracker};
 use tinyvote_tests::root;
 
 /// The output of `command`, which must succeed.
@@ -15,7 +18,7 @@ fn said(command: &mut Command) -> Output {
     output
 }
 
-/// Builds the program that measures the FFT, and runs it on `core`. Returns what it printed, and
+/// Builds the program that measures them, and runs it on `core`. Returns what it printed, and
 /// the cycles of what it measured if they are modelled.
 fn run(core: Core) -> (String, Option<Vec<u64>>) {
     let shipped = core.image().unwrap();
@@ -23,14 +26,14 @@ fn run(core: Core) -> (String, Option<Vec<u64>>) {
     said(
         Command::new(env!("CARGO"))
             .args(["build", "--locked", "--release", "-p", "tinyvote-qemu"])
-            .args(["--features", "fft", "--bin", "fft"])
+            .args(["--features", "parts", "--bin", "parts"])
             .args(["--target-dir", "target", "--target"])
             .arg(target)
             .current_dir(root().join("firmware/boards"))
             .env_remove("RUSTFLAGS")
             .env_remove("CARGO_ENCODED_RUSTFLAGS"),
     );
-    let image = shipped.with_file_name("fft");
+    let image = shipped.with_file_name("parts");
     let mut qemu = core.emulator(&image);
     if core.cpu().is_some() {
         qemu.args(["-d", "exec,nochain"]);
@@ -52,22 +55,31 @@ fn run(core: Core) -> (String, Option<Vec<u64>>) {
 }
 
 #[test]
-fn each_core_gives_the_pcs_powers_within_its_cycles() {
-    let checksums = checksum::SIZES.map(|n| format!("checksum {n} {}", checksum::checksum(n)));
-    // For 256 samples: the transform, and the whole of `powers`. The last two are in instructions.
+fn each_core_gives_the_pcs_powers_and_tracks_within_its_cycles() {
+    let mut checksums =
+        Vec::from(checksum::SIZES.map(|n| format!("checksum {n} {}", checksum::checksum(n))));
+    let tracks = crowd::follow(&mut Tracker::new(Score::ZERO), &mut |task| task());
+    checksums.push(format!("tracks {tracks}"));
+    // The transform of 256 samples, the whole of `powers`, and the tracker's worst frame. The last
+    // two cores are in instructions.
     for (core, limits) in [
-        (Core::M4, [9_200, 10_900]),
-        (Core::M0, [28_000, 33_000]),
-        (Core::M55, [4_200, 4_800]),
-        (Core::Rv32, [26_000, 31_000]),
+        (Core::M4, [9_200, 10_900, 200_000]),
+        (Core::M0, [25_000, 29_700, 400_000]),
+        (Core::M55, [3_600, 4_050, 200_000]),
+        (Core::Rv32, [26_000, 31_000, 200_000]),
     ] {
         let (printed, cycles) = run(core);
-        let lines = Vec::from_iter(printed.lines());
-        assert_eq!(lines[2..], checksums, "{core:?}");
-        let instructions = [(lines[0], "transform "), (lines[1], "powers ")]
-            .map(|(line, name)| line.strip_prefix(name).unwrap().parse().unwrap());
+        let is_checksum = |line: &&str| line.starts_with("checksum") || line.starts_with("tracks");
+        let (lines, counts): (Vec<_>, Vec<_>) = printed.lines().partition(is_checksum);
+        assert_eq!(lines, checksums, "{core:?}");
+        let count = |line: &&str| line.split_once(' ').unwrap().1.parse().unwrap();
+        let worst = |all: Vec<u64>| {
+            assert_eq!(all.len(), 2 + usize::from(crowd::FRAMES));
+            [all[0], all[1], all[2..].iter().copied().max().unwrap()]
+        };
+        let (instructions, cycles) = (worst(counts.iter().map(count).collect()), cycles.map(worst));
         println!("{core:?}: {instructions:?} instructions, {cycles:?} cycles");
-        let costs: [u64; 2] = cycles.map_or(instructions, |cycles| cycles.try_into().unwrap());
+        let costs = cycles.unwrap_or(instructions);
         let within = costs.iter().zip(limits).all(|(&cost, limit)| cost <= limit);
         assert!(within, "{core:?}: {costs:?}, over {limits:?}");
     }
