@@ -99,7 +99,7 @@ impl Report {
     #[inline(never)]
     pub fn followed(&mut self, model: &Model<'_>, events: &Events, rest: &mut [u8]) {
         if self.wanted {
-            let places = (model.places().unwrap_or_default().zip(events.counts()))
+            let places = (model.places().into_iter().flatten().zip(events.counts()))
                 .map(|(place, count)| Followed::Place(place, [count.forward, count.back]));
             let all = places.chain(events.tracks().map(|it| Followed::Track(it.id, it.rect)));
             let mut writer = Writer::new(rest);

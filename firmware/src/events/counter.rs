@@ -11,7 +11,9 @@ use tinyvote_format::link::EventKind;
 use tinyvote_format::{ClassId, Outline, Place, Places};
 
 /// How far is clear, in 256ths of the box's extent across the line.
-const CLEARANCE: i64 = 80;
+const CLEARANCE: i64 = 32;
+/// And how far to undo a crossing, or to leave a zone: further than somebody sways who stands there.
+const RETURN: i64 = 112;
 
 /// What has happened at a line or a zone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +43,8 @@ struct Mark {
     counted: u16,
     /// When it last changed sides, it went between the line's ends and not round one.
     through: u16,
+    /// It has crossed the line before.
+    crossed: u16,
 }
 
 /// The counts at a model's places.
@@ -70,9 +74,11 @@ impl Mark {
             self.through = self.through & !bit | if first * last <= 0 { bit } else { 0 };
         }
         let [across, down] = [0, 1].map(|axis| i64::from(line[1][axis].abs_diff(line[0][axis])));
-        let clear = ((down * i64::from(width) + across * i64::from(height)) * CLEARANCE) >> 8;
+        let share = [CLEARANCE, RETURN][usize::from(self.crossed & bit != 0)];
+        let clear = ((down * i64::from(width) + across * i64::from(height)) * share) >> 8;
         (self.counted & bit != side && now.abs() > clear).then_some(())?;
         self.counted ^= bit;
+        self.crossed |= bit;
         (self.through & bit != 0)
             .then_some([EventKind::Back, EventKind::Forward][usize::from(now > 0)])
     }
@@ -81,7 +87,7 @@ impl Mark {
     fn at_zone(&mut self, [from, to]: [[i32; 2]; 2], bit: u16, slot: &Slot) -> Option<EventKind> {
         let was_inside = self.counted & bit != 0;
         let is_inside = [0, 1].into_iter().all(|axis| {
-            let clear = (slot.motion.size[axis] * CLEARANCE as i32 * i32::from(was_inside)) >> 8;
+            let clear = (slot.motion.size[axis] * RETURN as i32 * i32::from(was_inside)) >> 8;
             (from[axis] - clear..to[axis] + clear).contains(&slot.motion.centre[axis])
         });
         (is_inside != was_inside).then_some(())?;
@@ -97,6 +103,7 @@ impl Counter {
         centre: [0; 2],
         counted: 0,
         through: 0,
+        crossed: 0,
     };
     pub const EMPTY: Self = Self {
         places: heapless::Vec::new(),

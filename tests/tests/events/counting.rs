@@ -58,12 +58,20 @@ fn left_to_right_over_a_downward_line_is_forward_and_the_line_has_ends() {
 fn somebody_who_lingers_on_a_line_counts_once_or_if_they_turn_back_not_at_all() {
     let mut random = Random::new(3, "events", 0);
     for round in 0..40 {
-        let swaying = (0..60).map(|_| [97.0 + random.below(7) as f32, 100.0]);
+        let swaying = (0..60).map(|_| [98.0 + random.below(5) as f32, 100.0]);
         let end = [[150.0, 100.0], [50.0, 100.0]][round % 2];
         let points = Vec::from_iter([[50.0, 100.0]].into_iter().chain(swaying).chain([end]));
         let crossings = walk(&mut with(Outline::Line, [100, 0, 100, 240]), &points);
         assert_eq!(crossings, [(Forward, 1)][..1 - round % 2]);
     }
+}
+
+#[test]
+fn somebody_who_sways_widely_over_a_line_counts_once() {
+    let swaying = [[92.0, 100.0], [108.0, 100.0]].repeat(20);
+    let points = [&[[50.0, 100.0]], &swaying[..], &[[150.0, 100.0]]].concat();
+    let line = &mut with(Outline::Line, [100, 0, 100, 240]);
+    assert_eq!(walk(line, &points), [(Forward, 1)]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub fn door_model(shell: &Shell) -> Trained {
 pub fn door_frames() -> Vec<Vec<u8>> {
     let frame = |number| {
         let picture =
-            tinyvote::data::pictures::Picture::open(&sample(&format!("door/{number:02}.jpg")));
+            tinyvote::data::pictures::Picture::open(sample(&format!("door/{number:02}.jpg")));
         picture.unwrap().bytes().to_vec()
     };
     (1..=28).map(frame).collect()
