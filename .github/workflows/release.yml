@@ -23,7 +23,7 @@ jobs:
         run: |
           m0=thumbv6m-none-eabi m4=thumbv7em-none-eabihf
           cargo build --release --locked --target $m0 -p tinyvote-pico --bin pico-camera
-          cargo build --release --locked --target $m0 -p tinyvote-pico --bin pico-sensors --no-default-features
+          cargo build --release --locked --target $m0 -p tinyvote-pico --bin pico-sensors --no-default-features --features events
           cargo build --release --locked --target $m4 -p tinyvote-nrf52840-dk
           for program in target/$m0/release/pico-{camera,sensors} target/$m4/release/nrf52840-dk-camera; do
             cp "$program" "../../dist/$(basename "$program").elf"

@@ -12,10 +12,10 @@ use tinyvote_firmware::scan::Detection;
 use tinyvote_firmware::{ClassId, Decision, Model, Score};
 
 /// Turns a model's answers into events, by the trigger, lines and zones that `tinyvote configure`
-/// has stored in it, and keeps the last 32 for a host. It is over 5 KiB, so make it static.
+/// has stored in it, and keeps the last 32 for a host. It takes 7 KiB, so make it static.
 #[repr(C)]
 pub struct tv_events {
-    opaque: [u64; 760],
+    opaque: [u64; 896],
 }
 
 impl Opaque for tv_events {
@@ -150,8 +150,8 @@ pub unsafe extern "C" fn tv_events_init(
             let model = checked?;
             Ok(Stage {
                 model: Watched::new(model, *model),
-                events: const { Events::blank() },
-                queue: const { Queue::new() },
+                events: Events::blank(),
+                queue: Queue::new(),
                 handler: (handler, context),
                 last_ms: 0,
                 time: Time::default(),

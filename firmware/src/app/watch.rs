@@ -70,10 +70,11 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
                 options,
                 ram: 0,
                 report: Report::new(false),
-                queue: [const { Queue::new() }; _],
+                queue: [Queue::new(); STAGES],
             },
             wake,
-            events: [const { Events::blank() }; _],
+            // Not a constant, which would lie in flash.
+            events: [Events::blank(); STAGES],
             now: None,
             last: None,
             model_id: None,

@@ -56,7 +56,8 @@ impl Events {
         let (trigger, places) = settings.map_err(|_| Error::Events)?;
         self.switches = Switches::new(trigger);
         self.has_classes = matches!(model.task(), Task::Classes | Task::Novelty);
-        self.tracker = Tracker::new(model.threshold().unwrap_or(Score::ZERO));
+        self.tracker
+            .restart(model.threshold().unwrap_or(Score::ZERO));
         self.counter.restart(places);
         self.focus.restart();
         self.boxes.clear();

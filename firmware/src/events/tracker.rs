@@ -100,6 +100,12 @@ impl Tracker {
         }
     }
 
+    /// As [`new`](Self::new), in place.
+    pub(super) fn restart(&mut self, threshold: Score) {
+        self.slots.fill(Slot::FREE);
+        (self.threshold, self.last_id) = (threshold, 0);
+    }
+
     /// The objects in the last frame.
     pub fn tracks(&self) -> impl Iterator<Item = Track> {
         let is_shown = |it: &&Slot| it.id != 0 && it.missed <= COASTING.min(it.age / 4);

@@ -43,7 +43,9 @@ pub fn build_with(folder: &str, target: &str, program: &str, settings: &[(&str, 
     cargo
         .args(["--bin", program])
         .envs(settings.iter().copied());
-    cargo.args((program == "pico-sensors").then_some("--no-default-features"));
+    if program == "pico-sensors" {
+        cargo.args(["--no-default-features", "--features=events"]);
+    }
     cargo.args(settings.first().map(|_| "--features=signed"));
     succeed(cargo.arg("--target-dir").arg(cargo_dir()));
     let built = cargo_dir().join(target).join("release").join(program);

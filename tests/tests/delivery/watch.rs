@@ -55,8 +55,8 @@ impl Drop for Watching {
 fn the_page_shows_the_devices_tracks_lines_and_counts() {
     let shell = crate::events::at_the_door();
     let watching = Watching::start(&shell, "door.tvm --device sim --replay door");
-    let frame = (0..12).map(|_| watching.frame()).last().unwrap();
-    assert_eq!(frame["boxes"][0]["label"], "#1");
+    let frames = Vec::from_iter((0..12).map(|_| watching.frame()));
+    assert_eq!(frames[11]["boxes"][0]["label"], "#1");
     let page = shell.in_chromium(&watching.1);
     assert!(
         page.contains("M80 0L80 120") && page.contains("door: 1 forward"),
