@@ -102,3 +102,19 @@ fn the_c_file_builds_and_classifies_as_the_host_does() {
     let printed = output_in(&project, &mut Command::new(project.join("taste")));
     assert_eq!(printed, expected_class(&shell));
 }
+
+#[test]
+fn the_hosts_file_builds_with_nothing_but_the_reader() {
+    let (shell, reader) = (shell!(), root().join("firmware/kits/host"));
+    let page = fs::read_to_string(root().join("docs/integration.md")).unwrap();
+    let block = page.split("```").find(|it| it.starts_with("c\n// host.c"));
+    shell.write("host.c", &block.unwrap()[2..]);
+    let mut gcc = Command::new("arm-none-eabi-gcc");
+    gcc.args(
+        "-std=c99 -Os -mcpu=cortex-m0 -Wall -Wextra -Wconversion -Werror -c host.c -I".split(' '),
+    );
+    output_in(
+        &shell.path(""),
+        gcc.arg(&reader).arg(reader.join("tinyvote_host.c")),
+    );
+}

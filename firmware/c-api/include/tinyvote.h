@@ -91,6 +91,33 @@ typedef int32_t tv_status;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What happened.
+enum tv_event_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // A class has come.
+  TV_EVENT_START = 0,
+  // It has gone.
+  TV_EVENT_END = 1,
+  // An object has crossed a line: from left to right, if the line runs downwards.
+  TV_EVENT_FORWARD = 2,
+  // It has crossed the other way.
+  TV_EVENT_BACK = 3,
+  // An object has come into a zone.
+  TV_EVENT_ENTER = 4,
+  // It has left the zone, or is no longer seen.
+  TV_EVENT_EXIT = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum tv_event_kind tv_event_kind;
+#else
+typedef uint8_t tv_event_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What `tv_link_serve` did.
 enum tv_served
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -307,6 +334,39 @@ typedef struct tv_found {
   // Whether there were more than `max_boxes` or than the array holds.
   bool dropped;
 } tv_found;
+
+// Turns a model's answers into events, by the trigger, lines and zones that `tinyvote configure`
+// has stored in it, and keeps the last 32 for a host. It takes 7 KiB, so make it static.
+typedef struct tv_events {
+  uint64_t opaque[896];
+} tv_events;
+
+// Something that has just happened.
+typedef struct tv_event {
+  // What happened.
+  tv_event_kind kind;
+  // The index of the line, zone or region, in the order that `tinyvote inspect` shows, or -1.
+  int8_t place;
+  // The class that started or ended, or that of the object.
+  uint16_t class_id;
+  // The object's id, at a line or a zone.
+  uint32_t track;
+  // The line's crossings in this direction so far, or the objects that are now in the zone.
+  uint32_t count;
+} tv_event;
+
+// Called with each event, and with the context of `tv_events_init`.
+typedef void (*tv_event_handler)(void *context, const struct tv_event *event);
+
+// An object that is being followed.
+typedef struct tv_track {
+  // Its number, from 1.
+  uint32_t id;
+  // Where it is, and the score of its last box.
+  struct tv_box found;
+  // What it is.
+  uint16_t class_id;
+} tv_track;
 
 // Answers the `tinyvote` command on a serial port.
 typedef struct tv_link {
@@ -597,6 +657,53 @@ tv_status tv_detect_classes_slice(struct tv_detector *detector,
 // Forgets a scan that was left part-way, so that the next slice starts a new one.
 tv_status tv_detector_restart(struct tv_detector *detector);
 
+// Starts with nothing seen. `handler` may be NULL, if only a host wants the events.
+//
+// Each call below takes `now_ms`, a clock in milliseconds that may wrap, such as `millis()`.
+tv_status tv_events_init(struct tv_events *events,
+                         const struct tv_model *model,
+                         tv_event_handler handler,
+                         void *context);
+
+// Takes a classifier's next decision. `region` is its index, or -1 for a model without regions.
+tv_status tv_events_decided(struct tv_events *events,
+                            const struct tv_decision *decision,
+                            int8_t region,
+                            uint32_t now_ms);
+
+// The bytes of scratch that `tv_events_watch` needs. `options` may be NULL, for the defaults.
+tv_status tv_events_scratch_size(const struct tv_model *model,
+                                 uint16_t width,
+                                 uint16_t height,
+                                 const struct tv_scan_options *options,
+                                 size_t *size);
+
+// Has a detector scan what needs it of the next `frame`, and tracks and counts what it finds.
+// `options` may be NULL. The scratch is free again afterwards.
+tv_status tv_events_watch(struct tv_events *events,
+                          const struct tv_frame *frame,
+                          const struct tv_scan_options *options,
+                          uint8_t *scratch,
+                          size_t size,
+                          uint32_t now_ms);
+
+// As `tv_events_watch`, for `count` boxes that you have found yourself, best first. `classes`
+// holds as many, or is NULL if all are of class 1.
+tv_status tv_events_detected(struct tv_events *events,
+                             const struct tv_box *boxes,
+                             const uint16_t *classes,
+                             size_t count,
+                             uint32_t now_ms);
+
+// Gives the object with this `index` in the last frame, or past the last `TV_ERROR_OPTIONS`.
+tv_status tv_events_track(const struct tv_events *events, size_t index, struct tv_track *track);
+
+// Gives the crossings of the line with the index `place`, or the entries and exits of that zone.
+tv_status tv_events_count(const struct tv_events *events,
+                          size_t place,
+                          uint32_t *forward,
+                          uint32_t *back);
+
 // Copies the upright picture into `grey`, a byte a pixel, exactly as a model sees it.
 tv_status tv_frame_to_grey(const struct tv_frame *frame, uint8_t *grey, size_t size);
 
@@ -621,6 +728,10 @@ tv_status tv_link_sensors(struct tv_link *link,
                           const char *const *names,
                           const float *readings,
                           size_t count);
+
+// Gives a host the events of `events`, which is not copied and must be for the store's model. They
+// carry no picture, so a locked link gives them too.
+tv_status tv_link_events(struct tv_link *link, struct tv_events *events);
 
 // Answers the requests that have arrived. `served` is set even after `TV_ERROR_PORT`.
 //

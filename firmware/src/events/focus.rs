@@ -149,7 +149,7 @@ impl Focus {
         let parts = &mut plan.parts;
         parts.clone_from(&self.changed);
         for motion in (tracker.slots.iter().filter(|it| it.is_seen())).map(|it| &it.motion) {
-            let ([x, y], [was_x, was_y]) = (motion.ahead(ms), motion.centre);
+            let ([x, y], [was_x, was_y]) = (motion.moved(ms.into()), motion.centre);
             if (x - was_x).abs() + (y - was_y).abs() >= PIXEL {
                 parts.add(Edges::of(motion.rect([x, y])).padded(side));
             }

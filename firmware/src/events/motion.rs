@@ -126,12 +126,25 @@ impl Motion {
         }
     }
 
-    /// Where the centre will be in `ms`.
-    pub fn ahead(&self, ms: u16) -> [i32; 2] {
+    /// Where the centre will be in `ms`, or was.
+    pub fn moved(&self, ms: i32) -> [i32; 2] {
         [0, 1].map(|axis| {
-            let moved = scaled(self.velocity[axis], ms.into(), SECOND_BITS);
+            let moved = scaled(self.velocity[axis], ms, SECOND_BITS);
             (self.centre[axis] + moved).clamp(-LARGEST, LARGEST)
         })
+    }
+
+    /// What is known of it if, `ms` ago, it stopped or turned: that is, nothing of its velocity.
+    #[inline(never)]
+    pub fn turned(&self, ms: u16) -> Self {
+        let mut turned = Self {
+            centre: self.moved(-i32::from(ms)),
+            velocity: [0; 2],
+            covariance: [ONE, 0, NEW_SPEED],
+            ..*self
+        };
+        turned.predict(ms);
+        turned
     }
 
     #[inline(never)]
@@ -140,7 +153,7 @@ impl Motion {
         let [place, both, speed] = self.covariance;
         let faster = over(ACCELERATION);
         let drift = over(speed + faster / 2);
-        self.centre = self.ahead(ms);
+        self.centre = self.moved(ms.into());
         self.covariance = [
             place + over(2 * both + drift + JOLT),
             both + drift,

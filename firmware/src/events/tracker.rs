@@ -13,6 +13,10 @@ const NO_MATCH: u8 = 100;
 const NEWCOMER: i32 = 16;
 /// What a box under the threshold costs. It can keep a believed track going, and starts none.
 const WEAK: i32 = 32;
+/// A track that finds no box ahead may have stopped or turned. Within so many milliseconds of its
+/// last box, it takes one near that for less than this cost.
+const TURN_MS: u16 = 400;
+const TURN: i32 = 80;
 /// Evidence is in sixteenths of a log-odds. A box gives this much, and its score over the threshold
 /// up to `STRONGEST`; a frame without a box takes `MISS` away.
 const SIGHTING: i32 = 16;
@@ -74,6 +78,29 @@ impl Slot {
         !self.is_free() && self.missed == 0
     }
 
+    /// Takes the likeliest of the `boxes` that have no owner, if it may just have turned to there.
+    #[inline(never)]
+    fn turns(&mut self, index: u8, boxes: &[Detection], owners: &mut [u8; MAX_TRACKS]) -> bool {
+        if self.missed > TURN_MS {
+            return false;
+        }
+        let turned = self.motion.turned(self.missed);
+        let (forecast, mut best) = (turned.forecast(), (TURN << 5, None));
+        for (found, owner) in boxes.iter().zip(owners) {
+            if *owner == u8::MAX
+                && found.class == self.class
+                && let Some(cost) = forecast
+                    .cost(&Spot::of(found.rect))
+                    .filter(|&it| it < best.0)
+            {
+                best = (cost, Some(owner));
+            }
+        }
+        best.1
+            .map(|owner| (*owner, self.motion) = (index, turned))
+            .is_some()
+    }
+
     /// Whether that box was its first.
     pub fn is_new(&self) -> bool {
         self.is_seen() && self.age == 0
@@ -129,10 +156,10 @@ impl Tracker {
                 false => *slot = Slot::FREE,
             }
         }
-        let owners = self.assign(boxes);
+        let mut owners = self.assign(boxes);
         let mut missed = heapless::Vec::<u8, MAX_TRACKS>::new();
-        for (slot, index) in self.slots.iter().zip(0..) {
-            if slot.id != 0 && !owners.contains(&index) {
+        for (slot, index) in self.slots.iter_mut().zip(0..) {
+            if slot.id != 0 && !owners.contains(&index) && !slot.turns(index, boxes, &mut owners) {
                 let _ = missed.push(index);
             }
         }

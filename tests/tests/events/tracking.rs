@@ -34,6 +34,18 @@ fn two_who_pass_each_other_keep_their_ids_at_every_rate() {
 }
 
 #[test]
+fn somebody_fast_who_turns_on_the_spot_keeps_their_id() {
+    let mut tracker = Tracker::new(Score::ZERO);
+    for frame in 0..20_i32 {
+        tracker.update(
+            &[person(250.0 - 20.0 * (frame - 10).abs() as f32, 100.0)],
+            200,
+        );
+        assert_eq!(ids(&tracker), [1], "frame {frame}");
+    }
+}
+
+#[test]
 fn a_track_outlasts_a_second_of_misses_but_not_three() {
     for (missed, id) in [(10, 1), (30, 2)] {
         let mut tracker = Tracker::new(Score::ZERO);
