@@ -20,7 +20,7 @@ fn main() {
     };
     // An application lies among the statics, and takes the micro:bit's larger chip.
     let (stack, size) = match cfg!(feature = "app") {
-        true => (12 << 10, "32K"),
+        true => (8192, "32K"),
         false => (stack, "16K"),
     };
     let (flash, flash_size) = (map.flash, map.store - map.flash);

@@ -73,7 +73,8 @@ impl Mark {
             let [first, last] = line.map(|end| past(path, end).signum());
             self.through = self.through & !bit | if first * last <= 0 { bit } else { 0 };
         }
-        let [across, down] = [0, 1].map(|axis| i64::from(line[1][axis].abs_diff(line[0][axis])));
+        let [[x1, y1], [x2, y2]] = line;
+        let (across, down) = (i64::from(x2.abs_diff(x1)), i64::from(y2.abs_diff(y1)));
         let share = [CLEARANCE, RETURN][usize::from(self.crossed & bit != 0)];
         let clear = ((down * i64::from(width) + across * i64::from(height)) * share) >> 8;
         (self.counted & bit != side && now.abs() > clear).then_some(())?;
@@ -86,10 +87,12 @@ impl Mark {
     /// As [`at_line`](Self::at_line), for a zone. An object enters at its edge, and leaves clear of it.
     fn at_zone(&mut self, [from, to]: [[i32; 2]; 2], bit: u16, slot: &Slot) -> Option<EventKind> {
         let was_inside = self.counted & bit != 0;
-        let is_inside = [0, 1].into_iter().all(|axis| {
-            let clear = (slot.motion.size[axis] * RETURN as i32 * i32::from(was_inside)) >> 8;
-            (from[axis] - clear..to[axis] + clear).contains(&slot.motion.centre[axis])
-        });
+        let spans = |from: i32, to: i32, middle: i32, side: i32| {
+            let clear = (side * RETURN as i32 * i32::from(was_inside)) >> 8;
+            (from - clear..to + clear).contains(&middle)
+        };
+        let ([x, y], [width, height]) = (slot.motion.centre, slot.motion.size);
+        let is_inside = spans(from[0], to[0], x, width) && spans(from[1], to[1], y, height);
         (is_inside != was_inside).then_some(())?;
         self.counted ^= bit;
         Some([EventKind::Exit, EventKind::Enter][usize::from(is_inside)])

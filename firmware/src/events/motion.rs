@@ -128,10 +128,9 @@ impl Motion {
 
     /// Where the centre will be in `ms`, or was.
     pub fn moved(&self, ms: i32) -> [i32; 2] {
-        [0, 1].map(|axis| {
-            let moved = scaled(self.velocity[axis], ms, SECOND_BITS);
-            (self.centre[axis] + moved).clamp(-LARGEST, LARGEST)
-        })
+        let along = |at: i32, speed| (at + scaled(speed, ms, SECOND_BITS)).clamp(-LARGEST, LARGEST);
+        let ([x, y], [across, down]) = (self.centre, self.velocity);
+        [along(x, across), along(y, down)]
     }
 
     /// What is known of it if, `ms` ago, it stopped or turned: that is, nothing of its velocity.
@@ -182,7 +181,8 @@ impl Motion {
     #[inline(always)]
     pub fn is_within(&self, rect: Rect) -> bool {
         let (centre, size) = (centre(rect), size(rect));
-        (0..2).all(|axis| 2 * (self.centre[axis] - centre[axis]).abs() < size[axis])
+        2 * (self.centre[0] - centre[0]).abs() < size[0]
+            && 2 * (self.centre[1] - centre[1]).abs() < size[1]
     }
 
     /// Takes in `rect`, which comes `ms` after the last, and may be of two objects.
@@ -210,8 +210,9 @@ impl Motion {
     /// The part of its box around `centre` that is right of and below the origin.
     pub fn rect(&self, centre: [i32; 2]) -> Rect {
         let pixels = |at: i32| ((at + PIXEL / 2) / PIXEL).clamp(0, u16::MAX.into()) as u16;
-        let [[x, y], [right, bottom]] =
-            [-1, 1].map(|way| [0, 1].map(|it| pixels(centre[it] + way * self.size[it] / 2)));
+        let span = |middle: i32, side: i32| (pixels(middle - side / 2), pixels(middle + side / 2));
+        let ((x, right), (y, bottom)) =
+            (span(centre[0], self.size[0]), span(centre[1], self.size[1]));
         Rect {
             x,
             y,

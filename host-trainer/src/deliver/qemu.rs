@@ -190,6 +190,8 @@ impl Emulator {
             "ram",
             "a whole number of KiB from 12K to 4M, for an emulated core",
         )?;
+        let expected = "16K or more with a replay, whose application is larger";
+        OptionFault::check(film.is_none() || ram >= 16 << 10, "ram", expected)?;
         let image = match firmware {
             Some(image) => check_image(core, image).map(|()| image.to_owned())?,
             None if film.is_some() => core.build("tinyvote-qemu-camera", "qemu-camera")?,

@@ -18,6 +18,9 @@ fn watches_and_answers(core: Core, target: &str, size: Size) {
     qemu.args(["-serial", "stdio", "-semihosting-config", &arguments]);
     qemu.args(["-device", "loader,file=store.hex"])
         .current_dir(shell.path(""));
+    if core == Core::M0 {
+        qemu.args(["-global", "nrf51-soc.sram-size=32768"]);
+    }
     let mut running = Running::start(qemu);
 
     let expected = scenes::watch(&frames, size, Options::default().presence);

@@ -196,7 +196,8 @@ pub fn resizing(frame: (u16, u16), input: &Layer<'_>) -> Cycles {
     const LINE: Cycles = Cycles(25.0, 18.0);
     const PIXEL: Cycles = Cycles(440.0, 80.0);
     let (size, values) = (input.output.size, input.output.size.values());
-    let is_plain = |gain: &[u8]| gain[..4] == (1i32 << 16).to_le_bytes();
+    let is_plain =
+        |it: &[u8]| it[..4] == (1i32 << 16).to_le_bytes() && it[6..] == (-128i16).to_le_bytes();
     let scaling = match input
         .data
         .chunks_exact(size_of::<Brightness>())

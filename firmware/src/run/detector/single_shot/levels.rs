@@ -48,7 +48,10 @@ impl Levels {
         let (least, widest) = options.widths(settings.widths, size);
         let [window, tall] = settings.window.map(|side| u64::from(side.max(1)));
         let (full, first) = match settings.size {
-            [0, _] => ([region.width, region.height], least / window as u16),
+            [0, _] => (
+                [region.width, region.height],
+                least / (window as u16).max(1),
+            ),
             fixed => (fixed, 1),
         };
         let mut levels = Self {

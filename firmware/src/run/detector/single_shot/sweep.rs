@@ -181,8 +181,8 @@ impl Finder<'_> {
         let span = |axis: usize, start: u16, whole: u16, side: usize| {
             // In sixteenths of the level's pixels, so that the product fits.
             let edge = |by: i32| {
-                let at = (found.centre[axis].saturating_add(by) >> 4).clamp(0, 16 * side as i32);
-                (at as u32 * u32::from(whole) / (2 * side as u32).max(1)) as u16
+                let at = (found.centre[axis].saturating_add(by) >> 4).max(0) as u32;
+                (at.min(16 * side as u32) * u32::from(whole) / (2 * side as u32).max(1)) as u16
             };
             let half = found.size[axis] / 2;
             let (first, end) = (edge(-half), edge(half));
