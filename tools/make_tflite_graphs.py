@@ -209,7 +209,9 @@ def anchors(path: Path) -> None:
         axis=3,
     )
     first = net.convolve(coarse, noise(14, 1, 1, 4), 0.004)
-    net.save(path, [first, net.convolve(both, noise(14, 1, 1, 8), 0.003, scale=(0.04, 9))])
+    net.save(
+        path, [first, net.convolve(both, noise(14, 1, 1, 8), 0.003, scale=(0.04, 9))]
+    )
 
 
 def line(path: Path) -> None:

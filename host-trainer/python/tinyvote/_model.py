@@ -146,7 +146,11 @@ class Model:
         """A model with these settings, which are those of `tinyvote configure`."""
         drawn = {"lines": lines, "zones": zones, "regions": regions}
         settings = {
-            **{kind: list(each.items()) for kind, each in drawn.items() if each is not None},
+            **{
+                kind: list(each.items())
+                for kind, each in drawn.items()
+                if each is not None
+            },
             "threshold": threshold,
             "frame": frame,
             "skip_still": skip_still,

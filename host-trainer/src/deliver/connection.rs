@@ -109,7 +109,8 @@ impl Connection {
         let baud = options.baud.unwrap_or(115_200).max(1);
         #[cfg_attr(not(feature = "serial"), expect(unused_mut))]
         let mut name = target.to_string();
-        let (mut meter, replay) = (None, Replay::open(options)?);
+        let replay = (options.replay.as_deref()).map(|path| Replay::open(path, options.timed));
+        let (mut meter, replay) = (None, replay.transpose()?);
         let reel = replay.as_ref().and_then(Replay::reel);
         let port: Box<dyn Port> = match target {
             Target::Sim(file) => Box::new(sim::boot(file.as_deref(), options, replay, changes)?),

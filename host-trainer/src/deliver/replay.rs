@@ -1,11 +1,11 @@
 //! What a simulated or emulated device sees: recorded frames or readings, round and round.
 
-use super::target::Options;
 use crate::base::error::{OptionFault, Result};
 use crate::base::file::has_ending;
 use crate::data::pictures::{self, FOLDERS_DO_NOT_SAY, Footage, FrameClock, Picture};
 use crate::data::{CAPTURED, Dataset, table};
 use image::imageops::FilterType;
+use std::path::Path;
 use tinyvote_firmware::camera::{self, Camera};
 use tinyvote_firmware::scan::{Layout, PixelFormat};
 
@@ -20,13 +20,10 @@ pub(super) enum Replay {
 }
 
 impl Replay {
-    /// The replay of these `options`, if they have one.
-    pub fn open(options: &Options) -> Result<Option<Self>> {
-        let Some(path) = &options.replay else {
-            return Ok(None);
-        };
+    /// The replay at `path`. If it is `timed`, that has its rate, unless it is a video's own.
+    pub fn open(path: &Path, timed: Option<Option<f64>>) -> Result<Self> {
         if has_ending(path, &["csv", "tsv", "arff", "xlsx"]) {
-            return Ok(Some(Self::Readings(table::readings(path, CAPTURED.1)?)));
+            return table::readings(path, CAPTURED.1).map(Self::Readings);
         }
         let opening = pictures::Options {
             colour: true,
@@ -36,12 +33,12 @@ impl Replay {
         Film::check_length(footage.length().max(1))?;
         let clock = |fps| footage.clock(fps, FOLDERS_DO_NOT_SAY);
         let mut film = Film {
-            clock: options.timed.map(clock).transpose()?,
+            clock: timed.map(clock).transpose()?,
             ..Film::default()
         };
         footage.try_for_each(|taken| film.add(&taken?.picture))?;
         Film::check_length(film.frames.len())?;
-        Ok(Some(Self::Frames(film)))
+        Ok(Self::Frames(film))
     }
 
     /// What a connection must know to play it once, if it is timed.
