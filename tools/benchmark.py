@@ -267,6 +267,32 @@ def signals(bench: Bench) -> None:
     show("signals", rows, means=False)
 
 
+def wake(bench: Bench) -> None:
+    """The defaults on a wake word, whose recordings ffmpeg decodes."""
+    with tarfile.open(bench.data / "signals/computer.tar.gz") as archive:
+        archive.extractall(bench.scratch, filter="data")
+    folder = bench.scratch / "computer"
+    for coded in files(folder, "**/*.opus"):
+        decode = ["ffmpeg", "-v", "error", "-i", str(coded), "-ar", "16000"]
+        subprocess.run([*decode, str(coded.with_suffix(".wav"))], check=True)
+        coded.unlink()
+    trained = bench.train(folder / "train", "--wake computer")
+    figures = bench.run("eval", bench.model, folder / "test")
+    row = {
+        "missed %": figures["missed_pct"],
+        "false an hour": figures["false_events_an_hour"],
+        "delay, s": figures["delay_seconds"],
+        "bytes": trained["model_bytes"],
+        "scratch": trained["scratch_bytes"],
+        "CPU, s": trained["cpu_seconds"],
+    }
+    clip = folder / "train/computer/0.wav"
+    for core in CORES:
+        cost = bench.run("bench", bench.model, clip, "--device", f"qemu:{core}")
+        row[f"{core}, M {unit(core)} a second"] = cost[f"{unit(core)}_a_second"] / 1e6
+    show("wake", {"computer": row}, means=False)
+
+
 def numbers(bench: Bench) -> None:
     """Cross-validation on the regression tables."""
     rows = {}
@@ -329,6 +355,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
         csv,
         scale,
         signals,
+        wake,
         numbers,
         novelty,
         faces,

@@ -71,7 +71,7 @@ pub mod trainer {
     pub use crate::input::signal::{
         features as window_features, spectrogram, work_words as window_words,
     };
-    pub use crate::input::trunk::run as run_trunk;
+    pub use crate::input::trunk::{run as run_trunk, stream as stream_trunk};
     pub use crate::math::contrast::{Contrast, GAIN_BITS};
     pub use crate::math::fft;
     pub use crate::math::rescale::{halved, product, twice};

@@ -97,7 +97,7 @@ fn signal() -> Sections {
         (tag::VOTE, Vote::default().to_bytes(Shape::default())),
         (
             tag::SIGNAL,
-            write::signal((50.0, [40, 9, 8], 4), &channels, &features),
+            write::signal((50.0, [40, 9, 8], 4), &channels, &features, None),
         ),
     ])
 }

@@ -28,7 +28,7 @@
 //! | Cross-validate | [`train::cross_validate`] |
 //! | Classify or detect | [`model::Runner::classify`], [`model::detect()`] |
 //! | Get tracks and events | [`model::Watcher`], [`Trained::events`], [`deliver::Connection::listen`] |
-//! | Evaluate | [`measure::evaluate`], [`measure::on_photos`], [`measure::on_recording`] |
+//! | Evaluate | [`measure::evaluate`], [`measure::on_photos`], [`measure::on_recording`]; events by [`data::for_streams`] and [`measure::on_streams`], or [`measure::on_footage`] |
 //! | Look into a model | [`report::Inspection`] |
 //! | Count instructions and cycles | [`deliver::Connection::count`] or [`deliver::Connection::count_scans`], and then [`deliver::Connection::cost`] |
 //! | Export or flash | [`deliver::export::write()`], [`deliver::Connection::flash`], [`deliver::flash_by_probe`] |

@@ -10,6 +10,7 @@ pub(crate) use crate::task::drift::drift;
 pub use crate::task::evaluation::evaluate;
 #[doc(hidden)]
 pub use crate::task::evaluation::weigh;
+pub use crate::task::events::{AtThreshold, EventFigures, FalseEvents, on_footage, on_streams};
 pub(crate) use crate::task::importance::{Importance, importance};
 pub use crate::task::metrics::{Evaluation, Metrics};
 pub use crate::task::quantization::Comparison;

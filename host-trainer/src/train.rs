@@ -7,7 +7,7 @@ pub use crate::task::fit::{fit, read};
 pub use crate::task::options::{Options, Task};
 pub use crate::task::outcome::{HeldOut, OperatingPoint, Outcome};
 pub use crate::task::vote::Networks;
-pub use crate::task::{anomaly, classification, regression, shard};
+pub use crate::task::{anomaly, classification, regression, shard, wake};
 
 /// Detectors of either kind: single-shot, which is the default, and cascades.
 pub mod cascade {

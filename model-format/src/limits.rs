@@ -36,6 +36,8 @@ pub const PLACES: usize = 16;
 pub const PLACE_BYTES: usize = 32;
 /// Answers that a trigger looks back over.
 pub const TRIGGER_ANSWERS: usize = 32;
+/// Answers that a trigger smooths over.
+pub const SMOOTHED_ANSWERS: usize = 8;
 /// Channels of a signal.
 pub const CHANNELS: usize = 32;
 /// Samples in a window of a signal.

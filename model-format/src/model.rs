@@ -267,10 +267,11 @@ impl<'a> Model<'a> {
             }
             Body::Classifier(front_end @ FrontEnd::Signal { .. }) => {
                 let signal = front_end.signal().proved();
+                let [window, hop] = signal.decisions();
                 Kind::Signal {
                     channels: signal.channels().len() as u8,
-                    window: signal.window as u16,
-                    hop: signal.hop as u16,
+                    window: window as u16,
+                    hop: hop as u16,
                 }
             }
             Body::Detector(None) => {

@@ -161,6 +161,16 @@ fn models_of_signals_give_their_frozen_answers() {
 }
 
 #[test]
+fn a_wake_word_gives_its_frozen_answers_and_events() {
+    check("wake", "predict", "word.wav --windows");
+    let shell = thaw();
+    assert_eq!(
+        shell.ok("events wake.tvm word.wav").as_bytes(),
+        shell.read("wake.jsonl")
+    );
+}
+
+#[test]
 fn a_signed_model_verifies_and_a_keyed_store_keeps_its_release() {
     let shell = thaw();
     assert_eq!(

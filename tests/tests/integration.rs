@@ -94,7 +94,7 @@ fn the_c_file_builds_and_classifies_as_the_host_does() {
     );
     let mut cc = Command::new("cc");
     cc.args([
-        "-std=c99", "-Wall", "-Werror", "main.c", "fan.c", "-o", "taste", "-I",
+        "-std=c99", "-Wall", "-Werror", "main.c", "-o", "taste", "-I",
     ]);
     cc.arg(api.join("include"))
         .arg(api.join("../boards/target/release/libtinyvote.a"));

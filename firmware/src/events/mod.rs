@@ -26,6 +26,7 @@ mod frame_check;
 mod motion;
 pub(crate) mod presence;
 mod queue;
+mod smoothing;
 mod stage;
 mod tracker;
 mod trigger;

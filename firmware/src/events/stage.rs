@@ -76,6 +76,10 @@ impl Events {
 
     fn answer(&mut self, region: Option<u8>, decision: &Decision, each: &mut dyn FnMut(Event)) {
         let class = (self.has_classes && !decision.unsure).then_some(decision.class);
+        let class = match region {
+            None => self.switches.smoothed(class, decision.score),
+            Some(_) => class,
+        };
         self.switches.count(region, class.as_slice(), each);
     }
 

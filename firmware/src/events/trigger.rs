@@ -2,8 +2,9 @@
 
 use super::debounce::Debounce;
 use super::event::{Event, Sink};
+use super::smoothing::Recent;
 use tinyvote_format::link::EventKind;
-use tinyvote_format::{ClassId, Trigger, limits};
+use tinyvote_format::{ClassId, Score, Trigger, limits};
 
 /// The classes that are on or were lately given. One more waits until another has ended.
 const WATCHED: usize = limits::REGIONS;
@@ -22,6 +23,7 @@ pub struct Switches {
     trigger: Trigger,
     /// One that is at rest is free.
     each: [Switch; WATCHED],
+    recent: Recent,
 }
 
 impl Switches {
@@ -33,7 +35,18 @@ impl Switches {
             debounce: Debounce::OFF,
         };
         let each = [FREE; _];
-        Self { trigger, each }
+        Self {
+            trigger,
+            each,
+            recent: Recent::NONE,
+        }
+    }
+
+    /// The class that an answer counts as, which gave this `class` with this `score`.
+    #[inline(always)]
+    pub fn smoothed(&mut self, class: Option<ClassId>, score: Score) -> Option<ClassId> {
+        self.recent
+            .vote((class, score.to_bits()), self.trigger.smooth)
     }
 
     /// The classes that have started and not ended, each after its region.

@@ -92,12 +92,14 @@ impl<'a> Encoder<'a> {
     /// Forgets the samples that are held.
     #[inline(always)]
     pub fn restart(&mut self) {
-        if let (Some(_), [held, ..]) = (signal(&self.front_end), &mut *self.memory) {
-            *held = 0;
+        match (signal(&self.front_end), &mut *self.memory) {
+            (Some(signal), all) if signal.slices.is_some() => all.fill(0),
+            (Some(_), [held, ..]) => *held = 0,
+            _ => {}
         }
     }
 
-    /// Keeps one `sample`. Returns whether a window is full, which [`window`](Self::window) must then encode.
+    /// Keeps one `sample`. Returns whether a window or a slice is full, which [`window`](Self::window) must then encode.
     #[inline(always)]
     pub fn sample(&mut self, sample: impl ExactSizeIterator<Item = i32>) -> Result<bool, Error> {
         let (FrontEnd::Signal { section, .. }, true) = (&self.front_end, cfg!(feature = "signal"))
@@ -112,15 +114,15 @@ impl<'a> Encoder<'a> {
     }
 
     /// Encodes a full window, and shows `listener` the rows of any trunk. Returns a hash of its
-    /// features, if they are the columns.
+    /// features, if they are the columns; or nothing for a slice that completes no window.
     ///
     /// It is inlined and its parts are not, since a trunk needs most of a small core's stack.
     #[inline(always)]
-    pub fn window(&mut self, listener: Listener<'_>) -> Result<i32, Error> {
+    pub fn window(&mut self, listener: Listener<'_>) -> Result<Option<i32>, Error> {
         let (front_end, codes) = (&self.front_end, &mut self.codes);
         let (stream, rest) = divided(front_end, self.memory);
         let FrontEnd::Signal { trunk: [_, ..], .. } = front_end else {
-            return encode_features(front_end, stream, codes);
+            return encode_features(front_end, stream, codes).map(Some);
         };
         let source = Source::Input(Input::Tensor(spectrogram(front_end, stream)));
         run_trunk(
@@ -132,8 +134,20 @@ impl<'a> Encoder<'a> {
             source,
             None,
             listener,
-        )
-        .map(|_| 0)
+        )?;
+        Ok(self.slide().then_some(0))
+    }
+
+    /// Makes a streaming trunk ready for the next slice. Returns whether a window is complete.
+    #[cfg_attr(all(feature = "signal", feature = "conv"), inline(never))]
+    fn slide(&mut self) -> bool {
+        let signal = signal(&self.front_end).filter(|it| it.slices.is_some());
+        let (Some(signal), Some(trunk)) = (signal, trunk(&self.front_end)) else {
+            return true;
+        };
+        let (memory, rest) = divided(&self.front_end, self.memory);
+        Machine::new(trunk, &mut Arena::within(rest)).slide();
+        Stream { signal, memory }.count_slice()
     }
 
     /// Fills a window with noise whose loudness changes. `count` is of the samples so far.
@@ -315,9 +329,12 @@ impl<'a> Encoder<'a> {
                 }
                 // The second window is partly the first.
                 self.restart();
-                for _ in 0..2 {
+                let mut windows = 0;
+                while windows < 2 {
                     self.noise(draws, &mut count)?;
-                    features = hashed(features, self.window(Some(listener))?);
+                    if let Some(own) = self.window(Some(listener))? {
+                        (features, windows) = (hashed(features, own), windows + 1);
+                    }
                 }
                 self.restart();
                 Ok(hash ^ features)

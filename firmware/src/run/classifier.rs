@@ -137,7 +137,8 @@ impl<'a> Classifier<'a> {
     /// Takes the next sample of a signal: a whole number for each channel, in order.
     ///
     /// Gives a decision when the first window is full, and then after each hop. That call does all
-    /// the work of its window, and the others only keep their sample.
+    /// the work of its window, and the others only keep their sample. A wake word's work is spread
+    /// out: every 40 ms, one call does what is new.
     #[inline]
     pub fn push<T: Copy + Into<i32>>(&mut self, sample: &[T]) -> Result<Option<Decision>, Error> {
         let is_full = self.encode_sample(sample.iter().map(|&value| value.into()))?;
@@ -151,7 +152,7 @@ impl<'a> Classifier<'a> {
         sample: impl ExactSizeIterator<Item = i32>,
     ) -> Result<bool, Error> {
         match self.encoder.sample(sample)? {
-            true => self.encoder.window(None).map(|_| true),
+            true => self.encoder.window(None).map(|made| made.is_some()),
             false => Ok(false),
         }
     }

@@ -74,6 +74,7 @@ fn training(given: &Keywords<'_>) -> PyResult<train::Options> {
         positive: given.get("positive")?,
         recall: given.get("recall")?,
         false_alarms: given.get("false_alarms")?,
+        false_events: given.get("false_events")?,
         none_of_these: given.get("none_of_these")?,
         window: given.get("window")?,
         hop: given.get("hop")?,

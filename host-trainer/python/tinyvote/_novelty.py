@@ -25,6 +25,7 @@ class NoveltyDetector(OutlierMixin, Estimator):
         self,
         false_alarms: float | None = None,
         *,
+        false_events: float | None = None,
         max_bytes: int | None = None,
         rate: float | None = None,
         window: int | None = None,
@@ -37,6 +38,7 @@ class NoveltyDetector(OutlierMixin, Estimator):
         n_jobs: int | None = None,
     ) -> None:
         self.false_alarms = false_alarms
+        self.false_events = false_events
         self.max_bytes = max_bytes
         self.rate = rate
         self.window = window

@@ -6,7 +6,8 @@ use super::terminal::{remark, report};
 use crate::base::file::check_destination;
 use crate::base::text::{counted, printable};
 use crate::data::pictures::{Region, Regions};
-use crate::model::{Place, Places, Settings, Trained};
+use crate::model::{Place, Places, Settings, Trained, threshold::Cut};
+use crate::{data::Schema, report::worded_trigger};
 use anyhow::Result;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -38,9 +39,15 @@ fn place(text: &str, outline: Outline) -> Result<Place, &'static str> {
 pub struct Configure {
     /// A .tvm file, or "face"
     model: PathBuf,
-    /// For a detector, the least score of a box, as `eval` lists them
+    /// The least score of a box, or of the class that starts an event; for novelty, the distance beyond which an input is novel. `eval` lists some
     #[arg(long, group = "settings", value_name = "SCORE", allow_negative_numbers = true, value_parser = score)]
     threshold: Option<Score>,
+    /// For a signal, the samples from one answer to the next
+    #[arg(long, group = "settings", value_name = "N")]
+    hop: Option<usize>,
+    /// For a signal, let the last N answers vote with their scores before they count, up to 8
+    #[arg(long, group = "settings", value_name = "N")]
+    smooth: Option<u8>,
     /// For a classifier of pictures, a part of the upright frame to answer for (repeat for more); these replace any that it has
     #[arg(long, groups = ["settings", "drawn"], value_name = "NAME=X,Y,W,H", value_parser = region)]
     region: Vec<Region>,
@@ -90,6 +97,8 @@ impl Configure {
             release: self.release,
             idle: self.idle,
             threshold: self.threshold,
+            hop: self.hop,
+            smooth: self.smooth,
             regions: has_regions.then_some(Regions {
                 each: self.region,
                 frame: self.frame,
@@ -112,6 +121,7 @@ pub struct Threshold {
 
 impl Threshold {
     pub fn run(self) -> Result<()> {
+        Trained::load(&self.model)?.threshold()?;
         let settings = Settings {
             threshold: Some(self.score),
             ..Settings::default()
@@ -143,9 +153,23 @@ impl Output {
         }
         let (mut said, mut value) = (Vec::new(), json!({}));
         if let Some(new) = settings.threshold {
-            let (old, new): (f64, f64) = (trained.threshold()?.to_num(), new.to_num());
-            said.push(format!("boxes from a score of {new:.4}, not {old:.4}"));
+            let class = |class: usize| configured.model().classes().nth(class).unwrap_or_default();
+            let what = match configured.cut() {
+                Some((Cut::Distance, _)) => "novel beyond a distance of".into(),
+                Some((Cut::Odds(at), _)) => format!("{} from a score of", class(at)),
+                Some((Cut::Lead, _)) => "unsure below a score of".into(),
+                None => String::from("boxes from a score of"),
+            };
+            let old = trained
+                .cut()
+                .map_or_else(|| trained.threshold(), |it| Ok(it.1))?;
+            let (old, new): (f64, f64) = (old.to_num(), new.to_num());
+            said.push(format!("{what} {new:.4}, not {old:.4}"));
             (value["threshold"], value["previous_threshold"]) = (json!(new), json!(old));
+        }
+        if let Some(hop) = settings.hop {
+            said.push(format!("an answer every {}", counted(hop, "sample")));
+            value["hop"] = json!(hop);
         }
         if let Some(Regions { each, frame }) = &settings.regions {
             said.push(match each.len() {
@@ -170,9 +194,9 @@ impl Output {
         }
         if settings.moves_trigger() {
             let trigger = configured.model().trigger()?;
-            said.push(format!(
-                "a class starts with {} of {} answers, and ends after {} without it",
-                trigger.needed, trigger.of, trigger.release
+            said.push(worded_trigger(
+                &trigger,
+                &Schema::of(&configured.model()).classes,
             ));
             value["trigger"] = json!(trigger);
         }

@@ -1,15 +1,15 @@
 //! `eval`.
 
 use super::device::DeviceArgs;
-use super::predict::read_as;
+use super::predict::{read_as, remark_on};
 use super::reading::InputArgs;
 use super::scan::ScanArgs;
 use super::terminal::{Bar, crowded, notes, report, title, warn};
 use crate::base::error::{Error, OptionFault};
 use crate::base::file::{check_destination, make_folder, replace_file};
-use crate::data::{pictures::is_video, table::Labels};
+use crate::data::{self, pictures::is_video, signals::labels, table::Labels};
 use crate::measure::{self, BoxOptions, Remarks, WakeOptions};
-use crate::model::{Runner, Scanned, Trained};
+use crate::model::{Runner, Scanned, Settings, Trained};
 use crate::report::{Drawings, page};
 use crate::{task::learner::Learner, train::Task};
 use anyhow::Result;
@@ -20,7 +20,7 @@ use std::slice;
 pub struct Eval {
     /// A .tvm file, "face", or "held" for the device's own
     model: PathBuf,
-    /// A CSV, ARFF or xlsx file with the label column, or - for standard input; a folder with a subfolder of pictures or recordings for each class; for a detector, a CSV of file,x,y,w,h, a COCO JSON file, a Pascal VOC or YOLO folder, or a recording without the object: a folder of frames or a Y4M video
+    /// A CSV, ARFF or xlsx file with the label column, or - for standard input; a folder with a subfolder of pictures or recordings for each class; recordings or a video with an Audacity label file beside each; for a detector, a CSV of file,x,y,w,h, a COCO JSON file, a Pascal VOC or YOLO folder, or a recording without the object: a folder of frames or a Y4M video
     #[arg(value_name = "INPUT")]
     table: PathBuf,
     /// Write an HTML report, with curves and margins, or a detector's misses and false boxes
@@ -48,17 +48,17 @@ pub struct Eval {
     device: DeviceArgs,
 }
 
-/// How a sequence of frames becomes a wake signal.
+/// How a stream of answers becomes events.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sequence")]
 struct WakeArgs {
     /// The frames a second of the recording [default: a video's own]
     #[arg(long, value_name = "RATE")]
     fps: Option<f64>,
-    /// Wake when this many frames had a box... [default: 2]
+    /// Start an event when this many answers gave it... [default: the model's]
     #[arg(long, value_name = "K")]
     needed: Option<u8>,
-    /// ...among the last this many [default: 3]
+    /// ...among the last this many [default: the model's]
     #[arg(long, value_name = "N")]
     of: Option<u8>,
 }
@@ -74,24 +74,75 @@ impl Eval {
                 "the task novelty",
             )?;
             let WakeArgs { fps, needed, of } = self.wake;
-            let wake = WakeOptions { fps, needed, of };
+            let (wake, trigger) = (
+                WakeOptions { fps, needed, of },
+                Settings {
+                    needed,
+                    of,
+                    ..Settings::default()
+                },
+            );
+            if let Some(labels) = labels::beside(&self.table).filter(|_| self.is_footage(trained)) {
+                return self.footage(&trained.configured(&trigger)?, &labels);
+            }
             if trained.is_detector() && wake.is_recording(&self.table) {
                 return self.recording(trained, &wake, runner);
             }
-            let wake = [
-                ("fps", fps.is_some()),
-                ("needed", needed.is_some()),
-                ("of", of.is_some()),
-            ];
-            OptionFault::refuse(wake, "a detector on a video or a folder of frames")?;
             match trained.is_detector() {
                 true => self.photos(trained, runner),
-                false => self.classifier(trained, runner),
+                false => self.classifier(trained, &trigger, runner),
             }
         })
     }
 
-    fn classifier(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
+    /// Refuses the flags of a stream, but for the trigger's if the input `has_events`.
+    fn refuse_stream(&self, has_events: bool) -> Result<(), OptionFault> {
+        let WakeArgs { fps, needed, of } = self.wake;
+        let given = [
+            ("fps", fps.is_some()),
+            ("needed", needed.is_some() && !has_events),
+            ("of", of.is_some() && !has_events),
+        ];
+        OptionFault::refuse(
+            given,
+            "a detector on a video or a folder of frames, or a stream with a label file",
+        )
+    }
+
+    /// Whether the input is frames in order, and not a folder of classes or of boxes.
+    fn is_footage(&self, trained: &Trained) -> bool {
+        trained.takes_frames()
+            && (is_video(&self.table) || self.table.is_dir() && self.wake.fps.is_some())
+    }
+
+    fn footage(&self, trained: &Trained, labels: &Path) -> Result<()> {
+        if !trained.is_detector() {
+            self.scan.refuse("detectors")?;
+        }
+        let given = [
+            ("report", self.report.is_some()),
+            ("class", !self.class.is_empty()),
+            ("draw", self.draw.is_some()),
+            ("ordinary", self.ordinary.is_some()),
+            ("device", self.device.device.is_some()),
+        ];
+        OptionFault::refuse(given, "other input than frames with a label file")?;
+        let (paths, options) = (
+            (&*self.table, labels),
+            self.scan.options(self.input.options().pictures),
+        );
+        let (figures, said) =
+            measure::on_footage(trained, paths, self.wake.fps, &options, &Bar::new())?;
+        notes(&said);
+        report(self.json, &figures, &figures)
+    }
+
+    fn classifier(
+        &self,
+        trained: &Trained,
+        trigger: &Settings,
+        runner: &mut dyn Runner,
+    ) -> Result<()> {
         self.scan.refuse("detectors")?;
         trained.check_answers().map_err(Error::from)?;
         OptionFault::refuse(
@@ -112,20 +163,36 @@ impl Eval {
             anomaly.ordinary = Some(name.clone());
             anomaly.follow(&mut inputs.schema)?;
         }
-        let examples = read_as(
-            trained,
-            &inputs,
-            slice::from_ref(&self.table),
-            &options,
-            Labels::Required,
-        )?;
-        let evaluation = measure::evaluate(trained, &examples, runner, &Bar::new())?;
+        let streams = data::for_streams(&self.table, &options, &inputs)?;
+        self.refuse_stream(streams.is_some())?;
+        let (mut events, mut stretches) = (None, None);
+        if let Some(streams) = streams {
+            remark_on(trained, &streams.examples);
+            let figures = measure::on_streams(trained, &streams, trigger, runner, &Bar::new())?;
+            if streams.stretches.is_none() && self.report.is_none() {
+                return report(self.json, &figures, &figures);
+            }
+            (events, stretches) = (Some(figures), streams.stretches);
+        }
+        let read = || {
+            read_as(
+                trained,
+                &inputs,
+                slice::from_ref(&self.table),
+                &options,
+                Labels::Required,
+            )
+        };
+        let examples = stretches.map_or_else(read, Ok)?;
+        let mut evaluation = measure::evaluate(trained, &examples, runner, &Bar::new())?;
+        evaluation.events = events.or(evaluation.events);
         self.write_page(|title| page::of_evaluation(title, trained, &evaluation, &examples))?;
         warn(&evaluation.warning);
         report(self.json, &evaluation, &evaluation)
     }
 
     fn photos(&self, trained: &Trained, runner: &mut dyn Runner) -> Result<()> {
+        self.refuse_stream(false)?;
         let input = self.input.options();
         let reading = BoxOptions {
             table: input.table,

@@ -15,7 +15,7 @@ use tinyvote_format::limits;
 
 #[derive(clap::Args)]
 pub struct Learning {
-    /// A CSV, ARFF or xlsx file, - for standard input, or a folder with a subfolder of pictures or recordings (WAV or CSV) for each class
+    /// A CSV, ARFF or xlsx file, - for standard input, a folder with a subfolder of pictures or recordings (WAV or CSV) for each class, or recordings with Audacity label files
     pub table: PathBuf,
     /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side, or 48 for convolutions]
     #[arg(long, value_name = "WxH", value_parser = sides::<u8>)]
@@ -34,6 +34,9 @@ pub struct Learning {
     pub training: Flags,
     #[command(flatten)]
     rate: RateArg,
+    /// Take each row of a table by itself, though the rows look like the samples of a signal
+    #[arg(long, conflicts_with_all = ["rate", "window", "hop", "wake"], help_heading = "Recordings")]
+    rows: bool,
     #[command(flatten)]
     reading: TableArgs,
 }
@@ -70,6 +73,9 @@ impl Learning {
                 "that of the earlier model",
             )?;
             flags.task = own;
+            if let Task::Wake(options) = Task::of(&old.model()) {
+                flags.wake.get_or_insert(options.word);
+            }
         }
         let (pixels, mut training) = (self.pixels.options(), flags.options()?);
         OptionFault::refuse(
@@ -102,6 +108,8 @@ impl Learning {
             table: self.reading.options(),
             roles: self.roles.options(),
             rate: self.rate.rate,
+            samples: (self.rows || front_end.window.or(front_end.hop).is_some())
+                .then_some(!self.rows),
             resize: self.resize.filter(|_| !needs_convolutions),
             trunk: self
                 .trunk

@@ -36,11 +36,16 @@ pub fn read_as(
     labels: Labels,
 ) -> Result<Examples> {
     let examples = data::for_model(paths, options, inputs, labels)?;
+    remark_on(trained, &examples);
+    Ok(examples)
+}
+
+/// Prints what is odd about `examples`, which were read for `trained`.
+pub fn remark_on(trained: &Trained, examples: &Examples) {
     notes(&examples.notes);
-    for warning in measure::drift(trained, &examples) {
+    for warning in measure::drift(trained, examples) {
         remark("note", warning, None);
     }
-    Ok(examples)
 }
 
 #[derive(clap::Args)]

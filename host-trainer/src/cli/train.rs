@@ -131,9 +131,10 @@ fn summarise(outcome: &Outcome, path: &Path, seconds: f64, as_json: bool) -> Res
         text += &format!("{held_out}\n");
         match held_out {
             HeldOut::R2(r2) => json["held_out_r2"] = json!(r2),
-            HeldOut::Threshold(point) | HeldOut::FalseAlarms(point) => {
-                json["threshold"] = json!(point)
-            }
+            HeldOut::Threshold(point)
+            | HeldOut::FalseAlarms(point)
+            | HeldOut::Rate { point, .. }
+            | HeldOut::Wake { point, .. } => json["threshold"] = json!(point),
         }
     }
     json["vote"] = json!(VoteSummary::new(outcome.model.model().vote()));

@@ -6,7 +6,7 @@ use super::size::size;
 use crate::base::error::OptionFault;
 use crate::train::classification::{self, Goal, Rules, Threshold, Weights};
 use crate::train::{
-    Convolutions, FrontEndOptions, Networks, Options, Task, Variance, anomaly, regression,
+    Convolutions, FrontEndOptions, Networks, Options, Task, Variance, anomaly, regression, wake,
 };
 use std::mem::take;
 
@@ -53,6 +53,17 @@ pub struct Flags {
         help_heading = "Training"
     )]
     pub ordinary: Option<String>,
+    /// Learn a wake word: this folder or label has its clips, and the others everything else, at any length
+    #[arg(long, value_name = "CLASS", help_heading = "Recordings")]
+    pub wake: Option<String>,
+    /// For a wake word, or novelty in recordings, the false events an hour to set the threshold for [default: 1]
+    #[arg(
+        long,
+        value_name = "N",
+        conflicts_with = "false_alarms",
+        help_heading = "Recordings"
+    )]
+    pub false_events: Option<f64>,
     /// How to learn
     #[arg(long, value_enum, default_value_t, help_heading = "Training")]
     pub method: Method,
@@ -149,7 +160,7 @@ pub struct Flags {
         help_heading = "Rare classes"
     )]
     pub recall: Option<f64>,
-    /// Set the threshold to take at most this share of other rows for it, such as 0.01 [default for novelty: 0.01]
+    /// Set the threshold to take at most this share of other rows for it, such as 0.01 [default for novelty in rows or pictures: 0.01]
     #[arg(long, value_name = "SHARE", help_heading = "Rare classes")]
     pub false_alarms: Option<f64>,
     /// Answer "unsure" when the best class has less than this probability against the next, such as 0.8
@@ -164,6 +175,7 @@ impl Flags {
     /// The options that they stand for.
     pub fn options(mut self) -> Result<Options, OptionFault> {
         let task = match self.task.unwrap_or_default() {
+            TaskName::Classes if self.wake.is_some() => Task::Wake(self.wake_word()?),
             TaskName::Classes => Task::Classification(self.classification()?),
             TaskName::Number => Task::Regression(self.regression()?),
             TaskName::Novelty => Task::Anomaly(self.anomaly()?),
@@ -181,7 +193,14 @@ impl Flags {
             || matches!(self.method, Method::Auto | Method::Mlp)
                 && !matches!(task, Task::Anomaly(_));
         let epochs = self.epochs.take_if(|_| has_epochs);
-        self.refuse_the_rest()?;
+        self.refuse_the_rest()
+            .map_err(|fault| match (fault, &task) {
+                (OptionFault::Unused { options, .. }, Task::Wake(_)) => OptionFault::Unused {
+                    options,
+                    only_for: "other models than a wake word's",
+                },
+                (fault, _) => fault,
+            })?;
         Ok(Options {
             task: Some(task),
             front_end: FrontEndOptions {
@@ -263,6 +282,27 @@ impl Flags {
         Ok(anomaly::Options {
             ordinary: self.ordinary.take(),
             false_alarms: self.false_alarms.take(),
+            false_events: self.false_events.take(),
+        })
+    }
+
+    fn wake_word(&mut self) -> Result<wake::Options, OptionFault> {
+        let convolves = matches!(self.method, Method::Auto | Method::Cnn) && !self.no_cnn;
+        OptionFault::check(
+            convolves,
+            "method",
+            "auto or cnn, for a wake word, which needs convolutions",
+        )?;
+        if self.false_alarms.is_some() {
+            Err(OptionFault::Invalid {
+                option: "false_alarms",
+                expected: "left out for a wake word, whose threshold is for false events an hour"
+                    .into(),
+            })?;
+        }
+        Ok(wake::Options {
+            word: self.wake.take().unwrap_or_default(),
+            false_events: self.false_events.take(),
         })
     }
 
@@ -300,6 +340,11 @@ impl Flags {
             ("patience", self.patience.is_some()),
             ("epochs", self.epochs.is_some()),
         ];
+        OptionFault::refuse([("wake", self.wake.is_some())], "the task classes")?;
+        OptionFault::refuse(
+            [("false_events", self.false_events.is_some())],
+            "a wake word, and novelty in recordings",
+        )?;
         OptionFault::refuse(of_classes, "classes")?;
         OptionFault::refuse(of_networks, "networks, and this method has no networks")?;
         OptionFault::refuse(

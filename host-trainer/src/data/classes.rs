@@ -30,31 +30,11 @@ pub(crate) fn training(
         check_parts(&labelled(folder, paths, loose)?)?;
         notes.extend(Part::Training.keep(paths, |path| path.strip_prefix(folder).unwrap_or(path)));
         let files = labelled(folder, paths, loose)?;
-        let found = files
-            .iter()
-            .map(|(_, class)| names::category(class).into_owned());
-        let mut classes = Vec::from_iter(BTreeSet::from_iter(found));
-        names::sort_categories(&mut classes);
-        match like.filter(|like| like.kind == LabelKind::Classes) {
-            Some(like) => classes = like.classes.clone(),
-            None => {
-                if let Some(both) = names::twin_words(&classes) {
-                    return Err(PictureFault::TwinClasses(both));
-                }
-                let empty = empty_classes(folder, paths);
-                notes.extend(empty.iter().map(|path| FileNote::EmptyClass.on(path)));
-            }
+        let mut data = named(&files, roles.kind, like)?;
+        if like.is_none_or(|like| like.kind != LabelKind::Classes) {
+            let empty = empty_classes(folder, paths);
+            notes.extend(empty.iter().map(|path| FileNote::EmptyClass.on(path)));
         }
-        let mut data = Dataset::new(
-            Schema::new(Vec::new(), "folder", classes),
-            Vec::new(),
-            Vec::new(),
-        );
-        data.schema.kind = roles.kind;
-        if roles.kind == LabelKind::Values {
-            data.schema.classes.clear();
-        }
-        add_labels(&mut data, &files)?;
         data.groups = roles
             .group
             .as_ref()
@@ -63,6 +43,35 @@ pub(crate) fn training(
         Ok(data)
     };
     sort().map_err(|fault: PictureFault| Error::read(folder, fault))
+}
+
+/// The labels of `files`, each of which has one by name, as a dataset that has no columns yet.
+pub(super) fn named(
+    files: &[(PathBuf, String)],
+    kind: LabelKind,
+    like: Option<&Schema>,
+) -> Result<Dataset> {
+    let found = files
+        .iter()
+        .map(|(_, class)| names::category(class).into_owned());
+    let mut schema = Schema::new(
+        Vec::new(),
+        "folder",
+        Vec::from_iter(BTreeSet::from_iter(found)),
+    );
+    names::sort_categories(&mut schema.classes);
+    if let Some(like) = like.filter(|like| like.kind == LabelKind::Classes) {
+        (schema.classes, schema.idle) = (like.classes.clone(), like.idle);
+    } else if let Some(both) = names::twin_words(&schema.classes) {
+        return Err(PictureFault::TwinClasses(both));
+    }
+    schema.kind = kind;
+    if kind == LabelKind::Values {
+        schema.classes.clear();
+    }
+    let mut data = Dataset::new(schema, Vec::new(), Vec::new());
+    add_labels(&mut data, files)?;
+    Ok(data)
 }
 
 /// The files that `list` finds in `inputs`. If they are `labelled`, each input is a folder with a
@@ -91,6 +100,13 @@ pub(crate) fn matching(
     Ok((data, all))
 }
 
+/// The name of the subfolder of `folder` that the file at `path` is in, if it is in one.
+pub(super) fn subfolder(folder: &Path, path: &Path) -> Option<String> {
+    let mut below = path.iter().skip(folder.iter().count());
+    let name = below.next().filter(|_| below.next().is_some())?;
+    Some(names::tidy(&name.to_string_lossy()).into_owned())
+}
+
 /// The `files` of `folder`, each with its subfolder's name, or else with the class of `loose` ones.
 fn labelled(
     folder: &Path,
@@ -98,10 +114,7 @@ fn labelled(
     loose: Option<&str>,
 ) -> Result<Vec<(PathBuf, String)>> {
     let label = |path: &PathBuf| {
-        let mut below = path.iter().skip(folder.iter().count());
-        let class = below.next().filter(|_| below.next().is_some());
-        let class = class.map(|class| names::tidy(&class.to_string_lossy()).into_owned());
-        let class = class.or(loose.map(String::from));
+        let class = subfolder(folder, path).or(loose.map(String::from));
         Ok((
             path.clone(),
             class.ok_or_else(|| PictureFault::NoClass(path.clone()))?,
@@ -111,7 +124,7 @@ fn labelled(
 }
 
 /// Appends the class of each of `files` to `data`, or its value.
-fn add_labels(data: &mut Dataset, files: &[(PathBuf, String)]) -> Result<()> {
+pub(super) fn add_labels(data: &mut Dataset, files: &[(PathBuf, String)]) -> Result<()> {
     let (schema, classes) = (&data.schema, Names::new(&data.schema.classes));
     let mut values = Vec::from(data.targets.values().unwrap_or_default());
     let mut labels = Vec::from(data.targets.classes().unwrap_or_default());

@@ -4,7 +4,7 @@ use super::order::Order;
 use super::targets::{LabelKind, Targets, pick};
 use crate::base::error::TrainFault;
 use serde::{Deserialize, Serialize};
-use tinyvote_format::{Model, Reading, Task, limits};
+use tinyvote_format::{Body, Model, Reading, Task, limits};
 
 /// Tells one set of training data from another.
 pub static HASH: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
@@ -25,6 +25,9 @@ pub struct Schema {
     /// Whether the last class stands for every label that is none of the others.
     #[serde(skip)]
     pub catch_all: bool,
+    /// The class that means that nothing is happening, if the model's trigger names one.
+    #[serde(skip)]
+    pub idle: Option<u16>,
 }
 
 impl Schema {
@@ -36,6 +39,7 @@ impl Schema {
             classes,
             kind: LabelKind::Classes,
             catch_all: false,
+            idle: None,
         }
     }
 
@@ -53,6 +57,7 @@ impl Schema {
             Task::Number => (LabelKind::Values, Vec::new()),
             Task::Outputs => (LabelKind::Optional, classes),
             Task::Novelty if classes.len() == 2 => (LabelKind::Optional, classes),
+            _ if is_wake_word(model) => (LabelKind::Names, classes),
             _ => (LabelKind::Classes, classes),
         };
         Self {
@@ -61,12 +66,15 @@ impl Schema {
             classes,
             kind,
             catch_all: model.task() == Task::Novelty,
+            idle: (model.trigger().ok().filter(|_| model.has_trigger()))
+                .and_then(|it| Some(it.idle?.0)),
         }
     }
 
     /// The class of a label that is none of its own, if it has such a class.
     pub(crate) fn other_class(&self) -> Option<u16> {
-        self.catch_all.then(|| self.classes.len() as u16 - 1)
+        let last = self.catch_all.then(|| self.classes.len() as u16 - 1);
+        last.or(self.idle.filter(|_| self.kind == LabelKind::Names))
     }
 
     /// A row's cells as a device is given them.
@@ -80,6 +88,15 @@ impl Schema {
                 None => Reading::Number(cell),
             })
     }
+}
+
+/// Whether `model` tells one word from all other sound, with a streaming trunk.
+pub(crate) fn is_wake_word(model: &Model<'_>) -> bool {
+    let Body::Classifier(front_end) = model.body() else {
+        return false;
+    };
+    let streams = front_end.signal().is_some_and(|it| it.slices.is_some());
+    streams && model.task() == Task::Classes && model.classes().count() == 2
 }
 
 /// One input column.

@@ -8,6 +8,7 @@ mod classes;
 pub(crate) mod dataset;
 pub(crate) mod error;
 mod examples;
+mod logs;
 mod memory;
 mod names;
 mod note;
@@ -29,13 +30,15 @@ mod windows;
 pub use dataset::{Column, Dataset, Schema};
 pub(crate) use examples::Raw;
 pub use examples::{Examples, FrontEnd, Inputs, Origins};
+pub use logs::Streams;
+pub(crate) use logs::{OTHER, classes_of};
 pub use memory::{
     for_model_in_memory, for_model_of_recordings, for_training_in_memory,
     for_training_of_recordings,
 };
 pub(crate) use names::{Names, tidy};
 pub use note::{FileNote, Note};
-pub use reading::{Options, for_model, for_training};
+pub use reading::{Options, for_model, for_streams, for_training};
 pub use targets::{LabelKind, Targets};
 pub use trunk::Trunk;
 pub(crate) use {cell::is_missing, names::CAPTURED, names::SITTING};

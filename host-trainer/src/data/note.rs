@@ -214,6 +214,15 @@ pub enum Note {
     /// This column has no value in this recording, so no recording has it for a channel.
     #[error("the column {} is empty in {}, and is left out of all recordings", quoted(.0), shown(.1))]
     EmptyChannel(String, PathBuf),
+    /// A table is read as a signal, whose label is this column.
+    #[error("the rows are samples of a signal, so each stretch with one {} counts as a recording", quoted(.0))]
+    Log(String),
+    /// The time without a label is this class, or else is left out.
+    #[error("the time without a label is {}", .0.as_ref().map_or("left out".into(), |class| format!("the class {}, which starts no event", quoted(class))))]
+    UnlabelledTime(Option<String>),
+    /// These labels are not what a model listens or looks for.
+    #[error("the labels {} are not the model's, and count as no event", first_few(.0))]
+    OtherLabels(Vec<String>),
     /// The recordings do not say their rate.
     #[error("the recordings do not say their rate, so bands are named in cycles a sample")]
     NoRate,
@@ -311,6 +320,9 @@ pub enum FileNote {
     /// It is a recording with samples that a model's window cannot hold.
     #[error("samples are far outside the range of training, and are clipped; check their units")]
     Beyond,
+    /// It is a recording without labels, among some that have them.
+    #[error("without labels, so nothing is taken to happen in it")]
+    NoEvents,
     /// It is a recording that does not fill a window.
     #[error(
         "shorter than the window, so padded: sound with silence, and slower signals with their mirror image"

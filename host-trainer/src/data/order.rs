@@ -24,6 +24,15 @@ impl Order {
         }
     }
 
+    /// The time that its examples cover, if each lasts for the gap.
+    pub fn covered(&self) -> u64 {
+        let steps = self
+            .times
+            .windows(2)
+            .map(|pair| pair[1].abs_diff(pair[0]).min(self.gap));
+        self.gap + steps.sum::<u64>()
+    }
+
     /// That of some `rows`.
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {

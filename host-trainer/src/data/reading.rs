@@ -1,11 +1,14 @@
 //! Picks the reader for a front end, and refuses the options of the others.
 
 use super::examples::{Examples, FrontEnd, Inputs, Origins};
+use super::logs::{Logs, Streams};
 use super::names::CAPTURED;
 use super::pictures::{self, Regions, folders};
-use super::signals::{Signal, folders as recordings};
-use super::table::{self, Labels, Roles};
-use super::{classes, dataset::Dataset, dataset::Schema, trunk::Trunk};
+use super::signals::{Signal, folders as recordings, labels, rhythm};
+use super::table::{self, LabelColumn, Labels, Roles};
+use super::{
+    classes, dataset::Dataset, dataset::Schema, note::Note, targets::LabelKind, trunk::Trunk,
+};
 use crate::base::error::{ModelFault, OptionFault, Result};
 use crate::base::file::has_ending;
 use rayon::prelude::*;
@@ -32,6 +35,10 @@ pub struct Options {
     pub trunk: Option<Trunk>,
     /// The samples a second of recordings that are not WAV files. By default a column of times gives it.
     pub rate: Option<f32>,
+    /// Whether the rows of a training table are the samples of a signal, or each an example. By
+    /// default they are samples if a rate is given, or if the label lasts while the columns swing
+    /// or a fast clock ticks.
+    pub samples: Option<bool>,
 }
 
 /// The table of a folder that holds captured readings and no class of pictures, or else `path`.
@@ -75,11 +82,58 @@ impl Options {
         (paths, notes): classes::Listed,
         model: Option<&Signal>,
     ) -> Result<Examples> {
-        let takes = recordings::read(&paths, &self.table, &self.roles.ignore)?;
+        let takes = recordings::read(&paths, &self.table, (&self.roles, LabelColumn::None))?;
         let mut examples =
             Examples::of_recordings(labelled, recordings::gather(takes, self.rate, model)?);
         examples.notes.splice(..0, notes);
         Ok(examples)
+    }
+
+    /// The recordings at `path`, if their label changes over time: some have a label file, or they
+    /// are tables in no class's folder, with a `label` that lasts. Unless it was `asked`, a table must
+    /// also look like a signal.
+    fn logs(
+        &self,
+        path: &Path,
+        label: LabelColumn<'_>,
+        asked: bool,
+        model: Option<&Signal>,
+    ) -> Result<Option<Logs>> {
+        if !path.is_file() && !recordings::holds_recordings(path) {
+            return Ok(None);
+        }
+        let (paths, notes) = recordings::list(path)?;
+        let has_files = paths.iter().any(|it| labels::beside(it).is_some());
+        let is_loose = |it: &PathBuf| {
+            !recordings::holds_recordings(it) && classes::subfolder(path, it).is_none()
+        };
+        let label = if has_files { LabelColumn::None } else { label };
+        if !has_files && (matches!(label, LabelColumn::None) || !paths.iter().all(is_loose)) {
+            return Ok(None);
+        }
+        let takes = match recordings::read(&paths, &self.table, (&self.roles, label)) {
+            // Whatever else reads these files says what is wrong with them.
+            Err(_) if !has_files && !asked => return Ok(None),
+            takes => takes?,
+        };
+        let is_log = |take: &super::signals::take::Take| match label {
+            LabelColumn::Like(_) => take.marks.is_some(),
+            _ => take.is_log(asked),
+        };
+        if !has_files && !takes.iter().all(is_log) {
+            return Ok(None);
+        }
+        let mut rest = self.clone();
+        rest.roles.label.take_if(|_| !has_files);
+        rest.check_for_recordings()?;
+        check_folder(
+            &Roles {
+                group: self.roles.group.clone().filter(|_| has_files),
+                ..Roles::default()
+            },
+            true,
+        )?;
+        Ok(Some(Logs::new(path, takes, self.rate, model)?.after(notes)))
     }
 
     fn check_for_pictures(&self) -> Result<(), OptionFault> {
@@ -96,6 +150,7 @@ impl Options {
 
 /// Reads examples to learn from: a table (`-` is standard input), or a folder with a subfolder of
 /// pictures or of recordings for each class. If labels are optional, a folder needs no subfolders, and one WAV file will do.
+/// A log with a label column, or recordings with label files, give a recording for each labelled stretch.
 ///
 /// The inputs and classes are inferred, or with `like` are those of an earlier model.
 pub fn for_training(path: &Path, options: &Options, like: Option<&Inputs>) -> Result<Examples> {
@@ -103,7 +158,29 @@ pub fn for_training(path: &Path, options: &Options, like: Option<&Inputs>) -> Re
     roles.kind = schema.map_or(roles.kind, |schema| schema.kind);
     let path = &*captured_or(path);
     let old = like.map(|like| &like.front_end);
-    let mut examples = if recordings::holds_recordings(path) {
+    let (signal, grouped) = (old.and_then(FrontEnd::signal), roles.group.is_some());
+    let holds_recordings = recordings::holds_recordings(path);
+    OptionFault::refuse(
+        [("rows", holds_recordings && options.samples == Some(false))],
+        "tables",
+    )?;
+    let may_be_log = old.is_none_or(|_| signal.is_some()) && options.samples != Some(false);
+    let asked = options.samples == Some(true) || options.rate.is_some() || signal.is_some();
+    let has_label = roles.kind != LabelKind::Optional || roles.label.is_some();
+    let log = |asked: bool| {
+        let label = if has_label {
+            LabelColumn::Chosen
+        } else {
+            LabelColumn::None
+        };
+        let logs = options.logs(path, label, asked, signal)?;
+        logs.map(|it| it.for_training(roles.kind, grouped, schema))
+            .transpose()
+    };
+    let is_signal = may_be_log && (asked || holds_recordings || labels::beside(path).is_some());
+    let mut examples = if let Some(log) = is_signal.then(|| log(true)).transpose()?.flatten() {
+        log
+    } else if holds_recordings || is_signal && !has_label && path.is_file() {
         options.check_for_recordings()?;
         check_folder(&roles, old.is_none_or(|old| old.signal().is_some()))?;
         let (mut paths, mut notes) = recordings::list(path)?;
@@ -117,10 +194,58 @@ pub fn for_training(path: &Path, options: &Options, like: Option<&Inputs>) -> Re
     } else {
         options.check_without_recordings()?;
         options.check_for_table()?;
-        rows(table::training(path, &options.table, &roles, schema)?).training_part()
+        let table = rows(table::training(path, &options.table, &roles, schema)?).training_part();
+        let is_likely = may_be_log && has_lasting_labels(&table, &roles);
+        is_likely
+            .then(|| log(false))
+            .transpose()?
+            .flatten()
+            .unwrap_or(table)
     };
-    examples.tie(roles.group.is_some());
+    examples.tie(grouped);
     Ok(examples)
+}
+
+/// Whether the rows of `table` keep their class for long, and nothing says that each is an example:
+/// a column's role, a category that changes sooner, a data set's parts, or the sittings of `capture`.
+fn has_lasting_labels(table: &Examples, roles: &Roles) -> bool {
+    let (data, Some(labels)) = (&table.dataset, table.dataset.targets.classes()) else {
+        return false;
+    };
+    let lasts = |changes: usize| changes * rhythm::USUAL_ROWS < labels.len();
+    let changes = |at: usize| {
+        data.rows()
+            .zip(data.rows().skip(1))
+            .filter(|(a, b)| a[at].to_bits() != b[at].to_bits())
+            .count()
+    };
+    let mut columns = data.schema.columns.iter().enumerate();
+    lasts(labels.chunk_by(|a, b| a == b).count())
+        && data.schema.columns.len() <= tinyvote_format::limits::CHANNELS
+        && roles.nominal.is_empty()
+        && roles.include.is_empty()
+        && data.groups.is_some() == roles.group.is_some()
+        && !table
+            .notes
+            .iter()
+            .any(|it| matches!(it, Note::OnePart { .. }))
+        && columns.all(|(at, column)| column.categories.is_none() || lasts(changes(at)))
+}
+
+/// Reads whole recordings for a model that takes these `inputs`, with the events that their labels
+/// mark. Gives nothing unless it is a model of a signal's classes or novelty, and the recordings at
+/// `path` have label files or a label column.
+pub fn for_streams(path: &Path, options: &Options, inputs: &Inputs) -> Result<Option<Streams>> {
+    let schema = &inputs.schema;
+    let Some(signal) = inputs
+        .front_end
+        .signal()
+        .filter(|_| schema.kind != LabelKind::Values)
+    else {
+        return Ok(None);
+    };
+    let logs = options.logs(path, LabelColumn::Like(&schema.label), true, Some(signal))?;
+    logs.map(|logs| logs.streams(schema)).transpose()
 }
 
 /// Refuses a group that is not a folder, and an earlier model that was not `trained_so`.
@@ -175,6 +300,12 @@ pub fn for_model(
     match &inputs.front_end {
         FrontEnd::Signal(signal) => {
             options.check_for_recordings()?;
+            let label = LabelColumn::Like(&inputs.schema.label);
+            if let ([path], Labels::Required) = (paths, labels)
+                && let Some(logs) = options.logs(path, label, true, Some(signal))?
+            {
+                return logs.for_model(&inputs.schema);
+            }
             let (labelled, files) = classes::matching(
                 paths,
                 recordings::list,

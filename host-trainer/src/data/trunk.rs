@@ -4,7 +4,7 @@ use super::{dataset::Column, tensors};
 use crate::base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::{fmt, path::PathBuf};
-use tinyvote_firmware::{Input, trainer::run_trunk};
+use tinyvote_firmware::{Input, trainer::run_trunk, trainer::stream_trunk};
 use tinyvote_format::layout::trunk;
 
 /// Layers of integers that turn a picture or a tensor into features.
@@ -64,13 +64,25 @@ impl Trunk {
         input: Input<'_>,
         mut listener: impl FnMut(usize, usize, &[i8]),
     ) -> Result<Vec<f32>> {
-        let needed = match run_trunk(self.view(), input, &mut [], &mut listener) {
-            Err(tinyvote_firmware::Error::Scratch { need, .. }) => need as usize,
-            _ => 0,
-        };
-        let scratch = &mut vec![0; needed];
+        let scratch = &mut self.scratch();
         let outputs = run_trunk(self.view(), input, scratch, &mut listener)?;
         Ok(outputs.iter().copied().map(f32::from).collect())
+    }
+
+    /// If it is a streaming trunk, its outputs after each slice of `rows`, end to end.
+    pub(crate) fn stream(&self, rows: &[i8]) -> Result<Vec<i8>> {
+        let mut all = Vec::new();
+        stream_trunk(self.view(), rows, &mut self.scratch(), &mut |it| {
+            all.extend(it)
+        })?;
+        Ok(all)
+    }
+
+    fn scratch(&self) -> Vec<u8> {
+        match stream_trunk(self.view(), &[], &mut [], &mut |_| {}) {
+            Err(tinyvote_firmware::Error::Scratch { need, .. }) => vec![0; need as usize],
+            _ => Vec::new(),
+        }
     }
 
     /// Its outputs for `input`, as the cells of a row.

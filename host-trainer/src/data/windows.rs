@@ -11,6 +11,14 @@ use std::{collections::BTreeMap, sync::Arc};
 
 /// A stretch that is cut from a recording has at least so many samples, and lasts a second.
 const SHORTEST_STRETCH: usize = 128;
+/// To a wake word's model, a recording of fewer windows is a clip, whose word may end before its
+/// first window does.
+const CLIP_WINDOWS: usize = 3;
+
+/// The samples in the shortest stretch of `signal`.
+pub(super) fn shortest_stretch(signal: &Signal) -> usize {
+    SHORTEST_STRETCH.max(signal.rate().unwrap_or(0.0) as usize)
+}
 
 impl Examples {
     /// A row for each recording, with the labels of `labelled`.
@@ -56,7 +64,7 @@ impl Examples {
         }
         // Many values are a scale, on which each is learnt from its neighbours.
         let is_scale = self.dataset.targets.values().is_some() && totals.len() > count;
-        let shortest = SHORTEST_STRETCH.max(signal.rate().unwrap_or(0.0) as usize);
+        let shortest = shortest_stretch(signal);
         let (mut owners, mut stretches) = (Vec::new(), Vec::new());
         for (owner, recording) in recordings.iter().enumerate() {
             let is_lone =
@@ -100,7 +108,12 @@ impl Examples {
                     SignalFault::TooLong(most * columns.len()),
                 ));
             }
-            windows.extend(recording.windows(signal.window, hop, places));
+            let is_clip =
+                signal.slice.is_some() && recording.longest() < CLIP_WINDOWS * signal.window;
+            windows.extend(match is_clip {
+                true => recording.windows_in_silence(signal.window, hop),
+                false => recording.windows(signal.window, hop, places),
+            });
             owners.resize(windows.len(), owner);
             notes.extend(
                 (recording.longest() < signal.window).then(|| FileNote::Padded.on(&recording.path)),

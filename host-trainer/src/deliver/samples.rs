@@ -13,7 +13,9 @@ const VALUE_BYTES: usize = 5;
 
 impl Connection {
     /// The decision on each of `windows`, and its instructions since the one before if the device
-    /// counts them. Windows that follow each other go as one stream, as far as RAM allows.
+    /// counts them. Windows that follow each other go as one stream, as far as RAM allows. The
+    /// first of a stream fills a streaming trunk, which a running device does only once, so it has
+    /// the cost of the second.
     pub(super) fn run_windows(
         &mut self,
         model: &Model,
@@ -36,10 +38,13 @@ impl Connection {
                     .iter()
                     .flat_map(write::record),
             );
-            let answers: Vec<_> =
+            let mut answers: Vec<(Decision, Option<RowCost>)> =
                 decode_all(&self.run(model, Job::ClassifySamples, &input, scratch)?)?;
             if answers.len() != stream.len() {
                 return Err(unexpected());
+            }
+            if let (Some(_), [first, second, ..]) = (signal.slice, &mut answers[..]) {
+                first.1 = second.1;
             }
             results.extend_from_slice(&answers);
             progress.step();

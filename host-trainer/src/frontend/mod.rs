@@ -13,6 +13,7 @@ pub(crate) use fitted::{Fitted, StandIn};
 pub(crate) use job::{Head, Job};
 pub use options::{Convolutions, Options};
 pub(crate) use pictures::unrounded;
+pub(crate) use signal::mel_bands;
 
 use crate::base::error::Result;
 use crate::data::{Examples, Origins};

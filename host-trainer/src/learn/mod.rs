@@ -8,4 +8,5 @@ pub mod random;
 pub mod rules;
 pub mod split;
 pub mod states;
+pub mod tail;
 pub mod vmse;

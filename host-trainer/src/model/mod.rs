@@ -15,6 +15,7 @@ pub(crate) mod sections;
 mod settings;
 pub(crate) mod summary;
 pub(crate) mod tflite;
+pub(crate) mod threshold;
 pub(crate) mod tracks;
 mod trained;
 pub(crate) mod trunk;

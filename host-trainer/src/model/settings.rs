@@ -5,16 +5,22 @@ use super::sections::Sections;
 use super::trained::Trained;
 use crate::base::error::{OptionFault, Result};
 use crate::base::text::{listed, quoted};
-use crate::data::pictures::Regions;
+use crate::data::{FrontEnd, pictures::Regions};
 use tinyvote_firmware::Score;
-use tinyvote_format::{ClassId, Outline, Task, layout::header::tag, limits, write};
+use tinyvote_format::{ClassId, Kind, Outline, Task, layout::header::tag, limits, write};
 
 /// Changes to a model. What is `None` stays as it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The least score of a box that a detector reports by default.
+    /// The least score of a box that a detector reports by default. For novelty it is the distance
+    /// beyond which an input is novel; for two classes, the log-odds that the one which is not idle
+    /// needs, or else the second; and for more, the score below which an answer is unsure.
     pub threshold: Option<Score>,
+    /// The samples of a signal from one answer to the next.
+    pub hop: Option<usize>,
+    /// Each answer of a signal is replaced by the vote of the last so many, from 1 to 8.
+    pub smooth: Option<u8>,
     /// The regions of a classifier of pictures, in place of any that it has.
     pub regions: Option<Regions>,
     /// The lines and zones of a detector, in place of any that it has.
@@ -35,7 +41,9 @@ pub struct Settings {
 impl Settings {
     /// Whether they change when a class starts or ends.
     pub(crate) fn moves_trigger(&self) -> bool {
-        self.needed.or(self.of).is_some() || self.release.is_some() || self.idle.is_some()
+        self.needed.or(self.of).or(self.smooth).is_some()
+            || self.release.is_some()
+            || self.idle.is_some()
     }
 }
 
@@ -43,8 +51,8 @@ impl Trained {
     /// This model with these `settings`. Any setting drops its signature.
     pub fn configured(&self, settings: &Settings) -> Result<Self> {
         let mut trained = self.clone();
-        if let Some(threshold) = settings.threshold {
-            trained = trained.with_threshold(threshold)?;
+        if let Some(hop) = settings.hop {
+            trained = trained.with_hop(hop)?;
         }
         if let Some(regions) = &settings.regions {
             trained = trained.with_regions(regions)?;
@@ -55,7 +63,26 @@ impl Trained {
         if settings.moves_trigger() {
             trained = trained.with_trigger(settings)?;
         }
-        Ok(trained)
+        match settings.threshold {
+            Some(threshold) if self.is_detector() => trained.with_threshold(threshold),
+            Some(threshold) => trained.with_cut(threshold),
+            None => Ok(trained),
+        }
+    }
+
+    fn with_hop(&self, hop: usize) -> Result<Self> {
+        let Ok(FrontEnd::Signal(mut signal)) = self.inputs().map(|it| it.front_end) else {
+            return Err(OptionFault::Unused {
+                options: vec!["hop"],
+                only_for: "models of a signal",
+            }
+            .into());
+        };
+        signal.check_hop(hop)?;
+        signal.hop = hop;
+        Sections::of(self)?
+            .with(tag::SIGNAL, signal.section())
+            .finish()
     }
 
     fn with_places(&self, settings: &Settings) -> Result<Self> {
@@ -95,12 +122,21 @@ impl Trained {
             ("of", settings.of.is_some()),
             ("release", settings.release.is_some()),
             ("idle", settings.idle.is_some()),
+            ("smooth", settings.smooth.is_some()),
         ];
         if !matches!(model.task(), Task::Classes | Task::Novelty) {
             OptionFault::refuse(given, "models that give classes or boxes")?;
         }
         OptionFault::refuse([("idle", given[3].1 && self.is_detector())], "classifiers")?;
+        let is_signal = matches!(model.kind(), Kind::Signal { .. });
+        OptionFault::refuse([("smooth", given[4].1 && !is_signal)], "models of a signal")?;
+        OptionFault::count(
+            "smooth",
+            settings.smooth.map(usize::from),
+            limits::SMOOTHED_ANSWERS,
+        )?;
         let mut trigger = model.trigger()?;
+        trigger.smooth = settings.smooth.unwrap_or(trigger.smooth);
         OptionFault::count(
             "needed",
             settings.needed.map(usize::from),

@@ -13,9 +13,19 @@ use std::fmt;
 /// The most stretches of a recording that are named.
 const MOMENTS_NAMED: usize = 4;
 
+/// A rate is shown by a time without any event, if so many were to be expected in it.
+const SHOWN_BY: f64 = 3.0;
+
 /// A figure that may be undefined, to `digits` places.
 pub(super) fn shown(figure: Option<f64>, digits: usize) -> String {
     figure.map_or("-".into(), |figure| format!("{figure:.digits$}"))
+}
+
+/// So many `hours`, in the unit that suits them.
+pub(super) fn duration(hours: f64) -> String {
+    let units = [(1.0, "hours"), (60.0, "minutes"), (3600.0, "seconds")];
+    let (each, unit) = (units.into_iter().find(|unit| hours * unit.0 >= 1.5)).unwrap_or(units[2]);
+    format!("{} {unit}", rounded(hours * each, 3))
 }
 
 impl fmt::Display for regression::Metrics {
@@ -33,7 +43,14 @@ impl fmt::Display for regression::Metrics {
 
 impl fmt::Display for Evaluation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.metrics {
+        self.metrics.fmt(f)?;
+        (self.events.as_ref()).map_or(Ok(()), |events| write!(f, "\n{events}"))
+    }
+}
+
+impl fmt::Display for Metrics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
             Metrics::Classification(metrics) => {
                 metrics.tally.fmt(f)?;
                 metrics.probabilities.as_ref().map_or(Ok(()), |stated| {
@@ -105,6 +122,32 @@ impl fmt::Display for HeldOut {
                 "on held-out ordinary examples the threshold gives {} in {}",
                 counted(point.false_alarms, "false alarm"),
                 point.negatives
+            ),
+            Self::Rate {
+                point,
+                wanted,
+                hours,
+            } => {
+                write!(
+                    f,
+                    "the threshold is for false events at up to {wanted} an hour; {} of {} held-out windows pass it",
+                    point.false_alarms, point.negatives
+                )?;
+                if wanted * hours < SHOWN_BY {
+                    write!(
+                        f,
+                        "\n{} of recordings are too short to show that rate, so it is extrapolated; `eval` can check it on {}",
+                        duration(*hours),
+                        duration(SHOWN_BY / wanted)
+                    )?;
+                }
+                Ok(())
+            }
+            Self::Wake { point, wakes } => write!(
+                f,
+                "held out: {} of {} wake it\nheld out: {wakes}",
+                point.found,
+                counted(point.positives, "word")
             ),
             Self::Threshold(point) => write!(
                 f,

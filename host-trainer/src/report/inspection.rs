@@ -1,6 +1,7 @@
 //! What a model file holds, and how some examples were understood.
 
 use super::detector::DetectorSummary;
+use super::events::worded_trigger;
 use super::layers::{Fit, TrunkSummary, fits};
 use super::wording::{Worded, Wording};
 use crate::base::text::{counted, printable, rounded};
@@ -366,15 +367,10 @@ impl fmt::Display for Inspection {
         if self.skip_still == Some(true) {
             line("still parts of a frame are skipped".into())?;
         }
-        if let Some(Trigger {
-            needed,
-            of,
-            release,
-            ..
-        }) = self.trigger
-        {
+        if let Some(trigger) = &self.trigger {
             line(format!(
-                "trigger: a class starts with {needed} of {of} answers, and ends after {release} without it"
+                "trigger: {}",
+                worded_trigger(trigger, &self.schema.classes)
             ))?;
         }
         if self.detector.is_some() {

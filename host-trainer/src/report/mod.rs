@@ -7,6 +7,7 @@ mod cost;
 mod detector;
 mod detector_training;
 mod draw;
+mod events;
 mod figures;
 mod inspection;
 mod labels;
@@ -22,6 +23,8 @@ mod warnings;
 mod wording;
 
 pub(crate) use draw::{Drawings, drawing};
+#[cfg(feature = "cli")]
+pub(crate) use events::worded_trigger;
 pub use inspection::Inspection;
 pub(crate) use inspection::describe;
 pub(crate) use labels::LabelFolder;

@@ -97,6 +97,8 @@ impl fmt::Display for Warning {
             Self::RecallOutOfReach => f.write_str(
                 "no threshold finds that share of the held-out objects, so it has the one that finds most",
             ),
+            Self::WakeMisses => f.write_str("it misses many held-out words; add clips, and see that the other recordings do not hold the word"),
+            Self::SilentClips(count) => write!(f, "left out {} of the wake word with no sound in it", counted(*count, "clip")),
             Self::DetectorMisses => f.write_str(
                 "it misses most held-out objects; check which folder is which, or add examples",
             ),

@@ -6,7 +6,7 @@ use super::metrics::Evaluation;
 use super::options::{Options, Task};
 use super::quantization::Comparison;
 use super::warning::Warning;
-use super::{evaluation, fit};
+use super::{evaluation, events, fit};
 use crate::base::error::{Error, OptionFault, Result, TrainFault};
 use crate::base::progress::Progress;
 use crate::data::{Dataset, Examples};
@@ -212,6 +212,7 @@ pub fn cross_validate(
     };
     let mut evaluation = learner.measure(&runs, rows_per_sample);
     evaluation.warning = evaluation.warning.or(caveat);
+    evaluation.events = events::of_answers(&runs)?;
     Ok(Validated {
         folds: runs.len(),
         model_bytes: bytes as f64 / runs.len() as f64,

@@ -4,9 +4,9 @@ use super::learner::Context;
 use crate::data::{Dataset, FrontEnd, Schema};
 use crate::model::{quantize::encoding, sections::Sections};
 use tinyvote_format::layout::header::tag;
-use tinyvote_format::{Provenance, write};
+use tinyvote_format::{ClassId, Provenance, Trigger, write};
 
-/// The front end, names, markers and provenance of a model that `method` learns from `data`.
+/// The front end, names, markers, idle class and provenance of a model that `method` learns from `data`.
 pub fn describe(
     data: &Dataset,
     front_end: &FrontEnd,
@@ -17,7 +17,13 @@ pub fn describe(
     (provenance.method, provenance.terms) = (method, context.terms);
     (provenance.seed, provenance.examples, provenance.data_hash) =
         (context.seed, data.row_count() as u32, data.hash());
-    encoding::with_markers(front_end.into(), &data.schema)
+    let mut sections = encoding::with_markers(front_end.into(), &data.schema);
+    if let Some(idle) = data.schema.idle {
+        let mut trigger = Trigger::default();
+        trigger.idle = Some(ClassId(idle));
+        sections = sections.with(tag::TRIGGER, write::record(&trigger));
+    }
+    sections
         .with(
             tag::NAMES,
             names(

@@ -67,6 +67,26 @@ pub enum TrainFault {
     /// This class has too few rows for a threshold to be set on some of them.
     #[error("a threshold needs rows (or groups) with and without class \"{}\" in the quarter that is held out and in the rest, and there are too few", printable(.0))]
     TooFewForThreshold(String),
+    /// A wake word needs more than so many words and seconds of other sound.
+    #[error("a wake word needs at least {} sayings of it and {} seconds of other sound; found {words} and {seconds}", least.0, least.1)]
+    TooLittleSound {
+        /// The words that were found.
+        words: usize,
+        /// The other sound.
+        seconds: usize,
+        /// The least of each.
+        least: (usize, usize),
+    },
+    /// The recordings are not sound that a wake word can be heard in.
+    #[error(
+        "a wake word is learnt from sound of one channel at 8 to 24 kHz; convert it to what the device's microphone gives, as `ffmpeg -i IN -ac 1 -ar 16000 OUT.wav` does"
+    )]
+    NotSpeech,
+    /// The clips hold sounds of this many seconds.
+    #[error(
+        "most clips of the wake word are loud for {0:.1} seconds or more, and a word may last 2; record it in quiet, with a pause around it, or mark each with a label"
+    )]
+    LongWords(f32),
     /// A list of folds is not as long as the table.
     #[error("there are {folds} fold numbers for {rows} rows")]
     FoldCount {

@@ -1,6 +1,7 @@
 //! Measures a model on labelled examples.
 
 use super::answers::Answers;
+use super::events;
 use super::metrics::Evaluation;
 use super::options::Task;
 use crate::base::error::{ModelFault, Result};
@@ -47,8 +48,11 @@ pub fn evaluate(
     {
         answer.decision = decision;
     }
-    let answers = answers.pooled(examples, |windows| task.learner().pool(&model, windows));
-    Ok(task.learner().measure(&[answers], 1.0))
+    let runs = [answers.pooled(examples, |windows| task.learner().pool(&model, windows))];
+    Ok(Evaluation {
+        events: events::of_answers(&runs)?,
+        ..task.learner().measure(&runs, 1.0)
+    })
 }
 
 /// The answers of `trained` on `examples`, which were read for it. A recording counts once.

@@ -60,6 +60,9 @@ pub(super) fn learn(
     options: &frontend::Options,
     context: &Context<'_>,
 ) -> Result<Outcome> {
+    if let Some(outcome) = learner.fit_whole(examples, options, context) {
+        return outcome;
+    }
     let job = frontend::Job {
         options: &settled(learner, options),
         head: &Trials { learner, context },

@@ -9,7 +9,6 @@ use crate::learn::random::Random;
 use crate::model::Trained;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
-use tinyvote_firmware::Input as Tensor;
 
 /// About how many cells are encoded in all, which bounds the time for a wide table.
 const CELLS: usize = 50_000_000;
@@ -139,7 +138,7 @@ impl Trial {
                     .zip(signal.pictures(donated))
                 {
                     donate(&mut own, &donated, signal.features.len(), places);
-                    data.cells.extend(trunk.outputs(Tensor::Tensor(&own))?);
+                    data.cells.extend(signal.outputs(trunk, &own)?);
                 }
             }
             _ => donate(

@@ -6,7 +6,7 @@ use super::outcome::Outcome;
 use crate::base::error::{OptionFault, Result};
 use crate::base::progress::Progress;
 use crate::data::{Dataset, Examples, LabelKind, Schema};
-use crate::frontend::Fitted;
+use crate::frontend::{self, Fitted};
 use crate::model::Trained;
 use std::borrow::Cow;
 use tinyvote_format::{Decision, Model};
@@ -82,6 +82,16 @@ pub trait Learner: Sync {
     /// The same task as a front end tries it, unless it has no labels to try by. A `quick` one is
     /// a few rules.
     fn for_trial(&self, quick: bool) -> Option<Box<dyn Learner>>;
+
+    /// Learns the whole model of `examples`, if it trains its own front end.
+    fn fit_whole(
+        &self,
+        _examples: &Examples,
+        _options: &frontend::Options,
+        _context: &Context<'_>,
+    ) -> Option<Result<Outcome>> {
+        None
+    }
 
     /// Learns a head on the `fitted` rows, and makes the whole model.
     fn fit(&self, fitted: &Fitted<'_>, context: &Context<'_>) -> Result<Outcome>;

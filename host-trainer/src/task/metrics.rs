@@ -2,6 +2,7 @@
 
 use super::anomaly::metrics as anomaly;
 use super::classification::metrics as classification;
+use super::events::EventFigures;
 use super::regression::metrics as regression;
 use super::warning::Warning;
 use serde::Serialize;
@@ -19,9 +20,8 @@ pub enum Metrics {
     Anomaly(anomaly::Metrics),
 }
 
-/// The figures of a set of answers. It serializes as its [`metrics`](Self::metrics).
+/// The figures of a set of answers. It serializes as its [`metrics`](Self::metrics) and its events.
 #[derive(Clone, Debug, Serialize)]
-#[serde(transparent)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// The share of the answers that are wrong or, for a number, of its variance that they leave.
@@ -31,7 +31,11 @@ pub struct Evaluation {
     #[serde(skip)]
     pub warning: Option<Warning>,
     /// The task's own figures.
+    #[serde(flatten)]
     pub metrics: Metrics,
+    /// For recordings, what a device's trigger makes of their windows.
+    #[serde(flatten)]
+    pub events: Option<EventFigures>,
     /// Two figures that rise as the answers get worse, by which inputs are ranked.
     #[serde(skip)]
     pub(crate) losses: [f64; 2],

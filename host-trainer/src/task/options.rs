@@ -1,10 +1,10 @@
 //! What a user may choose about training.
 
 use super::learner::{Context, Learner};
-use super::{anomaly, classification, regression};
+use super::{anomaly, classification, regression, wake};
 use crate::base::error::OptionFault;
 use crate::base::progress::Progress;
-use crate::data::{Examples, LabelKind, Targets};
+use crate::data::{Examples, LabelKind, Targets, dataset::is_wake_word};
 use crate::frontend;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::{Model, limits};
@@ -22,6 +22,8 @@ pub enum Task {
     Regression(regression::Options),
     /// Whether an example is unlike the ordinary ones.
     Anomaly(anomaly::Options),
+    /// Whether one word has just been said.
+    Wake(wake::Options),
 }
 
 impl Task {
@@ -30,6 +32,7 @@ impl Task {
             Self::Classification(options) => options,
             Self::Regression(options) => options,
             Self::Anomaly(options) => options,
+            Self::Wake(options) => options,
         }
     }
 
@@ -39,6 +42,9 @@ impl Task {
         match model.task() {
             Stored::Number => Self::Regression(Default::default()),
             Stored::Novelty if model.classes().count() == 2 => Self::Anomaly(Default::default()),
+            _ if is_wake_word(model) => Self::Wake(wake::Options::new(
+                model.classes().last().unwrap_or_default(),
+            )),
             stored => Self::Classification(classification::Options {
                 none_of_these: (stored == Stored::Novelty).then_some(anomaly::FALSE_ALARMS),
                 ..Default::default()

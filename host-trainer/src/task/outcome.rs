@@ -1,5 +1,6 @@
 //! What training gives.
 
+use super::events::FalseEvents;
 use super::quantization::{Comparison, FloatTwin};
 use super::warning::Warning;
 use crate::base::error::Result;
@@ -34,6 +35,22 @@ pub enum HeldOut {
     R2(f64),
     /// The threshold for anomalies, of which training has seen none.
     FalseAlarms(OperatingPoint),
+    /// The same, where it was set for so many false events an hour, on so many hours of recordings.
+    Rate {
+        /// The windows, and those that alarm.
+        point: OperatingPoint,
+        /// The false events an hour that were asked for.
+        wanted: f64,
+        /// The length of the recordings.
+        hours: f64,
+    },
+    /// A wake word's threshold.
+    Wake {
+        /// The words and those that are found, and the stretches of other sound and their wakes.
+        point: OperatingPoint,
+        /// The rate of those.
+        wakes: FalseEvents,
+    },
 }
 
 /// A trained model, and what was measured on the way.

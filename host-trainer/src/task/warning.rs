@@ -69,6 +69,10 @@ pub enum Warning {
         /// The window, in samples.
         window: usize,
     },
+    /// Over a quarter of the held-out words do not wake a model.
+    WakeMisses,
+    /// In this many clips of a wake word, none was found.
+    SilentClips(usize),
     /// A detector misses most of its held-out objects.
     DetectorMisses,
     /// No threshold gives a detector the recall that was asked for.

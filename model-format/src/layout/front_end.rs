@@ -137,7 +137,7 @@ impl<'a> FrontEnd<'a> {
         let (trunk, fits) = match self {
             Self::Row(_) => (
                 &[][..],
-                features == usize::from(row.count) && row.are_numbers(),
+                features == usize::from(row.count) && row.are_numbers() && signal.slices.is_none(),
             ),
             Self::Trunk { section, .. } => {
                 let size = self.trunk().map(|trunk| trunk.input());

@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! signal:  | rate: f32 | window: u16 | hop: u16 | step: u16 | order: u8 | channels: u8 |
-//!          | features: u16 | channel * channels | feature * features | names of the channels |
+//!          | features: u16 | channel * channels | feature * features | slices | names of the channels |
+//! slices:  | in a window: u16 | in a hop: u16 |, only if the order has the bit `SLICED`
 //! channel: | offset: i32 | shift: u8 | decimals: u8 |
 //! feature: | measure | channel | first | last |
 //! ```
@@ -17,6 +18,19 @@ use serde::{Deserialize, Serialize};
 
 /// The powers of two that a frame, the part of a window that one FFT takes, may have as its length.
 pub const ORDERS: RangeInclusive<u8> = 4..=9;
+
+/// The bit of the order's byte that says that a signal has [`Slices`].
+pub const SLICED: u8 = 0x80;
+
+/// The pace of a streaming trunk, which keeps its layers' rows and makes only the new ones. The
+/// signal's own window and hop are then those of a *slice*: the frames that the trunk takes at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slices {
+    /// Those that a decision is made from.
+    pub window: u16,
+    /// Those from one decision to the next.
+    pub hop: u16,
+}
 
 /// What a feature says of its channel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,6 +142,8 @@ pub struct Signal<'a> {
     pub step: usize,
     /// A frame has two to this power of samples.
     pub order: u8,
+    /// Its slices, if it feeds a streaming trunk.
+    pub slices: Option<Slices>,
     channels: &'a [[u8; 6]],
     features: &'a [[u8; 4]],
     names: &'a [u8],
@@ -139,13 +155,20 @@ impl<'a> Signal<'a> {
         let (head, rest) = section.split_first_chunk::<14>()?;
         let half = |at: usize| usize::from(u16::from_le_bytes([head[at], head[at + 1]]));
         let (channels, rest) = rest.split_at_checked(6 * usize::from(head[11]))?;
-        let (features, names) = rest.split_at_checked(4 * half(12))?;
+        let (features, mut names) = rest.split_at_checked(4 * half(12))?;
+        let (mut order, mut slices) = (head[10], None);
+        if cfg!(feature = "conv") && order & SLICED != 0 {
+            let (&[a, b, c, d], rest) = names.split_first_chunk()?;
+            let [window, hop] = [[a, b], [c, d]].map(u16::from_le_bytes);
+            (order, slices, names) = (order - SLICED, Some(Slices { window, hop }), rest);
+        }
         Some(Self {
             rate: f32::from_le_bytes(*head.first_chunk()?),
             window: half(4),
             hop: half(6),
             step: half(8),
-            order: head[10],
+            order,
+            slices,
             channels: channels.as_chunks().0,
             features: features.as_chunks().0,
             names,
@@ -171,6 +194,8 @@ impl<'a> Signal<'a> {
                 && signal.frame() <= signal.window
                 && (1..=signal.window).contains(&signal.hop)
                 && signal.step > 0
+                && (signal.slices).is_none_or(|it| (1..=it.window).contains(&it.hop))
+                && signal.decisions()[0] <= limits::WINDOW_SAMPLES
                 && (1..=limits::CHANNELS).contains(&channels)
                 && signal.features.iter().all(is_sound)
                 && Names::check(signal.names)? == channels,
@@ -193,6 +218,18 @@ impl<'a> Signal<'a> {
             channels: rest.get(..6 * usize::from(head[11]))?.as_chunks().0,
             ..Self::default()
         })
+    }
+
+    /// The samples that a decision is made from, and those from one decision to the next.
+    #[inline(always)]
+    pub fn decisions(&self) -> [usize; 2] {
+        match self.slices {
+            Some(Slices { window, hop }) => [
+                self.window + usize::from(window.saturating_sub(1)) * self.hop,
+                usize::from(hop) * self.hop,
+            ],
+            None => [self.window, self.hop],
+        }
     }
 
     /// The samples in a frame.

@@ -7,7 +7,7 @@ use crate::layout::names::NameLists;
 use crate::layout::networks::{Activation, ZERO_POINT, block_size};
 use crate::layout::rules::Test;
 use crate::layout::self_test::SelfTest;
-use crate::layout::signal::{Channel, Feature};
+use crate::layout::signal::{Channel, Feature, SLICED, Slices};
 use crate::layout::signature::{self, Signed};
 use crate::layout::vote::{Policy, Shape, Stored};
 use alloc::{collections::BTreeMap, vec::Vec};
@@ -91,10 +91,11 @@ pub fn signal(
     (rate, lengths, order): (f32, [u16; 3], u8),
     channels: &[(&str, Channel)],
     features: &[Feature],
+    slices: Option<Slices>,
 ) -> Vec<u8> {
     let mut bytes = rate.to_le_bytes().to_vec();
     bytes.extend(lengths.iter().flat_map(|length| length.to_le_bytes()));
-    bytes.extend([order, channels.len() as u8]);
+    bytes.extend([order | slices.map_or(0, |_| SLICED), channels.len() as u8]);
     bytes.extend((features.len() as u16).to_le_bytes());
     for (_, channel) in channels {
         bytes.extend(channel.offset.to_le_bytes());
@@ -107,6 +108,9 @@ pub fn signal(
             feature.first,
             feature.last,
         ]);
+    }
+    if let Some(Slices { window, hop }) = slices {
+        bytes.extend([window, hop].map(u16::to_le_bytes).as_flattened());
     }
     bytes.extend(list(channels.iter().map(|&(name, _)| name)));
     bytes
@@ -129,6 +133,12 @@ pub fn novelty((threshold, nearest): (u32, u8), costs: &[[u16; 2]], boxes: &[Vec
     );
     bytes.extend(boxes.concat());
     bytes
+}
+
+/// The same `section` with another `threshold`.
+pub fn novelty_beyond(section: &[u8], threshold: u32) -> Vec<u8> {
+    let rest = section.iter().copied().skip(size_of::<u32>());
+    threshold.to_le_bytes().into_iter().chain(rest).collect()
 }
 
 /// Appends a numeric column to a columns section.

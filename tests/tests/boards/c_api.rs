@@ -13,10 +13,16 @@ const SIZE: scenes::Size = (160, 120);
 
 /// Builds the CMake project in `firmware/c-api/NAME`, whose program has that name too.
 fn cmake(shell: &Shell, name: &str, options: &[&str]) -> PathBuf {
-    let (source, build) = (
+    cmake_in(
+        shell,
         root().join("firmware/c-api").join(name),
-        shell.path("build"),
-    );
+        name,
+        options,
+    )
+}
+
+fn cmake_in(shell: &Shell, source: PathBuf, name: &str, options: &[&str]) -> PathBuf {
+    let build = shell.path("build");
     let mut configure = Command::new("cmake");
     configure
         .arg("-S")
@@ -162,6 +168,44 @@ fn the_example_is_clean_under_valgrind() {
     ));
     matches_the_host(&shell, &mut running);
     assert!(running.ends_well());
+}
+
+#[test]
+fn the_manual_s_program_for_signals_hears_each_wake_word() {
+    let (shell, frozen) = (shell!(), root().join("tests/frozen/v1-added"));
+    let page = std::fs::read_to_string(root().join("docs/integration.md")).unwrap();
+    let program = page
+        .split("```")
+        .find_map(|it| it.strip_prefix("c\n// listen.c"));
+    shell.write("listen.c", program.unwrap());
+    shell.ok(&format!(
+        "export {} --format c -o sensed.h",
+        frozen.join("wake.tvm").display()
+    ));
+    // With the features of the checks below, since both build the same library file.
+    let project = format!(
+        "cmake_minimum_required(VERSION 3.21)\nproject(listen C)\n\
+         set(TINYVOTE_CONV ON)\nset(TINYVOTE_SIGNAL ON)\nset(TINYVOTE_SIGNED ON)\n\
+         add_subdirectory({} tinyvote)\nadd_executable(listen listen.c)\n\
+         target_compile_options(listen PRIVATE -std=c99 -Wall -Werror)\n\
+         target_link_libraries(listen PRIVATE tinyvote)\n",
+        root().join("firmware/c-api").display()
+    );
+    shell.write("CMakeLists.txt", project);
+    let word = hound::WavReader::open(frozen.join("word.wav"))
+        .unwrap()
+        .into_samples::<i16>();
+    let (word, pause) = (
+        String::from_iter(word.map(|it| format!("{}\n", it.unwrap()))),
+        "0\n".repeat(12_000),
+    );
+    shell.write(
+        "samples.txt",
+        [&*pause, &word, &pause, &word, &pause].concat(),
+    );
+    let mut listen = Command::new(cmake_in(&shell, shell.path(""), "listen", &[]));
+    let printed = succeed(listen.stdin(std::fs::File::open(shell.path("samples.txt")).unwrap()));
+    assert_eq!(printed, "start aiu\nend aiu\n".repeat(2));
 }
 
 #[test]

@@ -11,7 +11,7 @@ const FRAME: usize = 64;
 
 fn section(window: usize, features: &[Feature]) -> Vec<u8> {
     let channels = ["a", "b"].map(|name| (name, Channel::default()));
-    write::signal((0.0, [window as u16, 1, 40], 6), &channels, features)
+    write::signal((0.0, [window as u16, 1, 40], 6), &channels, features, None)
 }
 
 fn each_measure() -> [Feature; 12] {

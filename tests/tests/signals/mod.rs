@@ -1,9 +1,12 @@
 //! Models of sound, motion and vibration.
 
 mod features;
+mod logs;
 pub mod parity;
 mod reading;
+mod streams;
 mod training;
+mod wake;
 
 use std::f64::consts::TAU;
 use std::fs;

@@ -55,7 +55,7 @@ pub fn odd_signal(seed: u64) -> Trained {
         .with(tag::VOTE, write::Vote::default().to_bytes(Shape::default()))
         .with(
             tag::SIGNAL,
-            write::signal((0.0, lengths, order as u8), &channels, &features),
+            write::signal((0.0, lengths, order as u8), &channels, &features, None),
         )
         .finish()
         .unwrap()

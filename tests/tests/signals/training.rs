@@ -267,11 +267,44 @@ fn a_short_fault_makes_its_recording_novel_and_chance_does_not() {
         .iter_mut()
         .for_each(|sample| sample[0] *= 3);
     put(&shell, "new/knock/a.csv", csv(&samples));
-    shell.ok("train learn --task novelty --rate 100 --window 128 -o m.tvm");
+    shell.ok("train learn --task novelty --false-alarms 0.01 --rate 100 --window 128 -o m.tvm");
     let figures = shell.json("eval m.tvm new --ordinary steady --report page.html");
     assert_eq!(figures["confusion"], serde_json::json!([[1, 0], [0, 1]]));
     let windows = &figures["ordinary_windows"];
     let alarms = windows["false_alarms"].as_f64().unwrap();
     assert!((1.0..32.0).contains(&alarms), "{windows}");
     assert!((windows["false_alarms_an_hour"].as_f64().unwrap() / alarms - 3.6).abs() < 0.02);
+}
+
+#[test]
+fn novelty_in_a_signal_is_held_to_a_rate_an_hour() {
+    let shell = shell!();
+    let sound =
+        |cycles, seconds: usize, seed| wav(&tone(cycles, 3e3, 2000 * seconds, seed), (2000, 1), 16);
+    put(&shell, "learn/a.wav", sound(0.1, 20, 0));
+    put(&shell, "new/steady/a.wav", sound(0.1, 120, 1));
+    put(&shell, "new/fast/a.wav", sound(0.12, 2, 2));
+    let train = "train learn --task novelty --window 128 -o m.tvm";
+    let said = shell.ok(train);
+    assert!(
+        said.contains("20 seconds of recordings are too short"),
+        "{said}"
+    );
+    let figures = || shell.json("eval m.tvm new --ordinary steady");
+    let strict = figures();
+    assert!(
+        strict["missed"] == 0 && strict["ordinary_windows"]["false_alarms"] == 0,
+        "{strict}"
+    );
+    shell.ok(&format!("{train} --false-events 3000"));
+    let loose = figures();
+    let alarms = loose["ordinary_windows"]["false_alarms_an_hour"]
+        .as_f64()
+        .unwrap();
+    assert!((1000.0..6000.0).contains(&alarms), "{loose}");
+    assert!(loose["false_events_an_hour"].as_f64().unwrap() < 3000.0);
+    shell.fails(
+        "train wine.csv --task novelty --false-events 1 -o m.tvm",
+        "only for recordings of known rate",
+    );
 }

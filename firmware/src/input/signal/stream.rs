@@ -8,7 +8,7 @@ use tinyvote_format::proved::{Proved, broken, paired};
 /// A signal with its memory.
 ///
 /// ```text
-/// | samples held: a word | window: 16 bits a value | work | features or spectrogram |
+/// | samples held: a word | window: 16 bits a value | work | features or spectrogram | slices done |
 /// ```
 pub struct Stream<'a> {
     /// What is measured.
@@ -21,7 +21,21 @@ impl<'a> Stream<'a> {
     /// The words of memory for `signal`, which makes a `spectrogram` or else a row.
     pub fn words(signal: &Signal<'_>, spectrogram: bool) -> usize {
         let made = signal.features().len() * if spectrogram { signal.frames() } else { 4 };
-        1 + window_words(signal) + window::work_words(signal) + made.div_ceil(4)
+        let counts = 1 + usize::from(signal.slices.is_some());
+        counts + window_words(signal) + window::work_words(signal) + made.div_ceil(4)
+    }
+
+    /// Counts a slice. Returns whether it completes a window.
+    pub fn count_slice(self) -> bool {
+        let (Some(slices), [.., done]) = (self.signal.slices, self.memory) else {
+            return broken();
+        };
+        *done += 1;
+        let is_whole = *done >= u32::from(slices.window);
+        if is_whole {
+            *done -= u32::from(slices.hop);
+        }
+        is_whole
     }
 
     /// Keeps one `sample`, a value for each channel. Returns whether the window is now full.

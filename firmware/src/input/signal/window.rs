@@ -80,7 +80,8 @@ pub fn features(signal: &Signal<'_>, window: &[i16], work: &mut [u32], values: &
 }
 
 /// Fills `pixels` with a row for each frame, of its level in each band. The loudest is 127, and a
-/// step is a quarter of a decibel, so the spectrogram is the same at any volume.
+/// step is a quarter of a decibel, so the spectrogram is the same at any volume. A slice cannot know
+/// the loudest of its window, and its levels stay in half decibels.
 #[inline(never)]
 pub fn spectrogram(signal: &Signal<'_>, window: &[i16], work: &mut [u32], pixels: &mut [i8]) {
     let (mut rest, mut peak) = (pixels.iter_mut(), i8::MIN);
@@ -92,6 +93,9 @@ pub fn spectrogram(signal: &Signal<'_>, window: &[i16], work: &mut [u32], pixels
             *pixel = (halves - MIDDLE_LEVEL).clamp(-128, 127) as i8;
             peak = peak.max(*pixel);
         }
+    }
+    if signal.slices.is_some() {
+        return;
     }
     for pixel in pixels {
         *pixel = (127 - 2 * (i32::from(peak) - i32::from(*pixel))).max(-128) as i8;

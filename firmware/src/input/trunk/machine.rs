@@ -101,6 +101,25 @@ impl<'a> Machine<'a> {
         Ok(true)
     }
 
+    /// For a streaming trunk: drops the rows that each layer is done with, and moves the others up.
+    #[inline(never)]
+    pub fn slide(&mut self) {
+        for Layer {
+            input,
+            output,
+            window: [_, down],
+            ..
+        } in self.trunk.layers().skip(1)
+        {
+            let rest = self.bench.memory.get_mut(input.offset..).proved();
+            let kept = rest.get_mut(..input.rows * input.size.row()).proved();
+            let done = (output.size.height * down.stride).saturating_mul(input.size.row());
+            if done < kept.len() {
+                kept.copy_within(done.., 0);
+            }
+        }
+    }
+
     fn check(&self, source: &Source<'_>) -> Result<(), Error> {
         let need = self.trunk.input().values();
         match source {
@@ -115,9 +134,7 @@ impl<'a> Machine<'a> {
 
     /// The last layer's values.
     pub fn outputs(self) -> &'a [i8] {
-        let output = self.trunk.output();
-        let rest = self.bench.memory.get(output.offset..).proved();
-        signed(rest.get(..output.size.values()).proved())
+        last_values(&self.trunk, self.bench.memory)
     }
 
     /// Sets `evidence` to what `outputs` say of each class. One output speaks for the second of two.
@@ -153,6 +170,32 @@ pub fn run<'a>(
     machine.restart();
     machine.advance(Source::Input(input), None, Some(listener))?;
     Ok(machine.outputs())
+}
+
+/// As [`run`], for a streaming trunk: gives it `rows` slice by slice, and `each` its outputs.
+pub fn stream(
+    trunk: Trunk<'_>,
+    rows: &[i8],
+    scratch: &mut [u8],
+    each: &mut dyn FnMut(&[i8]),
+) -> Result<(), Error> {
+    let mut arena = Arena::new(scratch);
+    let mut machine = Machine::new(trunk, &mut arena);
+    arena.check()?;
+    machine.restart();
+    for slice in rows.chunks_exact(trunk.input().values().max(1)) {
+        machine.advance(Source::Input(Input::Tensor(slice)), None, None)?;
+        each(last_values(&trunk, machine.bench.memory));
+        machine.slide();
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn last_values<'m>(trunk: &Trunk<'_>, memory: &'m [u8]) -> &'m [i8] {
+    let output = trunk.output();
+    let rest = memory.get(output.offset..).proved();
+    signed(rest.get(..output.size.values()).proved())
 }
 
 /// Out of line, since `bench` counts its calls to tell the layers apart in a trace.

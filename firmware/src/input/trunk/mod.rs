@@ -11,4 +11,4 @@ mod pool;
 mod window;
 
 pub use bench::{Bench, Needs};
-pub use machine::{Input, Listener, Machine, Source, affordable, piece, run};
+pub use machine::{Input, Listener, Machine, Source, affordable, piece, run, stream};

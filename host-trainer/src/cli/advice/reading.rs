@@ -34,6 +34,7 @@ pub fn fault(path: &Path, fault: &ReadFault) -> Option<String> {
             Some("give --class for each that is its object".into())
         }
         ReadFault::Signal(SignalFault::TimeUnit { .. }) => Some("or give --rate".into()),
+        ReadFault::Signal(SignalFault::LabelsNeedRate) => Some("give --rate".into()),
         ReadFault::Signal(SignalFault::Lacks { like: Some(_), .. }) => {
             Some("add it, or leave it out of all with --ignore".into())
         }
@@ -154,6 +155,7 @@ pub fn note(note: &Note) -> Option<String> {
         Note::ConstantLabel(_) => "to keep it as an input, put it before another column".into(),
         Note::AllOrdinary(_) => "--ordinary picks one".into(),
         Note::TimeColumn(..) | Note::NoRate => "--rate sets it".into(),
+        Note::Log(_) => "--rows takes each row by itself".into(),
         Note::RolesUnused => "with --like, --ignore and --nominal have no effect".into(),
         _ => return None,
     })

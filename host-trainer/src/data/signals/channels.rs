@@ -74,14 +74,9 @@ pub(super) fn choose(takes: &[Take], notes: &mut Vec<Note>) -> Vec<String> {
         }
     }
     let varies = |name: &String| {
-        takes.iter().any(|take| {
-            let changes = |at| {
-                take.channel(at)
-                    .zip(take.channel(at).skip(1))
-                    .any(|(a, b)| a != b)
-            };
-            place(take, name).is_some_and(|at| !take.counts(at) && changes(at))
-        })
+        let is_in =
+            |take: &Take| place(take, name).is_some_and(|at| !take.counts(at) && take.varies(at));
+        takes.iter().any(is_in)
     };
     all.retain(varies);
     let lacking = |name: &String| takes.iter().find(|take| take.empty.contains(name));

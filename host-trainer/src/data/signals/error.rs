@@ -88,6 +88,40 @@ pub enum SignalFault {
         /// The file that has it, or else the model does.
         like: Option<PathBuf>,
     },
+    /// This line of a label file, with this text, is no label.
+    #[error(
+        "line {} is {}; a label is a start and a later end in seconds, and a name, with tabs between them",
+        .0, quoted(.1)
+    )]
+    Label(usize, String),
+    /// This line of a label file is not UTF-8.
+    #[error("line {0} is not UTF-8; save the labels as that")]
+    LabelEncoding(usize),
+    /// A label lies beyond the end of its recording.
+    #[error(
+        "the label in line {line} starts after its recording, which lasts {seconds:.2} seconds"
+    )]
+    LabelBeyond {
+        /// Its line.
+        line: usize,
+        /// The length of the recording.
+        seconds: f64,
+    },
+    /// The file has labels in seconds, and no rate.
+    #[error("its labels are in seconds, and it does not say its rate")]
+    LabelsNeedRate,
+    /// Training needs the name of each label.
+    #[error("a label has no name, and others do; name it after its class")]
+    UnnamedLabel,
+    /// A label is none of these classes, which are a model's.
+    #[error("the label {} is none of the model's classes, {}", quoted(.0), first_few(.1))]
+    UnknownLabel(String, Vec<String>),
+    /// Two labels barely differ.
+    #[error("its labels {} and {} may be one class or two; spell them alike, or further apart", quoted(&.0[0]), quoted(&.0[1]))]
+    TwinLabels([String; 2]),
+    /// No label marks any sample.
+    #[error("no label marks a stretch of it")]
+    NoStretches,
     /// The recordings pass this limit of values.
     #[error("the recordings make more than {0} values, the limit; give fewer at a time")]
     TooLong(usize),

@@ -3,7 +3,7 @@
 use super::recording::Recording;
 use super::signal::{Signal, gain};
 use super::take::{ENDINGS, Samples, Take, is_same_rate};
-use super::{channels, stereo};
+use super::{channels, labels, stereo};
 use crate::base::error::{Error, OptionFault, Result, SignalFault};
 use crate::base::file::has_ending;
 use crate::data::note::{FileNote, Note};
@@ -53,20 +53,22 @@ pub(crate) fn list(path: &Path) -> Result<Listed> {
         return Ok((vec![path.into()], Vec::new()));
     }
     let files = listing::files(path, true)?;
-    let (found, others): (Vec<_>, Vec<_>) =
+    let (found, mut others): (Vec<_>, Vec<_>) =
         files.photos.into_iter().partition(|it| is_recording(it));
     if found.is_empty() {
         return Err(Error::read(path, SignalFault::NoRecordings));
     }
+    let labels = BTreeSet::from_iter(found.iter().filter_map(|it| labels::beside(it)));
+    others.retain(|file| !labels.contains(file));
     let others = others.iter().map(|file| FileNote::NotARecording.on(file));
     Ok((found, Note::merged(others.chain(files.hidden))))
 }
 
-/// Reads the files at `paths`, without the columns to `ignore`.
+/// Reads the files at `paths`, whose `columns` may have other roles.
 pub(crate) fn read(
     paths: &[PathBuf],
     options: &table::Options,
-    ignore: &[String],
+    columns: (&table::Roles, table::LabelColumn<'_>),
 ) -> Result<Vec<Take>> {
     let total = AtomicUsize::new(0);
     let read = |path: &PathBuf| {
@@ -75,7 +77,7 @@ pub(crate) fn read(
             false => Ok(()),
         };
         check(0)?;
-        let take = Take::read(path, options, ignore).map_err(|fault| Error::read(path, fault))?;
+        let take = Take::read(path, options, columns).map_err(|fault| Error::read(path, fault))?;
         check(take.samples.values.len()).map(|()| take)
     };
     let takes = Vec::from_par_iter(paths.par_iter().map(read));

@@ -4,10 +4,12 @@ mod channels;
 mod clock;
 pub(crate) mod error;
 pub(crate) mod folders;
+pub(crate) mod labels;
 mod recording;
+pub(super) mod rhythm;
 mod signal;
 mod stereo;
-mod take;
+pub(super) mod take;
 mod wav;
 mod wording;
 

@@ -21,27 +21,42 @@ impl Recording {
         self.values.len() / self.channels
     }
 
+    /// These of its `samples`, unless they lie in a gap.
+    pub(crate) fn stretch(&self, Range { start, end }: Range<usize>) -> Option<Self> {
+        let within = |run: &Range<usize>| {
+            run.start.clamp(start, end) - start..run.end.clamp(start, end) - start
+        };
+        let runs = Vec::from_iter(self.runs.iter().map(within).filter(|run| !run.is_empty()));
+        (!runs.is_empty()).then(|| Self {
+            path: self.path.clone(),
+            channels: self.channels,
+            start: self.start + start,
+            values: self.values[self.channels * start..self.channels * end].into(),
+            runs,
+        })
+    }
+
     /// So many stretches of one length, but for any that lie in a gap.
     pub(crate) fn cut(&self, count: usize) -> impl Iterator<Item = Self> {
-        let stretches = (0..count).map(move |part| {
-            let [start, end] = [part, part + 1].map(|part| self.length() * part / count);
-            let within = |run: &Range<usize>| {
-                run.start.clamp(start, end) - start..run.end.clamp(start, end) - start
-            };
-            Self {
-                path: self.path.clone(),
-                channels: self.channels,
-                start: self.start + start,
-                values: self.values[self.channels * start..self.channels * end].into(),
-                runs: self
-                    .runs
-                    .iter()
-                    .map(within)
-                    .filter(|run| !run.is_empty())
-                    .collect(),
-            }
-        });
-        stretches.filter(|stretch| !stretch.runs.is_empty())
+        let edge = move |part: usize| self.length() * part / count;
+        (0..count).filter_map(move |part| self.stretch(edge(part)..edge(part + 1)))
+    }
+
+    /// Its windows as if it were played amid silence: from the first that meets it, to a quarter
+    /// of a window after its end.
+    pub(crate) fn windows_in_silence(self: &Arc<Self>, length: usize, hop: usize) -> Vec<Window> {
+        let each = |run: &Range<usize>| {
+            let (run, ends) = (
+                run.clone(),
+                (hop..=hop + run.len() + length / 4).step_by(hop),
+            );
+            ends.map(move |end| Window {
+                recording: Arc::clone(self),
+                run: run.clone(),
+                start: end as isize - length as isize,
+            })
+        };
+        self.runs.iter().flat_map(each).collect()
     }
 
     /// The samples in its longest run.
@@ -97,8 +112,11 @@ impl Window {
 
     /// The samples of its file that it covers, if it is so long.
     pub(crate) fn samples(&self, length: usize) -> Range<usize> {
-        let before = self.recording.start;
-        before + self.first()..before + self.run.end.min(self.first() + length)
+        let (before, end) = (
+            self.recording.start,
+            length.saturating_add_signed(self.start),
+        );
+        before + self.first()..before + self.run.end.min(self.run.start + end)
     }
 
     /// Whether it is of the same recording as `other`.

@@ -6,6 +6,7 @@ use crate::base::error::{ReadFault, SignalFault};
 use crate::base::{file::has_ending, text::rounded};
 use crate::data::note::{FileNote, Note};
 use crate::data::table;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use tinyvote_format::limits;
 
@@ -73,6 +74,8 @@ pub(crate) struct Take {
     pub empty: Vec<String>,
     /// The error for each name to ignore that it does not have.
     pub unknown: Vec<ReadFault>,
+    /// The name of its label column, if that was read, and the samples at which it changes.
+    pub marks: Option<(String, Vec<table::Mark>)>,
     pub notes: Vec<Note>,
 }
 
@@ -98,15 +101,16 @@ impl Take {
             others: Vec::new(),
             empty: Vec::new(),
             unknown: Vec::new(),
+            marks: None,
             notes: Vec::new(),
         })
     }
 
-    /// Reads a WAV file or a table, without the columns to `ignore`.
+    /// Reads a WAV file or a table, whose `columns` may have other roles.
     pub fn read(
         path: &Path,
         options: &table::Options,
-        ignore: &[String],
+        columns: (&table::Roles, table::LabelColumn<'_>),
     ) -> Result<Self, ReadFault> {
         if has_ending(path, ENDINGS[2]) {
             Err(SignalFault::Compressed)?;
@@ -120,7 +124,7 @@ impl Take {
                 ..Self::new(path.into(), Samples::new(sound.channels, sound.values))?
             });
         }
-        let table = table::channels(path, options, ignore)?;
+        let table = table::channels(path, options, columns)?;
         let samples = Samples {
             channels: table.names.len(),
             names: table.names,
@@ -134,6 +138,7 @@ impl Take {
             others: table.others,
             empty: table.empty,
             unknown: table.unknown,
+            marks: table.marks,
             notes: table.notes.into_iter().map(named).collect(),
             ..Self::new(path.into(), samples)?
         };
@@ -148,15 +153,16 @@ impl Take {
     fn keep_time(&mut self, times: &[f64]) {
         let (rate, before) = clock::read(times, &self.changes());
         let (channels, mut values) = (self.samples.channels, Vec::new());
-        for (sample, before) in self
-            .samples
-            .values
-            .chunks(channels)
-            .zip([Before::Lost(0)].into_iter().chain(before))
+        let mut marks = self.marks.iter_mut().flat_map(|it| &mut it.1).peekable();
+        let before = [Before::Lost(0)].into_iter().chain(before);
+        for (row, (sample, before)) in self.samples.values.chunks(channels).zip(before).enumerate()
         {
             match before {
                 Before::Lost(lost) => values.resize(values.len() + lost * channels, f32::NAN),
                 Before::Gap => self.jumps.push(values.len() / channels),
+            }
+            if let Some(mark) = marks.next_if(|mark| mark.first == row) {
+                mark.first = values.len() / channels;
             }
             values.extend(sample);
         }
@@ -218,14 +224,36 @@ impl Take {
         all > COUNTED_ROWS && rises as f64 >= RISING * all as f64
     }
 
+    /// The samples of each stretch with one label, or else all of them.
+    pub fn stretches(&self) -> Vec<Range<usize>> {
+        let firsts = self.marks.iter().flat_map(|it| &it.1).map(|it| it.first);
+        let length = self.samples.values.len() / self.samples.channels;
+        let edges = Vec::from_iter([0].into_iter().chain(firsts.skip(1)).chain([length]));
+        edges.windows(2).map(|pair| pair[0]..pair[1]).collect()
+    }
+
+    /// Whether a channel changes within any of its stretches.
+    pub fn varies(&self, index: usize) -> bool {
+        self.stretches().into_iter().any(|stretch| {
+            let mut values = self.channel_in(index, stretch);
+            (values.next()).is_some_and(|first| values.any(|value| value != first))
+        })
+    }
+
     /// The values of one channel that are there.
     pub fn channel(&self, index: usize) -> impl Iterator<Item = f32> + Clone {
-        let all = self
-            .samples
-            .values
-            .iter()
-            .skip(index)
-            .step_by(self.samples.channels);
+        self.channel_in(index, 0..self.samples.values.len() / self.samples.channels)
+    }
+
+    /// Those of them in a `stretch` of samples.
+    pub fn channel_in(
+        &self,
+        index: usize,
+        stretch: Range<usize>,
+    ) -> impl Iterator<Item = f32> + Clone {
+        let (channels, values) = (self.samples.channels, &self.samples.values);
+        let all = values[channels * stretch.start..channels * stretch.end].iter();
+        let all = all.skip(index).step_by(channels);
         all.copied().filter(|value| value.is_finite())
     }
 

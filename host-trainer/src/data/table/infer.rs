@@ -118,6 +118,7 @@ pub(super) fn plan(table: &Table, roles: &Roles) -> Result<Plan> {
             classes,
             kind: roles.kind,
             catch_all: false,
+            idle: None,
         },
         inputs: kept,
         label,

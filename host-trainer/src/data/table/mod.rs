@@ -40,7 +40,7 @@ pub use memory::Values;
 pub(crate) use options::{CELLS, ROWS};
 pub use options::{Labels, Options, Roles};
 pub(crate) use {
-    channels::channels,
+    channels::{LabelColumn, Mark, channels},
     fill::Loaded,
     load::{matching, matching_in_memory, readings, training, training_in_memory},
     records::records,

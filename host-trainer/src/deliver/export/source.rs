@@ -123,8 +123,12 @@ fn numbers(signal: &Signal) -> [(&'static str, &'static str, usize); 3] {
             "values in a sample",
             signal.channels().len(),
         ),
-        ("WINDOW", "samples in a window", signal.window),
-        ("HOP", "samples from one decision to the next", signal.hop),
+        ("WINDOW", "samples in a window", signal.decisions()[0]),
+        (
+            "HOP",
+            "samples from one decision to the next",
+            signal.decisions()[1],
+        ),
     ]
 }
 

@@ -5,4 +5,5 @@ mod job;
 mod spectrogram;
 mod windows;
 
+pub use features::mel_bands;
 pub use job::fit;

@@ -97,7 +97,7 @@ pub fn framed(signal: &Signal, window: usize, frame: usize, options: &Options) -
     let mut framed = signal.clone();
     (framed.window, framed.hop) = (window, options.hop.unwrap_or(window / 2));
     (framed.order, framed.step) = (order, 1 << (order - 1));
-    (framed.features, framed.trunk) = (Vec::new(), None);
+    (framed.features, framed.trunk, framed.slice) = (Vec::new(), None, None);
     framed
 }
 

@@ -14,6 +14,9 @@ mod loss;
 pub mod maps;
 mod optimizer;
 mod product;
+mod relu;
+pub mod temporal;
 
 pub use block::{Block, Stage};
+pub use loss::logistic_gradient;
 pub use product::LANES;

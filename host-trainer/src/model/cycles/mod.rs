@@ -138,6 +138,12 @@ fn encoding(
         FrontEnd::Signal { trunk, .. } => {
             let window = |signal| signal::window(&signal, !trunk.is_empty());
             let cycles = front_end.signal().map(window).unwrap_or_default();
+            if let Some(slices) = front_end.signal().and_then(|it| it.slices) {
+                let row = columns::row(&front_end.row(), model.vote(), Given::Integers);
+                let slice =
+                    cycles + layers + row + front_end.trunk().map(trunk::slide).unwrap_or_default();
+                return (slice * usize::from(slices.hop), "a hop".into());
+            }
             (cycles, Given::Integers, "a window".into())
         }
     };

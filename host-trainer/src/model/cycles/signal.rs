@@ -17,10 +17,11 @@ const LEVEL: Cycles = Cycles(190.0, 95.0);
 /// A channel's mean and spread: the divisions and the root, and each sample.
 const MOMENTS: [Cycles; 2] = [Cycles(1500.0, 500.0), Cycles(17.0, 19.0)];
 
-/// The cycles of a window of `signal`, which makes a `spectrogram` or else a row.
+/// The cycles of a window or a slice of `signal`, which makes a `spectrogram` or else a row.
 pub fn window(signal: &Signal<'_>, spectrogram: bool) -> Cycles {
     let (channels, features) = (signal.channels().len(), Vec::from_iter(signal.features()));
-    let samples = signal.hop as f64 + FIRST_WINDOWS * (signal.window - signal.hop) as f64;
+    let firsts = signal.slices.map_or(FIRST_WINDOWS, |_| 0.0);
+    let samples = signal.hop as f64 + firsts * (signal.window - signal.hop) as f64;
     let taking = (SAMPLE + VALUE * channels) * samples;
     let stages = usize::from(signal.order).saturating_sub(3);
     let spectrum = SPECTRUM[0] + (SPECTRUM[1] + SPECTRUM[2] * stages) * signal.frame();

@@ -21,6 +21,16 @@ pub fn trunk(trunk: Trunk<'_>) -> Cycles {
         .fold(START, |sum, own| sum + LAYER + own)
 }
 
+/// Moving up the rows of a streaming `trunk`, after a slice.
+pub fn slide(trunk: Trunk<'_>) -> Cycles {
+    const LAYER: Cycles = Cycles(2000.0, 1000.0);
+    const BYTE: Cycles = Cycles(3.0, 2.0);
+    trunk
+        .layers()
+        .map(|it| LAYER + BYTE * it.input.size.values())
+        .sum()
+}
+
 /// Each layer of `trunk`.
 pub fn each_layer(trunk: Trunk<'_>) -> Vec<Cycles> {
     let layers = Vec::from_iter(trunk.layers());

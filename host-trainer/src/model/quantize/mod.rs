@@ -4,4 +4,5 @@ pub mod encoding;
 pub mod knots;
 pub mod network;
 pub mod single_shot;
+pub mod temporal;
 pub mod trunk;

@@ -127,6 +127,7 @@ impl<'a> Page<'a> {
             (headline)
             @for warning in &self.warnings { p.wrong { "Warning: " (warning) } }
             (sections)
+            @if let Some(events) = &evaluation.events { h2 { "Events" } pre { (events) } }
             h2 { "Size" }
             (named_values(self.sizes))
         };

@@ -4,7 +4,7 @@
 use crate::base::error::{Result, TrainFault};
 use crate::data::Dataset;
 use crate::learn::rules::boxes::{Boxes, Metric};
-use crate::learn::{random::Random, split::Split, split::Splitter};
+use crate::learn::{random::Random, split::Split, split::Splitter, tail};
 use crate::model::quantize::encoding::Encoded;
 use crate::model::quantize::{knots, network::ONE};
 use crate::task::{outcome::OperatingPoint, warning::Warning};
@@ -89,6 +89,8 @@ pub struct Boundary<'a> {
     pub codes_per_spread: &'a [Option<f32>],
     /// The rows that the threshold may be set on, if not all.
     pub unseen: Option<&'a [usize]>,
+    /// Whether a share that is too small for the rows to show is reached by their tail's slope.
+    pub extrapolates: bool,
     pub seed: u64,
 }
 
@@ -189,7 +191,12 @@ impl Boundary<'_> {
         let threshold = distances
             .get(rank(distances.len(), share) - 1)
             .or(distances.last());
-        let threshold = *threshold.ok_or(TrainFault::FewOrdinary(1))?;
+        let mut threshold = *threshold.ok_or(TrainFault::FewOrdinary(1))?;
+        if self.extrapolates {
+            let falling = Vec::from_iter(distances.iter().copied().map(f64::from));
+            let beyond = tail::threshold(&falling, share * falling.len() as f64);
+            threshold = threshold.max(beyond.unwrap_or(0.0) as u32);
+        }
         let point = OperatingPoint {
             class: self.data.schema.classes.last().cloned().unwrap_or_default(),
             positives: 0,

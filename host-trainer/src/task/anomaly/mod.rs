@@ -5,5 +5,5 @@ pub(crate) mod metrics;
 mod task;
 
 pub use metrics::{Metrics, Windows};
-pub(crate) use task::FALSE_ALARMS;
 pub use task::Options;
+pub(crate) use task::{FALSE_ALARMS, FALSE_EVENTS, check_rate};

@@ -22,6 +22,8 @@ use tinyvote_format::{ClassId, Decision, Model, Score, write};
 
 /// The share of ordinary examples that are called novel, unless another is asked for.
 pub const FALSE_ALARMS: f64 = 0.01;
+/// The same for a signal of known rate, as false events an hour.
+pub const FALSE_EVENTS: f64 = 1.0;
 /// The classes of a model, where no label names the first.
 const CLASSES: [&str; 2] = ["ordinary", "novel"];
 /// Scores with a smaller area than this hardly tell anomalies from ordinary examples.
@@ -39,6 +41,8 @@ pub struct Options {
     pub ordinary: Option<String>,
     /// The share of ordinary examples that may be called novel; by default 0.01.
     pub false_alarms: Option<f64>,
+    /// In its place for a signal of known rate, the false events an hour; by default 1.
+    pub false_events: Option<f64>,
 }
 
 impl Options {
@@ -66,13 +70,23 @@ impl Options {
             chosen.map_or(CLASSES[0], |at| &names[at]).into(),
             CLASSES[1].into(),
         ];
-        data.schema.catch_all = true;
+        (data.schema.catch_all, data.schema.idle) = (true, None);
         all.notes
             .retain(|note| !matches!(note, Note::RecordedOnce(_)));
         all.notes
             .extend((chosen.is_none() && !names.is_empty()).then_some(Note::AllOrdinary(names)));
         Ok(all)
     }
+}
+
+/// Refuses a number of `false_events` an hour that no threshold can be set for.
+pub(crate) fn check_rate(false_events: Option<f64>) -> Result<(), OptionFault> {
+    let valid = false_events.is_none_or(|rate| (1e-6..=3600.0).contains(&rate));
+    OptionFault::check(
+        valid,
+        "false_events",
+        "a number an hour above 0 and up to 3600, such as 1 or 0.1",
+    )
 }
 
 /// The number of `groups`, and of the `states` that are the main one of just one of them.
@@ -118,6 +132,18 @@ impl Learner for Options {
         let data = &examples.dataset;
         data.check()?;
         OptionFault::share("false_alarms", self.false_alarms)?;
+        check_rate(self.false_events)?;
+        let has_rate = examples
+            .front_end
+            .signal()
+            .is_some_and(|it| it.rate().is_some());
+        OptionFault::refuse(
+            [("false_events", self.false_events.is_some() && !has_rate)],
+            "recordings of known rate",
+        )?;
+        if self.false_alarms.and(self.false_events).is_some() {
+            Err(OptionFault::Conflict("false_alarms", "false_events"))?;
+        }
         if data.targets.values().is_some() {
             Err(TrainFault::OtherLabels("names, or no labels"))?;
         }
@@ -183,7 +209,17 @@ impl Learner for Options {
         if smallest > context.max_bytes {
             Err(TrainFault::too_small(context.max_bytes, smallest))?;
         }
+        // Each event takes a window that alarms, so those are held to the rate.
+        let signal = fitted
+            .front_end
+            .signal()
+            .filter(|_| self.false_alarms.is_none());
+        let hour = signal.and_then(|it| Some((3600.0 * f64::from(it.rate()?), it.hop)));
+        let wanted = self.false_events.unwrap_or(FALSE_EVENTS);
+        let hourly = hour.map(|(samples, hop)| (wanted * hop as f64 / samples).min(1.0));
+        let hourly = hourly.filter(|&share| self.false_events.is_some() || share < FALSE_ALARMS);
         let boundary = Boundary {
+            extrapolates: hourly.is_some(),
             data,
             encoded: &encoded,
             columns: Columns(&columns),
@@ -192,15 +228,23 @@ impl Learner for Options {
             unseen: fitted.trained.as_ref().map(|trunk| &trunk.unseen[..]),
             seed: context.seed,
         };
-        let share = self.false_alarms.unwrap_or(FALSE_ALARMS);
+        let share = self.false_alarms.or(hourly).unwrap_or(FALSE_ALARMS);
         let (section, point) = boundary.section(context.max_bytes - sections.size(), share, 1.0)?;
         Ok(Outcome {
             warnings: Vec::from_iter(
                 too_few(&point, share)
+                    .filter(|_| hourly.is_none())
                     .into_iter()
                     .chain((lone > 0 && groups > 1).then_some(Warning::LoneStates(lone))),
             ),
-            held_out: Some(HeldOut::FalseAlarms(point)),
+            held_out: Some(match (hourly, hour, &data.order) {
+                (Some(_), Some((samples, _)), Some(order)) => HeldOut::Rate {
+                    point,
+                    wanted,
+                    hours: order.covered() as f64 / samples,
+                },
+                _ => HeldOut::FalseAlarms(point),
+            }),
             ..Outcome::of(sections.with(tag::NOVELTY, section).finish()?)
         })
     }
@@ -257,6 +301,7 @@ impl Learner for Options {
                 100.0 * (1.0 - metrics.auc.unwrap_or(f64::NAN)),
                 100.0 - found,
             ],
+            events: None,
             metrics: metrics::Metrics::Anomaly(metrics),
         }
     }

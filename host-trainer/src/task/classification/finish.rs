@@ -140,6 +140,7 @@ impl Job<'_> {
             states: job.encoded.rows().labels,
             codes_per_spread: &[],
             unseen: None,
+            extrapolates: false,
             seed: job.seed,
         };
         let (section, point) = boundary.section(job.box_bytes, share, factor)?;

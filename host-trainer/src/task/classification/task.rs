@@ -132,6 +132,7 @@ impl Learner for Options {
             error_pct: tally.error_pct,
             warning: warning::guessing_among(&tally.confusion, &names, rows_per_sample),
             losses: [tally.error_pct, -tally.mean_margin],
+            events: None,
             metrics: metrics::Metrics::Classification(metrics),
         }
     }

@@ -8,6 +8,7 @@ use crate::model::{Runner, ScanOptions, Scanned, Trained};
 use serde::Serialize;
 use std::path::Path;
 use tinyvote_firmware::scan::{Presence, PresenceOptions, PresenceState};
+use tinyvote_format::Trigger;
 
 /// How a recording becomes a wake signal.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,9 +16,9 @@ use tinyvote_firmware::scan::{Presence, PresenceOptions, PresenceState};
 pub struct WakeOptions {
     /// Its frames a second; by default what a video's header says.
     pub fps: Option<f64>,
-    /// A wake needs a box in this many frames, by default 2,
+    /// A wake needs a box in this many frames,
     pub needed: Option<u8>,
-    /// of the last this many, by default 3.
+    /// of the last this many. By default both are those of the model's trigger.
     pub of: Option<u8>,
 }
 
@@ -35,6 +36,8 @@ pub struct WakeFigures {
     pub false_wakes: usize,
     /// Their rate.
     pub false_wakes_an_hour: f64,
+    /// The same, under the name that it has for any model.
+    pub false_events_an_hour: f64,
     /// The best score of any box, whatever the threshold.
     pub highest_score: Option<f64>,
     /// What the user should know.
@@ -48,10 +51,11 @@ impl WakeOptions {
         is_video(path) || (path.is_dir() && (self.fps.is_some() || !boxes::is_labelled(path)))
     }
 
-    fn presence(&self) -> Result<Presence, OptionFault> {
+    fn presence(&self, trigger: Trigger) -> Result<Presence, OptionFault> {
         let mut rule = PresenceOptions::default();
-        rule.needed = self.needed.unwrap_or(rule.needed);
-        rule.window = self.of.unwrap_or(rule.window);
+        rule.needed = self.needed.unwrap_or(trigger.needed);
+        rule.window = self.of.unwrap_or(trigger.of);
+        (rule.hold, rule.release) = (trigger.hold, trigger.release);
         // Compression can make the frames of a working camera identical.
         rule.frozen_after = 0;
         OptionFault::check(rule.needed > 0, "needed", "at least 1")?;
@@ -74,7 +78,10 @@ pub fn on_recording(
     mut boxed: impl FnMut(&Path, &Scanned) -> Result<()>,
 ) -> Result<WakeFigures> {
     let options = &options.suited(trained);
-    let (mut presence, mut survey) = (wake.presence()?, Survey::new(trained, options, runner)?);
+    let (mut presence, mut survey) = (
+        wake.presence(trained.model().trigger()?)?,
+        Survey::new(trained, options, runner)?,
+    );
     let (mut frames, mut frames_with_a_box, mut wakes, mut highest) = (0, 0, 0, None);
     let mut watch = |file: &Path, frame, picture: Picture| -> Result<()> {
         let before = presence.state();
@@ -118,6 +125,7 @@ pub fn on_recording(
         frames_with_a_box,
         false_wakes: wakes,
         false_wakes_an_hour: wakes as f64 / hours,
+        false_events_an_hour: wakes as f64 / hours,
         highest_score: highest.map(|score| score.to_num()),
         remarks: survey.remarks,
     })

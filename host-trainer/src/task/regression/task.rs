@@ -81,6 +81,7 @@ impl Learner for Options {
             error_pct,
             warning: metrics.r2.and_then(warning),
             losses: [error_pct, metrics.mae],
+            events: None,
             metrics: metrics::Metrics::Regression(metrics),
         }
     }
