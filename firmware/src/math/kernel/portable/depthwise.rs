@@ -91,10 +91,10 @@ fn products(
             () => {{
                 let at = next;
                 next = next.wrapping_add(step);
-                let value = |row: &Shared| i32::from(row[at].get() as i8);
-                match at < length {
-                    true => [value(top), value(centre), value(bottom)],
-                    false => [padding; 3],
+                let value = |cell: &core::cell::Cell<u8>| i32::from(cell.get() as i8);
+                match (top.get(at), centre.get(at), bottom.get(at)) {
+                    (Some(a), Some(b), Some(c)) => [value(a), value(b), value(c)],
+                    _ => [padding; 3],
                 }
             }};
         }
