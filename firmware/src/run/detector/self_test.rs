@@ -80,7 +80,8 @@ impl<'a> Trial<'a> {
     #[inline(never)]
     fn run(&mut self, hash: &mut i32) -> Result<u16, Error> {
         let mut seeds = Seeds::default();
-        self.sweep(&mut seeds)?;
+        self.shrink()?;
+        self.sweep(&mut seeds);
         for seed in seeds.list() {
             self.load(seed)?;
             mix(
@@ -93,14 +94,15 @@ impl<'a> Trial<'a> {
     }
 
     #[inline(never)]
-    fn sweep(&mut self, seeds: &mut Seeds) -> Result<(), Error> {
+    fn shrink(&mut self) -> Result<(), Error> {
+        let (pass, rows) = (&self.pass, 2 * self.pass.half_height);
+        pass.fill(&frame(self.pixels, pass)?, rows, self.rings, self.scratch);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn sweep(&mut self, seeds: &mut Seeds) {
         let (pass, half) = (&self.pass, self.pass.octave(1));
-        pass.fill(
-            &frame(self.pixels, pass)?,
-            2 * pass.half_height,
-            self.rings,
-            self.scratch,
-        );
         let sums: &mut [Column] = self
             .scratch
             .as_chunks_mut()
@@ -125,7 +127,6 @@ impl<'a> Trial<'a> {
             &mut 0,
             seeds,
         );
-        Ok(())
     }
 
     #[inline(never)]
