@@ -113,13 +113,12 @@ fn matches_the_host(shell: &Shell, running: &mut Running) {
     assert_eq!(device.snapshot().unwrap().pixels, frames[frames.len() - 1]);
 }
 
-fn runs_on_a_cortex_m4(float_abi: &str) {
+fn runs_on_a_cortex_m4(float_abi: &str, features: &[&str]) {
     let shell = shell!();
-    let options = [
-        "--toolchain",
-        "cortex-m4.cmake",
-        &format!("-DFLOAT_ABI={float_abi}"),
-    ];
+    let abi = format!("-DFLOAT_ABI={float_abi}");
+    let features = Vec::from_iter(features.iter().map(|it| format!("-DTINYVOTE_{it}=ON")));
+    let mut options = vec!["--toolchain", "cortex-m4.cmake", &abi];
+    options.extend(features.iter().map(String::as_str));
     let elf = cmake(&shell, "example", &options);
     let header = succeed(Command::new("arm-none-eabi-readelf").arg("-h").arg(&elf));
     assert!(
@@ -133,12 +132,13 @@ fn runs_on_a_cortex_m4(float_abi: &str) {
 
 #[test]
 fn the_example_with_soft_floats_takes_updates_and_matches_the_host() {
-    runs_on_a_cortex_m4("soft");
+    // With the features of the kits, whose library for this target is then built already.
+    runs_on_a_cortex_m4("soft", &["CONV", "SIGNAL", "SIGNED", "HELIUM"]);
 }
 
 #[test]
 fn the_example_with_hard_floats_takes_updates_and_matches_the_host() {
-    runs_on_a_cortex_m4("hard");
+    runs_on_a_cortex_m4("hard", &[]);
 }
 
 #[test]
