@@ -90,7 +90,11 @@ fn the_c_file_builds_and_classifies_as_the_host_does() {
     let mut cargo = Command::new(env!("CARGO"));
     output_in(
         &api,
-        cargo.args(["build", "--release", "--target-dir", "../boards/target"]),
+        // With the features of the other tests, which share the library's file.
+        cargo.args(
+            "build --release --features conv,signal,signed --target-dir ../boards/target"
+                .split(' '),
+        ),
     );
     let mut cc = Command::new("cc");
     cc.args([

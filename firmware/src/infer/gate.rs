@@ -27,11 +27,11 @@ pub(crate) enum Windows {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Seed {
     /// Its left edge in the half-size octave.
-    pub x: usize,
-    /// The sum of its half-size pixels.
+    pub x: u16,
+    /// The gain of its half-size pixels, which is at most 2^14.
+    pub gain: u16,
+    /// Their sum.
     pub sum: i32,
-    /// Their gain.
-    pub gain: i32,
     /// The gate's score.
     pub score: i32,
 }
@@ -283,9 +283,9 @@ impl<'s> Gate<'s> {
         if normalised >= self.least {
             let score = clamped(self.score(normalised));
             seeds.all[seeds.count % (2 * GROUP)] = Seed {
-                x,
+                x: x as u16,
+                gain: gain as u16,
                 sum,
-                gain,
                 score,
             };
             seeds.count += 1;

@@ -188,12 +188,12 @@ impl<'a> Stages<'a> {
             threshold: stage.threshold,
             vote: stage.bytes,
         };
-        let Some(vote) = stored.vote(settings.shape(stage.source, index)) else {
+        let Some(vote) = &stored.vote(settings.shape(stage.source, index)) else {
             return broken();
         };
         if stage.source == Source::Scores {
             return general(
-                &vote,
+                vote,
                 &mut self.scores.iter().map(|&score| score_feature(score)),
                 scratch,
             );
@@ -205,7 +205,7 @@ impl<'a> Stages<'a> {
             (((i32::from(pixel) * 16 - mean) * pixels.gain) >> (GAIN_BITS + 4)).clamp(-127, 127)
                 as i8
         };
-        general(&vote, &mut pixels.values().iter().map(normalised), scratch)
+        general(vote, &mut pixels.values().iter().map(normalised), scratch)
     }
 }
 

@@ -81,9 +81,9 @@ impl Octave {
 pub(crate) struct Octaves([Octave; 3]);
 
 impl Octaves {
-    #[inline(always)]
+    #[inline(never)]
     pub fn new(pass: &Pass) -> Self {
-        Self(core::array::from_fn(|index| pass.octave(index)))
+        Self([pass.octave(0), pass.octave(1), pass.octave(2)])
     }
 
     /// Octave `index` of `pass` and the next. Those that are not kept are put in `spare`.

@@ -98,6 +98,7 @@ pub struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     /// The vote of a stage of a checked cascade, without the cost of checking it again.
+    #[inline(never)]
     pub fn vote(&self, shape: Shape) -> Option<Vote<'a>> {
         let stored: StoredVote = record(self.vote, Part::Vote).ok().or_else(broken)?;
         let (mut network_count, mut widest) = (0, 0);

@@ -340,10 +340,11 @@ impl<'a> Scanner<'a> {
                 self.spend((band.x - from) * self.stages.half.count);
             }
             for seed in seeds.list() {
-                let half = &mut self.stages.half;
-                (half.sum, half.gain, self.stages.scores[0]) = (seed.sum, seed.gain, seed.score);
-                if !self.gate.copy(self.rings, seed.x, half.words) {
-                    let place = (seed.x, band.y);
+                let (x, half) = (usize::from(seed.x), &mut self.stages.half);
+                (half.sum, half.gain) = (seed.sum, seed.gain.into());
+                self.stages.scores[0] = seed.score;
+                if !self.gate.copy(self.rings, x, half.words) {
+                    let place = (x, band.y);
                     level.pass.window(
                         Pixels {
                             frame: level.frame,
@@ -355,14 +356,14 @@ impl<'a> Scanner<'a> {
                         half.words,
                     );
                 }
-                let place = (2 * seed.x, 2 * band.y);
+                let place = (2 * x, 2 * band.y);
                 let passed = self.examine(level, place, self.first_stage);
                 if passed >= usize::from(self.shortcuts.follow)
                     && band.windows == Windows::EverySecond
                 {
                     // Its own column stands for the window below it.
                     let columns = columns_of(self.columns, level.half);
-                    let near = columns.get_mut(seed.x.saturating_sub(1)..seed.x + 2);
+                    let near = columns.get_mut(x.saturating_sub(1)..x + 2);
                     near.proved().iter_mut().for_each(columns::want);
                 }
                 if (passed == self.stages.list.len() || observer.is_some())
@@ -385,21 +386,17 @@ impl<'a> Scanner<'a> {
         let (all, column, row) = (columns_of(self.columns, level.half), x / 2, y / 2);
         let is_new =
             |column: usize, row| !all.get(column).is_some_and(|at| columns::was_hit(at, row));
-        let places = [
-            (y > 0 && is_new(column, row - 1), x, y.wrapping_sub(1)),
-            (x > 0 && is_new(column - 1, row), x.wrapping_sub(1), y),
-            (
-                x + width < level.whole.width && is_new(column + 1, row),
-                x + 1,
-                y,
-            ),
-            (y + height < level.whole.height, x, y + 1),
-        ];
+        // A bit each, as a list of the places would lie on the stack under every stage.
+        let wanted = u8::from(y > 0 && is_new(column, row - 1))
+            | u8::from(x > 0 && is_new(column - 1, row)) << 1
+            | u8::from(x + width < level.whole.width && is_new(column + 1, row)) << 2
+            | u8::from(y + height < level.whole.height) << 3;
         all.get_mut(column).map(|at| columns::hit(at, row)).proved();
-        for (wanted, x, y) in places {
-            if wanted {
-                let passed = self.examine(level, (x, y), first);
-                self.report(level, (x, y), passed, 0, observer);
+        for (side, &[across, down]) in [[0, -1], [-1, 0], [1, 0], [0, 1]].iter().enumerate() {
+            if wanted >> side & 1 == 1 {
+                let place = (x.wrapping_add_signed(across), y.wrapping_add_signed(down));
+                let passed = self.examine(level, place, first);
+                self.report(level, place, passed, 0, observer);
             }
         }
     }

@@ -136,18 +136,19 @@ impl<'a> Trial<'a> {
             frame: &frame(self.pixels, pass)?,
             rings: self.rings,
         };
-        (stages.half.sum, stages.half.gain, stages.scores[0]) = (seed.sum, seed.gain, seed.score);
+        (stages.half.sum, stages.half.gain, stages.scores[0]) =
+            (seed.sum, seed.gain.into(), seed.score);
         pass.window(
             pixels,
             &pass.octave(1),
-            (seed.x, 0),
+            (seed.x.into(), 0),
             settings.half(),
             stages.half.words,
         );
         pass.window(
             pixels,
             &pass.octave(0),
-            (2 * seed.x, 0),
+            (2 * usize::from(seed.x), 0),
             settings.window(),
             stages.window.words,
         );

@@ -56,7 +56,7 @@ pub(crate) struct Footage {
 
 impl Footage {
     pub fn open(path: &Path, options: &Options) -> Result<Self> {
-        if path == "-" || (options.raw.is_none() && is_video(path)) {
+        if path == "-" || is_video(path) {
             return Ok(Self {
                 files: vec![path.into()],
                 source: Source::Video(Video::open(path, options)?.into(), 0),
