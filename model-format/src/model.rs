@@ -355,6 +355,15 @@ impl<'a> Model<'a> {
         (self.file.section(tag::PLACES)).map_or(Ok(Places::default()), Places::check)
     }
 
+    /// The name of the line or zone with this index.
+    pub fn place_name(&self, index: usize) -> Option<&'a str> {
+        Some(
+            Places::read(self.file.section(tag::PLACES)?)?
+                .nth(index)?
+                .name,
+        )
+    }
+
     /// The least score of a box that a detector reports by default.
     pub fn threshold(&self) -> Option<Score> {
         Some(Score::from_bits(match self.single_shot() {

@@ -336,9 +336,9 @@ typedef struct tv_found {
 } tv_found;
 
 // Turns a model's answers into events, by the trigger, lines and zones that `tinyvote configure`
-// has stored in it, and keeps the last 32 for a host. It takes 7 KiB, so make it static.
+// has stored in it, and keeps the last 32 for a host. It takes 7.5 KiB, so make it static.
 typedef struct tv_events {
-  uint64_t opaque[896];
+  uint64_t opaque[960];
 } tv_events;
 
 // Something that has just happened.

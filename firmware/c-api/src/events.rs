@@ -12,10 +12,10 @@ use tinyvote_firmware::scan::Detection;
 use tinyvote_firmware::{ClassId, Decision, Model, Score};
 
 /// Turns a model's answers into events, by the trigger, lines and zones that `tinyvote configure`
-/// has stored in it, and keeps the last 32 for a host. It takes 7 KiB, so make it static.
+/// has stored in it, and keeps the last 32 for a host. It takes 7.5 KiB, so make it static.
 #[repr(C)]
 pub struct tv_events {
-    opaque: [u64; 896],
+    opaque: [u64; 960],
 }
 
 impl Opaque for tv_events {

@@ -93,7 +93,10 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             self.station.queue.iter_mut().for_each(Queue::clear);
             self.has_trigger = false;
             if let Some((events, model)) = self.events.first_mut().zip(model) {
-                events.restart(model)?;
+                match self.station.camera() {
+                    Some(_) => events.restart(model)?,
+                    None => events.restart_trigger(model)?,
+                }
                 self.has_trigger = model.has_trigger();
             }
             self.model_id = model.map(Model::id);

@@ -398,7 +398,8 @@ fn secret_in(request: &Request<'_>) -> Option<Secret> {
         | Request::Key
         | Request::Challenge
         | Request::Unlock { .. }
-        | Request::Access => None,
+        | Request::Access
+        | Request::Events { .. } => None,
         Request::ReadModel { .. } => Some(Secret::Downloads),
         _ => Some(Secret::Snapshots),
     }

@@ -77,7 +77,8 @@ impl Mark {
         let (across, down) = (i64::from(x2.abs_diff(x1)), i64::from(y2.abs_diff(y1)));
         let share = [CLEARANCE, RETURN][usize::from(self.crossed & bit != 0)];
         let clear = ((down * i64::from(width) + across * i64::from(height)) * share) >> 8;
-        (self.counted & bit != side && now.abs() > clear).then_some(())?;
+        let is_clear = now.abs().min(past(line, slot.motion.seen) * now.signum()) > clear;
+        (self.counted & bit != side && is_clear).then_some(())?;
         self.counted ^= bit;
         self.crossed |= bit;
         (self.through & bit != 0)

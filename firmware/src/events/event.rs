@@ -26,7 +26,7 @@ impl Event {
     pub fn record<'m>(&self, model: &Model<'m>, time: Option<Time>) -> Record<'m> {
         let named = |index: u8| match self.kind {
             EventKind::Start | EventKind::End => Some(model.regions().nth(index.into())?.name()),
-            _ => Some(model.places().ok()?.nth(index.into())?.name),
+            _ => model.place_name(index.into()),
         };
         Record {
             kind: self.kind,

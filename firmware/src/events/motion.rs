@@ -104,6 +104,8 @@ impl Forecast {
 pub struct Motion {
     pub centre: [i32; 2],
     pub size: [i32; 2],
+    /// The centre of its last box, which unlike its own does not run on when it stops.
+    pub seen: [i32; 2],
     velocity: [i32; 2],
     /// The variance of the centre, its covariance with the velocity, and the velocity's variance.
     covariance: [i32; 3],
@@ -113,6 +115,7 @@ impl Motion {
     pub const NONE: Self = Self {
         centre: [0; 2],
         size: [0; 2],
+        seen: [0; 2],
         velocity: [0; 2],
         covariance: [0; 3],
     };
@@ -121,6 +124,7 @@ impl Motion {
         Self {
             centre: centre(rect),
             size: size(rect),
+            seen: centre(rect),
             velocity: [0; 2],
             covariance: [ONE, 0, NEW_SPEED],
         }
@@ -194,8 +198,9 @@ impl Motion {
         let (follow, turn) = (gain(place), gain(both));
         let resize =
             (SIZE_GAIN + scaled(SIZE_DRIFT, ms.into(), SECOND_BITS)).min(ONE) * ONE / noise;
+        self.seen = centre(rect);
         for axis in 0..2 {
-            let surprise = centre(rect)[axis] - self.centre[axis];
+            let surprise = self.seen[axis] - self.centre[axis];
             self.centre[axis] += scaled(surprise, follow, 8);
             self.velocity[axis] = scaled(self.velocity[axis] + scaled(surprise, turn, 8), 1, 0);
             self.size[axis] += scaled(size(rect)[axis] - self.size[axis], resize, 8);

@@ -52,15 +52,21 @@ impl Events {
     /// As [`new`](Self::new), but in place, which spares the stack a copy.
     #[inline(never)]
     pub fn restart(&mut self, model: &Model<'_>) -> Result<(), Error> {
-        let settings = model.trigger().and_then(|it| Ok((it, model.places()?)));
-        let (trigger, places) = settings.map_err(|_| Error::Events)?;
-        self.switches = Switches::new(trigger);
-        self.has_classes = matches!(model.task(), Task::Classes | Task::Novelty);
+        let places = model.places().map_err(|_| Error::Events)?;
+        self.restart_trigger(model)?;
         self.tracker
             .restart(model.threshold().unwrap_or(Score::ZERO));
         self.counter.restart(places);
         self.focus.restart();
         self.boxes.clear();
+        Ok(())
+    }
+
+    /// All of [`restart`](Self::restart) that a sensor other than a camera needs.
+    #[inline(never)]
+    pub(crate) fn restart_trigger(&mut self, model: &Model<'_>) -> Result<(), Error> {
+        self.switches = Switches::new(model.trigger().map_err(|_| Error::Events)?);
+        self.has_classes = matches!(model.task(), Task::Classes | Task::Novelty);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use tinyvote_firmware::app::{App, Observer, Options};
-use tinyvote_firmware::device::{Board, Error};
+use tinyvote_firmware::device::{Board, Error, Secret};
 
 const NAME: &str = "sim";
 
@@ -71,6 +71,11 @@ pub(super) fn watcher(film: Film) -> Watcher {
 }
 
 impl Board for Still {
+    /// The PC plays a timed replay by asking for each of its own frames.
+    fn shares(&self, secret: Secret) -> bool {
+        self.clock.is_some() && secret == Secret::Snapshots
+    }
+
     fn name(&self) -> &str {
         NAME
     }

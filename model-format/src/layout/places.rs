@@ -60,14 +60,19 @@ pub struct Places<'a> {
 }
 
 impl<'a> Places<'a> {
-    pub(crate) fn check(section: &'a [u8]) -> Result<Self, Error> {
-        let ((frame, skips_still), rest) =
-            postcard::take_from_bytes(section).map_err(|_| Part::Events)?;
-        let places = Self {
+    /// Those of `section`, up to the first that is malformed.
+    #[inline(never)]
+    pub(crate) fn read(section: &'a [u8]) -> Option<Self> {
+        let ((frame, skips_still), rest) = postcard::take_from_bytes(section).ok()?;
+        Some(Self {
             frame,
             skips_still,
             rest,
-        };
+        })
+    }
+
+    pub(crate) fn check(section: &'a [u8]) -> Result<Self, Error> {
+        let places = Self::read(section).ok_or(Part::Events)?;
         let (mut each, mut count) = (places.clone(), 0);
         for place in &mut each {
             Part::Events.require(place.is_valid() && place.name.len() <= limits::PLACE_BYTES)?;

@@ -18,7 +18,10 @@ fn for_a_camera(map: MemoryMap) -> usize {
     room(map) - (112 << 10)
 }
 
-/// Of that rest, a key may take a fifth.
+/// Of that rest, the feature `events` may take this.
+const FOR_EVENTS: usize = 18 << 10;
+
+/// And a key may take a fifth.
 fn for_a_key(map: MemoryMap) -> usize {
     (room(map) - for_a_camera(map)) / 5
 }
@@ -98,12 +101,17 @@ fn the_picos_programs_fit_their_limits_and_agree_with_export() {
         (
             "`pico-camera`",
             pico::program("pico-camera"),
+            for_a_camera(map) + FOR_EVENTS,
+        ),
+        (
+            "The same without events",
+            pico::without_events(),
             for_a_camera(map),
         ),
         (
             "The same with a key",
             pico::for_a_fleet(),
-            for_a_camera(map) + for_a_key(map),
+            for_a_camera(map) + FOR_EVENTS + for_a_key(map),
         ),
     ] {
         fits_and_finds_an_exported_model(program, &elf, map, most);
@@ -120,7 +128,12 @@ fn only_firmware_with_a_key_links_the_curve() {
 fn the_nrf52840_dks_program_fits_its_limit_and_agrees_with_export() {
     let elf = build("nrf52840-dk", "thumbv7em-none-eabihf", "nrf52840-dk-camera");
     let map = MemoryMap::NRF52840_DK;
-    fits_and_finds_an_exported_model("`nrf52840-dk-camera`", &elf, map, for_a_camera(map));
+    fits_and_finds_an_exported_model(
+        "`nrf52840-dk-camera`",
+        &elf,
+        map,
+        for_a_camera(map) + FOR_EVENTS,
+    );
 }
 
 /// The ROM runs the first 256 bytes only if they end in their checksum, and they jump to the rest.

@@ -8,6 +8,7 @@ use tinyvote::{Trained, model::SecretKey};
 use tinyvote_tests::{Shell, root, shell};
 
 const TARGET: &str = "thumbv6m-none-eabi";
+const CAMERA: (&str, &str, &str) = ("pico", TARGET, "pico-camera");
 const SENSOR: scenes::Size = (320, 240);
 
 pub fn program(name: &str) -> PathBuf {
@@ -22,7 +23,11 @@ pub fn for_a_fleet() -> PathBuf {
         ("TINYVOTE_WITHHOLD", "downloads"),
         ("TINYVOTE_DOZE_MS", "3000"),
     ];
-    build_with("pico", TARGET, "pico-camera", &settings)
+    build_with(CAMERA, Some("conv,events,signed"), &settings)
+}
+
+pub fn without_events() -> PathBuf {
+    build_with(CAMERA, Some("conv"), &[])
 }
 
 fn face_fast() -> Trained {

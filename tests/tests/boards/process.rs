@@ -29,11 +29,16 @@ pub fn cargo_dir() -> PathBuf {
 
 /// Builds in a `folder` of the boards' workspace, and returns the path of its `program`.
 pub fn build(folder: &str, target: &str, program: &str) -> PathBuf {
-    build_with(folder, target, program, &[])
+    let features = (program == "pico-sensors").then_some("events");
+    build_with((folder, target, program), features, &[])
 }
 
-/// The same with `settings`, which include a key.
-pub fn build_with(folder: &str, target: &str, program: &str, settings: &[(&str, &str)]) -> PathBuf {
+/// The same with only these `features`, if any are named, and with these `settings`.
+pub fn build_with(
+    (folder, target, program): (&str, &str, &str),
+    features: Option<&str>,
+    settings: &[(&str, &str)],
+) -> PathBuf {
     // Cargo gives every variant of a program the one path, so each is copied away in turn.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
@@ -43,14 +48,13 @@ pub fn build_with(folder: &str, target: &str, program: &str, settings: &[(&str, 
     cargo
         .args(["--bin", program])
         .envs(settings.iter().copied());
-    if program == "pico-sensors" {
-        cargo.args(["--no-default-features", "--features=events"]);
+    if let Some(features) = features {
+        cargo.args(["--no-default-features", "--features", features]);
     }
-    cargo.args(settings.first().map(|_| "--features=signed"));
     succeed(cargo.arg("--target-dir").arg(cargo_dir()));
     let built = cargo_dir().join(target).join("release").join(program);
     let (copy, bytes) = (
-        built.with_extension(format!("{}.elf", settings.len())),
+        built.with_extension(format!("{}.elf", features.unwrap_or("default"))),
         fs::read(built).unwrap(),
     );
     if fs::read(&copy).ok().as_ref() != Some(&bytes) {

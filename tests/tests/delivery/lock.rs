@@ -20,11 +20,16 @@ struct Gadget {
     withheld: Option<Secret>,
     /// How many uploads it has been shown.
     shown: Arc<Mutex<usize>>,
+    queue: tinyvote_firmware::events::Queue,
 }
 
 impl Board for Gadget {
     fn name(&self) -> &str {
         "gadget"
+    }
+
+    fn events(&mut self) -> Option<&mut tinyvote_firmware::events::Queue> {
+        Some(&mut self.queue)
     }
 
     fn approve(&mut self, _: &[u8], _: &[u8]) -> Result<(), Error> {
@@ -128,6 +133,13 @@ const LOCKED: [Option<Error>; 2] = [
     Some(Error::Locked(Secret::Snapshots)),
     Some(Error::Locked(Secret::Downloads)),
 ];
+
+#[test]
+fn a_locked_device_gives_its_events() {
+    let (mut pc, run, received) = (Pc::new(1), 0, 0);
+    assert_eq!(pc.ask(Request::Events { run, received }).err(), None);
+    assert_eq!(pc.refusals(), LOCKED);
+}
 
 #[test]
 fn nothing_that_shows_a_frame_or_the_model_is_given_before_the_answer() {

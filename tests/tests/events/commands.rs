@@ -37,7 +37,7 @@ fn one_goes_in_and_one_comes_out_on_the_pc_and_on_each_core() {
 }
 
 #[test]
-fn a_locked_device_gives_its_events() {
+fn a_simulator_with_a_key_plays_its_replay_without_the_secret() {
     let shell = at_the_door();
     shell.ok("keygen -o key");
     shell.ok("sign door.tvm --key key --release 1 -o signed.tvm");
@@ -140,7 +140,7 @@ fn what_cannot_be_counted_is_refused_with_its_cause() {
         ("events door.tvm door", "--fps"),
         ("events door.tvm door --fps 0", "--fps"),
         ("events large.tvm door --fps 5", "320x240"),
-        ("events outside.tvm door --fps 5", "outside"),
+        ("events outside.tvm door --fps 5", "leaves the frame"),
         ("events door.tvm mixed --fps 5", "160x120"),
         ("events door.tvm mixed --fps 5 --device sim", "of one size"),
         ("events --device sim", "gives no events"),

@@ -231,7 +231,13 @@ impl Network {
                     windows.times(&layer.weights, channels, pass.sums.sized(length));
                     let fixed = layer.norms.clone();
                     pass.norms = fixed.unwrap_or_else(|| maps::measure(&pass.sums, channels));
-                    maps::activate(&pass.sums, &pass.norms, &layer.shifts, &mut pass.outputs);
+                    maps::activate(
+                        &pass.sums,
+                        &pass.norms,
+                        &layer.shifts,
+                        maps::CEILING,
+                        &mut pass.outputs,
+                    );
                 }
                 Stage::Depthwise(_) => pass.windows.depthwise(&layer.weights, &mut pass.outputs),
                 Stage::Merge => {
@@ -283,7 +289,14 @@ impl Network {
             maps::add(above, &work.waiting[index]);
             if layer.is_normalised() {
                 let fixed = layer.norms.is_some();
-                shifts = maps::activate_back(&pass.sums, &pass.norms, &layer.shifts, fixed, above);
+                shifts = maps::activate_back(
+                    &pass.sums,
+                    &pass.norms,
+                    &layer.shifts,
+                    maps::CEILING,
+                    fixed,
+                    above,
+                );
             } else if !shifts.is_empty() {
                 above
                     .chunks(channels)

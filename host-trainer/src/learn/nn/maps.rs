@@ -10,7 +10,7 @@ use std::ops::{Deref, DerefMut};
 pub const TAPS: usize = 9;
 /// The most that a normalised value can be, as in MobileNet's ReLU6. An object sends a few values far
 /// past the others, and a byte that had room for those would have coarse steps for all.
-const CEILING: f32 = 6.0;
+pub const CEILING: f32 = 6.0;
 /// Work on single values takes whole pixels, at least this many values at a time.
 const STRETCH: usize = 256;
 /// The pixels whose windows' gradients are made at once, so that they stay in the cache.
@@ -312,9 +312,15 @@ fn lines(norms: &[Norm], shifts: &[f32]) -> (Vec<f32>, Vec<f32>) {
     )
 }
 
-/// `values` normalised and shifted, through a ReLU that stops at the [`CEILING`].
+/// `values` normalised and shifted, through a ReLU that stops at the `ceiling`.
 #[multiversion(targets("x86_64+avx2"))]
-pub fn activate(values: &[f32], norms: &[Norm], shifts: &[f32], outputs: &mut Buffer) {
+pub fn activate(
+    values: &[f32],
+    norms: &[Norm],
+    shifts: &[f32],
+    ceiling: f32,
+    outputs: &mut Buffer,
+) {
     let (gains, offsets) = lines(norms, shifts);
     let outputs = outputs.sized(values.len());
     for (outputs, values) in outputs
@@ -326,7 +332,7 @@ pub fn activate(values: &[f32], norms: &[Norm], shifts: &[f32], outputs: &mut Bu
         {
             let shifted = value * gain + offset;
             let shifted = if shifted > 0.0 { shifted } else { 0.0 };
-            *output = if shifted < CEILING { shifted } else { CEILING };
+            *output = if shifted < ceiling { shifted } else { ceiling };
         }
     }
 }
@@ -338,6 +344,7 @@ pub fn activate_back(
     values: &[f32],
     norms: &[Norm],
     shifts: &[f32],
+    ceiling: f32,
     fixed: bool,
     gradients: &mut [f32],
 ) -> Vec<f32> {
@@ -353,7 +360,7 @@ pub fn activate_back(
             gradients.iter_mut().zip(values).zip(settings)
         {
             let shifted = value * gain + offset;
-            let passes = u32::from(shifted > 0.0) & u32::from(shifted < CEILING);
+            let passes = u32::from(shifted > 0.0) & u32::from(shifted < ceiling);
             let passed = f32::from_bits(gradient.to_bits() & passes.wrapping_neg());
             (*gradient, *sum, *product) = (passed * gain, *sum + passed, *product + passed * value);
         }
@@ -412,8 +419,8 @@ mod tests {
             }],
             &mut Buffer::default(),
         );
-        activate(&values, &norms, &[0.0], outputs);
-        activate_back(&values, &norms, &[0.0], true, &mut gradients);
+        activate(&values, &norms, &[0.0], CEILING, outputs);
+        activate_back(&values, &norms, &[0.0], CEILING, true, &mut gradients);
         assert_eq!(outputs[..], [0.0, 2.0, CEILING]);
         assert_eq!(gradients, [0.0, 1.0, 0.0]);
     }

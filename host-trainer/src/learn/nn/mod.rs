@@ -14,7 +14,6 @@ mod loss;
 pub mod maps;
 mod optimizer;
 mod product;
-mod relu;
 pub mod temporal;
 
 pub use block::{Block, Stage};

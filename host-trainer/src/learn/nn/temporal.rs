@@ -9,7 +9,6 @@ use super::fit::{self, Gradients};
 use super::maps::{self, Buffer};
 use super::optimizer::Parameter;
 use super::product::Matrix;
-use super::relu;
 use crate::learn::random::Random;
 
 /// The shape of a layer.
@@ -175,7 +174,7 @@ impl Network {
             let (channels, mut outputs) = (layer.stage.channels, Buffer::default());
             let sums = layer.windows(inputs, rows).times(&layer.weights, channels);
             let norms = (layer.norms.clone()).unwrap_or_else(|| maps::measure(&sums, channels));
-            relu::activate(&sums, &norms, &layer.shifts, &mut outputs);
+            maps::activate(&sums, &norms, &layer.shifts, f32::INFINITY, &mut outputs);
             passes.push(Pass {
                 rows,
                 sums,
@@ -213,8 +212,14 @@ impl Network {
         let mut all = vec![output];
         for (index, (layer, pass)) in self.layers.iter().zip(&passes).enumerate().rev() {
             let (channels, fixed) = (layer.stage.channels, layer.norms.is_some());
-            let shifts =
-                relu::activate_back(&pass.sums, &pass.norms, &layer.shifts, fixed, &mut above);
+            let shifts = maps::activate_back(
+                &pass.sums,
+                &pass.norms,
+                &layer.shifts,
+                f32::INFINITY,
+                fixed,
+                &mut above,
+            );
             let inputs = passes[..index].last().map_or(batch, |pass| &pass.outputs);
             let windows = layer.windows(inputs, pass.rows);
             let below = (index > 0).then(|| layer.scatter(&windows, &above));
