@@ -150,8 +150,8 @@ pub unsafe extern "C" fn tv_events_init(
             let model = checked?;
             Ok(Stage {
                 model: Watched::new(model, *model),
-                events: Events::blank(),
-                queue: Queue::new(),
+                events: const { Events::blank() },
+                queue: const { Queue::new() },
                 handler: (handler, context),
                 last_ms: 0,
                 time: Time::default(),

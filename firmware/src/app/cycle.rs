@@ -7,6 +7,7 @@ use super::sight::Report;
 use super::watch::{Occasion, Round, Watch};
 use crate::device::{Held, Link, Poll, Secret};
 use crate::error::Error;
+use crate::events::presence::Presence;
 use crate::sensor::{Sensor, Source};
 use crate::store::{MappedFlash, Store};
 use embedded_hal::{delay::DelayNs, digital::OutputPin};
@@ -27,8 +28,10 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
     /// Puts the parts together. `sleep` is where the time between rounds is spent, so it should
     /// stop the core. Fails if the presence options are out of range.
     pub fn new(sensor: S, wake: W, sleep: D, board: B, options: Options) -> Result<Self, Error> {
+        // First, so that nothing can fail once the large parts are being made, and they need no copy.
+        let presence = Presence::new(options.presence)?;
         Ok(Self {
-            watch: Watch::new(sensor, wake, board, options)?,
+            watch: Watch::new(sensor, wake, board, options, presence),
             sleep,
             schedule: Schedule::default(),
         })

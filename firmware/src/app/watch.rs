@@ -61,20 +61,19 @@ pub(super) struct Watch<S, W, B> {
 
 impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     #[inline(always)]
-    pub fn new(sensor: S, wake: W, board: B, options: Options) -> Result<Self, Error> {
-        Ok(Self {
-            presence: Presence::new(options.presence)?,
+    pub fn new(sensor: S, wake: W, board: B, options: Options, presence: Presence) -> Self {
+        Self {
+            presence,
             station: Station {
                 sensor,
                 board,
                 options,
                 ram: 0,
                 report: Report::new(false),
-                queue: [Queue::new(); STAGES],
+                queue: [const { Queue::new() }; STAGES],
             },
             wake,
-            // Not a constant, which would lie in flash.
-            events: [Events::blank(); STAGES],
+            events: [const { Events::blank() }; STAGES],
             now: None,
             last: None,
             model_id: None,
@@ -83,7 +82,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             gave_way: false,
             ahead: false,
             streaming: false,
-        })
+        }
     }
 
     /// Starts again if `model` is another than the last.

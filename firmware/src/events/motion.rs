@@ -21,8 +21,8 @@ const SIZE_DRIFT: i32 = 200;
 /// The 256ths of a doubling by which a box's width and height may stray, as a standard deviation.
 const WIDTH_NOISE: i32 = 150;
 const HEIGHT_NOISE: i32 = 50;
-/// The variance of the centre of a box that holds a missed track too, and so may be of both objects.
-const MERGED: i32 = 3 * ONE;
+/// The variance of the centre of a box that may be of two objects, or of a part of one.
+const UNCLEAR: i32 = 3 * ONE;
 /// What a doubling of a forecast's variance costs a match: twice its natural logarithm, for two axes.
 const DOUBT: i32 = 355;
 /// No box matches beyond this many standard deviations.
@@ -47,7 +47,8 @@ fn scaled(a: i32, b: i32, bits: u32) -> i32 {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spot {
     centre: [i32; 2],
-    log_size: [i16; 2],
+    /// The logarithms of its sides, in 32nds of their noise.
+    shape: [i16; 2],
 }
 
 fn centre(rect: Rect) -> [i32; 2] {
@@ -61,18 +62,22 @@ fn size(rect: Rect) -> [i32; 2] {
 
 impl Spot {
     pub fn of(rect: Rect) -> Self {
-        Self {
-            centre: centre(rect),
-            log_size: size(rect).map(|side| log2(side) as i16),
-        }
+        Self::new(centre(rect), size(rect))
+    }
+
+    #[inline(always)]
+    fn new(centre: [i32; 2], [width, height]: [i32; 2]) -> Self {
+        let steps = |side: i32, noise: i32| ((log2(side) * (ONE * ONE / noise)) >> 11) as i16;
+        let shape = [steps(width, WIDTH_NOISE), steps(height, HEIGHT_NOISE)];
+        Self { centre, shape }
     }
 }
 
 /// Where a track expects its next box.
 pub struct Forecast {
     spot: Spot,
-    /// The standard deviation of the centre, and 2^20 over that.
-    spread: i32,
+    /// How far away the centre may be, and 2^20 over its standard deviation.
+    reach: i32,
     sharpness: i32,
     /// What that vagueness costs any match.
     doubt: i32,
@@ -82,20 +87,22 @@ impl Forecast {
     /// Twice the negative log-likelihood of `seen`, in 256ths, unless it is too far away.
     #[inline(always)]
     pub fn cost(&self, seen: &Spot) -> Option<i32> {
-        let mut squares = 0;
-        for axis in 0..2 {
-            let apart = (seen.centre[axis] - self.spot.centre[axis]).abs();
-            if apart > GATE * self.spread {
-                return None;
-            }
-            let grown = i32::from(seen.log_size[axis] - self.spot.log_size[axis]);
-            let strays = [
-                (apart * self.sharpness) >> 12,
-                (grown * [ONE * ONE / WIDTH_NOISE, ONE * ONE / HEIGHT_NOISE][axis]) >> 9,
-            ];
-            squares += ((strays[0] * strays[0]) >> 8) + ((strays[1] * strays[1]) >> 6);
+        let own = &self.spot;
+        let (across, down) = (
+            seen.centre[0] - own.centre[0],
+            seen.centre[1] - own.centre[1],
+        );
+        if across.abs().max(down.abs()) > self.reach {
+            return None;
         }
-        Some(squares + self.doubt)
+        // All four are in 32nds of their standard deviations.
+        let (across, down) = (
+            (across * self.sharpness) >> 15,
+            (down * self.sharpness) >> 15,
+        );
+        let wider = i32::from(seen.shape[0]) - i32::from(own.shape[0]);
+        let taller = i32::from(seen.shape[1]) - i32::from(own.shape[1]);
+        Some(((across * across + down * down + wider * wider + taller * taller) >> 2) + self.doubt)
     }
 }
 
@@ -171,14 +178,22 @@ impl Motion {
         let noise = (((self.size[0] + self.size[1]) / 2 * CENTRE_NOISE) >> 8).max(PIXEL / 2);
         let spread = scaled(noise, (variance as u32).isqrt() as i32, 4).max(1);
         Forecast {
-            spot: Spot {
-                centre: self.centre,
-                log_size: self.size.map(|side| log2(side) as i16),
-            },
-            spread,
+            spot: Spot::new(self.centre, self.size),
+            reach: GATE * spread,
             sharpness: (1 << 20) / spread,
             doubt: (log2(variance) - log2(ONE)) * DOUBT / ONE,
         }
+    }
+
+    /// Whether it is moving out of a frame of this size, and a quarter of it is out already.
+    #[inline(never)]
+    pub fn is_leaving(&self, (width, height): (u16, u16)) -> bool {
+        let is_out = |middle: i32, side: i32, speed: i32, edge: u16| {
+            (speed < 0 && middle < side / 4)
+                || (speed > 0 && middle > PIXEL * i32::from(edge) - side / 4)
+        };
+        let ([x, y], [across, down]) = (self.centre, self.velocity);
+        is_out(x, self.size[0], across, width) || is_out(y, self.size[1], down, height)
     }
 
     /// Whether its middle is in `rect`.
@@ -189,11 +204,11 @@ impl Motion {
             && 2 * (self.centre[1] - centre[1]).abs() < size[1]
     }
 
-    /// Takes in `rect`, which comes `ms` after the last, and may be of two objects.
+    /// Takes in `rect`, which comes `ms` after the last, and may be of two objects or of a part of one.
     #[inline(never)]
-    pub fn correct(&mut self, rect: Rect, ms: u16, is_merged: bool) {
+    pub fn correct(&mut self, rect: Rect, ms: u16, is_unclear: bool) {
         let [place, both, speed] = self.covariance;
-        let noise = if is_merged { MERGED } else { ONE };
+        let noise = if is_unclear { UNCLEAR } else { ONE };
         let gain = |variance: i32| variance * ONE / (place + noise).max(ONE);
         let (follow, turn) = (gain(place), gain(both));
         let resize =

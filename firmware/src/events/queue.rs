@@ -2,7 +2,7 @@
 
 use super::event::Event;
 use tinyvote_format::link::{EventKind, MAX_RECORDS, Record, Time, Writer};
-use tinyvote_format::{Model, limits};
+use tinyvote_format::{ClassId, Model, limits};
 
 /// The most events that wait. One more pushes out the oldest.
 const HELD: usize = 32;
@@ -13,7 +13,7 @@ const CLASS_BYTES: usize = 64;
 #[derive(Clone, Debug)]
 pub struct Queue {
     /// Events are numbered from zero, and each lies at its number's remainder.
-    ring: [Option<(Event, Option<Time>)>; HELD],
+    ring: [(Event, Option<Time>); HELD],
     /// The numbers of the first that no host has, the first that is still here, and the next.
     unread: u32,
     oldest: u32,
@@ -31,8 +31,16 @@ impl Default for Queue {
 impl Queue {
     /// An empty one.
     pub const fn new() -> Self {
+        // All its bytes are zero, so that as a constant it takes neither flash nor stack.
+        const NONE: Event = Event {
+            kind: EventKind::Start,
+            class: ClassId(0),
+            place: None,
+            track: 0,
+            count: 0,
+        };
         Self {
-            ring: [None; _],
+            ring: [(NONE, None); _],
             unread: 0,
             oldest: 0,
             next: 0,
@@ -42,7 +50,7 @@ impl Queue {
 
     /// Adds an `event` of the store's active model, which happened at this `time` if the device has a clock.
     pub fn push(&mut self, event: Event, time: Option<Time>) {
-        self.ring[self.next as usize % HELD] = Some((event, time));
+        self.ring[self.next as usize % HELD] = (event, time);
         self.next = self.next.wrapping_add(1);
         if self.next.wrapping_sub(self.oldest) as usize > HELD {
             self.oldest = self.oldest.wrapping_add(1);
@@ -87,7 +95,7 @@ impl Queue {
         }
         let mut number = self.oldest;
         while number != self.next
-            && let (Some(model), Some((event, time))) = (model, self.ring[number as usize % HELD])
+            && let (Some(model), (event, time)) = (model, self.ring[number as usize % HELD])
             && each(event.record(model, time))
         {
             number = number.wrapping_add(1);

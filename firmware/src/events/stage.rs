@@ -30,7 +30,7 @@ impl Events {
     /// Starts with nothing seen. Fails if the model's settings for events are malformed.
     #[inline(always)]
     pub fn new(model: &Model<'_>) -> Result<Self, Error> {
-        let mut events = Self::blank();
+        let mut events = const { Self::blank() };
         events.restart(model)?;
         Ok(events)
     }
@@ -39,8 +39,11 @@ impl Events {
     #[doc(hidden)]
     #[inline(always)]
     pub const fn blank() -> Self {
+        // All its bytes are zero, so that as a constant it takes neither flash nor stack.
+        let mut none = Trigger::DEFAULT;
+        (none.needed, none.of, none.release, none.smooth) = (0, 0, 0, 0);
         Self {
-            switches: Switches::new(Trigger::DEFAULT),
+            switches: Switches::new(none),
             has_classes: false,
             tracker: Tracker::new(Score::ZERO),
             counter: Counter::EMPTY,
@@ -185,6 +188,7 @@ impl Events {
     ) -> Result<Plan, Error> {
         let threshold = options.threshold.or(model.threshold());
         self.tracker.threshold = threshold.ok_or(Error::WrongModel)?;
+        self.tracker.frame = Some(frame.size());
         let mut plan = Plan::whole(Self::suited(model, frame.size(), options)?, frame.size())?;
         if model.places().is_ok_and(|it| it.skips_still) {
             let ms = elapsed_ms.min(u16::MAX.into()) as u16;

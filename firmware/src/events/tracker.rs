@@ -17,6 +17,9 @@ const WEAK: i32 = 32;
 /// last box, it takes one near that for less than this cost.
 const TURN_MS: u16 = 400;
 const TURN: i32 = 80;
+/// A box that scores this much under its track's last is likely of a part of the object. It turns
+/// no track, and moves one less.
+const FALL: Score = Score::from_bits(3 << 12);
 /// Evidence is in sixteenths of a log-odds. A box gives this much, and its score over the threshold
 /// up to `STRONGEST`; a frame without a box takes `MISS` away.
 const SIGHTING: i32 = 16;
@@ -42,6 +45,14 @@ pub struct Track {
     pub score: Score,
     /// What it is.
     pub class: ClassId,
+}
+
+/// A box, as a track is offered it.
+#[derive(Clone, Copy, Default)]
+struct Offer {
+    spot: Spot,
+    class: u16,
+    handicap: u16,
 }
 
 /// A place for a track. With no evidence it is free.
@@ -78,6 +89,26 @@ impl Slot {
         !self.is_free() && self.missed == 0
     }
 
+    /// Writes what each of `offers` would cost it.
+    #[inline(never)]
+    fn price(&self, offers: &[Offer], costs: &mut [u8; MAX_TRACKS]) {
+        let forecast = self.motion.forecast();
+        // Four times a weak box's handicap is no match.
+        let (base, times) = if self.id == 0 { (NEWCOMER, 4) } else { (0, 1) };
+        for (offer, cost) in offers.iter().zip(costs) {
+            if offer.class == self.class.0
+                && let Some(own) = forecast.cost(&offer.spot)
+            {
+                *cost = ((own >> 5) + base + times * i32::from(offer.handicap)).min(NO_MATCH.into())
+                    as u8;
+            }
+        }
+    }
+
+    fn doubts(&self, found: &Detection) -> bool {
+        found.score < self.score.saturating_sub(FALL)
+    }
+
     /// Takes the likeliest of the `boxes` that have no owner, if it may just have turned to there.
     #[inline(never)]
     fn turns(&mut self, index: u8, boxes: &[Detection], owners: &mut [u8; MAX_TRACKS]) -> bool {
@@ -89,6 +120,7 @@ impl Slot {
         for (found, owner) in boxes.iter().zip(owners) {
             if *owner == u8::MAX
                 && found.class == self.class
+                && !self.doubts(found)
                 && let Some(cost) = forecast
                     .cost(&Spot::of(found.rect))
                     .filter(|&it| it < best.0)
@@ -112,6 +144,8 @@ impl Slot {
 pub struct Tracker {
     pub(super) slots: [Slot; MAX_TRACKS],
     pub(super) threshold: Score,
+    /// The width and height of the frame, if it is known.
+    pub(super) frame: Option<(u16, u16)>,
     last_id: u32,
 }
 
@@ -123,6 +157,7 @@ impl Tracker {
         Self {
             slots: [Slot::FREE; _],
             threshold,
+            frame: None,
             last_id: 0,
         }
     }
@@ -130,7 +165,7 @@ impl Tracker {
     /// As [`new`](Self::new), in place.
     pub(super) fn restart(&mut self, threshold: Score) {
         self.slots.fill(Slot::FREE);
-        (self.threshold, self.last_id) = (threshold, 0);
+        (self.threshold, self.frame, self.last_id) = (threshold, None, 0);
     }
 
     /// The objects in the last frame.
@@ -150,6 +185,12 @@ impl Tracker {
         let boxes = boxes.get(..MAX_TRACKS).unwrap_or(boxes);
         let ms = elapsed_ms.clamp(1, u32::from(PATIENCE) + 1) as u16;
         for slot in self.slots.iter_mut().filter(|it| !it.is_free()) {
+            // Whoever comes in where it went out is somebody else.
+            let has_left = |frame| slot.missed > 0 && slot.motion.is_leaving(frame);
+            if self.frame.is_some_and(has_left) {
+                *slot = Slot::FREE;
+                continue;
+            }
             slot.missed += ms;
             match slot.missed <= slot.age.max(ms).clamp(LEAST_PATIENCE, PATIENCE) {
                 true => slot.motion.predict(ms),
@@ -167,7 +208,8 @@ impl Tracker {
             let motion = |&index: &u8| &self.slots[usize::from(index) % MAX_TRACKS].motion;
             let is_merged = missed.iter().any(|it| motion(it).is_within(found.rect));
             if let Some(slot) = self.slots.get_mut(usize::from(owner)) {
-                slot.motion.correct(found.rect, slot.missed, is_merged);
+                slot.motion
+                    .correct(found.rect, slot.missed, is_merged || slot.doubts(found));
                 slot.age = slot.age.saturating_add(core::mem::take(&mut slot.missed));
                 self.sighted(owner.into(), found);
             }
@@ -189,47 +231,20 @@ impl Tracker {
     /// The slot that takes each box, or an index past them all. The likeliest pair goes first.
     #[inline(never)]
     fn assign(&self, boxes: &[Detection]) -> [u8; MAX_TRACKS] {
-        let mut spots = [Spot::default(); MAX_TRACKS];
-        for (spot, found) in spots.iter_mut().zip(boxes) {
-            *spot = Spot::of(found.rect);
-        }
-        let mut costs = [[NO_MATCH; MAX_TRACKS]; MAX_TRACKS];
-        for (slot, costs) in (self.slots.iter().zip(&mut costs)).filter(|it| !it.0.is_free()) {
-            let forecast = slot.motion.forecast();
-            let handicap = if slot.id == 0 { NEWCOMER } else { 0 };
-            for ((found, spot), cost) in boxes.iter().zip(&spots).zip(costs) {
-                let is_weak = found.score < self.threshold;
-                if found.class == slot.class
-                    && !(is_weak && slot.id == 0)
-                    && let Some(own) = forecast.cost(spot)
-                {
-                    *cost = ((own >> 5) + handicap + WEAK * i32::from(is_weak)).min(NO_MATCH.into())
-                        as u8;
-                }
-            }
-        }
-        // Each track's cheapest box that is still free, as its cost and then its index.
-        let cheapest = |costs: &[u8; MAX_TRACKS], owners: &[u8; MAX_TRACKS]| {
-            let each = costs.iter().zip(owners).zip(0..boxes.len() as u16);
-            let free = each.filter(|((_, owner), _)| **owner == u8::MAX);
-            free.fold(u16::MAX, |least, ((&cost, _), index)| {
-                least.min(u16::from(cost) << 8 | index)
-            })
-        };
-        let mut owners = [u8::MAX; MAX_TRACKS];
-        let mut wishes = costs.each_ref().map(|costs| cheapest(costs, &owners));
-        while let Some(((wish, costs), slot)) = (wishes.iter_mut().zip(&costs).zip(0..))
-            .min_by_key(|((wish, _), _)| **wish)
-            .filter(|((wish, _), _)| **wish >> 8 < u16::from(NO_MATCH))
-        {
-            *wish = match &mut owners[usize::from(*wish) % MAX_TRACKS] {
-                owner @ &mut u8::MAX => {
-                    *owner = slot;
-                    u16::MAX
-                }
-                _ => cheapest(costs, &owners),
+        let mut offers = [Offer::default(); MAX_TRACKS];
+        for (offer, found) in offers.iter_mut().zip(boxes) {
+            *offer = Offer {
+                spot: Spot::of(found.rect),
+                class: found.class.0,
+                handicap: WEAK as u16 * u16::from(found.score < self.threshold),
             };
         }
+        let offers = offers.get(..boxes.len()).unwrap_or(&[]);
+        let mut costs = [[NO_MATCH; MAX_TRACKS]; MAX_TRACKS];
+        for (slot, costs) in (self.slots.iter().zip(&mut costs)).filter(|it| !it.0.is_free()) {
+            slot.price(offers, costs);
+        }
+        let mut owners = cheapest_first(boxes.len(), &costs);
         exchange(&mut owners, boxes.len(), &costs);
         owners
     }
@@ -258,6 +273,46 @@ impl Tracker {
             slot.id = self.last_id;
         }
     }
+}
+
+/// The slot that takes each of `count` boxes if the cheapest pair goes first, then the cheapest of
+/// the rest, and so on. A chain of nearest neighbours finds those pairs without sorting: it goes
+/// from a slot to its cheapest box and on to that box's cheapest slot, until the two agree.
+#[inline(never)]
+fn cheapest_first(count: usize, costs: &[[u8; MAX_TRACKS]; MAX_TRACKS]) -> [u8; MAX_TRACKS] {
+    /// The index of the first of the least of `costs` among those that are not `taken`.
+    #[inline(always)]
+    fn cheapest<'c>(costs: impl Iterator<Item = &'c u8>, taken: u32) -> Option<usize> {
+        let (mut least, mut at) = (NO_MATCH, None);
+        for (index, &cost) in costs.enumerate() {
+            if cost < least && taken >> (index % MAX_TRACKS) & 1 == 0 {
+                (least, at) = (cost, Some(index % MAX_TRACKS));
+            }
+        }
+        at
+    }
+    let (mut owners, mut chain) = (
+        [u8::MAX; MAX_TRACKS],
+        heapless::Vec::<u8, MAX_TRACKS>::new(),
+    );
+    let (mut boxes_taken, mut slots_done) = (0_u32, 0_u32);
+    while slots_done != u32::MAX {
+        let slot = chain
+            .pop()
+            .map_or(slots_done.trailing_ones() as usize, usize::from)
+            % MAX_TRACKS;
+        if let Some(found) = cheapest(costs[slot].iter().take(count), boxes_taken) {
+            let column = costs.iter().map(|costs| &costs[found % MAX_TRACKS]);
+            let rival = cheapest(column, slots_done).unwrap_or(slot);
+            if rival != slot && chain.extend_from_slice(&[slot as u8, rival as u8]).is_ok() {
+                continue;
+            }
+            owners[found % MAX_TRACKS] = slot as u8;
+            boxes_taken |= 1 << (found % MAX_TRACKS);
+        }
+        slots_done |= 1 << slot;
+    }
+    owners
 }
 
 /// Swaps the `owners` of any two of the first `count` boxes, where that costs less in all. Without

@@ -57,7 +57,7 @@ pub struct Configure {
     /// For a detector, a zone whose entries and exits are counted (repeat for more); these and the lines replace any that it has
     #[arg(long, groups = ["settings", "drawn"], value_name = "NAME=X,Y,W,H", value_parser = |text: &str| place(text, Outline::Zone))]
     zone: Vec<Place>,
-    /// The size of the frame that these were drawn on; any other is then refused
+    /// The size of the frame that these were drawn on; any other is then refused [default: that of the former ones]
     #[arg(long, requires = "drawn", value_name = "WxH", value_parser = sides::<u16>)]
     frame: Option<(u16, u16)>,
     /// Answer for the whole frame again
@@ -171,7 +171,8 @@ impl Output {
             said.push(format!("an answer every {}", counted(hop, "sample")));
             value["hop"] = json!(hop);
         }
-        if let Some(Regions { each, frame }) = &settings.regions {
+        if settings.regions.is_some() {
+            let Regions { each, frame } = Regions::of(&configured.model());
             said.push(match each.len() {
                 0 => "it answers for the whole frame".into(),
                 count => format!("it answers for {}", counted(count, "region")),

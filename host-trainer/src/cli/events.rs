@@ -7,7 +7,7 @@ use super::scan::ScanArgs;
 use super::terminal::{Bar, note};
 use super::track::FootageArgs;
 use crate::base::error::OptionFault;
-use crate::data::table::Labels;
+use crate::data::{pictures::is_video, table::Labels};
 use crate::deliver::{Connection, Heard};
 use crate::model::{Event, Trained};
 use anyhow::Result;
@@ -75,6 +75,8 @@ impl Events {
             trained.check_events()?;
             let expected = "named by its file, if it takes frames";
             OptionFault::check(!trained.takes_frames(), "model", expected)?;
+            let expected = "a recording or a table, since this model takes no frames";
+            OptionFault::check(input == "-" || !is_video(input), "inputs", expected)?;
             let options = self.reading.options();
             let examples = read(trained, &[input.into()], &options, Labels::Ignored)?;
             let is_signal = examples.front_end.signal().is_some();

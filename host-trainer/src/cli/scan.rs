@@ -21,7 +21,7 @@ pub fn rectangle(text: &str) -> Result<Rect, &'static str> {
             width,
             height,
         }),
-        _ => Err("expected four whole numbers, such as 40,0,80,120"),
+        _ => Err("expected four whole numbers from 0 up, such as 40,0,80,120"),
     }
 }
 

@@ -113,10 +113,15 @@ impl Track {
         let clock = FrameClock::new(self.footage.fps, "")?;
         let threshold = options.threshold.map(|it| it.to_num());
         let mut out = io::BufWriter::new(io::stdout().lock());
+        let mut is_empty = true;
         let was_crowded = follow(&read_detections(&path)?, clock, threshold, |it| {
+            is_empty = false;
             anyhow::Ok(out.write_all(mot_line(&it).as_bytes())?)
         })?;
         crowded(&path, was_crowded);
+        if is_empty {
+            note("note: no track was started; that takes boxes that score over --threshold");
+        }
         Ok(out.flush()?)
     }
 }

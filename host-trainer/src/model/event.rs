@@ -78,7 +78,7 @@ impl Trained {
         let seconds: Vec<Option<f64>> = match examples.raw() {
             Raw::Samples(windows, signal) => {
                 let is_one = windows.windows(2).all(|it| it[0].is_beside(&it[1]));
-                OptionFault::check(is_one, "input", "one recording, not a folder of them")?;
+                OptionFault::check(is_one, "inputs", "one recording, not a folder of them")?;
                 let rate = signal.rate().map(f64::from).or(rate);
                 let ends = windows.iter().map(|it| it.samples(signal.window).end);
                 ends.map(|end| Some(end as f64 / rate?)).collect()

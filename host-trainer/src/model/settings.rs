@@ -53,6 +53,17 @@ impl Trained {
         let mut trained = self.clone();
         if let Some(hop) = settings.hop {
             trained = trained.with_hop(hop)?;
+            // The answers that vote together span no longer than before, or they outvote a short event.
+            if let Kind::Signal { hop: old, .. } = self.model().kind()
+                && let smooth @ 2.. = self.model().trigger()?.smooth
+                && hop > usize::from(old)
+            {
+                let smooth = Some((usize::from(smooth) * usize::from(old) / hop).max(1) as u8);
+                trained = trained.with_trigger(&Settings {
+                    smooth,
+                    ..Settings::default()
+                })?;
+            }
         }
         if let Some(regions) = &settings.regions {
             trained = trained.with_regions(regions)?;
@@ -106,7 +117,11 @@ impl Trained {
             "detectors",
         )?;
         let old = Places::of(&self.model());
-        let places = settings.places.as_ref().unwrap_or(&old);
+        let mut places = settings.places.clone().unwrap_or_else(|| old.clone());
+        places.frame = places
+            .frame
+            .or(old.frame)
+            .filter(|_| !places.each.is_empty());
         places.check()?;
         let is_first = old.each.is_empty() && !places.each.is_empty();
         let skips_still =
@@ -180,6 +195,11 @@ impl Trained {
             .ok()
             .and_then(|it| it.front_end.picture_size());
         OptionFault::refuse([("region", size.is_none())], "classifiers of pictures")?;
+        let frame = regions.frame.or(Regions::of(&self.model()).frame);
+        let regions = &Regions {
+            frame,
+            ..regions.clone()
+        };
         regions.check()?;
         self.with_section(
             tag::REGIONS,

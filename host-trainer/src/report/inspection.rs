@@ -203,6 +203,10 @@ impl Inspection {
                 )
             }
             (None, _) => self.vote.to_string(),
+            // A signal's features can take more than its layers.
+            (Some(trunk), 0) if self.signal.is_some() => {
+                format!("{}, beside the spectrogram", trunk.brief())
+            }
             (Some(trunk), 0) => trunk.brief(),
             (Some(trunk), _) => format!("{}, and then {}", trunk.brief(), self.vote),
         }
@@ -363,6 +367,11 @@ impl fmt::Display for Inspection {
                     bottom - y
                 ),
             })?;
+        }
+        if let Some((width, height)) = self.frame.filter(|_| !self.places.is_empty()) {
+            line(format!(
+                "its places are for frames of {width}x{height} only"
+            ))?;
         }
         if self.skip_still == Some(true) {
             line("still parts of a frame are skipped".into())?;

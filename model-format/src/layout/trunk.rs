@@ -86,7 +86,8 @@ impl<'a> Trunk<'a> {
             let layer = trunk.layer(index).ok_or(Part::Trunk)?;
             Part::Trunk.require(!rows.is_empty() && rows.end <= layer.output.size.height)?;
         }
-        Part::Trunk.require(trunk.output().rows == trunk.output().size.height)?;
+        let output = trunk.layer(count - 1).ok_or(Part::Trunk)?.output;
+        Part::Trunk.require(output.rows == output.size.height)?;
         Ok(trunk)
     }
 

@@ -297,7 +297,16 @@ pub const MAX_WINDOW_OUTPUT: usize = 24;
 #[doc(hidden)]
 #[inline(always)]
 pub fn take_sample(input: &mut &[u8]) -> Option<i32> {
-    let (value, rest) = postcard::take_from_bytes(input).ok()?;
+    let unzigzag = |bits: u32| (bits >> 1) as i32 ^ -((bits & 1) as i32);
+    // Most samples take a byte or two, and postcard's loop costs more than keeping one does.
+    let (value, rest) = match *input {
+        [low @ ..128, rest @ ..] => (unzigzag((*low).into()), rest),
+        [low, high @ ..128, rest @ ..] => (
+            unzigzag(u32::from(*low & 127) | u32::from(*high) << 7),
+            rest,
+        ),
+        longer => postcard::take_from_bytes(longer).ok()?,
+    };
     *input = rest;
     Some(value)
 }

@@ -115,6 +115,20 @@ fn recordings_rows_and_regions_give_their_frozen_events() {
 }
 
 #[test]
+fn who_leaves_the_frame_leaves_its_zone_at_once_and_the_next_is_somebody_else() {
+    let (shell, frames) = (at_the_door(), door_frames());
+    // Out at the right edge, and after three empty frames in again.
+    let order = (0..12).chain([0, 0, 0]).chain(12..28);
+    let video = order.flat_map(|it| [b"FRAME\n".to_vec(), frames[it].clone()].concat());
+    let header = b"YUV4MPEG2 W160 H120 F10:1 Cmono\n".to_vec();
+    shell.write("door.y4m", [header, video.collect()].concat());
+    let events = parsed(&shell.ok("events door.tvm door.y4m"));
+    let at_zone = events.iter().filter(|it| it["zone"] == "hall");
+    let seen = at_zone.map(|it| format!("{}:{}", it["track"], it["inside"]));
+    assert_eq!(Vec::from_iter(seen), ["1:1", "1:0", "2:1", "2:0"]);
+}
+
+#[test]
 fn a_name_stays_text_in_a_line_of_json() {
     let (shell, name) = (at_the_door(), "Tür \"a\"\\\n}");
     let line = format!("{name}=80,0,80,120");
@@ -161,6 +175,9 @@ fn what_cannot_be_counted_is_refused_with_its_cause() {
         shell.fails(line, cause);
     }
     let shell = crate::frozen::thaw();
+    shell.write("v.y4m", "YUV4MPEG2 W2 H2 F5:1 Cmono\nFRAME\nabcd");
+    shell.fails("events signal.tvm v.y4m", "takes no frames");
+    shell.fails("events places.tvm rows.csv", "cannot read");
     shell.fails("events number.tvm rows.csv", "start no event");
     shell.fails("configure rules.tvm --line a=1,1,2,2 -o a.tvm", "detectors");
 }
@@ -176,6 +193,8 @@ fn settings_add_up_and_can_be_taken_away() {
         serde_json::json!([[1, 2], [4, 6]])
     );
     assert_eq!(inspected["trigger"]["of"], 5);
+    shell.ok("configure a.tvm --frame 64x48 --zone a=1,2,3,4 -o b.tvm");
+    shell.fails("configure b.tvm --line b=70,0,70,40 -o c.tvm", "64x48");
     shell.ok("configure a.tvm --no-places --skip-still no -o c.tvm");
     assert_eq!(
         shell.json("inspect c.tvm")["id"],

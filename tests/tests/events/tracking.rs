@@ -46,6 +46,19 @@ fn somebody_fast_who_turns_on_the_spot_keeps_their_id() {
 }
 
 #[test]
+fn a_faint_box_of_a_half_hidden_object_does_not_turn_its_track() {
+    let mut tracker = Tracker::new(Score::ZERO);
+    for frame in 0..30 {
+        let mut found = person(20.0 + 5.0 * frame as f32, 100.0);
+        if frame == 14 {
+            (found.rect.x, found.score) = (found.rect.x - 13, Score::from_num(0.2));
+        }
+        tracker.update(&[found][..(!(15..17).contains(&frame)).into()], 100);
+    }
+    assert_eq!(ids(&tracker), [1]);
+}
+
+#[test]
 fn a_track_outlasts_a_second_of_misses_but_not_three() {
     for (missed, id) in [(10, 1), (30, 2)] {
         let mut tracker = Tracker::new(Score::ZERO);

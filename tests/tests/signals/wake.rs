@@ -112,6 +112,9 @@ fn slices_give_what_each_whole_window_does_at_any_hop_and_on_every_core() {
         "configure m.tvm --hop 500 -o m.tvm",
         "a multiple of 320 samples",
     );
+    shell.ok("configure m.tvm --smooth 4 -o smooth.tvm");
+    shell.ok("configure smooth.tvm --hop 640 -o smooth.tvm");
+    assert_eq!(shell.json("inspect smooth.tvm")["trigger"]["smooth"], 2);
     shell.ok("configure m.tvm --hop 960 -o m.tvm");
     let thirds = Vec::from_iter(decisions.iter().copied().step_by(3));
     assert_eq!(

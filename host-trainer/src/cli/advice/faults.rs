@@ -16,6 +16,7 @@ const TILT: &str = "lower --tilt, or train a model with `train-detector --tilt`"
 pub fn explained(error: &Error) -> String {
     let flag = |option: &str| match option {
         "inputs" => "INPUT".into(),
+        "model" => "MODEL".into(),
         option => format!("--{}", option.replace('_', "-")),
     };
     match (error, advice(error)) {

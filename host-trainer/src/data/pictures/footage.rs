@@ -63,6 +63,10 @@ impl Footage {
                 notes: Vec::new(),
             });
         }
+        if path.is_file() {
+            // Or a file that is no picture would first be asked for its rate.
+            options.open(path)?;
+        }
         let (files, notes) = options.list(&[path.into()])?;
         Ok(Self {
             source: Source::Files(files.clone().into_iter(), options.clone()),

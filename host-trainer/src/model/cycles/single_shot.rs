@@ -8,6 +8,8 @@ use tinyvote_format::layout::single_shot::SingleShot;
 /// What a turn takes beyond a classifier's: stretching its layer, and looking at each pace.
 const STRETCH: Cycles = Cycles(600.0, 300.0);
 const PACE: Cycles = Cycles(22.0, 16.0);
+/// What a row of input takes beyond a classifier's, in a network of one size.
+const FIXED_ROW: Cycles = Cycles(2200.0, 600.0);
 /// Looking at a value of an output, for a box.
 const VALUE: Cycles = Cycles(14.0, 10.0);
 
@@ -35,6 +37,7 @@ pub fn scan(shot: &SingleShot<'_>, frame: (u16, u16)) -> Option<Cycles> {
                 + resizing(frame, &shot.layer(0, size)?)
                 + colouring(frame) * usize::from(shot.takes_colour())
                 + PACE * (shot.head.paces.len() / 2 * size.1)
+                + FIXED_ROW * (size.1 * usize::from(!shot.is_paced()))
                 + VALUE * outputs.map(|it| it.output.size.values()).sum::<usize>(),
         )
     };
