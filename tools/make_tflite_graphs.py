@@ -163,14 +163,16 @@ def planes(path: Path) -> None:
     """Channels first, both kinds of padding, a shuffle of channels, and a flattening."""
     net = Graph([1, 3, 9, 11], PIXELS)
     x = net.convolve(net.transpose(0, [0, 2, 3, 1]), noise(6, 3, 3, 3), 0.006)
-    window = {"filterWidth": 3, "filterHeight": 3, "strideW": 2, "strideH": 2}
     x = net.add(
         "MAX_POOL_2D",
         [net.pad(x, -128)],
         [1, 4, 5, 6],
         table="Pool2DOptions",
         padding=schema.Padding.VALID,
-        **window,
+        filterWidth=3,
+        filterHeight=3,
+        strideW=2,
+        strideH=2,
     )
     x = net.transpose(net.reshape(x, [1, 4, 5, 2, 3]), [0, 1, 2, 4, 3])
     x = net.pad(net.reshape(x, [1, 4, 5, 6]), 31)

@@ -147,19 +147,34 @@ fn the_estimate_of_a_frame_is_within_15_percent() {
 }
 
 #[test]
-fn the_estimate_of_a_detector_with_a_trunk_or_a_judge_is_within_15_percent() {
+fn the_estimate_of_a_detector_with_a_trunk_is_within_15_percent() {
     let shell = shell!();
     let frozen = tinyvote_tests::root().join("tests/frozen/v1-added");
-    for (name, size) in [
-        ("single-shot", (160, 120)),
-        ("imported-anchors", (48, 32)),
-        ("judged", (160, 120)),
-    ] {
+    for (name, size) in [("single-shot", (160, 120)), ("imported-anchors", (48, 32))] {
         let model = format!("{name}.tvm");
         fs::copy(frozen.join(&model), shell.path(&model)).unwrap();
         astronaut(200, size).save(shell.path("frame.png")).unwrap();
         assert_estimated(&shell, &model, "frame.png", &[]);
     }
+}
+
+/// A judge looks at each box that its cascade finds, so a busy scene takes several times a calm one.
+#[test]
+fn the_estimate_of_a_detector_with_a_judge_is_between_a_calm_scene_and_a_busy_one() {
+    let shell = shell!();
+    let wide = backgrounds()
+        .into_iter()
+        .filter(|it| it.dimensions() == (160, 120));
+    let wide = Vec::from_iter(wide);
+    let estimate = number(&shell.json("inspect face")["estimated_cycles"]["m4"]);
+    let [calm, busy] = [11, 7].map(|index| {
+        wide[index].save(shell.path("frame.png")).unwrap();
+        number(&shell.json("bench face frame.png --device qemu:m4")["mean_cycles"])
+    });
+    assert!(
+        calm < estimate && estimate < busy,
+        "{calm} {estimate} {busy}"
+    );
 }
 
 #[test]

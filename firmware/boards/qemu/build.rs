@@ -10,7 +10,11 @@ fn main() {
     let target = env::var("TARGET").unwrap();
     // The device loop alone leaves room for a 96x96 frame and its scan in the micro:bit's 16 KiB.
     let checked = env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some();
-    let m0_stack = if checked { 5120 } else { 3264 };
+    let m0_stack = if checked || cfg!(feature = "parts") {
+        5120
+    } else {
+        3264
+    };
     let (machine, map, ram, stack) = match target.split('-').next().unwrap() {
         "thumbv6m" => ("m0", MemoryMap::QEMU_M0, 0x2000_0000_u32, m0_stack),
         "thumbv7em" => ("m4", MemoryMap::QEMU_M4, 0x2000_0000, 8192),
