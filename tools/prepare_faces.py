@@ -4,9 +4,9 @@
 usage: prepare_faces.py FREE OUT
 
 FREE holds fairface, fairface-hard, congress, faker and backgrounds as .tar.gz files, and the faces'
-landmarks as .csv files. OUT gets the crops, views of some heads turned aside, two folders of
-backgrounds, and two lists for `tinyvote train-detector --boxes`: faces.csv for a network, and
-frontal.csv for `face-fast`. A tenth of the faces is left out, for benchmark_people.py. It needs
+landmarks as .csv files. OUT gets the crops, views of them with surroundings or turned aside, three
+folders of backgrounds, and two lists for `tinyvote train-detector --boxes`: faces.csv for `face`,
+and frontal.csv for `face-fast`. A tenth of the faces is left out, for benchmark_people.py. It needs
 numpy and pillow.
 """
 
@@ -17,6 +17,7 @@ import tarfile
 from pathlib import Path
 
 import numpy as np
+from busts import SIDE, Bust, behind, picture
 from heads import WINDOW_HEIGHT, Face, Pixels, grey, read_faces, read_hard_faces, turned
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
@@ -25,17 +26,9 @@ DRAWN = 40
 MADE_UP = 120
 # One face in this many gets a view that is turned by so many degrees.
 TURNED, TURNS = 4, (35, 90)
+LOOK_ALIKES = 10_000
 # A box's width and height, in face sizes. The wider one holds the eyes of a face that leans.
-FRONTAL_BOX, BOX = (0.75 * WINDOW_HEIGHT, WINDOW_HEIGHT), (1.85, 2.35)
-
-
-def surroundings(backgrounds: list[Pixels], random: np.random.Generator) -> Pixels:
-    """What is behind a head: a plain wall, which is often bright, or a piece of a photo."""
-    if random.random() < 0.35:
-        return np.full((72, 72), 255 * random.random() ** 0.5, np.float32)
-    photo = backgrounds[random.integers(len(backgrounds))]
-    top, left = (random.integers(side - 72) for side in photo.shape)
-    return photo[top : top + 72, left : left + 72]
+FRONTAL_BOX, BOX = (0.75 * WINDOW_HEIGHT, WINDOW_HEIGHT), (2.0, 2.5)
 
 
 def drawn(random: np.random.Generator) -> Image.Image:
@@ -136,6 +129,35 @@ def further_backgrounds(
         scraps(crops, random).save(out / "further" / f"scraps_{index}.pgm")
 
 
+def busts(
+    out: Path, faces: list[Face], photos: list[Pixels], random: np.random.Generator
+) -> list[Face]:
+    """Gives tight crops surroundings, and makes look-alikes of the same kinds."""
+
+    def bust(face: Face) -> Bust:
+        made = Bust(face, grey(out / face.file), photos, random)
+        has_landmarks = not face.file.startswith("fairface-hard")
+        (made.dress if has_landmarks and random.random() < 0.75 else made.extend)()
+        made.harshen()
+        return made
+
+    for name in ("busts", "look-alikes"):
+        (out / name).mkdir(exist_ok=True)
+    moved = []
+    for index, made in enumerate(map(bust, faces)):
+        made.face.file = f"busts/{index}.pgm"
+        picture(made.pixels).save(out / made.face.file)
+        moved.append(made.face)
+    for index in range(LOOK_ALIKES):
+        made = bust(faces[random.integers(len(faces))])
+        made.spoil()
+        # Some are as tight as FairFace's crops.
+        margin = random.choice([0, SIDE // 5])
+        pixels = made.pixels[margin : SIDE - margin, margin : SIDE - margin]
+        picture(pixels).save(out / "look-alikes" / f"{index}.pgm")
+    return moved
+
+
 def write_list(path: Path, faces: list[Face], box: tuple[float, float]) -> None:
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
@@ -153,7 +175,7 @@ def main(free: Path, out: Path) -> None:
             archive.extractall(out, filter="data")
     random = np.random.default_rng(1)
     backgrounds = [grey(path) for path in sorted((out / "backgrounds").iterdir())]
-    backgrounds = [photo for photo in backgrounds if min(photo.shape) > 72]
+    backgrounds = [photo for photo in backgrounds if min(photo.shape) > SIDE]
     for index in range(DRAWN):
         drawn(random).save(out / "backgrounds" / f"drawn_{index}.png")
     frontal = read_faces(free, held_out=False)
@@ -164,13 +186,16 @@ def main(free: Path, out: Path) -> None:
     further_backgrounds(
         out, [out / face.file for face in faces + 10 * portraits], random
     )
+    tight = [face for face in faces if face.file.startswith("fairface")]
+    # A third of the tight crops are also learnt as they are.
+    faces = portraits + tight[::3] + busts(out, tight, backgrounds, random)
     (out / "turned").mkdir(exist_ok=True)
     for index, face in enumerate(frontal[::TURNED]):
         angles = random.uniform(*TURNS), random.normal(0, 12)
-        behind = surroundings(backgrounds, random)
-        view, moved = turned(face, grey(out / face.file), angles, behind, random)
+        wall = behind(backgrounds, 72, random)
+        view, moved = turned(face, grey(out / face.file), angles, wall, random)
         moved.file = f"turned/{index}.pgm"
-        Image.fromarray(view.clip(0, 255).astype(np.uint8)).save(out / moved.file)
+        picture(view).save(out / moved.file)
         faces.append(moved)
     write_list(out / "faces.csv", faces, BOX)
 

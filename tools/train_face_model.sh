@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes face-fast again, in host-trainer/models, and a single-shot face detector, as ./face-network.tvm.
+# Makes the built-in face detectors again, in host-trainer/models.
 # usage: train_face_model.sh FREE, which is as prepare_faces.py takes it. TINYVOTE names another program.
 set -eu
 free=${1:?give the folder that holds the archives of faces and backgrounds}
@@ -15,7 +15,8 @@ train() {
 }
 
 "$tools/prepare_faces.py" "$free" "$crops"
-train --boxes "$crops/faces.csv" --backgrounds "$crops/further" --tilt 45 --effort 0.5 --recall 0.92 \
-  -o face-network.tvm
+train --boxes "$crops/faces.csv" --backgrounds "$crops/further" --backgrounds "$crops/look-alikes" \
+  --verifier cnn --window 16x20 --tilt 45 --effort 2.4 --recall 0.92 \
+  -o "$tools/../host-trainer/models/face.tvm"
 train --boxes "$crops/frontal.csv" --window 15x20 --sparse --budget 3 --verifier mlp \
   -o "$tools/../host-trainer/models/face-fast.tvm"

@@ -4,7 +4,7 @@
 #include "given.h"
 
 alignas(4) uint8_t slots[2 * 4096];
-uint8_t scratch[8192], work[2048];
+uint8_t scratch[26 * 1024], work[2048];
 Tinyvote tinyvote(scratch, sizeof scratch);
 TinyvoteLink pc(work, sizeof work);
 

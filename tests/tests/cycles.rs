@@ -1,6 +1,6 @@
 //! The cycles that `bench` models, and those that `inspect` estimates.
 
-use crate::vision::pictures::{astronaut, backgrounds};
+use crate::vision::pictures::{astronaut, backgrounds, crowd, judged};
 use serde_json::Value;
 use std::fs;
 use tinyvote_tests::{Shell, shell};
@@ -158,23 +158,26 @@ fn the_estimate_of_a_detector_with_a_trunk_is_within_15_percent() {
     }
 }
 
-/// A judge looks at each box that its cascade finds, so a busy scene takes several times a calm one.
 #[test]
-fn the_estimate_of_a_detector_with_a_judge_is_between_a_calm_scene_and_a_busy_one() {
+fn the_estimate_of_the_face_model_is_within_15_percent_on_an_empty_scene_and_a_crowd() {
     let shell = shell!();
-    let wide = backgrounds()
-        .into_iter()
-        .filter(|it| it.dimensions() == (160, 120));
-    let wide = Vec::from_iter(wide);
-    let estimate = number(&shell.json("inspect face")["estimated_cycles"]["m4"]);
-    let [calm, busy] = [11, 7].map(|index| {
-        wide[index].save(shell.path("frame.png")).unwrap();
-        number(&shell.json("bench face frame.png --device qemu:m4")["mean_cycles"])
-    });
-    assert!(
-        calm < estimate && estimate < busy,
-        "{calm} {estimate} {busy}"
-    );
+    for frame in [&backgrounds()[0], &crowd()] {
+        frame.save(shell.path("frame.png")).unwrap();
+        assert_estimated(&shell, "face", "frame.png", &["layer 1, conv"]);
+    }
+}
+
+/// A judge looks at each box that its cascade finds, so the estimate holds only for a mean of scenes
+/// without the object.
+#[test]
+fn the_estimate_of_a_detector_with_a_judge_is_within_15_percent_of_empty_scenes() {
+    let shell = shell!();
+    shell.write("judged.tvm", judged().bytes());
+    fs::create_dir(shell.path("frames")).unwrap();
+    for (at, frame) in backgrounds().iter().enumerate().step_by(12) {
+        frame.save(shell.path(&format!("frames/{at}.png"))).unwrap();
+    }
+    assert_estimated(&shell, "judged.tvm", "frames", &["judge"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@
 
 enum { WIDTH = 160, HEIGHT = 120, MAX_COLUMNS = 256, MAX_BOXES = 8, SLICE = 20000 };
 
-static uint8_t scratch[16 * 1024];
+static uint8_t scratch[26 * 1024];
 static uint8_t pixels[WIDTH * HEIGHT];
 static const tv_frame frame = {
     .pixels = pixels, .size = sizeof pixels, .width = WIDTH, .height = HEIGHT, .format = TV_GREY};

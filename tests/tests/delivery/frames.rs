@@ -90,15 +90,18 @@ fn peak_stack_stays_within_the_documented_bound() {
         let with_sound = peak(&mut device);
         eprintln!("{core:?}: convolutions on a signal {with_sound}");
         assert!(with_sound <= 3100);
-        let mut device = open(core, None);
-        let shot = Trained::load(root().join("tests/frozen/v1-added/single-shot.tvm")).unwrap();
-        device.flash(&shot, &Default::default(), &()).unwrap();
-        let flashed = peak(&mut device);
-        device
-            .detect(&shot.model(), &portrait(), layout, &options)
-            .unwrap();
-        let with_shot = peak(&mut device);
-        eprintln!("{core:?}: a single-shot detector {flashed}, and its scan {with_shot}");
-        assert!(with_shot <= 3100);
+        for name in ["single-shot", "judged"] {
+            let mut device = open(core, None);
+            let model =
+                Trained::load(root().join(format!("tests/frozen/v1-added/{name}.tvm"))).unwrap();
+            device.flash(&model, &Default::default(), &()).unwrap();
+            let flashed = peak(&mut device);
+            device
+                .detect(&model.model(), &portrait(), layout, &options)
+                .unwrap();
+            let scanned = peak(&mut device);
+            eprintln!("{core:?}: {name}.tvm {flashed}, and its scan {scanned}");
+            assert!(scanned <= 3100);
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Detectors on the simulator and the emulated cores.
 
 use super::odd_cascades;
-use super::pictures::{self, all, astronaut, detect, face, face_fast, layout, rolled, tilted};
+use super::pictures::{
+    self, FACE_SCRATCH, all, astronaut, detect, face, face_fast, judged, layout, rolled, tilted,
+};
 use image::GrayImage;
 use tinyvote::Trained;
 use tinyvote::deliver::{self, Connection, Step};
@@ -86,6 +88,14 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
 }
 
 #[test]
+fn a_cascade_with_a_judge_gives_the_same_boxes_on_every_core_within_its_budget() {
+    same_boxes_within(
+        &judged(),
+        [0, 100_000_000, 44_000_000, 67_400_000, 15_300_000],
+    );
+}
+
+#[test]
 fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
     same_boxes_within(
         &face_fast(),
@@ -110,14 +120,16 @@ fn a_cascade_is_written_with_its_weights_on_a_word() {
 }
 
 #[test]
-fn the_face_model_breaks_no_invariant_on_any_core() {
+fn the_face_model_and_a_judge_break_no_invariant_on_any_core() {
     for (_, mut device) in crate::checked::devices() {
-        device.flash(&face(), &Default::default(), &()).unwrap();
-        assert_eq!(
-            compare(&mut device, &face(), &pictures::crowd(), &all()).0,
-            12
-        );
-        assert!(compare(&mut device, &face(), &rolled(30.0), &tilted()).0 > 0);
+        for model in &[face(), judged()] {
+            device.flash(model, &Default::default(), &()).unwrap();
+            assert_eq!(
+                compare(&mut device, model, &pictures::crowd(), &all()).0,
+                12
+            );
+            assert!(compare(&mut device, model, &rolled(30.0), &tilted()).0 > 0);
+        }
     }
 }
 
@@ -139,9 +151,13 @@ fn a_96x96_frame_is_scanned_within_the_microbits_16_kib() {
 
 #[test]
 fn the_face_models_fit_their_flash_and_scratch() {
-    for (face, bytes) in [(face(), 64 << 10), (face_fast(), 48_000)] {
+    for (face, bytes, most) in [
+        (face(), 52 << 10, FACE_SCRATCH),
+        (face_fast(), 48_000, 12 << 10),
+        (judged(), 48_000, 12 << 10),
+    ] {
         assert!(face.bytes().len() <= bytes);
         let scratch = Detector::scratch_size(&face.model(), (160, 120), &Options::default());
-        assert!(scratch.unwrap() <= 12 << 10);
+        assert!(scratch.unwrap() <= most);
     }
 }

@@ -5,7 +5,10 @@ use tinyvote::{Trained, samples, testing::Random};
 use tinyvote::{model::Found, testing::scan_frame};
 use tinyvote_firmware::Score;
 use tinyvote_firmware::scan::{Frame, Layout, Options, PixelFormat};
-use tinyvote_tests::sample;
+use tinyvote_tests::{root, sample};
+
+/// The most scratch that `face` may need at 160x120, which the changelog tells users to give it.
+pub const FACE_SCRATCH: usize = 26 << 10;
 
 pub fn face() -> Trained {
     Trained::load("face").unwrap()
@@ -13,6 +16,11 @@ pub fn face() -> Trained {
 
 pub fn face_fast() -> Trained {
     Trained::load("face-fast").unwrap()
+}
+
+/// A cascade with a judge, as earlier versions trained them. It learnt a tilt of 30 degrees.
+pub fn judged() -> Trained {
+    Trained::load(root().join("tests/frozen/v1-added/judged.tvm")).unwrap()
 }
 
 pub fn layout(picture: &GrayImage) -> Layout {
@@ -41,7 +49,7 @@ pub fn all() -> Options {
 /// The same, for rolled objects too.
 pub fn tilted() -> Options {
     let mut options = all();
-    options.tilt = 45;
+    options.tilt = 30;
     options
 }
 

@@ -1,6 +1,8 @@
 //! The scanner on the PC.
 
-use super::pictures::{self, all, astronaut, detect, face, face_fast, frame, tilted};
+use super::pictures::{
+    self, FACE_SCRATCH, all, astronaut, detect, face, face_fast, frame, judged, tilted,
+};
 use super::{odd_cascades, reference};
 use image::{GrayImage, Luma};
 use tinyvote::Trained;
@@ -57,23 +59,22 @@ fn odd_cascades_give_the_boxes_of_the_reference() {
 }
 
 #[test]
-fn the_face_models_give_the_boxes_of_the_reference() {
+fn trained_cascades_give_the_boxes_of_the_reference() {
     let pictures = [
         astronaut(200, (160, 120)),
         astronaut(150, (96, 96)),
         pictures::crowd(),
     ];
     for (case, picture) in pictures.iter().enumerate() {
-        assert!(compare(&face(), picture, &all(), case) > 0);
+        assert!(compare(&judged(), picture, &all(), case) > 0);
         assert!(compare(&face_fast(), picture, &all(), case) > 0);
     }
-    assert!(compare(&face(), &pictures::rolled(35.0), &tilted(), 3) > 0);
+    assert!(compare(&judged(), &pictures::rolled(35.0), &tilted(), 3) > 0);
 }
 
 #[test]
-fn a_rolled_head_is_found_if_the_scan_asks_for_it() {
+fn a_rolled_head_is_found_unasked_and_a_tilt_that_was_not_learnt_is_refused() {
     let mut options = Options::default();
-    options.tilt = 45;
     for degrees in [-40.0, -25.0, 0.0, 25.0, 35.0] {
         let found = detect(&face(), &pictures::rolled(degrees), &options);
         let [found] = found.boxes[..] else {
@@ -91,6 +92,9 @@ fn a_rolled_head_is_found_if_the_scan_asks_for_it() {
         );
     }
     let size = |model: Trained, options| Detector::scratch_size(&model.model(), (96, 96), &options);
+    options.tilt = 45;
+    assert!(size(face(), options).is_ok());
+    assert_eq!(size(judged(), options), Err(Error::Tilt { most: 30 }));
     assert_eq!(size(face_fast(), options), Err(Error::Tilt { most: 15 }));
     options.tilt = 46;
     assert_eq!(size(face(), options), Err(Error::Tilt { most: 45 }));
@@ -150,7 +154,7 @@ fn black_white_noise_and_gradients_give_no_box() {
 fn slices_of_any_size_give_the_same_boxes_from_any_scratch() {
     let cases = (0..30)
         .map(odd_cascades::case)
-        .chain([(face(), pictures::crowd(), all())]);
+        .chain([face(), judged()].map(|model| (model, pictures::crowd(), all())));
     for (seed, (trained, picture, options)) in cases.enumerate() {
         let (model, frame, expected) = (
             trained.model(),
@@ -185,7 +189,7 @@ fn slices_of_any_size_give_the_same_boxes_from_any_scratch() {
 
 #[test]
 fn a_slice_stays_near_its_share_of_the_effort() {
-    let (trained, picture, scratch) = (face(), astronaut(200, (160, 120)), &mut [0; 12 << 10]);
+    let (trained, picture, scratch) = (face(), astronaut(200, (160, 120)), &mut [0; FACE_SCRATCH]);
     let mut detector =
         Detector::new(&trained.model(), (160, 120), &Options::default(), scratch).unwrap();
     let slices = (1..)
@@ -241,7 +245,7 @@ fn sizes_and_regions_limit_the_scan() {
 
 #[test]
 fn calls_that_do_not_suit_the_detector_are_refused() {
-    let (trained, scratch) = (face(), &mut [0; 12 << 10]);
+    let (trained, scratch) = (face(), &mut [0; FACE_SCRATCH]);
     let model = trained.model();
     let changes: [fn(&mut Options); 4] = [
         |options| options.max_boxes = 0,
@@ -286,7 +290,7 @@ fn calls_that_do_not_suit_the_detector_are_refused() {
 #[test]
 fn a_training_window_is_the_scanners_window() {
     let (settings, picture) = (
-        face().model().cascade().unwrap().settings,
+        face_fast().model().cascade().unwrap().settings,
         astronaut(150, (150, 150)),
     );
     for (step, octave) in [(0, 0), (0, 1), (67, 0), (150, 1)] {

@@ -90,6 +90,40 @@ fn any_object_is_learnt_from_crops_with_the_same_bytes_on_any_threads() {
     assert_eq!([&best["found"], &best["false_boxes"]], [1, 0]);
 }
 
+#[test]
+fn a_network_learns_that_backgrounds_of_a_crops_size_are_look_alikes() {
+    let shell = with_samples();
+    // Each is a T with a bar under it too, and no other background is like it.
+    let barred = |side, paper| {
+        let (mut both, under) = (
+            letter(side, paper),
+            imageops::rotate180(&letter(side, paper)),
+        );
+        (both.iter_mut().zip(under.iter())).for_each(|(own, other)| *own = (*own).min(*other));
+        both
+    };
+    fs::create_dir(shell.path("letters")).unwrap();
+    for index in 0..24 {
+        let (side, paper) = (20 + index, 130 + 5 * index as u8);
+        for (folder, picture) in [
+            ("letters", letter(side, paper)),
+            ("backgrounds", barred(side, paper)),
+        ] {
+            picture
+                .save(shell.path(&format!("{folder}/small{index}.png")))
+                .unwrap();
+        }
+    }
+    shell.ok("train-detector --crops letters --backgrounds backgrounds --name T --max-bytes 12K --effort 0.08 -o m.tvm");
+    let mut photo = pictures::backgrounds().remove(0);
+    imageops::replace(&mut photo, &letter(30, 200), 15, 70);
+    imageops::replace(&mut photo, &barred(30, 200), 100, 20);
+    photo.save(shell.path("photo.png")).unwrap();
+    shell.write("truth.csv", "file,x,y,w,h\nphoto.png,15,70,30,30\n");
+    let figures = shell.json("eval m.tvm truth.csv");
+    assert_eq!([&figures["found"], &figures["false_boxes"]], [1, 0]);
+}
+
 /// A dark ring, `side` pixels square.
 fn ring(side: u32, paper: u8) -> GrayImage {
     GrayImage::from_fn(side, side, |x, y| {
@@ -196,11 +230,11 @@ fn a_network_has_the_same_bytes_on_any_threads_and_the_threshold_that_is_asked_f
 }
 
 #[test]
-fn hardening_silences_a_sites_look_alike_and_keeps_the_faces() {
+fn hardening_silences_a_cascades_look_alikes_and_keeps_the_faces() {
     let shell = shell!();
     fs::create_dir(shell.path("site")).unwrap();
     // At this threshold, some of the backgrounds give boxes.
-    shell.ok("threshold face 1 -o eager.tvm");
+    shell.ok("threshold face-fast 1 -o eager.tvm");
     for (index, picture) in pictures::backgrounds().iter().enumerate() {
         picture
             .save(shell.path(&format!("site/{index}.png")))

@@ -15,8 +15,8 @@
 // A model at work. Make it a global. A call that fails gives false or -1, and error() says why.
 class Tinyvote {
  public:
-  // `scratch` is the model's RAM: MODEL_SCRATCH_SIZE bytes for a classifier, and about 8 KiB for a
-  // face detector at 160x120.
+  // `scratch` is the model's RAM: MODEL_SCRATCH_SIZE bytes for a classifier, and at 160x120 26 KiB
+  // for `face` or 8 KiB for `face-fast`.
   Tinyvote(uint8_t *scratch, size_t size) : scratch_(scratch), size_(size) {}
   Tinyvote(const Tinyvote &) = delete;
 

@@ -21,10 +21,12 @@ const ZOOM: f32 = 0.9;
 const STRETCH: f32 = 0.25;
 /// The degrees by which a scene and a crop are rolled. With a tilt, this share is rolled by up to that.
 const ROLLS: [f32; 2] = [8.0, 18.0];
-const TILTED: f32 = 0.35;
+const TILTED: f32 = 0.6;
 /// How much the light changes, and how much noise is added, for scenes and for crops.
 const HARSHNESS: [f32; 2] = [0.75, 2.0];
-const GRAIN: [f32; 2] = [0.6, 1.0];
+const GRAIN: [f32; 2] = [0.6, 1.4];
+/// The share of the dim views of crops whose black is lifted, as by haze or glare.
+const VEILED: f32 = 0.4;
 /// The octaves by which the saturation changes, and the share by which each colour does. They are
 /// small, since colour often tells classes apart.
 const COLOURS: (f32, f32) = (0.4, 0.06);
@@ -38,10 +40,11 @@ const HIDDEN: (f32, usize) = (0.2, 6);
 /// The most objects that are pasted onto a view of a scene, and onto a background for crops.
 const PASTED: [usize; 2] = [3, 10];
 /// The share of the views of crops that are small frames: a crop alone, or as little of a background.
-const SMALL_FRAMES: (f32, f32) = (0.3, 0.2);
+const SMALL_FRAMES: (f32, f32) = (0.22, 0.33);
 /// The share of the pieces that are pasted onto a scene which are decoys.
 const DECOYS: f32 = 0.15;
-/// The share of the decoys that are hard negatives.
+/// The share of the decoys that are look-alikes, and that of the others that are hard negatives.
+const LOOK_ALIKES: f32 = 0.3;
 const HARD_DECOYS: f32 = 0.6;
 /// The share of the pasted crops that are close-ups, whose parts must not be taken for wholes.
 const CLOSE_UPS: f32 = 0.12;
@@ -61,6 +64,9 @@ pub struct Views<'a> {
     objects: Vec<Vec<(usize, Area)>>,
     shares: Vec<f32>,
     scenes: Vec<usize>,
+    /// The backgrounds that are no larger than a crop. They are shown just as crops are, so that only
+    /// what they show tells them apart.
+    look_alikes: Vec<usize>,
     /// The size of the smallest box.
     least: f32,
     noise: Vec<f32>,
@@ -93,6 +99,19 @@ fn within(area: &Area, random: &mut Random) -> Point {
     )
 }
 
+/// The scenes among `photos`, and apart from them the look-alikes, unless that would leave no scene.
+fn backgrounds(photos: &[Photo]) -> (Vec<usize>, Vec<usize>) {
+    let crops = photos.iter().filter(|photo| !photo.is_scene);
+    let largest = crops.map(|crop| size(&whole(crop))).fold(0.0, f32::max);
+    let (scenes, look_alikes): (Vec<_>, _) = (0..photos.len())
+        .filter(|&at| photos[at].is_scene)
+        .partition(|&at| !photos[at].objects.is_empty() || size(&whole(&photos[at])) > largest);
+    match scenes.is_empty() {
+        true => (look_alikes, scenes),
+        false => (scenes, look_alikes),
+    }
+}
+
 /// One view that is being put together.
 struct Easel<'a> {
     views: &'a Views<'a>,
@@ -101,8 +120,9 @@ struct Easel<'a> {
     view: View,
     /// Whether it is for crops. They say nothing of the light that a camera will meet, so theirs is harsher.
     is_staged: bool,
-    /// What the light of every piece is multiplied by.
+    /// What the light of every piece is multiplied by, and what is then added.
     exposure: f32,
+    veil: f32,
 }
 
 impl<'a> Views<'a> {
@@ -123,13 +143,13 @@ impl<'a> Views<'a> {
             album.settings.window.map(f32::from),
             &mut Random::new(seed, "noise", 0),
         );
+        let (scenes, look_alikes) = backgrounds(&album.training);
         Self {
             album,
             shares: shares.collect(),
             objects,
-            scenes: Vec::from_iter(
-                (0..album.training.len()).filter(|&at| album.training[at].is_scene),
-            ),
+            scenes,
+            look_alikes,
             least: (width * height).sqrt().min(REACH / 2.0),
             noise: Vec::from_iter((0..8 * SIDE * SIDE).map(|_| random.peaked(2.45))),
             hard_negatives: Vec::new(),
@@ -156,9 +176,13 @@ impl<'a> Views<'a> {
     pub fn draw(&self, random: &mut Random, canvas: &mut Canvas, batch: &mut Batch) -> View {
         let (photo, area) = self.object(random);
         let is_staged = !self.album.training[photo].is_scene;
-        let exposure = match random.chance(if is_staged { 0.25 } else { 0.05 }) {
+        let exposure = match random.chance(if is_staged { 0.33 } else { 0.05 }) {
             true => octaves(random, -2.5, 0.0),
             false => 1.0,
+        };
+        let veil = match is_staged && random.chance(VEILED) {
+            true => random.between(0.0, 0.7) * (1.0 - exposure),
+            false => 0.0,
         };
         let mut easel = Easel {
             views: self,
@@ -167,6 +191,7 @@ impl<'a> Views<'a> {
             view: View::default(),
             is_staged,
             exposure,
+            veil,
         };
         match is_staged {
             true => easel.stage(photo, area),
@@ -226,8 +251,9 @@ impl Easel<'_> {
             saturation: libm::exp2f(random.peaked(COLOURS.0)),
             gains: [(); 3].map(|()| self.exposure * gain * (1.0 + random.peaked(COLOURS.1))),
             slope: (random.peaked(slope), random.peaked(slope)),
-            offset: self.exposure
-                * ((1.0 - gain) * random.between(0.15, 0.6) + random.peaked(0.05) * harshness),
+            offset: self.veil
+                + self.exposure
+                    * ((1.0 - gain) * random.between(0.15, 0.6) + random.peaked(0.05) * harshness),
         }
     }
 
@@ -262,7 +288,7 @@ impl Easel<'_> {
             at: (0.0, 0.0),
             scale: (across * stretch, down / stretch),
             roll: roll.to_radians(),
-            is_blurred: side > 28.0 && random.chance(if self.is_staged { 0.15 } else { 0.05 }),
+            is_blurred: side > 28.0 && random.chance(if self.is_staged { 0.2 } else { 0.05 }),
             light,
             cutting: None,
         }
@@ -284,7 +310,7 @@ impl Easel<'_> {
         let photo = self.views.scenes[self.random.below(self.views.scenes.len())];
         let anchor = within(&whole(self.photo(photo)), self.random);
         let zoom = match self.is_staged {
-            true => zoom * octaves(self.random, -1.6, 0.9),
+            true => zoom * octaves(self.random, -2.4, 0.9),
             false => {
                 let (mut zoom, side) = (zoom, size(&whole(self.photo(photo))));
                 while side * zoom > REACH && self.random.chance(COARSER) {
@@ -316,7 +342,8 @@ impl Easel<'_> {
         self.canvas
             .clear((width, height), self.views.album.channels);
         (piece.anchor, piece.at) = ((x, y), self.canvas.area().centre());
-        self.paint(piece, true);
+        let is_new = self.views.look_alikes.binary_search(&piece.photo).is_err();
+        self.paint(piece, is_new);
     }
 
     fn paint(&mut self, piece: Piece, is_new: bool) {
@@ -397,20 +424,38 @@ impl Easel<'_> {
 
     fn paste_object(&mut self) {
         let (photo, area) = self.views.object(self.random);
-        let bounds = whole(self.photo(photo));
         if self.photo(photo).is_scene {
             let zoom = self.zoom_for(size(&area));
             let piece = self.piece(photo, area.centre(), zoom, size(&area) * zoom);
             let cutting = self.with_margin(&area, 0.2, 0.8);
             return self.paste(piece, cutting, true);
         }
-        let (piece, around) = (self.crop(photo, &area), self.with_margin(&area, 0.15, 1.0));
+        self.paste_crop(photo, &area);
+    }
+
+    fn paste_crop(&mut self, photo: usize, area: &Area) {
+        let (piece, around) = (self.crop(photo, area), self.with_margin(area, 0.15, 1.0));
         // A little past a tight crop, its edge goes on.
-        let bounds = self.with_margin(&bounds, 0.03, 0.14);
-        self.paste(piece, around.cut_to(&bounds).unwrap_or(bounds), true);
+        let bounds = self.with_margin(&whole(self.photo(photo)), 0.03, 0.14);
+        self.paste(piece, around.cut_to(&bounds).unwrap_or(bounds), false);
+    }
+
+    /// Now and then a look-alike, with a box in its middle of the size of some object's.
+    fn look_alike(&mut self) -> Option<(usize, Area)> {
+        let all = &self.views.look_alikes;
+        (!all.is_empty() && self.random.chance(LOOK_ALIKES)).then(|| {
+            let photo = all[self.random.below(all.len())];
+            let (Area { width, height, .. }, bounds) =
+                (self.views.object(self.random).1, whole(self.photo(photo)));
+            let area = Area::around(bounds.centre(), width, height);
+            (photo, area.cut_to(&bounds).unwrap_or(bounds))
+        })
     }
 
     fn paste_decoy(&mut self) {
+        if let Some((photo, area)) = self.look_alike() {
+            return self.paste_crop(photo, &area);
+        }
         let hard = &self.views.hard_negatives;
         let is_new = hard.is_empty() || self.random.chance(1.0 - HARD_DECOYS);
         let (piece, side) = if is_new {
@@ -458,7 +503,7 @@ impl Easel<'_> {
             self.random.between(0.0, 1.0),
             self.anywhere(1.0, SIDE as f32),
         );
-        if self.random.chance(0.12) {
+        if self.random.chance(0.18) {
             // A plain wall.
             ground.light.gains = ground.light.gains.map(|gain| gain / 16.0);
             ground.light.offset = self.exposure * self.random.between(0.0, 1.0);
@@ -468,6 +513,9 @@ impl Easel<'_> {
         if kind < SMALL_FRAMES.0 {
             return self.begin(crop, (SIDE as f32, SIDE as f32));
         } else if kind < SMALL_FRAMES.0 + SMALL_FRAMES.1 {
+            if let Some((photo, area)) = self.look_alike() {
+                ground = self.crop(photo, &area);
+            }
             return self.begin(ground, (bounds.width, bounds.height));
         }
         self.begin(ground, (SIDE as f32, SIDE as f32));
