@@ -78,6 +78,10 @@ pub enum Error {
     },
     /// The model's trigger, lines or zones are malformed.
     Events,
+    /// A lesson was asked of a model that does not find novelty.
+    NotNovelty,
+    /// The device has learnt as many states as it can add.
+    ManyStates,
 }
 
 impl fmt::Display for Error {
@@ -123,6 +127,12 @@ impl fmt::Display for Error {
                 )
             }
             Self::Events => f.write_str("the model's trigger, lines or zones are malformed"),
+            Self::NotNovelty => {
+                f.write_str("only a model that finds novelty can learn on a device")
+            }
+            Self::ManyStates => {
+                f.write_str("it has learnt 4 states, and to learn another it must start afresh")
+            }
             Self::Options => f.write_str(
                 "the region must lie in the frame, and sizes and counts must be in their ranges",
             ),

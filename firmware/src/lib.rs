@@ -44,8 +44,11 @@ pub use infer::trace::Step;
 pub use input::trunk::Input;
 pub use math::curves::probability;
 pub use run::classifier::Classifier;
+pub use run::lesson::{Learning, Lesson};
+pub use run::map::Map;
 pub use run::runner::{scratch_size, self_test};
 pub use sensor::camera;
+pub use tinyvote_format::link::Progress;
 pub use tinyvote_format::{ClassId, Decision, Kind, Model, Reading, Region, Score, Task};
 
 /// As `include_bytes!`, but the bytes start on a word, where a model's rules run fastest.
@@ -62,6 +65,7 @@ macro_rules! include_model {
 /// What the trainer borrows so that it encodes as a device does. Not a stable API.
 #[doc(hidden)]
 pub mod trainer {
+    pub use crate::infer::least_general;
     pub use crate::infer::novelty::anomaly_score;
     pub use crate::infer::stages::score_feature;
     pub use crate::input::columns::{code, features, operands};

@@ -79,7 +79,7 @@ fn classify(model: &Model, scratch: &mut [u8], frame: &Frame, mut noise: impl It
     }
     if let Kind::Trunk { takes_frames, .. } = model.kind() {
         assert_eq!(classifier.classify_frame(frame).is_ok(), takes_frames);
-        return assert_eq!(classifier.outputs().len(), model.column_count());
+        return assert_eq!(classifier.outputs().len(), model.output_count());
     }
     for _ in 0..4 {
         let row = model.columns().map(|column| {

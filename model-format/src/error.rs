@@ -9,6 +9,8 @@ pub const SIGNAL: u8 = 8;
 pub const NUMBER: u8 = 9;
 pub const NOVELTY: u8 = 10;
 pub const REGIONS: u8 = 13;
+pub const PATCHES: u8 = 14;
+pub const LEARNT: u8 = 15;
 pub const JUDGE: u8 = 17;
 pub const SINGLE_SHOT: u8 = 19;
 
@@ -98,6 +100,9 @@ impl fmt::Display for Error {
             ),
             Self::UnknownSection(SIGNAL) => f.write_str(
                 "the model takes a signal; build the firmware with its feature \"signal\"",
+            ),
+            Self::UnknownSection(LEARNT) => f.write_str(
+                "the model holds what a device has learnt; build the firmware with its feature \"learn\"",
             ),
             Self::UnknownSection(NUMBER | NOVELTY) => f.write_str(
                 "the model gives a number or finds novelty; build the firmware with its feature \"heads\"",

@@ -30,6 +30,8 @@ pub const OBJECTS: usize = 64;
 pub const FRAME_SIDE: usize = 8191;
 /// Regions of a classifier of frames.
 pub const REGIONS: usize = 64;
+/// Ordinary states that a device learns beside a model.
+pub const STATES: usize = 4;
 /// Lines and zones of a detector.
 pub const PLACES: usize = 16;
 /// Bytes of UTF-8 in the name of a line or a zone.

@@ -4,11 +4,12 @@ use crate::error::{Error, Part};
 use crate::layout::cascade::{Cascade, Shortcuts};
 use crate::layout::columns::Columns;
 use crate::layout::front_end::{FrontEnd, Row};
-use crate::layout::head::Head;
+use crate::layout::head::{Grid, Head};
 use crate::layout::header::{File, tag};
 use crate::layout::index::Index;
 use crate::layout::index_proof;
 use crate::layout::judge::Judge;
+use crate::layout::learnt::Learnt;
 use crate::layout::markers::Markers;
 use crate::layout::names::{ColumnInfo, NameLists, Names};
 use crate::layout::places::Places;
@@ -101,7 +102,6 @@ pub struct Model<'a> {
     vote: Vote<'a>,
     shortcuts: Shortcuts,
     self_test: SelfTest<'a>,
-    provenance: Option<&'a [u8]>,
 }
 
 impl<'a> Model<'a> {
@@ -121,11 +121,11 @@ impl<'a> Model<'a> {
     fn read(bytes: &'a [u8], is_new: bool) -> Result<Self, Error> {
         let file = File::check(bytes)?;
         let [mut names, mut columns, mut vote, mut self_test] = [&[][..]; 4];
-        let [mut image, mut cascade, mut provenance, mut index, mut trunk] = [None; 5];
+        let [mut image, mut cascade, mut patches, mut index, mut trunk] = [None; 5];
         let [mut shortcuts, mut judge, mut tilted, mut single_shot] = [None; 4];
         let [mut signal, mut number, mut novelty, mut markers] = [None; 4];
         let mut gives_outputs = false;
-        let mut has_regions = false;
+        let [mut has_regions, mut has_learnt] = [false; 2];
         file.sections(|tag, payload| {
             match tag {
                 tag::NAMES => names = payload,
@@ -145,12 +145,15 @@ impl<'a> Model<'a> {
                 tag::OUTPUTS if cfg!(feature = "conv") && trunk.is_some() => gives_outputs = true,
                 tag::MARKERS => markers = Some(payload),
                 tag::REGIONS if cfg!(feature = "regions") => has_regions = true,
+                tag::PATCHES if cfg!(feature = "conv") && trunk.is_some() => {
+                    patches = Some(payload)
+                }
+                tag::LEARNT if cfg!(feature = "learn") => has_learnt = true,
                 tag::SHORTCUTS => shortcuts = Some(payload),
                 tag::JUDGE if !cfg!(feature = "judge") => return Err(Error::UnknownSection(tag)),
                 tag::JUDGE if cascade.is_some() => judge = Some(payload),
                 tag::TILTED if judge.is_some() => tilted = Some(payload),
                 tag::JUDGE | tag::TILTED => return Err(Part::Cascade.into()),
-                tag::PROVENANCE => provenance = Some(payload),
                 tag::INDEX => index = Some(payload),
                 _ if tag >= tag::FIRST_OPTIONAL => {}
                 _ => return Err(Error::UnknownSection(tag)),
@@ -166,7 +169,8 @@ impl<'a> Model<'a> {
         };
         let names: NameLists = record(names, Part::Names)?;
         let classes = names.check(Columns(columns))?;
-        let (head, voted) = Head::check([number, novelty], shape.operands, classes)?;
+        let grid = Grid::check(patches)?;
+        let (head, voted) = Head::check([number, novelty], grid, shape.operands, classes)?;
         let head = if gives_outputs { Head::Outputs } else { head };
         let shape = Shape {
             classes: voted,
@@ -175,9 +179,10 @@ impl<'a> Model<'a> {
         let mut body = match body {
             Body::Classifier(mut front_end) => {
                 if let Some(trunk) = trunk.filter(|_| cfg!(feature = "conv")) {
-                    front_end = front_end.after_trunk(trunk, shape.classes)?;
+                    front_end = front_end.after_trunk(trunk, grid, shape.classes)?;
                 }
                 if let Some(signal) = signal {
+                    Part::Inputs.require(patches.is_none())?;
                     front_end = front_end.after_signal(signal)?;
                 }
                 if let Some(markers) = markers {
@@ -188,7 +193,7 @@ impl<'a> Model<'a> {
             Body::Detector(Some(_)) if trunk.is_some() => return Err(Part::Trunk.into()),
             Body::Detector(_) => body,
         };
-        let vote = match body {
+        let mut vote = match body {
             Body::Classifier(_) => {
                 let mut vote = Vote {
                     head,
@@ -223,6 +228,9 @@ impl<'a> Model<'a> {
         if has_regions {
             keep_to_regions(&mut body, &file)?;
         }
+        if has_learnt {
+            vote.take_up(file.section(tag::LEARNT).proved())?;
+        }
         Ok(Self {
             file,
             names,
@@ -237,8 +245,37 @@ impl<'a> Model<'a> {
                 Some(_) => return Err(Part::Cascade.into()),
             },
             self_test: SelfTest::check(self_test)?,
-            provenance,
         })
+    }
+
+    /// Has it know what a device has `learnt`, in place of any such section of its file.
+    #[doc(hidden)]
+    pub fn take_up(&mut self, learnt: &'a [u8]) -> Result<(), Error> {
+        self.vote.take_up(learnt)
+    }
+
+    /// The ordinary states that a device has learnt beside it, or in place of its own.
+    pub fn learnt_states(&self) -> usize {
+        self.vote.learnt_states().count()
+    }
+
+    /// The ordinary examples for each one that may be called novel. A file that does not say has 100.
+    #[doc(hidden)]
+    pub fn examples_an_alarm(&self) -> u32 {
+        let stored = self.file.section(tag::RATE).and_then(<[u8]>::first_chunk);
+        stored.map_or(100, |&bytes| u32::from_le_bytes(bytes).max(1))
+    }
+
+    /// The patches across and down that it scores a frame by, if it does.
+    pub fn patches(&self) -> Option<(u8, u8)> {
+        let Grid { across, down, .. } = self.vote.head.grid();
+        (across > 0).then_some((across, down))
+    }
+
+    /// The outputs of its trunk: its columns, once for each patch.
+    #[doc(hidden)]
+    pub fn output_count(&self) -> usize {
+        self.column_count() * self.vote.head.grid().count().max(1)
     }
 
     /// The file.
@@ -292,7 +329,7 @@ impl<'a> Model<'a> {
         match self.vote.head {
             Head::Classes => Task::Classes,
             Head::Number(_) => Task::Number,
-            Head::Novelty(_) => Task::Novelty,
+            Head::Novelty(..) => Task::Novelty,
             Head::Outputs => Task::Outputs,
         }
     }
@@ -442,7 +479,7 @@ impl<'a> Model<'a> {
 
     /// How the model was made, if the file says.
     pub fn provenance(&self) -> Option<Provenance<'a>> {
-        record(self.provenance?, Part::Sections).ok()
+        record(self.file.section(tag::PROVENANCE)?, Part::Sections).ok()
     }
 
     /// The release number in its signature, if it has one. This does not check the signature.
@@ -570,5 +607,6 @@ fn no_vote(shape: Shape) -> Vote<'static> {
         widest: 0,
         index: None,
         head: Head::Classes,
+        learnt: Learnt::default(),
     }
 }

@@ -153,6 +153,19 @@ fn models_of_a_number_and_of_novelty_give_their_frozen_answers() {
 }
 
 #[test]
+fn a_model_of_patches_gives_its_frozen_answers() {
+    check("patches", "predict", PICTURES);
+}
+
+#[test]
+fn what_a_device_has_learnt_gives_its_frozen_answers_in_a_file_and_in_a_store() {
+    check("learnt", "predict", "rows.csv");
+    let shell = thaw();
+    shell.ok("export held --device sim:learnt-store.bin -o back.tvm");
+    assert_eq!(shell.read("back.tvm"), shell.read("learnt.tvm"));
+}
+
+#[test]
 fn models_of_signals_give_their_frozen_answers() {
     for name in ["signal", "signal-cnn"] {
         let kind = check(name, "predict", "motion.csv --windows");

@@ -6,7 +6,7 @@ set(TINYVOTE_CONV ON)
 set(TINYVOTE_SIGNAL ON)
 set(TINYVOTE_SIGNED ON)
 add_subdirectory(.. tinyvote)
-add_executable(checks main.c events.c inference.c signals.c trunks.c updates.c
+add_executable(checks main.c events.c inference.c lessons.c signals.c trunks.c updates.c
   ../example/ram_flash.c ../../kits/host/tinyvote_host.c)
 target_include_directories(checks PRIVATE ../../kits/host)
 target_compile_options(checks PRIVATE -std=c99 -g -Wall -Wextra -Werror)

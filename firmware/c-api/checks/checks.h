@@ -24,8 +24,13 @@ buffer read_file(const char *name);
 tv_model *load(buffer file);
 buffer scratch_for(const tv_model *model);
 
+// Flash of two slots that has never been erased, and an update of a store to the model in `file`.
+tv_flash new_flash(uint32_t page);
+tv_status update_with(tv_store *store, buffer file, buffer scratch);
+
 void check_events(void);
 void check_inference(void);
+void check_lessons(void);
 void check_signals(void);
 void check_trunks(void);
 void check_updates(void);

@@ -39,5 +39,6 @@ int main(void) {
     check_signals();
     check_trunks();
     check_updates();
+    check_lessons();
     check_events();
 }

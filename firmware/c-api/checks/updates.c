@@ -21,7 +21,7 @@ static bool write_word(void *context, uint32_t offset, const uint8_t *bytes) {
 }
 
 // Flash that has never been erased.
-static tv_flash new_flash(uint32_t page) {
+tv_flash new_flash(uint32_t page) {
     cells = calloc(2, SLOT), page_size = page;
     return (tv_flash){cells, SLOT, page, cells, erase_page, write_word};
 }
@@ -34,7 +34,7 @@ static tv_store *boot(tv_flash flash) {
     return store;
 }
 
-static tv_status update(tv_store *store, buffer file) {
+tv_status update_with(tv_store *store, buffer file, buffer scratch) {
     tv_status status = tv_store_begin(store, file.size);
     for (size_t at = 0; !status && at < file.size; at += 20) {
         status = tv_store_write(store, at, file.bytes + at, file.size - at < 20 ? file.size - at : 20);
@@ -42,6 +42,8 @@ static tv_status update(tv_store *store, buffer file) {
     if (!status) status = tv_store_finish(store, scratch.bytes, scratch.size);
     return status ? status : tv_store_confirm(store);
 }
+
+static tv_status update(tv_store *store, buffer file) { return update_with(store, file, scratch); }
 
 static bool runs(const tv_store *store, buffer file) {
     tv_store_info held;

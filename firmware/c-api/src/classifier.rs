@@ -329,7 +329,7 @@ pub unsafe extern "C" fn tv_classify_tensor_slice(
 }
 
 /// Copies the outputs of a convolutional or imported network, for the input last classified. There
-/// are as many as the `columns` of its `tv_model_info`.
+/// are as many as the `columns` of its `tv_model_info`, and for a model of patches so many for each.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_classifier_outputs(
     classifier: *mut tv_classifier,

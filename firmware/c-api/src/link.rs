@@ -7,7 +7,7 @@ use crate::store::tv_store;
 use core::ffi::{CStr, c_char, c_void};
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write};
 use tinyvote_firmware::device::{Board, Error, Link, Poll, Secret};
-use tinyvote_firmware::events::Queue;
+use tinyvote_firmware::{events::Queue, store::Store};
 
 /// Answers the `tinyvote` command on a serial port.
 #[repr(C)]
@@ -65,7 +65,7 @@ pub enum tv_served {
     TV_SERVED_NOTHING = 0,
     /// Requests were answered, and the active model is the same.
     TV_SERVED_REQUESTS = 1,
-    /// The active model has changed: call `tv_store_model` again.
+    /// The active model, or what it has learnt, has changed: call `tv_store_model` again.
     TV_SERVED_NEW_MODEL = 2,
 }
 
@@ -177,13 +177,12 @@ pub unsafe extern "C" fn tv_link_serve(
         let ((link, board), store) = (object_mut(link)?, object_mut(store)?);
         let (work, served) = (buffer(work, size)?, Output::new(served)?);
         let place = |file: &[u8]| file.as_ptr();
-        let before = (store.active(), store.model_bytes().map(place));
+        let held = |it: &Store<_>| (it.active(), it.model_bytes().map(place), place(it.learnt()));
+        let before = held(store);
         board.model_id = store.active().map(|it| it.id);
         let outcome = link.serve(store, work, board);
         served.set(match outcome {
-            _ if before != (store.active(), store.model_bytes().map(place)) => {
-                tv_served::TV_SERVED_NEW_MODEL
-            }
+            _ if before != held(store) => tv_served::TV_SERVED_NEW_MODEL,
             Ok(Poll::Idle) => tv_served::TV_SERVED_NOTHING,
             _ => tv_served::TV_SERVED_REQUESTS,
         })?;

@@ -3,7 +3,7 @@
 use crate::pointer::{Opaque, Output, buffer, cleared, initialise, inputs, object};
 use crate::status::{Outcome, status, tv_status};
 use core::ffi::c_char;
-use tinyvote_firmware::{ClassId, Kind, Model, Score, Task};
+use tinyvote_firmware::{ClassId, Kind, Model, Score, Task, store::RECORD_AREA};
 use tinyvote_format::layout::header::CHECKSUM;
 
 /// A checked model, which borrows its file.
@@ -18,25 +18,34 @@ impl Opaque for tv_model {
 }
 
 /// Something that borrows a model's file. Rust would not let an update erase that meanwhile, but C
-/// does, so each use first looks whether the file's header is still there.
+/// does, so each use first looks whether the file's header is still there, and the record of what a
+/// store has learnt beside it.
 pub struct Watched<T> {
-    checksum: *const [u8; 4],
-    id: u32,
+    /// The place of each checksum, and what it was.
+    checksums: [(*const [u8; 4], [u8; 4]); 2],
     inner: T,
 }
 
 impl<T> Watched<T> {
     pub(crate) fn new(model: &Model<'static>, inner: T) -> Self {
+        let (file, learnt) = (model.bytes(), model.vote().learnt.0);
+        let own = file.as_ptr().wrapping_add(CHECKSUM.start);
+        let record = match learnt.is_empty() || file.as_ptr_range().contains(&learnt.as_ptr()) {
+            true => own,
+            false => learnt.as_ptr().wrapping_sub(RECORD_AREA - CHECKSUM.start),
+        };
+        // SAFETY: the first lies in the file. What is learnt outside it lies in a store, after its record.
+        let read = |place: *const u8| (place.cast(), unsafe { place.cast::<[u8; 4]>().read() });
         Self {
-            checksum: model.bytes().as_ptr().wrapping_add(CHECKSUM.start).cast(),
-            id: model.id(),
+            checksums: [read(own), read(record)],
             inner,
         }
     }
 
     fn check(&self) -> Outcome {
         // SAFETY: the file's memory outlives the object, whatever it holds by now.
-        match u32::from_le_bytes(unsafe { self.checksum.read_volatile() }) == self.id {
+        let holds = |&(place, was): &(*const [u8; 4], _)| unsafe { place.read_volatile() } == was;
+        match self.checksums.iter().all(holds) {
             true => Ok(()),
             false => Err(tv_status::TV_ERROR_STALE),
         }
@@ -105,11 +114,18 @@ pub unsafe extern "C" fn tv_model_load(
     bytes: *const u8,
     size: usize,
 ) -> tv_status {
-    status(|| unsafe { initialise(model, || load(inputs(bytes, size)?)) })
+    status(|| unsafe { initialise(model, || load(inputs(bytes, size)?, &[])) })
 }
 
-pub(crate) fn load(bytes: &'static [u8]) -> Outcome<Watched<Model<'static>>> {
-    let model = Model::load(bytes)?;
+/// The model in `bytes`, with what a store has `learnt` beside it.
+pub(crate) fn load(
+    bytes: &'static [u8],
+    learnt: &'static [u8],
+) -> Outcome<Watched<Model<'static>>> {
+    let mut model = Model::load(bytes)?;
+    if !learnt.is_empty() {
+        model.take_up(learnt)?;
+    }
     Ok(Watched::new(&model, model))
 }
 

@@ -60,6 +60,10 @@ pub enum tv_status {
     TV_ERROR_SIGNATURE = -36,
     /// The model's release number is lower than the store takes.
     TV_ERROR_OLDER = -37,
+    /// The lesson has too few examples to be kept.
+    TV_ERROR_FEW_EXAMPLES = -38,
+    /// The store has learnt as many states as it can add.
+    TV_ERROR_MANY_STATES = -39,
     /// The port failed.
     TV_ERROR_PORT = -40,
 }
@@ -142,6 +146,8 @@ pub extern "C" fn tv_status_text(status: i32) -> *const c_char {
             c"the model is not signed with the store's key",
         ),
         (TV_ERROR_OLDER, c"the model's release number is too low"),
+        (TV_ERROR_FEW_EXAMPLES, c"the lesson has too few examples"),
+        (TV_ERROR_MANY_STATES, c"no more states can be added"),
         (TV_ERROR_PORT, c"the port failed"),
     ];
     let known = texts.iter().find(|(code, _)| *code as i32 == status);
@@ -173,7 +179,8 @@ impl From<Error> for tv_status {
             Error::Readings { .. } | Error::Tensor { .. } => TV_ERROR_READING_COUNT,
             Error::WrongKind { .. } => TV_ERROR_READING_KIND,
             Error::SelfTest { .. } => TV_ERROR_SELF_TEST,
-            Error::WrongModel | Error::WholeFrame => TV_ERROR_WRONG_MODEL,
+            Error::WrongModel | Error::WholeFrame | Error::NotNovelty => TV_ERROR_WRONG_MODEL,
+            Error::ManyStates => TV_ERROR_MANY_STATES,
             Error::Layout => TV_ERROR_FRAME_LAYOUT,
             Error::FrameLength { .. } => TV_ERROR_FRAME_LENGTH,
             Error::FrameSize { .. } | Error::RegionOutside | Error::RegionFrame { .. } => {
@@ -192,7 +199,9 @@ impl From<store::Error> for tv_status {
         match error {
             Geometry => TV_ERROR_GEOMETRY,
             Flash => TV_ERROR_FLASH,
-            TooLarge { .. } | PastTheEnd { .. } => TV_ERROR_TOO_LARGE,
+            TooLarge { .. } | PastTheEnd { .. } | NoRoom { .. } => TV_ERROR_TOO_LARGE,
+            OtherLesson => TV_ERROR_WRONG_MODEL,
+            FewExamples { .. } => TV_ERROR_FEW_EXAMPLES,
             NotBegun | OutOfOrder { .. } | Incomplete { .. } | NothingOnTrial => TV_ERROR_SEQUENCE,
             Model(error) => error.into(),
             Fingerprint { .. } => TV_ERROR_FINGERPRINT,

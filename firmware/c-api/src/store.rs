@@ -107,16 +107,16 @@ pub unsafe extern "C" fn tv_store_describe(
     })
 }
 
-/// Loads the active model, in place. Load it again whenever the active model changes: a later
+/// Loads the active model, in place, with what it has learnt. Load it again whenever either changes: a later
 /// update erases the old one, and whatever was made from that then gives `TV_ERROR_STALE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tv_store_model(store: *const tv_store, model: *mut tv_model) -> tv_status {
     status(|| unsafe {
         initialise(model, || {
+            let store = object(store)?;
             model::load(
-                object(store)?
-                    .model_bytes()
-                    .ok_or(tv_status::TV_ERROR_NO_MODEL)?,
+                store.model_bytes().ok_or(tv_status::TV_ERROR_NO_MODEL)?,
+                store.learnt(),
             )
         })
     })

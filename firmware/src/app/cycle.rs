@@ -1,13 +1,14 @@
 //! The loop: answer the link, sleep, and when a round is due, have the model look.
 
-use super::observer::{Event, Observer};
+use super::observer::{Event, LessonState, Observer};
 use super::options::Options;
 use super::schedule::{NAP_MS, Schedule, is_poll, uses_work};
 use super::sight::Report;
 use super::watch::{Occasion, Round, Watch};
-use crate::device::{Held, Link, Poll, Secret};
+use crate::device::{Board, Held, Link, Poll, Secret, Teacher, Tuition};
 use crate::error::Error;
 use crate::events::presence::Presence;
+use crate::run::lesson::Lesson;
 use crate::sensor::{Sensor, Source};
 use crate::store::{MappedFlash, Store};
 use embedded_hal::{delay::DelayNs, digital::OutputPin};
@@ -22,6 +23,8 @@ pub struct App<S, W, D, B> {
     watch: Watch<S, W, B>,
     sleep: D,
     schedule: Schedule,
+    /// Whether the board's own lesson is ready for the store.
+    has_learnt: bool,
 }
 
 impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
@@ -34,6 +37,7 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
             watch: Watch::new(sensor, wake, board, options, presence),
             sleep,
             schedule: Schedule::default(),
+            has_learnt: false,
         })
     }
 
@@ -108,7 +112,10 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
                 && (link.gives(Secret::Snapshots, held.store(), &self.watch.station)).is_ok()
             {
                 self.watch.station.report = Report::new(true);
-                self.round(held.model(), work, Occasion::Look { colour }, &mut || false);
+                let parts = parts(&link.tuition, work);
+                self.round(held.model(), parts, Occasion::Look { colour }, &mut || {
+                    false
+                });
             }
             polled = link
                 .poll(held, work, &mut self.watch.station)
@@ -119,12 +126,29 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
             self.sleep.delay_ms(nap);
         }
         if self.schedule.is_due() && polled != Poll::Update {
+            self.offer_lesson(&mut link.tuition, held, work);
+            let (parts, teacher) = (parts(&link.tuition, work), link.tuition.teacher());
             let mut asked = || {
                 link.peek()
                     .is_ok_and(|it| it.is_some_and(|it| !is_poll(&it)))
             };
-            let round = self.round(held.model(), work, Occasion::Due, &mut asked);
+            let round = self.round(held.model(), parts, Occasion::Due, &mut asked);
+            if teacher.is_some() {
+                self.watch.quiet = 0;
+            }
             self.schedule = self.rest(round);
+            if teacher == Some(Teacher::Board)
+                && let Some(lesson) = Lesson::resume(link.tuition.divide(work).1)
+            {
+                let progress = lesson.progress();
+                (self.watch.station.board).lesson(LessonState::Learning(progress));
+                self.has_learnt = progress.wanted == 0;
+                polled = if self.has_learnt {
+                    Poll::Update
+                } else {
+                    polled
+                };
+            }
         }
         polled
     }
@@ -135,14 +159,49 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
         &self.watch.events[0]
     }
 
-    /// Carries out the request for which [`step`](Self::step) has just returned [`Poll::Update`].
+    /// Carries out the request, or keeps the lesson, for which [`step`](Self::step) has just returned
+    /// [`Poll::Update`].
     pub fn update(
         &mut self,
         link: &mut Link<impl Read + ReadReady + Write>,
         store: &mut Store<impl MappedFlash>,
         work: &mut [u8],
     ) {
+        if cfg!(feature = "learn") && core::mem::take(&mut self.has_learnt) {
+            let kept = link.tuition.keep(store, work);
+            let state = kept.map_or_else(LessonState::Failed, |()| LessonState::Kept);
+            return self.watch.station.board.lesson(state);
+        }
         let _ = link.update(store, work, &mut self.watch.station);
+    }
+
+    /// Starts a lesson, if the board wants one.
+    #[cfg_attr(feature = "learn", inline(never))]
+    fn offer_lesson(
+        &mut self,
+        tuition: &mut Tuition,
+        held: &Held<'_, impl MappedFlash>,
+        work: &mut [u8],
+    ) {
+        let station = &mut self.watch.station;
+        if cfg!(feature = "learn")
+            && tuition.teacher() != Some(Teacher::Board)
+            && let Some(learning) = station.board.wants_lesson()
+        {
+            let model = held.model().ok_or(crate::device::Error::NoModel);
+            let begun = model.and_then(|model| {
+                let busy = station.sensing_bytes(model)?;
+                tuition.begin(
+                    (held.store(), model),
+                    (Teacher::Board, learning),
+                    work,
+                    busy,
+                )
+            });
+            if let Err(error) = begun {
+                station.board.lesson(LessonState::Failed(error));
+            }
+        }
     }
 
     /// Takes the sensor's next input, and has `model` look at it. `asked` says whether a request
@@ -150,7 +209,7 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
     fn round(
         &mut self,
         model: Option<&Model<'_>>,
-        work: &mut [u8],
+        work: [&mut [u8]; 2],
         occasion: Occasion,
         asked: &mut dyn FnMut() -> bool,
     ) -> Round {
@@ -204,5 +263,13 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
         });
         self.schedule
             .dozed(if board.is_stirred() { u32::MAX } else { slept });
+    }
+}
+
+/// The part of `work` for a round, and that of a lesson which the sensor feeds, or nothing.
+fn parts<'w>(tuition: &Tuition, work: &'w mut [u8]) -> [&'w mut [u8]; 2] {
+    match tuition.divide(work) {
+        (work, _) if tuition.teacher() == Some(Teacher::Jobs) => [work, &mut []],
+        (work, lesson) => [work, lesson],
     }
 }

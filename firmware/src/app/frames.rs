@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::events::{Plan, presence::PresenceState};
 use crate::input::{frame::Frame, trunk::Input};
 use crate::run::detector::boxes::Detections;
-use crate::run::{classifier::Classifier, detector::any::Detector, runner};
+use crate::run::{classifier::Classifier, detector::any::Detector, lesson::teach, runner};
 use crate::sensor::Sensor;
 use embedded_hal::digital::OutputPin;
 use tinyvote_format::{Decision, Model, Places, limits, proved::Proved};
@@ -19,7 +19,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     pub fn frame(
         &mut self,
         model: Option<&Model<'_>>,
-        work: &mut [u8],
+        [work, lesson]: [&mut [u8]; 2],
         occasion: Occasion,
         asked: &mut dyn FnMut() -> bool,
     ) -> Result<Round, Error> {
@@ -61,9 +61,9 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             self.gave_way = !match runner::finds_boxes(model) {
                 true => self.scan(model, &frame, scratch, asked),
                 false if model.regions().next().is_some() => {
-                    self.classify_regions(model, &frame, scratch, asked)
+                    self.classify_regions(model, &frame, [scratch, lesson], asked)
                 }
-                false => (self.decide(model, &frame, scratch, asked))
+                false => (self.decide(model, &frame, [scratch, lesson], asked))
                     .map(|decision| decision.map(|it| self.decided(model, it)).is_some()),
             }?;
             if self.gave_way {
@@ -94,7 +94,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         &mut self,
         model: &Model<'_>,
         frame: &Frame<'_>,
-        scratch: &mut [u8],
+        [scratch, lesson]: [&mut [u8]; 2],
         asked: &mut dyn FnMut() -> bool,
     ) -> Result<bool, Error> {
         let mut decisions = heapless::Vec::<_, { limits::REGIONS }>::new();
@@ -102,7 +102,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
             if !decisions.is_empty() && self.must_stop(asked) {
                 return Ok(false);
             }
-            match self.decide(model, &frame.region(&region)?, scratch, asked)? {
+            match self.decide(model, &frame.region(&region)?, [scratch, lesson], asked)? {
                 Some(decision) => decisions.push(decision).ok().proved(),
                 None => return Ok(false),
             }
@@ -124,13 +124,21 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         &mut self,
         model: &Model<'_>,
         frame: &Frame<'_>,
-        scratch: &mut [u8],
+        [scratch, lesson]: [&mut [u8]; 2],
         asked: &mut dyn FnMut() -> bool,
     ) -> Result<Option<Decision>, Error> {
+        let start = scratch.as_ptr().addr();
         let classifier = &mut Classifier::new(model, scratch);
         let classifier = classifier.as_mut().map_err(|error| *error)?;
         loop {
             let decision = classifier.advance(Input::Frame(frame), self.station.options.slice)?;
+            if decision.is_some() {
+                teach(lesson, classifier)?;
+                if let Some(map) = classifier.map() {
+                    self.station.report.mapped(map, start);
+                    self.station.board.mapped(map);
+                }
+            }
             if decision.is_some() || self.must_stop(asked) {
                 return Ok(decision);
             }

@@ -44,5 +44,5 @@ mod station;
 mod watch;
 
 pub use cycle::App;
-pub use observer::{Event, Observer};
+pub use observer::{Event, LessonState, Observer};
 pub use options::Options;

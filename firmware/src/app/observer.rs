@@ -1,12 +1,12 @@
 //! What the application tells its board.
 
-use crate::device::Board;
+use crate::device::{self, Board};
 use crate::error::Error;
 use crate::events::{self, presence::PresenceState};
-use crate::run::detector::boxes::Detections;
+use crate::run::{detector::boxes::Detections, lesson::Learning, map::Map};
 use crate::sensor::camera;
 use core::time::Duration;
-use tinyvote_format::{Decision, Model};
+use tinyvote_format::{Decision, Model, link::Progress};
 
 /// What became of a frame, a row of readings or a window of samples.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +28,18 @@ pub enum Event<'a> {
     Refused(Error),
 }
 
+/// How a lesson that the board [asked for](Observer::wants_lesson) is going.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LessonState {
+    /// It goes on until it has seen enough.
+    Learning(Progress),
+    /// It has, and the store has kept it.
+    Kept,
+    /// It could not be started or kept, and the device knows what it did before.
+    Failed(device::Error),
+}
+
 /// A [`Board`] that an [`App`](super::App) keeps informed. The app answers for its sensor itself.
 pub trait Observer: Board {
     /// Called for each frame, row or window, with the state that the wake pin now shows.
@@ -39,6 +51,22 @@ pub trait Observer: Board {
     /// The app also keeps it for a host.
     fn happened(&mut self, event: events::Event, model: &Model<'_>) {
         let _ = (event, model);
+    }
+
+    /// Called with the map of each frame that is scored by patches, before it is [observed](Self::observe).
+    fn mapped(&mut self, map: Map<'_>) {
+        let _ = map;
+    }
+
+    /// Whether to take what the sensor gives from now on for ordinary, such as when a button has been
+    /// pressed. It is asked before each round, unless such a lesson is under way. It needs the feature `learn`.
+    fn wants_lesson(&mut self) -> Option<Learning> {
+        None
+    }
+
+    /// Called after each round of such a lesson, and at its end.
+    fn lesson(&mut self, state: LessonState) {
+        let _ = state;
     }
 
     /// The time since the board started, if it has a clock. Without one, events have no time, and

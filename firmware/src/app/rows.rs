@@ -3,7 +3,7 @@
 use super::observer::Observer;
 use super::watch::{Round, Watch};
 use crate::error::Error;
-use crate::run::classifier::Classifier;
+use crate::run::{classifier::Classifier, lesson::teach};
 use crate::sensor::{Sample, Sensor, Source};
 use embedded_hal::digital::OutputPin;
 use tinyvote_format::{Kind, Model, Reading, proved::Proved};
@@ -11,7 +11,11 @@ use tinyvote_format::{Kind, Model, Reading, proved::Proved};
 impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
     /// Reads the meter, and classifies its row.
     #[inline(never)]
-    pub fn readings(&mut self, model: &Model<'_>, work: &mut [u8]) -> Result<Round, Error> {
+    pub fn readings(
+        &mut self,
+        model: &Model<'_>,
+        [work, lesson]: [&mut [u8]; 2],
+    ) -> Result<Round, Error> {
         let (Source::Readings(meter), Kind::Table) = (self.station.sensor.source(), model.kind())
         else {
             return Err(Error::WrongModel);
@@ -40,12 +44,17 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         }))?;
         self.stamp();
         self.decided(model, classifier.decide());
+        teach(lesson, classifier)?;
         Ok(Round::Taken)
     }
 
     /// Gives the model the samples that are waiting, up to its next answer.
     #[inline(never)]
-    pub fn samples(&mut self, model: &Model<'_>, work: &mut [u8]) -> Result<Round, Error> {
+    pub fn samples(
+        &mut self,
+        model: &Model<'_>,
+        [work, lesson]: [&mut [u8]; 2],
+    ) -> Result<Round, Error> {
         let (Source::Samples(stream), Kind::Signal { .. }) =
             (self.station.sensor.source(), model.kind())
         else {
@@ -62,6 +71,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
                     if let Some(decision) = classifier.push(sample)? {
                         self.stamp();
                         self.decided(model, decision);
+                        teach(lesson, classifier)?;
                         return Ok(Round::More);
                     }
                 }

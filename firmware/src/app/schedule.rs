@@ -1,6 +1,6 @@
 //! When the next round is due. There is no clock: time is what has been slept.
 
-use tinyvote_format::link::Request;
+use tinyvote_format::link::{Order, Request};
 
 /// How long the work buffer stays a PC's after a request that uses it. A PC repeats a lost request
 /// after 300 ms, so this outlasts a few.
@@ -77,15 +77,16 @@ impl Schedule {
     }
 }
 
-/// Whether `request` only fetches events. A host does that all day, so it ends no scan and no doze.
+/// Whether `request` only fetches events or follows a lesson. A host does that all day, so it ends no
+/// scan and no doze.
 pub(super) fn is_poll(request: &Request<'_>) -> bool {
-    matches!(request, Request::Events { .. })
+    matches!(request, Request::Events { .. } | Request::Learn(Order::Ask))
 }
 
 /// Whether `request`, or what follows it, may use the work buffer.
 pub(super) fn uses_work(request: &Request<'_>) -> bool {
     !matches!(
         request,
-        Request::Hello { .. } | Request::Info | Request::Access
+        Request::Hello { .. } | Request::Info | Request::Access | Request::Learn(_)
     )
 }

@@ -7,6 +7,7 @@ use crate::device::{self, frames::LinkLayout};
 use crate::error::Error;
 use crate::events::{Events, presence::PresenceState};
 use crate::input::frame::{Layout, Rect};
+use crate::run::map::Map;
 use crate::sensor::camera;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::link::{MAX_DATA, MAX_ROW_OUTPUT, Span, Writer};
@@ -43,6 +44,19 @@ pub enum Seen {
     /// A detector that counts found this many boxes. Its [`Followed`] lie in the work buffer, just
     /// after the frame.
     Tracked(u16, Span),
+    /// A model of patches decided this, and left its map in the work buffer.
+    Mapped(Decision, MapPlace),
+}
+
+/// Where the words of a [`Map`] lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MapPlace {
+    /// The patches across and down.
+    pub size: (u8, u8),
+    /// The bytes from the end of the frame.
+    pub offset: u32,
+    /// What is there.
+    pub span: Span,
 }
 
 /// A part of what a detector that counts has made of the frames so far.
@@ -64,6 +78,7 @@ pub(super) struct Report {
     frame: Option<(LinkLayout, Span)>,
     /// The decisions on its regions, or its tracks.
     answers: Span,
+    map: Option<MapPlace>,
     bytes: [u8; MAX_DATA],
     length: Result<usize, device::Error>,
 }
@@ -74,6 +89,7 @@ impl Report {
             wanted,
             frame: None,
             answers: Span { length: 0, crc: 0 },
+            map: None,
             bytes: [0; _],
             length: Err(device::Error::CameraFailed),
         }
@@ -93,6 +109,15 @@ impl Report {
             self.answers = Span::of(rest.get(..length).proved());
         }
         Ok(())
+    }
+
+    /// Notes where `map` lies, in the scratch that starts at this `address`.
+    pub fn mapped(&mut self, map: Map<'_>, address: usize) {
+        self.map = self.wanted.then(|| MapPlace {
+            size: map.size(),
+            offset: map.bits().as_ptr().addr().wrapping_sub(address) as u32,
+            span: Span::of(bytemuck::try_cast_slice(map.bits()).ok().proved()),
+        });
     }
 
     /// Likewise the places of `model`, and the tracks of its `events`, as far as they fit.
@@ -124,7 +149,10 @@ impl Report {
                 0 => (frame, Seen::Boxes(found.len() as u16)),
                 _ => (frame, Seen::Tracked(found.len() as u16, self.answers)),
             },
-            (Some(frame), Event::Classified(decision)) => (frame, Seen::Class(decision)),
+            (Some(frame), Event::Classified(decision)) => match self.map {
+                Some(map) => (frame, Seen::Mapped(decision, map)),
+                None => (frame, Seen::Class(decision)),
+            },
             (Some(frame), Event::Regions(_)) => (frame, Seen::Regions(self.answers)),
             (Some(frame), Event::Skipped) => (frame, Seen::Skipped),
             (Some(frame), Event::NoModel) => (frame, Seen::NoModel),

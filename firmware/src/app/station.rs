@@ -6,7 +6,7 @@ use crate::device::{self, Board, Secret};
 use crate::error::Error;
 use crate::events::{Events, Queue};
 use crate::input::frame::{Layout, PixelFormat};
-use crate::run::runner;
+use crate::run::{classifier::Classifier, runner};
 use crate::sensor::{Sensor, Source, camera::Camera};
 use tinyvote_format::Model;
 
@@ -50,20 +50,22 @@ impl<S: Sensor, B> Station<S, B> {
     /// Whether the work buffer holds a frame and the scratch in which `model` looks at it.
     #[inline(never)]
     pub fn check(&mut self, model: &Model<'_>, colour: bool) -> Result<(), Error> {
+        let (have, need) = (self.ram as u32, self.needs(model, colour)? as u32);
+        if have < need {
+            return Err(Error::Scratch { have, need });
+        }
+        Ok(())
+    }
+
+    /// The bytes of those.
+    fn needs(&mut self, model: &Model<'_>, colour: bool) -> Result<usize, Error> {
         let size = self.camera().ok_or(Error::WrongModel)?.size();
         let options = match STAGES {
             0 => self.options.scan,
             _ => Events::suited(model, size, &self.options.scan)?,
         };
         let scratch = runner::frame_scratch_size(model, size, &options)?;
-        let (have, need) = (
-            self.ram as u32,
-            (bytes(self.layout(colour)?) + scratch) as u32,
-        );
-        if have < need {
-            return Err(Error::Scratch { have, need });
-        }
-        Ok(())
+        Ok(bytes(self.layout(colour)?) + scratch)
     }
 }
 
@@ -121,6 +123,13 @@ impl<S: Sensor, B: Board> Board for Station<S, B> {
 
     fn events(&mut self) -> Option<&mut Queue> {
         self.queue.first_mut()
+    }
+
+    fn sensing_bytes(&mut self, model: &Model<'_>) -> Result<usize, device::Error> {
+        Ok(match self.camera() {
+            Some(_) => self.needs(model, runner::wants_colour(model))?,
+            None => Classifier::scratch_size(model),
+        })
     }
 
     fn sight(&mut self) -> Result<&[u8], device::Error> {

@@ -2,6 +2,7 @@
 
 use super::error::{Error, Secret};
 use crate::events::Queue;
+use tinyvote_format::Model;
 
 /// What the device loop asks of the application. Only the name is required.
 pub trait Board {
@@ -37,6 +38,13 @@ pub trait Board {
     /// The events that wait for a host, if the application has any.
     fn events(&mut self) -> Option<&mut Queue> {
         None
+    }
+
+    /// The work buffer that `model` needs for the application's own sensor, if that feeds a lesson.
+    #[doc(hidden)]
+    fn sensing_bytes(&mut self, model: &Model<'_>) -> Result<usize, Error> {
+        let _ = model;
+        Err(Error::NoSensors)
     }
 
     /// The camera application's answer to `Look`.

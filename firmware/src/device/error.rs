@@ -52,6 +52,8 @@ pub enum Error {
     NoRandom,
     /// The answer is not the key's, or not to the last challenge.
     WrongAnswer,
+    /// No lesson is under way.
+    NoLesson,
 }
 
 /// What a board may keep from the link.
@@ -63,6 +65,8 @@ pub enum Secret {
     Snapshots,
     /// The model's file.
     Downloads,
+    /// Teaching it what is ordinary, and making it forget. A board with a key cannot share this.
+    Lessons,
 }
 
 impl fmt::Display for Error {
@@ -97,6 +101,15 @@ impl fmt::Display for Error {
             Self::Locked(Secret::Downloads) => {
                 f.write_str("it is locked, and only the owner of its key gets its model")
             }
+            Self::Withheld(Secret::Lessons) => {
+                f.write_str("its firmware has learning over the link switched off")
+            }
+            Self::Locked(Secret::Lessons) => {
+                f.write_str("it is locked, and only the owner of its key may teach it")
+            }
+            Self::NoLesson => f.write_str(
+                "no lesson is under way; was the device reset, or its work buffer used?",
+            ),
             Self::NoRandom => f.write_str(
                 "it cannot be unlocked, since its firmware has no random numbers for a challenge",
             ),

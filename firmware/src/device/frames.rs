@@ -9,6 +9,7 @@ use crate::input::frame::{Frame, Layout, PixelFormat, Rect, Turn};
 use crate::math::scratch::Arena;
 use crate::run::classifier::Classifier;
 use crate::run::detector::{any::Detector, boxes::Detections, options::Options};
+use crate::run::lesson::teach;
 use core::hint::black_box;
 use serde::{Deserialize, Serialize};
 use tinyvote_format::proved::Proved;
@@ -125,14 +126,14 @@ pub(super) fn classify(
     model: &Model,
     input: usize,
     is_frame: bool,
-    work: &mut [u8],
+    [work, lesson]: [&mut [u8]; 2],
     board: &mut dyn Board,
 ) -> Result<(usize, usize), Error> {
     let (has_trunk, scratch) = (
         cfg!(feature = "conv") && matches!(model.kind(), Kind::Trunk { .. }),
         Classifier::scratch_size(model),
     );
-    let results = 1 + usize::from(has_trunk) * model.column_count().div_ceil(RESULT_SIZE);
+    let results = 1 + usize::from(has_trunk) * model.output_count().div_ceil(RESULT_SIZE);
     let (start, answers) = match model.regions().count() {
         count @ 1.. if is_frame => (input, count),
         _ => (0, 1),
@@ -156,6 +157,7 @@ pub(super) fn classify(
         let length = output.push(&classified);
         end +=
             (classifier.outputs().iter()).fold(length, |_, &value| output.push(&(value as u8)))?;
+        teach(lesson, classifier)?;
     }
     Ok((start, end - start))
 }

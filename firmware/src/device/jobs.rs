@@ -9,7 +9,7 @@ use super::board::{Board, counted};
 use super::error::Error;
 use super::frames;
 use super::work::{Output, split};
-use crate::run::classifier::Classifier;
+use crate::run::{classifier::Classifier, lesson::teach};
 use core::hint::black_box;
 use tinyvote_format::link::{
     Job, MAX_ROW_OUTPUT, MAX_WINDOW_OUTPUT, MAX_WINDOWS, RowCost, Span, take_sample,
@@ -17,13 +17,13 @@ use tinyvote_format::link::{
 use tinyvote_format::proved::Proved;
 use tinyvote_format::{Kind, Model, limits};
 
-/// Returns where the output lies.
+/// Returns where the output lies. Each input also goes to the `lesson` in that memory, unless it is empty.
 pub(super) fn run(
     job: Job,
     model: Option<&Model>,
     model_id: u32,
     input: Span,
-    work: &mut [u8],
+    [work, lesson]: [&mut [u8]; 2],
     board: &mut dyn Board,
 ) -> Result<(u32, Span), Error> {
     let model = model.ok_or(Error::NoModel)?;
@@ -35,19 +35,19 @@ pub(super) fn run(
         return Err(Error::InputChanged);
     }
     let (offset, length) = match job {
-        Job::ClassifyRows => (size, rows(model, size, work, None)?),
-        Job::BenchRows => (size, rows(model, size, work, Some(board))?),
+        Job::ClassifyRows => (size, rows(model, size, [work, lesson], None)?),
+        Job::BenchRows => (size, rows(model, size, [work, &mut []], Some(board))?),
         Job::BenchBytes => (size, bytes(model, size, work, board)?),
-        Job::ClassifyFrame => frames::classify(model, size, true, work, board)?,
+        Job::ClassifyFrame => frames::classify(model, size, true, [work, lesson], board)?,
         Job::ClassifyTensor if cfg!(feature = "conv") => {
-            frames::classify(model, size, false, work, board)?
+            frames::classify(model, size, false, [work, lesson], board)?
         }
         Job::Detect | Job::DetectTilted => {
             let tilted = job == Job::DetectTilted;
             (0, frames::detect(model, size, tilted, work, board)?)
         }
         Job::ClassifySamples if cfg!(feature = "signal") => {
-            (size, samples(model, size, work, board)?)
+            (size, samples(model, size, [work, lesson], board)?)
         }
         Job::BenchStill => (0, frames::still(size, work, board)?),
         _ => return Err(Error::UnknownRequest),
@@ -63,7 +63,7 @@ pub(super) fn run(
 fn rows(
     model: &Model,
     input_size: usize,
-    work: &mut [u8],
+    [work, lesson]: [&mut [u8]; 2],
     mut counter: Option<&mut dyn Board>,
 ) -> Result<usize, Error> {
     let columns = model.column_count();
@@ -83,6 +83,7 @@ fn rows(
             encoded?;
             output.push(&classifier.decide())?
         };
+        teach(lesson, &mut classifier)?;
     }
     Ok(length)
 }
@@ -112,7 +113,7 @@ fn bytes(
 fn samples(
     model: &Model,
     size: usize,
-    work: &mut [u8],
+    [work, lesson]: [&mut [u8]; 2],
     board: &mut dyn Board,
 ) -> Result<usize, Error> {
     let Kind::Signal { channels, .. } = model.kind() else {
@@ -142,6 +143,7 @@ fn samples(
                 .zip(decide)
                 .map(|(encode, decide)| RowCost { encode, decide });
             length = output.push(&(decision.ok_or(Error::NoCounter)?, cost))?;
+            teach(lesson, classifier)?;
         }
     }
     Ok(length)

@@ -5,12 +5,15 @@ use super::error::{Error, Secret};
 use super::held::Held;
 use super::jobs;
 use super::lock::Lock;
+use super::tuition::{Teacher, Tuition};
 use super::work::{Output, split};
 use crate::events::Queue;
+use crate::run::classifier::Classifier;
+use crate::run::lesson::Learning;
 use crate::store::{MappedFlash, Store};
 use embedded_io::{Read, ReadReady, Write};
 use tinyvote_format::link::{
-    self, Access, LINK_VERSION, MAX_DATA, MAX_PACKET, MAX_RECORDS, Packet, Receiver, Reply,
+    self, Access, LINK_VERSION, MAX_DATA, MAX_PACKET, MAX_RECORDS, Order, Packet, Receiver, Reply,
     Request, Span, Status, TEXT_REQUEST,
 };
 use tinyvote_format::proved::{Proved, broken, paired};
@@ -38,6 +41,7 @@ pub struct Link<P> {
     spelt: u8,
     outbox: Outbox,
     lock: Lock,
+    pub(crate) tuition: Tuition,
 }
 
 /// What tells a repeated request from a new one.
@@ -113,6 +117,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
                 refused: 0,
             },
             lock: Lock::default(),
+            tuition: Tuition::default(),
         }
     }
 
@@ -152,14 +157,27 @@ impl<P: Read + ReadReady + Write> Link<P> {
                     | Request::Confirm
                     | Request::Rollback,
                 ) => return Ok(Poll::Update),
+                Some(Request::Learn(Order::Keep | Order::Forget)) if cfg!(feature = "learn") => {
+                    return Ok(Poll::Update);
+                }
+                Some(Request::Learn(order)) if cfg!(feature = "learn") => {
+                    self.learn(id, order, held, work, board)
+                }
                 // A scan is the deepest call of all, so as little as possible lies under it.
                 Some(Request::Run {
                     model_id,
                     input,
                     job,
                 }) if self.gives(Secret::Snapshots, held.store(), board).is_ok() => {
-                    let output = jobs::run(job, held.model(), model_id, input, work, board);
+                    let learns = self.learns_from_jobs(held.store(), work, board);
+                    let (rest, memory) = self.tuition.divide(work);
+                    let memory = if learns { memory } else { &mut [] };
+                    let output =
+                        jobs::run(job, held.model(), model_id, input, [rest, memory], board);
                     self.outbox.put_output(id, output);
+                    if learns {
+                        self.tuition.seal(work);
+                    }
                 }
                 Some(Request::Events { run, received }) => match board.events() {
                     Some(queue) => self
@@ -167,11 +185,60 @@ impl<P: Read + ReadReady + Write> Link<P> {
                         .put_events(id, queue, held.model(), [run, received]),
                     None => self.outbox.put(id, &Err(Error::UnknownRequest)),
                 },
-                _ => self.answer(held.store(), work, board),
+                _ => self.answer(held.store(), self.tuition.divide(work).0, board),
             }
         }
         self.send()?;
         Ok(Poll::Answered)
+    }
+
+    /// Whether the job that has arrived is part of a lesson.
+    #[cfg_attr(feature = "learn", inline(never))]
+    fn learns_from_jobs(
+        &mut self,
+        store: &Store<impl MappedFlash>,
+        work: &mut [u8],
+        board: &impl Board,
+    ) -> bool {
+        self.tuition.teacher() == Some(Teacher::Jobs)
+            && self.gives(Secret::Lessons, store, board).is_ok()
+            && self.tuition.check(work).is_ok()
+    }
+
+    /// The orders that leave the store as it is.
+    #[inline(never)]
+    fn learn(
+        &mut self,
+        id: RequestId,
+        order: Order,
+        held: &Held<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+    ) {
+        let store = held.store();
+        let mut obey = || {
+            let Order::Begin {
+                is_afresh,
+                is_shown,
+            } = order
+            else {
+                return Ok(());
+            };
+            self.gives(Secret::Lessons, store, board)?;
+            let model = held.model().ok_or(Error::NoModel)?;
+            let (teacher, busy) = match is_shown {
+                true => (Teacher::Jobs, Classifier::scratch_size(model)),
+                false => (Teacher::Pc, board.sensing_bytes(model)?),
+            };
+            let learning = if is_afresh {
+                Learning::Afresh
+            } else {
+                Learning::Add
+            };
+            (self.tuition).begin((store, model), (teacher, learning), work, busy)
+        };
+        let reply = obey().map(|()| self.tuition.reply(store, work));
+        self.outbox.put(id, &reply);
     }
 
     /// The request that the next [`poll`](Self::poll) will take up, if a whole one has arrived.
@@ -223,6 +290,18 @@ impl<P: Read + ReadReady + Write> Link<P> {
         if self.outbox.request == Some(id) {
             return Ok(());
         }
+        if let (Some(Request::Learn(order)), true) = (packet.message(), cfg!(feature = "learn")) {
+            let allowed = self.gives(Secret::Lessons, store, board);
+            let outcome = allowed.and_then(|()| match order {
+                Order::Keep => self.tuition.keep(store, work),
+                _ => store.forget().map_err(Error::Store),
+            });
+            let reply = outcome.map(|()| self.tuition.reply(store, work));
+            self.outbox.put(id, &reply);
+            return self.send();
+        }
+        // A self-test takes the whole work buffer, and another model may follow.
+        self.tuition.end();
         let outcome = match packet.message() {
             Some(Request::Begin { length }) => store.begin(length).map_err(Error::Store),
             Some(Request::Write { offset, bytes }) => {
@@ -279,6 +358,9 @@ impl<P: Read + ReadReady + Write> Link<P> {
             _ if allowed.is_err() => allowed.map(|()| Reply::Done),
             Some(Request::Hello { .. }) => {
                 self.lock.shut();
+                if self.tuition.teacher() != Some(Teacher::Board) {
+                    self.tuition.end();
+                }
                 Ok(Reply::Hello {
                     link_version: LINK_VERSION,
                     format_version: FORMAT_VERSION,
@@ -311,6 +393,9 @@ impl<P: Read + ReadReady + Write> Link<P> {
             Some(Request::ReadModel { offset }) => {
                 let file = store.model_bytes().ok_or(Error::NoModel);
                 file.map(|file| piece(file, offset))
+            }
+            Some(Request::ReadLearnt { offset }) if cfg!(feature = "learn") => {
+                Ok(piece(store.learnt(), offset))
             }
             Some(Request::ReadWork { offset }) => Ok(piece(work, offset)),
             Some(Request::Load { offset, bytes }) => load(work, offset as usize, bytes),
@@ -400,7 +485,7 @@ fn secret_in(request: &Request<'_>) -> Option<Secret> {
         | Request::Unlock { .. }
         | Request::Access
         | Request::Events { .. } => None,
-        Request::ReadModel { .. } => Some(Secret::Downloads),
+        Request::ReadModel { .. } | Request::ReadLearnt { .. } => Some(Secret::Downloads),
         _ => Some(Secret::Snapshots),
     }
 }

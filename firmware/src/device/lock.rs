@@ -66,7 +66,9 @@ impl Lock {
     pub fn access(&self, secret: Secret, trust: Option<&Trust>, board: &impl Board) -> Access {
         match self.state {
             _ if board.withholds(secret) => Access::Withheld,
-            _ if trust.is_none() || board.shares(secret) => Access::Open,
+            _ if trust.is_none() || secret != Secret::Lessons && board.shares(secret) => {
+                Access::Open
+            }
             State::Open => Access::Unlocked,
             State::Shut | State::Challenged => Access::Locked,
         }

@@ -39,9 +39,11 @@ mod held;
 mod jobs;
 mod link;
 mod lock;
+mod tuition;
 mod work;
 
 pub use board::Board;
 pub use error::{Error, Secret};
 pub use held::Held;
 pub use link::{Link, Poll};
+pub(crate) use tuition::{Teacher, Tuition};

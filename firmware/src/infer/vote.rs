@@ -7,7 +7,7 @@ use crate::input::codes::Codes;
 use crate::math::curves::{CERTAIN, fine_sigmoid, ln, sigmoid};
 use crate::math::kernel::Sieve;
 use crate::math::scratch::Arena;
-use tinyvote_format::layout::head::{Boxes, Head};
+use tinyvote_format::layout::head::Head;
 use tinyvote_format::layout::networks::{Activation, Shallow, words};
 use tinyvote_format::layout::vote::{MAX_OUTPUT, Policy, Vote};
 use tinyvote_format::proved::{Proved, broken, paired};
@@ -28,7 +28,8 @@ pub(crate) struct Ballot<'s> {
     dots: &'s mut [i32],
     votes: &'s mut [u32],
     evidence: &'s mut [i32],
-    /// What the rules' index is walked in, and then the nearest boxes are ranked in.
+    /// What the rules' index is walked in, and then the nearest boxes are ranked in. The scores of any
+    /// patches lie after those ranks.
     sieve: &'s mut [u32],
     /// The vote's network, if it is one shallow network of sigmoids and nothing else.
     lone: Option<Shallow<'s>>,
@@ -49,7 +50,9 @@ impl<'s> Ballot<'s> {
             }),
             votes: arena.take(if rules { shape.classes } else { 0 }),
             evidence: arena.take(shape.classes),
-            sieve: arena.take(sieve.max(vote.boxes().map_or(0, |boxes| boxes.nearest))),
+            sieve: arena.take(
+                sieve.max(vote.boxes().map_or(0, |boxes| boxes.nearest)) + vote.head.grid().count(),
+            ),
             lone: Shallow::hidden(vote.layers())
                 .filter(|&(activation, _)| activation == Activation::Sigmoid)
                 .filter(|_| !rules && vote.stored.offsets.is_empty() && vote.boxes().is_none())
@@ -128,7 +131,7 @@ impl<'s> Ballot<'s> {
         }
         trace.step(Step::Evidence(self.evidence));
 
-        if cfg!(feature = "heads") && matches!(vote.head, Head::Novelty(_)) {
+        if cfg!(feature = "heads") && matches!(vote.head, Head::Novelty(..)) {
             return self.unless_novel(
                 vote,
                 Voted {
@@ -154,9 +157,18 @@ impl<'s> Ballot<'s> {
         }
     }
 
-    /// A word for each of the nearest of `boxes`, for [`novelty::anomaly_score`].
-    pub fn ranks(&mut self, boxes: &Boxes<'_>) -> &mut [u32] {
-        self.sieve.get_mut(..boxes.nearest).proved()
+    /// The words that the nearest boxes of `vote` are ranked in, and the score of each of its patches.
+    #[inline(always)]
+    pub fn ranks(&mut self, vote: &Vote<'_>) -> (&mut [u32], &mut [i32]) {
+        let start = self.sieve.len().wrapping_sub(vote.head.grid().count());
+        let (ranks, scores) = self.sieve.split_at_mut_checked(start).proved();
+        (ranks, bytemuck::try_cast_slice_mut(scores).ok().proved())
+    }
+
+    /// The nearest state of `vote` to the `operands` of an input, or of its worst patch.
+    pub fn nearest<'v>(&mut self, vote: &Vote<'v>, operands: &[u8]) -> novelty::Nearest<'v> {
+        let (ranks, scores) = self.ranks(vote);
+        novelty::nearest(vote, novelty::worst(scores), operands, ranks)
     }
 
     /// The class after the vote's own, if `operands` are far from all its boxes, and else its winner.
@@ -173,16 +185,12 @@ impl<'s> Ballot<'s> {
             winner(self.evidence, policy.tie_class.into()),
             fired,
         );
-        let ranks = self.ranks(boxes);
-        let distance = novelty::anomaly_score(boxes, operands, ranks) as i32;
+        let novelty::Nearest { excess, number, .. } = self.nearest(vote, operands);
         trace.step(Step::Outside {
-            nearest: usize::from(ranks.first().copied().proved() as u8),
-            distance: Score::from_bits(distance),
+            nearest: number,
+            distance: Score::from_bits(boxes.threshold as i32 + excess),
         });
-        let (excess, own) = (
-            distance - boxes.threshold as i32,
-            self.evidence.len() as u16,
-        );
+        let own = self.evidence.len() as u16;
         if excess > 0 {
             (decided.class, decided.unsure) = (ClassId(own), false);
         }

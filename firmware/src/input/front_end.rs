@@ -7,6 +7,7 @@ use super::signal::Stream;
 use super::trunk::{Input, Listener, Machine, Source};
 use crate::error::Error;
 use crate::math::scratch::Arena;
+use core::ops::Range;
 use tinyvote_format::Reading;
 use tinyvote_format::layout::columns::Columns;
 use tinyvote_format::layout::front_end::FrontEnd;
@@ -370,6 +371,23 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// Encodes each of these `patches` of its trunk's outputs, and gives `each` its place and operands.
+    #[inline(never)]
+    pub fn patches(&mut self, patches: Range<usize>, each: &mut dyn FnMut(usize, &[u8])) {
+        let Some(trunk) = trunk(&self.front_end) else {
+            return broken();
+        };
+        let outputs = Machine::new(trunk, &mut Arena::within(self.memory)).outputs();
+        let size = usize::from(self.front_end.row().count);
+        for patch in patches {
+            let own = outputs.get(patch * size..(patch + 1) * size).proved();
+            encode_outputs(&self.front_end, own, &mut self.codes)
+                .ok()
+                .proved();
+            each(patch, self.codes.operands);
+        }
+    }
+
     /// Encodes the features that its signal has made elsewhere.
     pub fn measured(&mut self, values: &[f32]) -> Result<(), Error> {
         Filler::new(&self.front_end.row(), &mut self.codes).floats(values)?;
@@ -384,6 +402,9 @@ impl<'a> Encoder<'a> {
 
     /// Encodes what its trunk has made elsewhere.
     pub fn made(&mut self, outputs: &[i8]) -> Result<(), Error> {
+        let trunk = trunk(&self.front_end).ok_or(Error::WrongModel)?;
+        let (_, memory) = divided(&self.front_end, self.memory);
+        Machine::new(trunk, &mut Arena::within(memory)).set_outputs(outputs)?;
         encode_outputs(&self.front_end, outputs, &mut self.codes)
     }
 }
@@ -463,7 +484,10 @@ fn encode_outputs(
     outputs: &[i8],
     codes: &mut Codes<'_>,
 ) -> Result<(), Error> {
-    Filler::new(&front_end.row(), codes).integers(outputs.iter().map(|&value| value.into()))?;
+    // Of several patches this is the first, until a decision has found the worst.
+    let row = front_end.row();
+    let values = outputs.iter().take(row.count.into());
+    Filler::new(&row, codes).integers(values.map(|&value| value.into()))?;
     codes.seal();
     #[cfg(feature = "conv")]
     Machine::weigh(

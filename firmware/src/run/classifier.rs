@@ -1,5 +1,6 @@
 //! A front end and a head, joined.
 
+use super::map::Map;
 use super::self_test;
 use crate::error::Error;
 use crate::infer::novelty;
@@ -19,7 +20,7 @@ use tinyvote_format::{Body, Decision, Model, Reading, Region, Score};
 pub struct Classifier<'a> {
     test: SelfTest<'a>,
     encoder: Encoder<'a>,
-    vote: Vote<'a>,
+    pub(super) vote: Vote<'a>,
     ballot: Ballot<'a>,
 }
 
@@ -51,11 +52,12 @@ impl<'a> Classifier<'a> {
         };
         let mut arena = Arena::new(scratch);
         let mut encoder = Encoder::new(front_end, model.vote(), &mut arena);
-        let ballot = Ballot::new(model.vote(), &mut arena);
+        let mut ballot = Ballot::new(model.vote(), &mut arena);
         arena.check()?;
         // Whatever the scratch held, a decision before any input is well defined.
         if is_new {
             encoder.clear();
+            ballot.ranks(model.vote()).1.fill(0);
         }
         Ok(Self {
             test: model.self_test(),
@@ -162,28 +164,63 @@ impl<'a> Classifier<'a> {
         self.encoder.restart();
     }
 
-    /// For a model that finds novelty: how far each column of the input last classified lies outside
-    /// the nearest box of ordinary examples. It is zero for a column that is in range.
+    /// For a model that finds novelty: how far each column of the input last classified, or of its worst
+    /// patch, lies outside the nearest box of ordinary examples. It is zero for a column that is in range.
     pub fn outside(&mut self) -> impl Iterator<Item = Score> {
+        self.score_patches();
         let (columns, operands) = (self.encoder.columns(), &*self.encoder.codes.operands);
         let each = |boxes| {
-            let ranks = self.ballot.ranks(&boxes);
-            novelty::anomaly_score(&boxes, operands, ranks);
-            let nearest = *ranks.first()? as u8;
-            let mut parts = novelty::parts(&boxes, boxes.each().nth(nearest.into())?, operands);
-            Some(columns.map(move |column| {
+            let bounds = self.ballot.nearest(&self.vote, operands).bounds;
+            let mut parts = novelty::parts(&boxes, bounds, operands);
+            columns.map(move |column| {
                 let sum = (parts.by_ref().take(column.operands())).fold(0, u32::saturating_add);
                 Score::from_bits(sum.min(MAX_DISTANCE) as i32)
-            }))
+            })
         };
-        self.vote.boxes().and_then(each).into_iter().flatten()
+        self.vote.boxes().map(each).into_iter().flatten()
+    }
+
+    /// For a model that scores [patches](Model::patches): where the frame last classified is novel.
+    pub fn map(&mut self) -> Option<Map<'_>> {
+        let grid = self.vote.head.grid();
+        Map::new((grid.across, grid.down), self.ballot.ranks(&self.vote).1)
+    }
+
+    /// Scores each patch, if the model has any, and leaves the worst encoded for the vote.
+    #[inline(always)]
+    fn score_patches(&mut self) {
+        if self.vote.head.grid().across > 0 {
+            self.find_worst_patch();
+        }
+    }
+
+    #[inline(never)]
+    fn find_worst_patch(&mut self) {
+        let (ranks, scores) = self.ballot.ranks(&self.vote);
+        self.encoder
+            .patches(0..scores.len(), &mut |patch, operands| {
+                if let Some(score) = scores.get_mut(patch) {
+                    *score = novelty::nearest(&self.vote, patch, operands, ranks).excess;
+                }
+            });
+        let worst = novelty::worst(scores);
+        self.encoder.patches(worst..worst + 1, &mut |_, _| {});
+    }
+
+    /// Gives `each` the operands of the input last classified, or the place and operands of each patch.
+    pub(super) fn each_example(&mut self, each: &mut dyn FnMut(usize, &[u8])) {
+        match self.vote.head.grid().count() {
+            0 => each(0, self.encoder.codes.operands),
+            count => self.encoder.patches(0..count, each),
+        }
     }
 
     /// Classifies `input` in slices, so that a watchdog can be fed between them. Call it with the same
     /// input until it gives the decision; the call after that starts anew.
     ///
     /// A slice is about `budget` multiplications. It overshoots by at most four pixels of a
-    /// convolution, or one row of another layer. A model without a trunk takes one slice.
+    /// convolution, or one row of another layer. A model without a trunk takes one slice, and the
+    /// last slice also scores any patches.
     pub fn advance(&mut self, input: Input<'_>, budget: u32) -> Result<Option<Decision>, Error> {
         Ok(self
             .encoder
@@ -225,10 +262,13 @@ impl<'a> Classifier<'a> {
         self_test::compare(self.test, |draws| self.answer(draws))
     }
 
-    /// The class and the bits of the score for the next input of a self-test.
+    /// The class and the bits of the score for the next input of a self-test. That is a test of the
+    /// model as it was shipped, whatever a device has learnt since.
     pub(crate) fn answer(&mut self, draws: &mut Draws) -> Result<(u16, i32), Error> {
         let hash = self.encoder.drawn(draws)?;
+        let learnt = core::mem::take(&mut self.vote.learnt);
         let decision = self.decide();
+        self.vote.learnt = learnt;
         Ok((decision.class.0, decision.score.to_bits() ^ hash))
     }
 
@@ -245,12 +285,14 @@ impl<'a> Classifier<'a> {
     /// The second half of [`classify`](Self::classify): decides on the row last encoded.
     #[inline(never)]
     pub fn decide(&mut self) -> Decision {
+        self.score_patches();
         self.ballot
             .decide(&self.vote, &self.encoder.codes, &mut Silent)
     }
 
     /// As [`decide`](Self::decide), showing `trace` each intermediate value.
     pub fn decide_traced(&mut self, mut trace: impl FnMut(Step<'_>)) -> Decision {
+        self.score_patches();
         let (shape, codes) = (self.vote.shape, &self.encoder.codes);
         // A form that the vote does not read is empty, and is not shown.
         if let Some(features) = bytemuck::cast_slice(codes.features).get(..shape.features) {

@@ -2,5 +2,7 @@
 
 pub mod classifier;
 pub mod detector;
+pub mod lesson;
+pub mod map;
 pub mod runner;
 pub mod self_test;

@@ -1,5 +1,6 @@
 //! Why a store refused.
 
+use crate::run::lesson::FEWEST_EXAMPLES;
 use core::fmt;
 use serde::{Deserialize, Serialize};
 
@@ -70,6 +71,20 @@ pub enum Error {
         /// The lowest that the store takes.
         oldest: u32,
     },
+    /// The lesson is not for the active model, or that is on trial.
+    OtherLesson,
+    /// The lesson has too few examples to set a threshold by.
+    FewExamples {
+        /// Those that it has.
+        examples: u32,
+    },
+    /// The model's slot has no room for what is learnt.
+    NoRoom {
+        /// Its bytes.
+        needed: u32,
+        /// The most that fit.
+        available: u32,
+    },
 }
 
 impl fmt::Display for Error {
@@ -102,6 +117,17 @@ impl fmt::Display for Error {
             Self::SelfTest(error) => error.fmt(f),
             Self::NothingOnTrial => f.write_str("no model is on trial; was the device reset?"),
             Self::NoPrevious => f.write_str("there is no previous model to go back to"),
+            Self::OtherLesson => {
+                f.write_str("the lesson is not for the active model, or that is still on trial")
+            }
+            Self::FewExamples { examples } => write!(
+                f,
+                "a lesson needs {FEWEST_EXAMPLES} examples or more, and this one has {examples}"
+            ),
+            Self::NoRoom { needed, available } => write!(
+                f,
+                "what it learns takes {needed} bytes, and the model's slot has room for {available}"
+            ),
             Self::Unsigned => f.write_str("the model is not signed"),
             Self::Signature => {
                 f.write_str("the model was signed with another key, or has been changed since")

@@ -26,6 +26,7 @@
 mod error;
 mod flash;
 mod keyed;
+mod lessons;
 mod memory_map;
 mod record;
 mod slots;

@@ -11,7 +11,7 @@ use tinyvote_format::proved::Proved;
 use tinyvote_format::{Model, link::Stored};
 
 /// The largest `WRITE_SIZE` that a store works with.
-const MAX_WORD: usize = 64;
+pub(super) const MAX_WORD: usize = 64;
 
 /// The two slots, and the state of an update.
 pub struct Store<F> {
@@ -23,7 +23,7 @@ pub struct Store<F> {
     second: usize,
     update: Update,
     /// The bytes of an upload that do not yet fill a flash word.
-    word: [u8; MAX_WORD],
+    pub(super) word: [u8; MAX_WORD],
 }
 
 /// An update ends in the spare slot, and starts there unless it is put [`aside`](Store::aside).
@@ -73,10 +73,15 @@ impl<F: MappedFlash> Store<F> {
         Ok(store)
     }
 
-    /// The active model. This loads it again, which reads the whole file, so keep the result.
+    /// The active model, with what the device has learnt. This loads it again, which reads the whole file, so keep the result.
     #[inline(never)]
     pub fn model(&self) -> Option<Model<'_>> {
-        Model::reload(self.model_bytes()?).ok()
+        let mut model = Model::reload(self.model_bytes()?).ok();
+        if let (Some(model), learnt @ [_, ..]) = (&mut model, self.learnt()) {
+            // It was checked before it was kept, and if it no longer passes, the model's own boxes do.
+            let _ = model.take_up(learnt);
+        }
+        model
     }
 
     /// The active model's file, in place.
@@ -230,6 +235,7 @@ impl<F: MappedFlash> Store<F> {
         };
         self.update = Update::None;
         let slot = self.spare();
+        self.clear_lessons(slot, model)?;
         // Outrank the other record even if this firmware refused its model: another may not.
         let other = self.record(slot ^ 1);
         let sequence = other.map_or(0, |other| other.sequence).wrapping_add(1);
@@ -264,8 +270,13 @@ impl<F: MappedFlash> Store<F> {
         self.erase_record(self.spare() ^ 1)
     }
 
+    /// Gives up an upload that is half written, since its last word is about to be overwritten.
+    pub(super) fn drop_upload(&mut self) {
+        self.update = Update::None;
+    }
+
     /// The slot that does not hold the newest confirmed model.
-    fn spare(&self) -> usize {
+    pub(super) fn spare(&self) -> usize {
         match self.confirmed {
             [Some(first), Some(second)] => usize::from(!second.is_later_than(first)),
             // The higher mark must outlive an update that fails.
@@ -297,11 +308,14 @@ impl<F: MappedFlash> Store<F> {
     fn aside(&self, length: usize) -> Option<usize> {
         self.flash.trust()?;
         let (spare, size) = (self.spare(), self.slot_size());
-        let free = size.checked_sub(length.checked_next_multiple_of(self.flash.page_size())?)?;
+        let pages = length.checked_next_multiple_of(self.flash.page_size())?;
         let former = former_slot(size as u32).unwrap_or(0) as usize;
         let fits = |slot: usize, coming: usize| {
             // No upload may pose as the record of a former slot 1.
-            let kept = (self.confirmed_in(slot)?.length as usize).max(former * (slot ^ 1));
+            let held = self.confirmed_in(slot)?;
+            let kept = (held.length as usize).max(former * (slot ^ 1));
+            // Nor as what that slot's model has learnt.
+            let free = size.checked_sub(pages + 2 * self.lesson_area(slot, held))?;
             (RECORD_AREA + kept.max(coming) <= free).then_some(slot * size + free)
         };
         self.confirmed_in(spare)?;
@@ -342,7 +356,7 @@ impl<F: MappedFlash> Store<F> {
         }
     }
 
-    fn slot_size(&self) -> usize {
+    pub(super) fn slot_size(&self) -> usize {
         self.flash.mapped().len() / 2
     }
 
@@ -400,7 +414,7 @@ impl<F: MappedFlash> Store<F> {
     }
 
     /// Empty if no slot is that long, as a forged record may claim. No model is empty.
-    fn file(&self, slot: usize, length: usize) -> &[u8] {
+    pub(super) fn file(&self, slot: usize, length: usize) -> &[u8] {
         let files = self.slot(slot).get(RECORD_AREA..).proved();
         files.get(..length).unwrap_or(&[])
     }
@@ -409,7 +423,7 @@ impl<F: MappedFlash> Store<F> {
         Record::read(self.slot(slot))
     }
 
-    fn confirmed_in(&self, slot: usize) -> Option<Stored> {
+    pub(super) fn confirmed_in(&self, slot: usize) -> Option<Stored> {
         self.confirmed[slot % 2].map(|record| record.model)
     }
 
@@ -436,7 +450,7 @@ impl<F: MappedFlash> Store<F> {
     }
 
     /// Writes the word buffer at `address`, erasing the page that it is first in.
-    fn program_word(&mut self, address: usize, filled: usize) -> Result<(), Error> {
+    pub(super) fn program_word(&mut self, address: usize, filled: usize) -> Result<(), Error> {
         let erased = address.next_multiple_of(F::ERASE_SIZE);
         if erased < address + filled {
             self.erase(erased, address + filled - erased)?;
@@ -444,7 +458,7 @@ impl<F: MappedFlash> Store<F> {
         self.program(address, filled)
     }
 
-    fn program(&mut self, address: usize, filled: usize) -> Result<(), Error> {
+    pub(super) fn program(&mut self, address: usize, filled: usize) -> Result<(), Error> {
         self.word.get_mut(filled..).proved().fill(0xFF);
         let words = self
             .word
@@ -454,7 +468,7 @@ impl<F: MappedFlash> Store<F> {
         written.map_err(|_| Error::Flash)
     }
 
-    fn erase(&mut self, start: usize, length: usize) -> Result<(), Error> {
+    pub(super) fn erase(&mut self, start: usize, length: usize) -> Result<(), Error> {
         let end = start + length.next_multiple_of(F::ERASE_SIZE);
         let erased = self.flash.erase(start as u32, end as u32);
         erased.map_err(|_| Error::Flash)

@@ -1,6 +1,7 @@
 //! `device`.
 
 use super::device::DeviceArgs;
+use super::lesson;
 use super::signing::for_firmware;
 use super::terminal::{hex, note, report};
 use crate::base::{file::check_writable, text::printable};
@@ -20,6 +21,14 @@ pub enum Ask {
     /// Show the key that a device checks models with
     #[command(after_help = "Example:\n  tinyvote device key --device /dev/ttyUSB0")]
     Key(Question),
+    /// Have a model of novelty take what the device senses for ordinary, and keep that on the device
+    #[command(after_help = "Examples:
+  tinyvote device learn --device auto --seconds 60
+  tinyvote device learn pump.tvm --device sim:flash.bin --replay heavy-load.wav --afresh")]
+    Learn(Box<lesson::Learn>),
+    /// Drop what a device has learnt, and go back to its model as that was shipped
+    #[command(after_help = "Example:\n  tinyvote device forget --device auto")]
+    Forget(Question),
     /// List this PC's serial ports, without opening them
     #[command(after_help = "Example:\n  tinyvote device list")]
     List {
@@ -70,6 +79,8 @@ impl Ask {
         match self {
             Self::Info(Question { json, device }) => info(&mut device.open()?, json),
             Self::Key(Question { json, device }) => key(&mut device.open()?, json),
+            Self::Learn(command) => command.run(),
+            Self::Forget(Question { json, device }) => lesson::forget(&mut device.open()?, json),
             Self::List { json } => list(json),
             Self::Rollback(Question { json, device }) => {
                 let mut device = device.open()?;
@@ -93,11 +104,13 @@ fn info(device: &mut Connection, json: bool) -> Result<()> {
     let info = device.info()?;
     let (status, lock) = (info.status, device.lock()?);
     let (snapshots, downloads) = lock.map(|lock| (lock.snapshots, lock.downloads)).unzip();
+    let learnt = device.learnt_bytes()?;
     let value = json!({
         "board": info.board,
         "format_version": info.format_version,
         "model_id": status.active.map(|model| hex(model.id)),
         "model_bytes": status.active.map(|model| model.length),
+        "learnt_bytes": learnt,
         "on_trial": status.on_trial,
         "previous_model_id": status.previous.map(|model| hex(model.id)),
         "required_fingerprint": status.fingerprint.map(hex),
@@ -120,9 +133,13 @@ fn info(device: &mut Connection, json: bool) -> Result<()> {
         None => "its firmware does not say".into(),
     };
     let trial = if status.on_trial { ", on trial" } else { "" };
+    let taught = match learnt {
+        0 => String::new(),
+        _ => format!(", and {learnt} that it has learnt"),
+    };
     let lines = [
         ("board", printable(&info.board)),
-        ("model", model(status.active) + trial),
+        ("model", model(status.active) + trial + &taught),
         ("previous model", model(status.previous)),
         ("frames, readings", access(snapshots)),
         ("model download", access(downloads)),

@@ -55,6 +55,7 @@ choices!(Format {
     Uf2 = "uf2": "A store, for a drag-and-drop bootloader",
     C = "c": "The model file as a C array: static in a .h or .hpp file, extern in any other",
     Rust = "rust": "The model file as a Rust array",
+    Tvm = "tvm": "The model file itself; of `held`, with what the device has learnt",
 });
 
 choices!(Experiment {

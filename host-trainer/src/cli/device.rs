@@ -1,11 +1,12 @@
 //! `--device`, and the flags that go with it.
 
-use super::size::size;
+use super::{size::size, terminal::note};
 use crate::deliver::{self, Connection, Core, Options, Target};
 use crate::model::{Pc, Runner, Trained};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use tinyvote_format::Task;
 
 /// `--device` and the options that go with it.
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub struct DeviceArgs {
     /// The secret key of a device that has its public half; it unlocks frames, readings and the model
     #[arg(long, value_name = "KEY", requires = "device")]
     key: Option<PathBuf>,
-    /// What sim or an emulated core sees: a picture, a folder of them or a Y4M video; for sim, also a table
+    /// What sim or an emulated core sees: a picture, a folder of them or a Y4M video; for sim, also a table. For `device learn`, what any device is shown, a recording too
     #[arg(long, value_name = "PATH", requires = "device")]
     pub replay: Option<PathBuf>,
     /// As in [`Options`].
@@ -70,6 +71,11 @@ impl DeviceArgs {
         }
         let trained = Trained::load(model)?;
         deliver::with_model(self.target()?, &self.options(), &trained, |device| {
+            if trained.model().task() == Task::Novelty && device.learnt_bytes()? > 0 {
+                note(
+                    "note: the device has learnt beside this model, and answers by that too; `held` names both",
+                );
+            }
             job(&trained, device)
         })
     }

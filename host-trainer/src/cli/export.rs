@@ -5,18 +5,18 @@ use super::device::DeviceArgs;
 use super::placement::PlacementArgs;
 use super::size::size;
 use super::terminal::{hex, remark, report};
-use crate::base::{file::check_destination, text::printable};
+use crate::base::{file::check_destination, file::has_ending, text::printable};
 use crate::deliver::export::{self, Format};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Export {
     /// A .tvm file, `face`, or `held` with --device
     model: PathBuf,
-    /// What to write
+    /// What to write; it may be left out for a .tvm file
     #[arg(long)]
-    format: Format,
+    format: Option<Format>,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -38,8 +38,10 @@ pub struct Export {
 impl Export {
     pub fn run(self) -> Result<()> {
         check_destination(&self.output, self.device.files().chain([&self.model]))?;
+        let is_model = has_ending(&self.output, &["tvm"]);
+        let format = self.format.or(is_model.then_some(Format::Tvm));
         let options = export::Options {
-            format: self.format,
+            format: format.context("this needs `--format`: bin, hex, uf2, c, rust or tvm")?,
             name: self.name,
             family: self.family,
             placement: self.placement.options(),

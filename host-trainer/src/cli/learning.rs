@@ -17,7 +17,7 @@ use tinyvote_format::limits;
 pub struct Learning {
     /// A CSV, ARFF or xlsx file, - for standard input, a folder with a subfolder of pictures or recordings (WAV or CSV) for each class, or recordings with Audacity label files
     pub table: PathBuf,
-    /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side, or 48 for convolutions]
+    /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side, 48 for convolutions, or up to 49,152 pixels in all for novelty]
     #[arg(long, value_name = "WxH", value_parser = sides::<u8>)]
     resize: Option<(u8, u8)>,
     /// Keep this model's inputs, categories and class order, so that firmware written for it accepts the new one
@@ -89,7 +89,8 @@ impl Learning {
             .as_ref()
             .is_some_and(|old| old.front_end.trunk().is_none());
         if front_end.convolutions == Convolutions::Auto
-            && (had_none || !task.learner().tries_convolutions())
+            && (had_none
+                || !task.learner().tries_convolutions() && !matches!(task, Task::Anomaly(_)))
         {
             front_end.convolutions = Convolutions::Never;
         }

@@ -19,6 +19,7 @@ mod flash;
 mod import;
 mod inspect;
 mod learning;
+mod lesson;
 mod placement;
 mod predict;
 pub(crate) mod reading;

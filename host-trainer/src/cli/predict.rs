@@ -7,7 +7,7 @@ use crate::base::error::{Error, OptionFault};
 use crate::data::{self, Examples, table::Labels};
 use crate::measure;
 use crate::model::{Runner, Trained};
-use crate::report::{self, Extras};
+use crate::report::{self, Drawings, Extras};
 use crate::train::Task;
 use anyhow::Result;
 use std::io::{self, Write};
@@ -73,6 +73,9 @@ pub struct Predict {
     /// Print the int8 outputs of an imported network or of a trunk, in place of the answers
     #[arg(long, conflicts_with_all = ["keep", "probability", "explain", "trace"])]
     outputs: bool,
+    /// Also write each picture to this folder, under the map of a model that finds defects
+    #[arg(long, value_name = "DIR", conflicts_with = "outputs")]
+    draw: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -116,6 +119,9 @@ impl Predict {
                 trained.check_answers().map_err(Error::from)?;
             }
             let examples = read(trained, &self.inputs, &options, Labels::Ignored)?;
+            if let Some(folder) = &self.draw {
+                Drawings::write_maps(folder, trained, &examples)?;
+            }
             if self.outputs || !extras.trace && trained.check_answers().is_err() {
                 let trunk = examples.front_end.trunk().filter(|_| !self.outputs);
                 let outputs = runner.outputs(trained, &examples, &Bar::new())?;

@@ -189,9 +189,7 @@ impl Flags {
             (_, true) => Convolutions::Never,
             (_, false) => Convolutions::Auto,
         };
-        let has_epochs = self.method == Method::Cnn
-            || matches!(self.method, Method::Auto | Method::Mlp)
-                && !matches!(task, Task::Anomaly(_));
+        let has_epochs = matches!(self.method, Method::Auto | Method::Cnn | Method::Mlp);
         let epochs = self.epochs.take_if(|_| has_epochs);
         self.refuse_the_rest()
             .map_err(|fault| match (fault, &task) {

@@ -52,6 +52,9 @@ impl Schema {
                 .map(|names| names.map(String::from).collect()),
             markers: model.markers(index).collect(),
         });
+        // A row holds all that a trunk makes: the columns, once for each patch.
+        let columns = Vec::from_iter(columns);
+        let columns = columns.iter().cycle().take(model.output_count()).cloned();
         let classes = Vec::from_iter(model.classes().map(String::from));
         let (kind, classes) = match model.task() {
             Task::Number => (LabelKind::Values, Vec::new()),

@@ -12,10 +12,10 @@ use serde::de::DeserializeOwned;
 use std::time::Duration;
 use tinyvote_firmware::device;
 use tinyvote_firmware::store;
-use tinyvote_format::Model;
 use tinyvote_format::link::{
-    Access, Job, LINK_VERSION, MAX_DATA, MAX_PACKET, Reply, Request, Span, Status, Stored,
+    Access, Job, LINK_VERSION, MAX_DATA, MAX_PACKET, Order, Reply, Request, Span, Status, Stored,
 };
+use tinyvote_format::{Model, Task, layout::header::tag};
 
 /// An open device. Dropping it locks it again and closes the port, or stops the emulator.
 pub struct Connection {
@@ -25,6 +25,8 @@ pub struct Connection {
     /// Its replay, if that is timed.
     pub(super) reel: Option<Reel>,
     format_version: u16,
+    /// The ID of the model that [`held`](Self::held) has made with what the device has learnt, and the device's own.
+    alias: Option<(u32, u32)>,
 }
 
 /// What a device is and holds.
@@ -176,6 +178,7 @@ impl Connection {
             session,
             meter: None,
             reel: None,
+            alias: None,
             format_version,
         })
     }
@@ -312,7 +315,7 @@ impl Connection {
     }
 
     /// Fails unless `model` is the active one.
-    pub(super) fn expect(&mut self, model: &Model) -> Result<()> {
+    pub(crate) fn expect(&mut self, model: &Model) -> Result<()> {
         let active = self.info()?.status.active;
         if active != Some(Stored::of(model)) {
             Err(DeviceFault::OtherModel {
@@ -329,14 +332,39 @@ impl Connection {
         self.session.tell(&Request::Rollback)
     }
 
-    /// The active model.
-    pub fn held(&mut self) -> Result<Trained> {
-        Ok(Trained::from_bytes(self.held_bytes()?)?)
+    /// The bytes that the device has learnt beside its model: none, if its firmware cannot learn.
+    pub fn learnt_bytes(&mut self) -> Result<u32> {
+        Ok(self.learnt()?.length)
     }
 
-    fn held_bytes(&mut self) -> Result<Vec<u8>> {
+    fn learnt(&mut self) -> Result<Span> {
+        match self.session.ask(&Request::Learn(Order::Ask)) {
+            Ok(Reply::Learning { learnt, .. }) => Ok(learnt),
+            Ok(_) => Err(unexpected()),
+            Err(error) if error.is_refusal(device::Error::UnknownRequest) => Ok(Span::of(&[])),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The active model. If the device has learnt, that is a new file which holds both, and is not signed.
+    pub fn held(&mut self) -> Result<Trained> {
         let held = self.active()?;
-        self.download(held.length, |offset| Request::ReadModel { offset })
+        let file = self.download(held.length, |offset| Request::ReadModel { offset })?;
+        let shipped = Trained::from_bytes(file)?;
+        if shipped.model().task() != Task::Novelty {
+            return Ok(shipped);
+        }
+        let span = self.learnt()?;
+        let learnt = self.download(span.length, |offset| Request::ReadLearnt { offset })?;
+        if Span::of(&learnt) != span {
+            Err(DeviceFault::Overwritten(self.session.name.clone()))?;
+        }
+        if learnt.is_empty() {
+            return Ok(shipped);
+        }
+        let taught = shipped.with_section(tag::LEARNT, Some(learnt))?;
+        self.alias = Some((taught.model().id(), held.id));
+        Ok(taught)
     }
 
     /// Loads `input`, runs `job` on it, and fetches what it put out. It needs `scratch` beside.
@@ -362,8 +390,9 @@ impl Connection {
                 error
             })?;
         }
+        let alias = self.alias.filter(|alias| alias.0 == model.id());
         let run = Request::Run {
-            model_id: model.id(),
+            model_id: alias.map_or(model.id(), |alias| alias.1),
             input: Span::of(input),
             job,
         };

@@ -103,6 +103,11 @@ pub enum DeviceFault {
     /// Instructions were asked of a device that has no counter.
     #[error("this device cannot count instructions; use an emulated core")]
     CannotCount,
+    /// A device does not know the requests of a lesson.
+    #[error(
+        "{0} cannot learn: its firmware is too old, or was built without the feature \"learn\""
+    )]
+    CannotLearn(String),
     /// An emulated core's image cannot be built.
     #[error("cannot build the image for qemu:{core}: {cause}")]
     Build {

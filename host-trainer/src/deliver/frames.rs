@@ -95,7 +95,7 @@ impl Connection {
             _ => 1,
         };
         let has_trunk = matches!(model.kind(), Kind::Trunk { .. });
-        let (width, mut rest) = (usize::from(has_trunk) * model.column_count(), &output[..]);
+        let (width, mut rest) = (usize::from(has_trunk) * model.output_count(), &output[..]);
         let answer = |_| {
             let ((decision, instructions), after): (Classified, _) =
                 postcard::take_from_bytes(rest).map_err(|_| unexpected())?;

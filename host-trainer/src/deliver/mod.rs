@@ -19,6 +19,7 @@ pub(crate) mod error;
 mod events;
 pub mod export;
 mod frames;
+mod lessons;
 mod pricing;
 mod probe;
 mod qemu;

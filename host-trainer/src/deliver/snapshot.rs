@@ -5,14 +5,14 @@ use super::session::unexpected;
 use crate::base::error::{Error, OptionFault, Result};
 use crate::base::file::{has_ending, replace_file};
 use crate::data::pictures::Picture;
-use crate::model::Counted;
+use crate::model::{Counted, Heat};
 use image::codecs::png::PngEncoder;
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ExtendedColorType::L8, ImageEncoder};
 use std::path::Path;
 use tinyvote_firmware::app::sight::{Boxed, Followed, Seen, Sight};
 use tinyvote_firmware::scan::{Detection, Layout, PixelFormat, PresenceState, Rect};
-use tinyvote_firmware::{ClassId, Decision, Score, camera, device};
+use tinyvote_firmware::{ClassId, Decision, Map, Score, camera, device};
 use tinyvote_format::link::{Reply, Request};
 
 /// A grey frame from a device's camera.
@@ -51,6 +51,8 @@ pub struct Look {
     pub tracks: Vec<(u32, Rect)>,
     /// The counts at its lines and zones.
     pub counts: Vec<Counted>,
+    /// The map, for a model that scores patches.
+    pub heat: Option<Heat>,
 }
 
 #[doc(hidden)]
@@ -72,6 +74,7 @@ impl Connection {
                         regions: Vec::new(),
                         tracks: Vec::new(),
                         counts: Vec::new(),
+                        heat: None,
                     }),
                 };
             }
@@ -83,6 +86,12 @@ impl Connection {
             Seen::Regions(answers) => decode_all(&self.read_work(span.length, answers)?)?,
             _ => Vec::new(),
         };
+        let mut heat = None;
+        if let Seen::Mapped(_, map) = seen {
+            let bytes = self.read_work(span.length.saturating_add(map.offset), map.span)?;
+            let bits = Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| i32::from_le_bytes(it)));
+            heat = Some(Map::new(map.size, &bits).ok_or_else(unexpected)?.into());
+        }
         let (mut tracks, mut counts) = (Vec::new(), Vec::new());
         if let Seen::Tracked(_, followed) = seen {
             let mut rest = &self.read_work(span.length, followed)?[..];
@@ -107,6 +116,7 @@ impl Connection {
             regions,
             tracks,
             counts,
+            heat,
         })
     }
 

@@ -4,6 +4,7 @@ mod convolutions;
 mod fitted;
 mod job;
 mod options;
+mod patches;
 mod pictures;
 mod pilot;
 mod shape;
@@ -12,6 +13,7 @@ mod signal;
 pub(crate) use fitted::{Fitted, StandIn};
 pub(crate) use job::{Head, Job};
 pub use options::{Convolutions, Options};
+pub(crate) use patches::Patches;
 pub(crate) use pictures::unrounded;
 pub(crate) use signal::mel_bands;
 

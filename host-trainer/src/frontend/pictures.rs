@@ -88,7 +88,7 @@ fn sizes(paths: &[PathBuf], opening: &pictures::Options, options: &Options) -> R
     Ok(sides.into_iter().map(size).collect())
 }
 
-fn have_colour(paths: &[PathBuf], opening: &pictures::Options) -> Result<bool> {
+pub(super) fn have_colour(paths: &[PathBuf], opening: &pictures::Options) -> Result<bool> {
     let opening = pictures::Options {
         colour: true,
         ..opening.clone()
@@ -102,7 +102,11 @@ fn have_colour(paths: &[PathBuf], opening: &pictures::Options) -> Result<bool> {
     Ok(each?.contains(&true))
 }
 
-fn pixels(paths: &[PathBuf], opening: &pictures::Options, size: Size) -> Result<Vec<Vec<u8>>> {
+pub(super) fn pixels(
+    paths: &[PathBuf],
+    opening: &pictures::Options,
+    size: Size,
+) -> Result<Vec<Vec<u8>>> {
     let opening = pictures::Options {
         colour: size.channels == 3,
         ..opening.clone()

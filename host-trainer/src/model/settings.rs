@@ -180,7 +180,7 @@ impl Trained {
     }
 
     /// This model with the section `tag` replaced, or removed.
-    fn with_section(&self, tag: u8, section: Option<Vec<u8>>) -> Result<Self> {
+    pub(crate) fn with_section(&self, tag: u8, section: Option<Vec<u8>>) -> Result<Self> {
         let mut sections = Sections::of(self)?.into_map();
         match section {
             Some(section) => sections.insert(tag, section),

@@ -32,13 +32,20 @@ pub struct NoveltySummary {
     pub boxes: usize,
     pub nearest: usize,
     pub threshold: f64,
+    /// The patches across and down, if a frame is scored by the worst.
+    pub patches: Option<(u8, u8)>,
+    /// Whether each of those has a box of its own.
+    pub placed: bool,
+    /// The states that a device has learnt, and whether they replace these boxes.
+    pub learnt_states: usize,
+    pub afresh: bool,
 }
 
 impl VoteSummary {
     pub fn new(vote: &Vote<'_>) -> Self {
         let layers: Vec<_> = vote.layers().collect();
         let networks = layers.split_inclusive(|layer| layer.activation == Activation::Output);
-        let policy = vote.stored.policy;
+        let (policy, grid) = (vote.stored.policy, vote.head.grid());
         Self {
             networks: networks
                 .map(|layers| {
@@ -63,6 +70,10 @@ impl VoteSummary {
                 boxes: boxes.each().count(),
                 nearest: boxes.nearest,
                 threshold: f64::from(boxes.threshold) / ONE,
+                patches: (grid.count() > 0).then_some((grid.across, grid.down)),
+                placed: grid.is_placed,
+                learnt_states: vote.learnt_states().count(),
+                afresh: vote.own_state().is_none(),
             }),
         }
     }

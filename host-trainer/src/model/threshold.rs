@@ -26,7 +26,7 @@ impl Trained {
         let (cut, bits) = match vote.head {
             _ if self.is_detector() => return None,
             Head::Number(_) | Head::Outputs => return None,
-            Head::Novelty(_) => (Cut::Distance, vote.boxes()?.threshold as i32),
+            Head::Novelty(..) => (Cut::Distance, vote.boxes()?.threshold as i32),
             Head::Classes if vote.shape.classes == 2 => {
                 let class = 1 - model.trigger().ok()?.idle.map_or(0, |it| usize::from(it.0));
                 let offset = |class| vote.offsets().nth(class).unwrap_or(0);
@@ -62,7 +62,7 @@ impl Trained {
         let (mut vote, mut offsets) = (model.vote().stored, [[0; 4]; 2]);
         let sections = Sections::of(self)?;
         match (cut, model.vote().head) {
-            (_, Head::Novelty(boxes)) => {
+            (_, Head::Novelty(_, boxes)) => {
                 return sections
                     .with(tag::NOVELTY, write::novelty_beyond(boxes, bits as u32))
                     .finish();

@@ -1,6 +1,6 @@
 //! A model file in memory, run by the firmware crate.
 
-use super::file_kind;
+use super::{file_kind, heat::Heat};
 use crate::base::error::{Error, ModelFault, Result};
 use crate::base::file::replace_file;
 use crate::data::Dataset;
@@ -105,6 +105,15 @@ impl Trained {
     /// A model that does not find novelty gives nothing.
     pub fn outside(&self, data: &Dataset) -> Result<Vec<Vec<Score>>> {
         self.each_row(data, |classifier| classifier.outside().collect())
+    }
+
+    /// For each row of `data`, the map of a model that scores patches. Any other gives nothing.
+    pub(crate) fn maps(&self, data: &Dataset) -> Result<Vec<Heat>> {
+        let maps = self.each_row(data, |classifier| {
+            classifier.decide();
+            classifier.map().map(Heat::from)
+        });
+        Ok(maps?.into_iter().flatten().collect())
     }
 
     /// Encodes each row of `data` and hands the classifier to `decide`.

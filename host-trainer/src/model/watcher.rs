@@ -16,7 +16,7 @@ use tinyvote_firmware::{Classifier, scratch_size};
 /// use tinyvote::data::pictures::Picture;
 /// use tinyvote::model::{Trained, Watcher};
 ///
-/// let photo = Picture::open(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/astronaut.jpg").as_ref())?;
+/// let photo = Picture::open(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/astronaut.jpg"))?;
 /// let mut watcher = Watcher::new(&Trained::load("face-fast")?, 10.0, &Default::default())?;
 /// assert!(watcher.watch(&photo)?.is_empty());
 /// let events = watcher.watch(&photo)?;

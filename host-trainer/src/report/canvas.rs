@@ -1,9 +1,11 @@
 //! A grey picture to draw labelled boxes on.
 
 use crate::data::pictures::{Picture, boxes::Area};
+use crate::model::Heat;
 use font8x8::{BASIC_FONTS, GREEK_FONTS, LATIN_FONTS, UnicodeFonts};
 use image::{DynamicImage, ImageFormat, Rgb, RgbImage, imageops};
 use std::{io::Cursor, ops::Range};
+use tinyvote_firmware::scan::Rect;
 
 const BLACK: Rgb<u8> = Rgb([0, 0, 0]);
 /// The side of a letter, in the font's dots.
@@ -46,6 +48,35 @@ impl Canvas {
             for x in within(across.clone(), self.image.width()) {
                 self.image[(x as u32, y as u32)] = colour;
             }
+        }
+    }
+
+    /// Lays `heat` over `part` of the picture, and outlines its worst patch if that is novel.
+    pub fn heat(&mut self, heat: &Heat, part: Rect) {
+        let size = (part.width, part.height);
+        let placed = |patch: Rect| {
+            Area::from(Rect {
+                x: part.x + patch.x,
+                y: part.y + patch.y,
+                ..patch
+            })
+        };
+        for (patch, [tint @ .., opacity]) in heat.tints(size) {
+            let [left, top, right, bottom] = self.edges(placed(patch));
+            for (x, y) in (top..bottom).flat_map(|y| (left..right).map(move |x| (x, y))) {
+                let Some(pixel) = self.image.get_pixel_mut_checked(x as u32, y as u32) else {
+                    continue;
+                };
+                for (level, tint) in pixel.0.iter_mut().zip(tint) {
+                    let mixed = |level: u8, share: u8| u16::from(level) * u16::from(share);
+                    *level = ((mixed(*level, !opacity) + mixed(tint, opacity)) / 255) as u8;
+                }
+            }
+        }
+        if let (worst, score) = heat.map().worst(size)
+            && score > 0
+        {
+            self.outline(placed(worst), Rgb([255, 0, 0]));
         }
     }
 

@@ -1,9 +1,10 @@
 //! Pictures with their boxes drawn in.
 
-use super::canvas::Canvas;
-use crate::base::error::{Error, Result, WriteFault};
+use super::{canvas::Canvas, maps::Mapped};
+use crate::base::error::{Error, OptionFault, Result, WriteFault};
 use crate::base::file::{check_writable, make_folder, replace_file};
 use crate::data::pictures::{Picture, Taken, boxes::Area};
+use crate::data::{Examples, Raw};
 use crate::model::{Place, Scanned, Trained, Watcher};
 use crate::task::detection::matching::Verdict;
 use crate::task::detection::photos::{PhotoFigures, Review, Reviews};
@@ -193,6 +194,24 @@ impl Drawings {
             let png = reviewed(&figures.reviews, photo, u32::MAX)?.file(ImageFormat::Png);
             replace_file(&drawings.path(&photo.path, None), &png)
         })
+    }
+
+    /// Draws every picture of `examples` in `folder`, under the map that `trained` makes of it.
+    pub fn write_maps(folder: &Path, trained: &Trained, examples: &Examples) -> Result<()> {
+        let paths = match (examples.raw(), trained.model().patches()) {
+            (Raw::Frames(paths, _), Some(_)) => paths,
+            _ => Err(OptionFault::Unused {
+                options: vec!["draw"],
+                only_for: "pictures, and a model that scores their patches",
+            })?,
+        };
+        let drawings = Self::new(folder, paths.into())?;
+        for (file, path) in paths.iter().enumerate() {
+            if let Some(mapped) = Mapped::new(trained, examples, file)? {
+                drawings.put(path, None, &mapped.canvas(u32::MAX).file(ImageFormat::Png))?;
+            }
+        }
+        Ok(())
     }
 
     /// Where the picture of the file `input`, or of one of its frames, goes.

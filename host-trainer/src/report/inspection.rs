@@ -169,7 +169,10 @@ impl Inspection {
                 .as_ref()
                 .and_then(FrontEnd::signal)
                 .map(SignalSummary::new),
-            schema,
+            schema: Schema {
+                columns: schema.columns[..model.column_count()].into(),
+                ..schema
+            },
             vote: VoteSummary::new(model.vote()),
             rules,
             ranges: (model.encoding().enumerate())
@@ -307,6 +310,24 @@ impl fmt::Display for Inspection {
                 "novel: beyond a mean distance of {:.3} from the nearest {} of the boxes",
                 novelty.threshold, novelty.nearest
             ))?;
+            if let Some((across, down)) = novelty.patches {
+                let boxes = match novelty.placed {
+                    true => "each has a box of its own, as for a part that is always in one place",
+                    false => "all share the boxes, as for a texture",
+                };
+                line(format!(
+                    "patches: the worst of {across}x{down} decides; {boxes}"
+                ))?;
+            }
+            if novelty.learnt_states > 0 {
+                let how = if novelty.afresh {
+                    "in place of"
+                } else {
+                    "beside"
+                };
+                let states = counted(novelty.learnt_states, "state");
+                line(format!("learnt on a device: {states}, {how} those boxes"))?;
+            }
         }
         if !vote.networks.is_empty() && vote.rule_count > 0 && self.centre.is_none() {
             line(format!(

@@ -21,6 +21,14 @@ function box({ rect, label }, [width, height]) {
   return outline;
 }
 
+// A patch of a map.
+function patch({ rect, tint: [red, green, blue, opacity] }, size) {
+  const cell = box({ rect, label: "" }, size);
+  cell.className = "patch";
+  cell.style.background = `rgb(${red} ${green} ${blue} / ${opacity / 255})`;
+  return cell;
+}
+
 // A line or a zone, in the frame's own pixels.
 function shape({ place: { outline, points: [[x1, y1], [x2, y2]] } }) {
   const path = document.createElementNS(part("places").namespaceURI, "path");
@@ -47,7 +55,10 @@ function show(frame) {
   part("error").textContent = "";
   part("picture").src = frame.picture;
   part("picture").alt = "The camera's frame";
-  part("boxes").replaceChildren(...frame.boxes.map((found) => box(found, frame.size)));
+  part("boxes").replaceChildren(
+    ...frame.map.map((cell) => patch(cell, frame.size)),
+    ...frame.boxes.map((found) => box(found, frame.size)),
+  );
   // A frame that was not scanned says nothing of the counts, so the last ones stay.
   if (frame.places.length || part("model").textContent !== frame.model_id) {
     part("places").setAttribute("viewBox", `0 0 ${frame.size.join(" ")}`);

@@ -128,6 +128,7 @@ impl LivePage {
                 regions,
                 tracks,
                 counts,
+                heat,
             },
             info,
         ) = (device.look(false)?, device.info()?);
@@ -146,6 +147,11 @@ impl LivePage {
         let places = counts
             .iter()
             .map(|it| json!({ "place": it.place, "label": it.to_string() }));
+        let size = picture.layout().size();
+        let tints = (heat.iter().flat_map(|heat| heat.tints(size)))
+            .map(|(rect, tint)| json!({ "rect": rect, "tint": tint }));
+        let worst = heat.iter().map(|heat| heat.map().worst(size));
+        boxes.extend((worst.filter(|it| it.1 > 0)).map(|it| json!({ "rect": it.0, "label": "" })));
         let mut answers = Vec::new();
         for (region, decision) in model.iter().flat_map(Model::regions).zip(&regions) {
             let label = format!("{}: {}", region.name(), answer(model.as_ref(), decision));
@@ -158,7 +164,9 @@ impl LivePage {
             Some(Seen::Regions(_)) => answers.join("; "),
             Some(Seen::Boxes(1) | Seen::Tracked(1, _)) => "1 box".into(),
             Some(Seen::Boxes(count) | Seen::Tracked(count, _)) => format!("{count} boxes"),
-            Some(Seen::Class(decision)) => answer(model.as_ref(), &decision),
+            Some(Seen::Class(decision) | Seen::Mapped(decision, _)) => {
+                answer(model.as_ref(), &decision)
+            }
             Some(Seen::NoModel) => "the device holds no model".into(),
             Some(Seen::Refused(error)) => format!("the model cannot look: {error}"),
             Some(_) => {
@@ -170,7 +178,8 @@ impl LivePage {
             "device": format!("{} on {}", info.board, device.name()),
             "model_id": id.map(|id| format!("{id:08x}")),
             "picture": format!("data:image/png;base64,{}", BASE64_STANDARD.encode(picture.png())),
-            "size": picture.layout().size(),
+            "size": size,
+            "map": Vec::from_iter(tints),
             "boxes": boxes,
             "places": Vec::from_iter(places),
             "seen": text,

@@ -14,6 +14,7 @@ mod labels;
 mod layers;
 #[cfg(feature = "watch")]
 mod live;
+mod maps;
 #[cfg(feature = "plots")]
 pub mod page;
 #[cfg(feature = "plots")]

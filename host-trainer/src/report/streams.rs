@@ -1,6 +1,6 @@
 //! Predictions and boxes, as CSV that a spreadsheet will not run.
 
-use super::wording::Wording;
+use super::{maps::worst_places, wording::Wording};
 use crate::base::{error::Error, error::Result, text::spreadsheet_cell};
 use crate::data::{Dataset, Examples, Origins, Raw};
 use crate::model::{Scanned, Trained, tracks::Sighting};
@@ -179,6 +179,9 @@ pub fn predictions(
                 .collect(),
         );
     }
+    for (name, cells) in worst_places(trained, examples)? {
+        add(name, cells);
+    }
     if trained.model().vote().stored.policy.unsure_below > 0 && trained.check_answers().is_ok() {
         add("unsure", each(&|said| said.unsure.to_string()));
     }
@@ -311,9 +314,17 @@ pub(super) fn outside(trained: &Trained, data: &Dataset) -> Result<Vec<String>> 
         } else {
             notable.min(NAMED)
         });
-        (number, far)
+        (
+            number,
+            far,
+            classifier.map().map_or(0, |map| map.worst_index()),
+        )
     })?;
-    let say = |((number, far), row): ((usize, Vec<_>), &[f32])| {
+    let model = trained.model();
+    let say = |((number, far, worst), row): ((usize, Vec<_>, usize), &[f32])| {
+        // Where each patch has a box of its own, that is the nearest.
+        let number = number + worst * usize::from(model.vote().head.grid().is_placed);
+        let row = &row[worst * model.column_count()..];
         Vec::from_iter(
             far.iter()
                 .map(|&(_, column)| wording.outside(number, column, row[column])),

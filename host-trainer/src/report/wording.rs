@@ -92,11 +92,9 @@ impl<'a> Wording<'a> {
             Some(names) => names[cell as usize].clone(),
             None => format!("{:?}", self.inputs.front_end.in_units(column, cell)),
         };
-        let bounds = self
-            .model
-            .vote()
-            .boxes()
-            .and_then(|boxes| boxes.each().nth(number));
+        let vote = self.model.vote();
+        let states = vote.own_state().into_iter().chain(vote.learnt_states());
+        let bounds = states.flat_map(|boxes| boxes.each()).nth(number);
         let tests = (0..)
             .zip(bounds.unwrap_or_default())
             .map(|(operand, &bound)| Test { operand, bound });

@@ -71,6 +71,11 @@ pub trait Learner: Sync {
         SMALL_BYTES
     }
 
+    /// The same, if [`fit_whole`](Self::fit_whole) makes a larger model of these `examples`.
+    fn whole_bytes(&self, _examples: &Examples, _options: &frontend::Options) -> Option<usize> {
+        None
+    }
+
     /// Whether a front end may try convolutions without being asked.
     fn tries_convolutions(&self) -> bool;
 

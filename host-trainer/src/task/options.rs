@@ -72,7 +72,8 @@ pub struct Options {
     pub task: Option<Task>,
     /// What goes before the task.
     pub front_end: frontend::Options,
-    /// The largest file to make. By default it is 64 KiB, 48 KiB for a signal, and 16 KiB for a number or novelty.
+    /// The largest file to make. By default it is 64 KiB, 48 KiB for a signal, 96 KiB for the patches of
+    /// pictures, and 16 KiB for a number or other novelty.
     pub max_bytes: Option<usize>,
     /// The most epochs for a network, or those of the convolutions if there are any.
     pub epochs: Option<usize>,
@@ -109,7 +110,8 @@ impl Options {
             limits::MODEL_BYTES,
         )?;
         OptionFault::count("epochs", self.epochs, super::vote::MOST_EPOCHS)?;
-        let own = learner.default_bytes(examples.recordings().is_some());
+        let own = (learner.whole_bytes(examples, &self.front_end))
+            .unwrap_or_else(|| learner.default_bytes(examples.recordings().is_some()));
         let imported = examples
             .front_end
             .trunk()

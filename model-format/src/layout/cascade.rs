@@ -116,6 +116,7 @@ impl<'a> Stage<'a> {
             widest,
             index: None,
             head: Head::Classes,
+            learnt: Default::default(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! How a classifier's raw input becomes the codes that its vote reads.
 
 use super::columns::Columns;
+use super::head::Grid;
 use super::markers::Markers;
 use super::regions::Regions;
 use super::signal::{Measure, Signal};
@@ -92,15 +93,22 @@ impl<'a> FrontEnd<'a> {
         Ok((front_end, shape))
     }
 
-    /// Puts the trunk in `section` before this row, for a vote between so many classes.
+    /// Puts the trunk in `section` before this row, for a vote between so many classes. With a
+    /// `grid`, each pixel that it makes is such a row.
     #[inline(never)]
-    pub(crate) fn after_trunk(self, section: &'a [u8], classes: usize) -> Result<Self, Error> {
+    pub(crate) fn after_trunk(
+        self,
+        section: &'a [u8],
+        grid: Grid,
+        classes: usize,
+    ) -> Result<Self, Error> {
         let Self::Row(outputs) = self else {
             return Err(Part::Inputs.into());
         };
         let are_numbers = outputs.are_numbers();
-        Part::Trunk
-            .require(are_numbers && Trunk::check(section)?.feeds(outputs.count.into(), classes))?;
+        Part::Trunk.require(
+            are_numbers && Trunk::check(section)?.feeds(outputs.count.into(), grid, classes),
+        )?;
         Ok(Self::Trunk {
             section,
             outputs,

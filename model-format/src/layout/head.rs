@@ -5,6 +5,7 @@
 //! novelty: | threshold: u32 | nearest: u8 | cost * operands | box * count |
 //! cost:    | of a step: u16 | of a missing value: u16 |
 //! box:     | bound * operands |
+//! patches: | across: u8 | down: u8 | whether each has a box of its own: u8 |
 //! ```
 
 use crate::error::{Error, Part};
@@ -15,6 +16,45 @@ const BOXES: usize = 255;
 /// The greatest distance, as the bits of a score.
 pub const MAX_DISTANCE: u32 = (1 << 24) - 1;
 
+/// The patches that a frame is scored by. A model that takes its input whole has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Grid {
+    /// Patches a row.
+    pub across: u8,
+    /// Rows.
+    pub down: u8,
+    /// Whether each has a box of its own, as suits a part that is always in one place.
+    pub is_placed: bool,
+}
+
+impl Grid {
+    /// The grid of a `section`, if there is one.
+    pub(crate) fn check(section: Option<&[u8]>) -> Result<Self, Error> {
+        match section {
+            None => Ok(Self::default()),
+            Some(&[across @ 1..=u8::MAX, down @ 1..=u8::MAX, placed @ 0..=1]) => Ok(Self {
+                across,
+                down,
+                is_placed: placed == 1,
+            }),
+            Some(_) => Err(Part::Vote.into()),
+        }
+    }
+
+    /// The number of patches.
+    pub fn count(self) -> usize {
+        usize::from(self.across) * usize::from(self.down)
+    }
+
+    /// Whether there may be so many `boxes`.
+    pub(super) fn holds(self, boxes: usize) -> bool {
+        match self.is_placed {
+            true => boxes == self.count(),
+            false => (1..=BOXES).contains(&boxes),
+        }
+    }
+}
+
 /// A classifier's head.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Head<'a> {
@@ -24,7 +64,7 @@ pub enum Head<'a> {
     /// Rules add up, and the second class's lead is the units above the centre, a unit to a bit.
     Number(&'a [u8; 8]),
     /// The last class has no part in the vote, and wins far from all boxes. It holds a checked [`Boxes`].
-    Novelty(&'a [u8]),
+    Novelty(Grid, &'a [u8]),
     /// The vote stands for nothing.
     Outputs,
 }
@@ -34,9 +74,11 @@ impl<'a> Head<'a> {
     #[inline(always)]
     pub(crate) fn check(
         [number, novelty]: [Option<&'a [u8]>; 2],
+        grid: Grid,
         operands: usize,
         classes: usize,
     ) -> Result<(Self, usize), Error> {
+        Part::Vote.require(grid.count() == 0 || novelty.is_some() && classes == 2)?;
         match (number, novelty) {
             (None, None) => Ok((Self::Classes, classes)),
             (Some(scale), None) if classes == 2 => {
@@ -48,10 +90,10 @@ impl<'a> Head<'a> {
                 Part::Vote.require(
                     boxes.threshold <= MAX_DISTANCE
                         && count * operands == boxes.bounds.len()
-                        && count <= BOXES
-                        && (1..=count).contains(&boxes.nearest),
+                        && grid.holds(count)
+                        && (1..=if grid.is_placed { 1 } else { count }).contains(&boxes.nearest),
                 )?;
-                Ok((Self::Novelty(section), classes - 1))
+                Ok((Self::Novelty(grid, section), classes - 1))
             }
             _ => Err(Part::Vote.into()),
         }
@@ -68,11 +110,20 @@ impl<'a> Head<'a> {
         }
     }
 
+    /// Its patches. A build without trunks or without heads can see that it has none.
+    #[inline(always)]
+    pub fn grid(&self) -> Grid {
+        match *self {
+            Self::Novelty(grid, _) if cfg!(all(feature = "heads", feature = "conv")) => grid,
+            _ => Grid::default(),
+        }
+    }
+
     /// Its boxes over so many operands, if it has any.
     #[inline(always)]
     pub(super) fn boxes(&self, operands: usize) -> Option<Boxes<'a>> {
         match *self {
-            Self::Novelty(section) if cfg!(feature = "heads") => {
+            Self::Novelty(_, section) if cfg!(feature = "heads") => {
                 Some(Boxes::new(section, operands).proved())
             }
             _ => None,
@@ -103,6 +154,30 @@ impl<'a> Boxes<'a> {
             costs: costs.as_chunks().0,
             bounds,
         })
+    }
+
+    /// Other boxes with the same costs, of which the nearest gives the distance.
+    #[inline(always)]
+    pub fn with(self, threshold: u32, bounds: &'a [u8]) -> Self {
+        Self {
+            threshold,
+            nearest: 1,
+            bounds,
+            ..self
+        }
+    }
+
+    /// Those that judge this `patch` of `grid`.
+    #[inline(always)]
+    pub fn at(self, grid: Grid, patch: usize) -> Self {
+        let size = self.costs.len();
+        match grid.is_placed {
+            true => {
+                let own = self.bounds.get(patch * size..(patch + 1) * size);
+                self.with(self.threshold, own.proved())
+            }
+            false => self,
+        }
     }
 
     /// For each operand, what a step below its bound adds to a distance, and what a missing value does.

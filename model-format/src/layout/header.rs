@@ -52,6 +52,10 @@ pub mod tag {
     pub const OUTPUTS: u8 = 12;
     /// The parts of a frame that a classifier answers for.
     pub const REGIONS: u8 = crate::error::REGIONS;
+    /// The grid of a trunk's outputs, each patch of which is a row.
+    pub const PATCHES: u8 = crate::error::PATCHES;
+    /// The ordinary states that a device has learnt.
+    pub const LEARNT: u8 = crate::error::LEARNT;
     /// What a detector's scan leaves out.
     pub const SHORTCUTS: u8 = 16;
     /// The network that has the last word on a detector's boxes.
@@ -70,6 +74,8 @@ pub mod tag {
     pub const TRIGGER: u8 = 130;
     /// A detector's lines and zones.
     pub const PLACES: u8 = 131;
+    /// The ordinary examples for each one that may be called novel, as a `u32`.
+    pub const RATE: u8 = 132;
     /// The signature of all that comes before.
     pub const SIGNATURE: u8 = 255;
 }
@@ -82,6 +88,19 @@ pub fn checksum(header: &[u8; SIZE], body: &[u8]) -> u32 {
     digest.finalize()
 }
 
+/// The payload of the section with this tag, in a `file` that has loaded before.
+#[inline(never)]
+pub fn section(file: &[u8], wanted: u8) -> Option<&[u8]> {
+    let mut rest = file.get(SIZE..)?;
+    loop {
+        let ((tag, payload), after): ((u8, &[u8]), _) = postcard::take_from_bytes(rest).ok()?;
+        if tag == wanted {
+            return Some(payload);
+        }
+        rest = after;
+    }
+}
+
 /// A file whose header and checksum are right.
 #[derive(Clone, Copy, Debug)]
 pub struct File<'a> {
@@ -89,7 +108,6 @@ pub struct File<'a> {
     pub bytes: &'a [u8],
     /// Its checksum.
     pub checksum: u32,
-    body: &'a [u8],
 }
 
 impl<'a> File<'a> {
@@ -117,24 +135,12 @@ impl<'a> File<'a> {
             return Err(Error::Checksum);
         }
         Part::Sections.require(field(VERSION.end..LENGTH.start) == 0)?;
-        Ok(Self {
-            bytes,
-            checksum,
-            body,
-        })
+        Ok(Self { bytes, checksum })
     }
 
     /// The payload of the section with this tag, in a file whose sections have been checked.
-    #[inline(never)]
     pub(crate) fn section(&self, wanted: u8) -> Option<&'a [u8]> {
-        let mut rest = self.body;
-        loop {
-            let ((tag, payload), after): ((u8, &[u8]), _) = postcard::take_from_bytes(rest).ok()?;
-            if tag == wanted {
-                return Some(payload);
-            }
-            rest = after;
-        }
+        section(self.bytes, wanted)
     }
 
     /// Calls `visit` with the tag and payload of each section.
@@ -142,7 +148,7 @@ impl<'a> File<'a> {
         &self,
         mut visit: impl FnMut(u8, &'a [u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (mut rest, mut last) = (self.body, 0);
+        let (mut rest, mut last) = (self.bytes.get(SIZE..).ok_or(Part::Sections)?, 0);
         while !rest.is_empty() {
             let ((tag, payload), after): ((u8, &[u8]), _) =
                 postcard::take_from_bytes(rest).map_err(|_| Part::Sections)?;

@@ -12,6 +12,7 @@ pub mod index;
 pub(crate) mod index_proof;
 pub mod judge;
 pub mod layer;
+pub mod learnt;
 pub mod markers;
 pub mod names;
 pub mod networks;

@@ -8,6 +8,7 @@
 //! ```
 
 use super::columns::Columns;
+use super::head::Grid;
 use super::header::{CRC, tag};
 use super::layer::{Layer, Op, Size, View, WORDS};
 use super::names::NameLists;
@@ -160,8 +161,13 @@ impl<'a> Trunk<'a> {
     }
 
     /// Whether its outputs suit a vote over so many columns and classes. Two classes may share one.
-    pub(crate) fn feeds(&self, columns: usize, classes: usize) -> bool {
-        let outputs = self.output().size.values();
+    pub(crate) fn feeds(&self, columns: usize, grid: Grid, classes: usize) -> bool {
+        let size = self.output().size;
+        if grid.count() > 0 {
+            let wanted = (grid.across.into(), grid.down.into(), columns);
+            return (size.width, size.height, size.channels) == wanted && !self.is_headless();
+        }
+        let outputs = size.values();
         outputs == columns && (!self.is_headless() || outputs.max(2) == classes)
     }
 }

@@ -5,6 +5,7 @@
 
 use super::head::{Boxes, Head};
 use super::index::Index;
+use super::learnt::Learnt;
 use super::networks::Layers;
 use super::record::record;
 use super::rules::{self, Rules};
@@ -120,6 +121,8 @@ pub struct Vote<'a> {
     pub index: Option<Index<'a>>,
     /// What its evidence stands for.
     pub head: Head<'a>,
+    /// What a device has learnt beside its boxes.
+    pub learnt: Learnt<'a>,
 }
 
 impl<'a> Vote<'a> {
@@ -135,6 +138,7 @@ impl<'a> Vote<'a> {
             widest,
             index: None,
             head: Head::Classes,
+            learnt: Learnt::default(),
         };
         vote.rules().check(shape.operands, shape.classes)?;
         let policy = stored.policy;
@@ -151,6 +155,14 @@ impl<'a> Vote<'a> {
         Ok(vote)
     }
 
+    /// Checks what a device has `learnt`, and has that count.
+    #[inline(never)]
+    pub(crate) fn take_up(&mut self, learnt: &'a [u8]) -> Result<(), Error> {
+        Learnt(learnt).check(self.boxes().ok_or(Part::Vote)?, self.head.grid())?;
+        self.learnt = Learnt(learnt);
+        Ok(())
+    }
+
     /// The layers of all its networks.
     #[inline]
     pub fn layers(&self) -> Layers<'a> {
@@ -161,6 +173,21 @@ impl<'a> Vote<'a> {
     #[inline(always)]
     pub fn boxes(&self) -> Option<Boxes<'a>> {
         self.head.boxes(self.shape.operands)
+    }
+
+    /// The states that a device has learnt. A build that cannot learn can see that there are none.
+    #[inline(always)]
+    pub fn learnt_states(&self) -> impl Iterator<Item = Boxes<'a>> + use<'a> {
+        let own = self.boxes().filter(|_| cfg!(feature = "learn"));
+        let mut states = own.map(|own| self.learnt.states(own));
+        core::iter::from_fn(move || states.as_mut()?.next())
+    }
+
+    /// Its own boxes, unless a device has started afresh.
+    #[inline(always)]
+    pub fn own_state(&self) -> Option<Boxes<'a>> {
+        let is_replaced = cfg!(feature = "learn") && self.learnt.is_afresh();
+        self.boxes().filter(|_| !is_replaced)
     }
 
     /// Its rules.

@@ -100,6 +100,42 @@ pub enum Request<'a> {
         /// Its `next`, or zero before the first.
         received: u32,
     },
+    /// Has the device learn what is ordinary. Answered by [`Reply::Learning`].
+    Learn(Order),
+    /// Reads what its store has learnt, from `offset`. Answered by [`Reply::Bytes`].
+    ReadLearnt {
+        /// Where to start.
+        offset: u32,
+    },
+}
+
+/// A step of a lesson. A device with a key takes all but `Ask` from its owner alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Order {
+    /// Changes nothing.
+    Ask,
+    /// Starts a lesson, which a `Hello` or a change of the store drops.
+    Begin {
+        /// Whether it is to replace all that the device knows.
+        is_afresh: bool,
+        /// Whether its examples are those of the PC's jobs, and not of the device's sensor.
+        is_shown: bool,
+    },
+    /// Ends the lesson, and stores it.
+    Keep,
+    /// Goes back to the model as it was shipped.
+    Forget,
+}
+
+/// How far a lesson has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// The rows, windows or frames that it has taken.
+    pub examples: u32,
+    /// Those that it still wants, for the model's rate of false alarms. At 0 it has seen enough. The
+    /// count starts again whenever the device senses something quite new.
+    pub wanted: u32,
 }
 
 /// Random bytes that a device wants signed.
@@ -210,6 +246,13 @@ pub enum Reply<'a> {
         next: u32,
         /// A run of postcard [`Record`](super::Record)s, in at most [`MAX_RECORDS`] bytes.
         records: &'a [u8],
+    },
+    /// What a device has learnt, and is learning.
+    Learning {
+        /// The lesson that is under way, if one is.
+        lesson: Option<Progress>,
+        /// What its store holds beside the active model.
+        learnt: Span,
     },
 }
 

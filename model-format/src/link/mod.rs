@@ -13,8 +13,8 @@ mod record;
 mod writer;
 
 pub use messages::{
-    Access, Challenge, Job, LINK_VERSION, MAX_DATA, MAX_RECORDS, Reply, Request, RowCost, Span,
-    Status, Stored, pack, unlock_message,
+    Access, Challenge, Job, LINK_VERSION, MAX_DATA, MAX_RECORDS, Order, Progress, Reply, Request,
+    RowCost, Span, Status, Stored, pack, unlock_message,
 };
 #[doc(hidden)]
 pub use messages::{MAX_ROW_OUTPUT, MAX_WINDOW_OUTPUT, MAX_WINDOWS, take_sample, unpack};

@@ -2,6 +2,7 @@
 
 use super::process::{Running, cargo_dir, succeed};
 use super::{models, scenes, signed};
+use crate::heads::patches;
 use std::{path::PathBuf, process::Command};
 use tinyvote::Trained;
 use tinyvote::deliver::Core;
@@ -215,6 +216,12 @@ fn the_boundary_refuses_misuse_and_stays_in_its_buffers() {
     crate::signals::write_for_c(&shell);
     shell.write("first.tvm", models::network(1, 5, 200).bytes());
     shell.write("second.tvm", models::network(2, 5, 200).bytes());
+    shell.write("pump.tvm", crate::heads::lessons::shipped().1.bytes());
+    shell.write("patches.tvm", crate::frozen::thaw().read("patches.tvm"));
+    shell.write(
+        "plate.grey",
+        &*patches::picture(true, patches::Flaw::NoScrew, 7),
+    );
     shell.write("key.bin", signed::key(1).public().0);
     shell.write("one.tvm", signed::signed(1, 1).bytes());
     shell.write("two.tvm", signed::signed(2, 2).bytes());

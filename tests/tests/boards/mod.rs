@@ -4,6 +4,7 @@ mod app;
 mod c_api;
 mod images;
 mod kits;
+mod learning;
 mod mega;
 mod mega_mock;
 mod pico;

@@ -5,7 +5,8 @@ use embedded_hal::{delay::DelayNs, digital};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{collections::VecDeque, convert::Infallible, io, time::Duration};
 use tinyvote::deliver::{Connection, Patience};
-use tinyvote_firmware::app::{App, Event, Observer, Options};
+use tinyvote_firmware::Learning;
+use tinyvote_firmware::app::{App, Event, LessonState, Observer, Options};
 use tinyvote_firmware::camera::{self, Camera};
 use tinyvote_firmware::device::{Board, Link};
 use tinyvote_firmware::scan::{Detection, Layout, PixelFormat, PresenceState};
@@ -47,6 +48,9 @@ pub struct World {
     /// The time that the PC takes before each request.
     pub think_ms: u32,
     until: Until,
+    /// A press of the button, and how its lesson has gone.
+    pub button: Option<Learning>,
+    pub lessons: Vec<LessonState>,
 }
 
 /// When the application is stopped.
@@ -172,6 +176,14 @@ impl Observer for Part {
             pin,
             at_ms,
         });
+    }
+
+    fn wants_lesson(&mut self) -> Option<Learning> {
+        self.get().button.take()
+    }
+
+    fn lesson(&mut self, state: LessonState) {
+        self.get().lessons.push(state);
     }
 
     fn uptime(&mut self) -> Option<Duration> {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use tinyvote::deliver::{Port, Simulator};
 use tinyvote_firmware::device::{Board, Error, Secret};
 use tinyvote_firmware::store::{self, RamFlash, Trust};
-use tinyvote_format::link::{self, Challenge, Job, Receiver, Reply, Request, Span};
+use tinyvote_format::link::{self, Challenge, Job, Order, Receiver, Reply, Request, Span};
 use tinyvote_tests::{sample, shell};
 
 #[derive(Clone, Default)]
@@ -139,6 +139,29 @@ fn a_locked_device_gives_its_events() {
     let (mut pc, run, received) = (Pc::new(1), 0, 0);
     assert_eq!(pc.ask(Request::Events { run, received }).err(), None);
     assert_eq!(pc.refusals(), LOCKED);
+}
+
+#[test]
+fn a_board_that_shares_all_else_takes_lessons_from_its_owner_alone() {
+    let mut pc = Pc::with(Gadget {
+        shared: Some(Secret::Lessons),
+        ..Gadget::default()
+    });
+    let (is_afresh, is_shown) = (true, true);
+    for order in [
+        Order::Begin {
+            is_afresh,
+            is_shown,
+        },
+        Order::Keep,
+        Order::Forget,
+    ] {
+        assert_eq!(
+            pc.ask(Request::Learn(order)),
+            Err(Error::Locked(Secret::Lessons))
+        );
+    }
+    assert_eq!(pc.ask(Request::ReadLearnt { offset: 0 }).err(), LOCKED[1]);
 }
 
 #[test]

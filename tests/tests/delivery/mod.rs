@@ -11,10 +11,10 @@ pub mod link;
 mod lock;
 pub mod models;
 mod parsers;
-mod power_cuts;
+pub mod power_cuts;
 #[cfg(unix)]
 pub mod serial;
 pub mod signed;
 pub mod store;
-mod strict_flash;
+pub mod strict_flash;
 mod watch;

@@ -1,6 +1,7 @@
 //! `device watch`, in Chromium.
 
 use super::models::sections;
+use crate::heads::patches;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
@@ -60,6 +61,23 @@ fn the_page_shows_the_devices_tracks_lines_and_counts() {
     let page = shell.in_chromium(&watching.1);
     assert!(
         page.contains("M80 0L80 120") && page.contains("door: 1 forward"),
+        "{page}"
+    );
+}
+
+#[test]
+fn the_page_lays_the_devices_map_over_the_frame() {
+    let shell = crate::frozen::thaw();
+    let plate = patches::picture(true, patches::Flaw::NoScrew, 7);
+    plate.save(shell.path("plate.png")).unwrap();
+    let predicted = shell.ok("predict patches.tvm plate.png");
+    let watching = Watching::start(&shell, "patches.tvm --device sim --replay plate.png");
+    let frame = (0..4).map(|_| watching.frame()).last().unwrap();
+    let worst = ["x", "y", "width", "height"].map(|it| frame["boxes"][0]["rect"][it].to_string());
+    assert!(predicted.ends_with(&(worst.join(",") + "\n")), "{frame}");
+    let page = shell.in_chromium(&watching.1);
+    assert!(
+        page.contains("class=\"patch\"") && page.contains("rgba(255, 0, 0, "),
         "{page}"
     );
 }

@@ -1,7 +1,9 @@
 //! The heads for a number and for novelty.
 
+pub mod lessons;
 mod novelty;
 mod number;
+pub mod patches;
 
 use crate::checked;
 use tinyvote::data::{self, table::Labels};

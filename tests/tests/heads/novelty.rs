@@ -201,7 +201,7 @@ fn pictures_need_no_subfolder_and_others_are_novel() {
         std::fs::create_dir_all(shell.path("all")).unwrap();
         std::os::unix::fs::symlink(sample(name), shell.path(&format!("all/{name}"))).unwrap();
     }
-    shell.ok("train all/faces --task novelty -o m.tvm");
+    shell.ok("train all/faces --task novelty --no-cnn -o m.tvm");
     let figures = shell.json("eval m.tvm all --ordinary faces --device qemu:m4");
     assert!(
         figures["auc"].as_f64().unwrap() > 0.85,

@@ -178,7 +178,7 @@ fn bad_settings_are_refused_and_write_nothing() {
         ("pixels.tvm --region a=7,0,4,4 --frame 10x10", "of 10x10"),
         ("pixels.tvm --region a=0,0,4,4 --frame 9000x10", "8191"),
         (&format!("pixels.tvm {many}"), "at most 64"),
-        ("pixels.tvm --threshold 1", "not a detector"),
+        ("pixels.tvm --line a=0,0,4,4", "detectors"),
         ("table.tvm --region a=0,0,4,4", "classifiers of pictures"),
         ("face --region a=0,0,4,4", "classifiers of pictures"),
     ] {

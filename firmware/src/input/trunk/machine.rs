@@ -137,6 +137,18 @@ impl<'a> Machine<'a> {
         last_values(&self.trunk, self.bench.memory)
     }
 
+    /// Puts `values` in place of the last layer's.
+    pub fn set_outputs(self, values: &[i8]) -> Result<(), Error> {
+        let output = self.trunk.output();
+        let (have, need) = (values.len() as u32, output.size.values() as u32);
+        if have != need {
+            return Err(Error::Tensor { have, need });
+        }
+        let place = self.bench.memory.get_mut(output.offset..).proved();
+        (place.iter_mut().zip(values)).for_each(|(to, &value)| *to = value as u8);
+        Ok(())
+    }
+
     /// Sets `evidence` to what `outputs` say of each class. One output speaks for the second of two.
     #[cfg_attr(not(feature = "conv"), expect(dead_code))]
     pub fn weigh(ending: Ending, outputs: &[i8], evidence: &mut [i32]) {

@@ -23,16 +23,19 @@ pub enum Format {
     C,
     /// The model file as a Rust array.
     Rust,
+    /// The model file itself.
+    Tvm,
 }
 
-/// The endings by which other programs take a file to be of each format. `None` is a model file.
-const ENDINGS: [(Option<Format>, &[&str]); 6] = [
+/// The endings by which other programs take a file to be of each format. `None` is not exported.
+const ENDINGS: [(Option<Format>, &[&str]); 7] = [
     (Some(Format::Bin), &["bin"]),
     (Some(Format::Hex), &["hex", "ihex", "ihx"]),
     (Some(Format::Uf2), &["uf2"]),
     (Some(Format::C), &["c", "h", "cc", "cpp", "hpp", "ino"]),
     (Some(Format::Rust), &["rs"]),
-    (None, &["tvm", "elf"]),
+    (Some(Format::Tvm), &["tvm"]),
+    (None, &["elf"]),
 ];
 
 /// How a model is exported.
@@ -105,7 +108,7 @@ pub fn write(trained: &Trained, options: &Options, path: &Path) -> Result<Export
         placement,
         ..
     } = options;
-    let is_source = matches!(format, Format::C | Format::Rust);
+    let is_source = matches!(format, Format::C | Format::Rust | Format::Tvm);
     if is_source {
         OptionFault::refuse(
             placement.given(),
@@ -136,6 +139,7 @@ pub fn write(trained: &Trained, options: &Options, path: &Path) -> Result<Export
     let bytes = match format {
         Format::C => source::c_source(&model, name, has_ending(path, &["h", "hpp"])).into_bytes(),
         Format::Rust => source::rust_source(&model, name).into_bytes(),
+        Format::Tvm => model.bytes().into(),
         Format::Bin => image()?.to_bin()?,
         Format::Hex => image()?.to_hex().into_bytes(),
         Format::Uf2 => image()?.to_uf2(family),

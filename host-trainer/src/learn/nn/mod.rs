@@ -7,12 +7,14 @@ pub mod backbone;
 mod block;
 pub mod centres;
 pub mod convolutional;
+pub mod defects;
 pub mod dense;
 pub mod fit;
 pub mod fully_convolutional;
 mod loss;
 pub mod maps;
 mod optimizer;
+pub mod patches;
 mod product;
 pub mod temporal;
 

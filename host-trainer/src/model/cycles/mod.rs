@@ -155,13 +155,23 @@ fn encoding(
 fn deciding(model: &Model<'_>) -> Cycles {
     const DECISION: Cycles = Cycles(200.0, 160.0);
     const CLASS: Cycles = Cycles(20.0, 14.0);
+    const PATCH: Cycles = Cycles(700.0, 450.0);
     const BOX: Cycles = Cycles(120.0, 100.0);
     const BOUND: Cycles = Cycles(81.0, 45.0);
     let vote = model.vote();
-    let boxes = vote.boxes().map_or(0, |boxes| boxes.each().count());
+    let (grid, states) = (
+        vote.head.grid(),
+        vote.own_state().into_iter().chain(vote.learnt_states()),
+    );
+    let boxes: usize = states.map(|boxes| boxes.at(grid, 0).each().count()).sum();
+    let patch = match model.body() {
+        Body::Classifier(front_end) => columns::row(&front_end.row(), vote, Given::Integers),
+        Body::Detector(_) => Cycles::default(),
+    };
     DECISION
+        + (patch + PATCH) * grid.count()
         + CLASS * vote.shape.classes
         + networks::vote(vote, model.bytes())
         + rules::vote(vote, model.encoding())
-        + (BOX + BOUND * vote.shape.operands) * boxes
+        + (BOX + BOUND * vote.shape.operands) * (boxes * (1 + grid.count()))
 }

@@ -1,18 +1,23 @@
-//! A fully convolutional network to a paced trunk.
+//! A fully convolutional network to a trunk: a paced one for a detector, or one that describes patches.
 //!
 //! Every tensor has its zero point at -128, which the kernels are fastest with. One that can be
 //! negative is raised by its least value, channel by channel, and its reader takes that off again.
 
 use super::trunk::filter;
+use crate::base::error::{Result, TrainFault};
+use crate::data::Trunk;
 use crate::learn::nn::augment::LEVEL;
 use crate::learn::nn::fully_convolutional::{Layer, Network, Stage, Workspace};
 use crate::model::trunk::graph::{Graph, Paced, Tensor, Wanted};
 use tinyvote_format::layout::layer::{Axis, Op, Size};
 use tinyvote_format::layout::single_shot::{BOX_CHANNELS, BOX_STEPS, EVEN_ODDS, LOGIT_STEPS};
-use tinyvote_format::layout::trunk::Scale;
+use tinyvote_format::layout::trunk::{Ending, Scale};
 
 /// The least span of a tensor's values. One that is dead still needs a scale.
 const LEAST_SPAN: f32 = 0.1;
+/// The steps of a patch's outputs to one unit: of the log-odds of a defect, and of a filter.
+pub const DEFECT_STEPS: f32 = 8.0;
+const FILTER_STEPS: f32 = 40.0;
 
 /// What the bytes of one channel stand for.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +36,21 @@ impl Span {
             least,
             step,
             usual: (mean - least) / step,
+        }
+    }
+
+    /// That of this `channel` of a patch: the log-odds of a defect, and then filters.
+    fn of_patch(channel: usize) -> Self {
+        let step = 1.0
+            / if channel == 0 {
+                DEFECT_STEPS
+            } else {
+                FILTER_STEPS
+            };
+        Self {
+            least: -128.0 * step,
+            step,
+            usual: 0.0,
         }
     }
 
@@ -97,7 +117,6 @@ fn spans(layer: &Layer, index: usize, batches: &[Extremes]) -> Vec<Span> {
         }
     }));
     match layer.stage {
-        Stage::Output(count) => Vec::from_iter((0..count.next_multiple_of(4)).map(Span::of_output)),
         Stage::Depthwise(_) => reached.into_iter().map(Span::of).collect(),
         _ => {
             let most = reached.iter().map(|it| it.most).fold(0.0, f32::max);
@@ -110,9 +129,33 @@ fn spans(layer: &Layer, index: usize, batches: &[Extremes]) -> Vec<Span> {
 pub fn quantized(network: &Network, batches: &[Extremes]) -> Paced {
     let halvings = network.layers.iter().map(|layer| layer.halvings);
     let (unit, colours) = (1 << halvings.max().unwrap_or(0), network.layers[0].inputs);
-    let size = |halvings: u32, channels: usize| Size {
-        width: unit >> halvings,
+    let input = Size {
+        width: unit,
         height: 1,
+        channels: colours,
+    };
+    let (graph, output) = graph(network, batches, input, Span::of_output);
+    graph.paced(output)
+}
+
+/// The same for a network that describes the patches of pictures of this `size`.
+pub fn of_patches(network: &Network, batches: &[Extremes], size: Size) -> Result<Trunk> {
+    let (graph, output) = graph(network, batches, size, Span::of_patch);
+    let trunk = Trunk::new(graph.section(output, Ending::Features));
+    Ok(trunk.ok_or_else(|| TrainFault::Malformed("a layer's sums must fit 32 bits".into()))?)
+}
+
+/// The layers of `network` on this `input`, and what they make, whose channels have the spans of `output`.
+fn graph(
+    network: &Network,
+    batches: &[Extremes],
+    input: Size,
+    output: fn(usize) -> Span,
+) -> (Graph, Tensor) {
+    let colours = input.channels;
+    let size = |halvings: u32, channels: usize| Size {
+        width: input.width.div_ceil(1 << halvings),
+        height: input.height.div_ceil(1 << halvings),
         channels,
     };
     let (step, pixels) = (LEVEL, vec![(-128.0 * LEVEL, 127.0 * LEVEL); colours]);
@@ -124,7 +167,11 @@ pub fn quantized(network: &Network, batches: &[Extremes]) -> Paced {
     };
     let (mut read, mut tensors) = (vec![pixel; colours], vec![graph.input]);
     for (index, layer) in network.layers.iter().enumerate() {
-        let (input, made) = (tensors[index], spans(layer, index, batches));
+        let made = match layer.stage {
+            Stage::Output(count) => Vec::from_iter((0..count.next_multiple_of(4)).map(output)),
+            _ => spans(layer, index, batches),
+        };
+        let input = tensors[index];
         let scale = Scale {
             step: made.iter().map(|span| span.step).fold(0.0, f32::max),
             zero: i8::MIN,
@@ -140,7 +187,7 @@ pub fn quantized(network: &Network, batches: &[Extremes]) -> Paced {
         });
         read = made;
     }
-    graph.paced(tensors[tensors.len() - 1])
+    (graph, tensors[tensors.len() - 1])
 }
 
 fn convolve(

@@ -71,6 +71,9 @@ fn furthest(metrics: &Metrics, subject: &Subject<'_>) -> Markup {
     html! {
         h2 { "The most novel examples" }
         p { "A score is the distance beyond the threshold, in spreads. Above zero, the example is called novel." }
+        @if subject.model.is_some_and(|it| it.model().patches().is_some()) {
+            p { "A picture's score is that of its worst patch. Red patches are novel, and yellow ones nearly so." }
+        }
         (table("names", &["example", "score", heading], rows))
     }
 }

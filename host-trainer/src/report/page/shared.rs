@@ -5,8 +5,9 @@ use crate::data::pictures::{self, folders::fitting_size};
 use crate::data::{Examples, Raw};
 use crate::measure::{Importance, Moments};
 use crate::model::Trained;
+use crate::report::maps::Mapped;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+use image::{ExtendedColorType, ImageEncoder, ImageFormat, codecs::png::PngEncoder};
 use maud::{Markup, html};
 use tinyvote_format::layout::layer::Size;
 
@@ -14,6 +15,8 @@ use tinyvote_format::layout::layer::Size;
 const FEATURES_LISTED: usize = 25;
 /// The longer side of a picture in a table.
 const THUMBNAIL: u16 = 96;
+/// The same under its map, where a small defect must still show.
+const MAPPED: u32 = 256;
 
 /// What a task's sections are made from, beside its metrics.
 pub struct Subject<'a> {
@@ -57,6 +60,11 @@ impl Subject<'_> {
         let Raw::Frames(paths, options) = self.examples.raw() else {
             return None;
         };
+        if let Some(Ok(Some(mapped))) = self.model.map(|it| Mapped::new(it, self.examples, example))
+        {
+            let png = mapped.canvas(MAPPED).file(ImageFormat::Png);
+            return Some(BASE64_STANDARD.encode(png));
+        }
         let in_colour = pictures::Options {
             colour: true,
             ..options.clone()

@@ -7,11 +7,13 @@ use crate::learn::rules::boxes::{Boxes, Metric};
 use crate::learn::{random::Random, split::Split, split::Splitter, tail};
 use crate::model::quantize::encoding::Encoded;
 use crate::model::quantize::{knots, network::ONE};
+use crate::model::sections::Sections;
 use crate::task::{outcome::OperatingPoint, warning::Warning};
 use rayon::prelude::*;
 use tinyvote_firmware::trainer::anomaly_score;
 use tinyvote_format::layout::columns::{Columns, MISSING};
 use tinyvote_format::layout::head::{self, MAX_DISTANCE};
+use tinyvote_format::layout::header::tag;
 use tinyvote_format::layout::vote::Shape;
 use tinyvote_format::{Model, write};
 
@@ -56,11 +58,21 @@ pub fn too_few(point: &OperatingPoint, share: f64) -> Option<Warning> {
     (share * (rows + 1) as f64 + 1e-9 < 1.0).then_some(Warning::CoarseThreshold { rows })
 }
 
+/// `sections` with the `share` of false alarms that a device sets its own threshold for.
+pub fn with_rate(sections: Sections, share: f64) -> Sections {
+    let one_in = (1.0 / share).round() as u32;
+    sections.with(tag::RATE, one_in.to_le_bytes().into())
+}
+
+/// The column of each operand.
+fn owners(columns: Columns<'_>) -> impl Iterator<Item = usize> {
+    (columns.enumerate()).flat_map(|(at, column)| vec![at; column.operands()])
+}
+
 /// The section of `model`'s boxes, in which these `columns` cost nothing.
 pub fn without(model: &Model<'_>, columns: &[usize]) -> Option<Vec<u8>> {
     let boxes = model.vote().boxes()?;
-    let owners =
-        (model.encoding().enumerate()).flat_map(|(at, column)| vec![at; column.operands()]);
+    let owners = owners(model.encoding());
     let cost = |(owner, cost): (usize, [u32; 2])| {
         cost.map(|cost| {
             if columns.contains(&owner) {
@@ -240,8 +252,7 @@ impl Boundary<'_> {
             distances[distances.len() * 19 / 20]
         };
         let usual = reach(&section(states), commonest);
-        let owners =
-            (self.columns.enumerate()).flat_map(|(at, column)| vec![at; column.operands()]);
+        let owners = owners(self.columns);
         let scales = Vec::from_iter(owners.map(|at| {
             self.codes_per_spread
                 .get(at)
@@ -325,8 +336,7 @@ impl Boundary<'_> {
 
     /// For each operand, how far the boxes around the rows of one `state` are widened.
     fn margins(&self, state: &[usize]) -> Vec<u8> {
-        let owners =
-            (self.columns.enumerate()).flat_map(|(at, column)| vec![at; column.operands()]);
+        let owners = owners(self.columns);
         let margin = |(operand, owner): (usize, usize)| {
             let scale = self.codes_per_spread.get(owner).copied().flatten()?;
             let spread = knots::bulk_spread(&mut self.codes(state.iter().copied(), operand))?;

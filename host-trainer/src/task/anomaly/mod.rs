@@ -2,6 +2,7 @@
 
 pub(crate) mod boundary;
 pub(crate) mod metrics;
+mod patches;
 mod task;
 
 pub use metrics::{Metrics, Windows};

@@ -2,10 +2,11 @@
 
 use super::boundary::{self, Boundary, too_few};
 use super::metrics::{Metrics, excess};
+use super::patches;
 use crate::base::error::{OptionFault, Result, TrainFault};
 use crate::base::text::first_few;
-use crate::data::{Dataset, Examples, LabelKind, Names, Note, Schema, Targets};
-use crate::frontend::Fitted;
+use crate::data::{Dataset, Examples, LabelKind, Names, Note, Raw, Schema, Targets, pictures};
+use crate::frontend::{self, Convolutions, Fitted};
 use crate::learn::{random::Random, split::Splitter, states};
 use crate::model::quantize::encoding::{self, Encoded};
 use crate::model::{Trained, sections::Sections};
@@ -16,7 +17,7 @@ use crate::task::metrics::{self, Evaluation};
 use crate::task::outcome::{HeldOut, Outcome};
 use crate::task::warning::Warning;
 use serde::{Deserialize, Serialize};
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{borrow::Cow, collections::BTreeMap, path::PathBuf};
 use tinyvote_format::layout::{columns::Columns, header::tag};
 use tinyvote_format::{ClassId, Decision, Model, Score, write};
 
@@ -107,6 +108,20 @@ fn lone_states(states: &[u16], groups: &[u32]) -> (usize, usize) {
     (rows.len(), lone.count())
 }
 
+/// The files of `examples`, if those are pictures that are scored patch by patch.
+fn in_patches<'a>(
+    examples: &'a Examples,
+    options: &frontend::Options,
+) -> Option<(&'a [PathBuf], &'a pictures::Options)> {
+    let convolves = options.convolutions != Convolutions::Never;
+    match examples.raw() {
+        Raw::Frames(paths, opening) if convolves && examples.front_end.trunk().is_none() => {
+            Some((paths, opening))
+        }
+        _ => None,
+    }
+}
+
 impl Learner for Options {
     fn name(&self) -> &'static str {
         "novelty"
@@ -183,8 +198,24 @@ impl Learner for Options {
         None
     }
 
+    fn whole_bytes(&self, examples: &Examples, options: &frontend::Options) -> Option<usize> {
+        in_patches(examples, options).map(|_| patches::BYTES)
+    }
+
+    fn fit_whole(
+        &self,
+        examples: &Examples,
+        options: &frontend::Options,
+        context: &Context<'_>,
+    ) -> Option<Result<Outcome>> {
+        let share = self.false_alarms.unwrap_or(FALSE_ALARMS);
+        let files = in_patches(examples, options)?;
+        Some(patches::fit(examples, files, (options, share), context))
+    }
+
     fn fit(&self, fitted: &Fitted<'_>, context: &Context<'_>) -> Result<Outcome> {
         let data = &*fitted.data;
+        OptionFault::refuse([("epochs", context.epochs.is_some())], "networks")?;
         if data.row_count() < 2 {
             Err(TrainFault::FewOrdinary(data.row_count()))?;
         }
@@ -205,6 +236,7 @@ impl Learner for Options {
         let sections = describe(data, &fitted.front_end, "boxes", context)
             .with(tag::COLUMNS, columns.clone())
             .with(tag::VOTE, write::Vote::default().to_bytes(encoded.shape));
+        let sections = boundary::with_rate(sections, FALSE_ALARMS);
         let smallest = sections.size() + boundary::least_bytes(encoded.shape);
         if smallest > context.max_bytes {
             Err(TrainFault::too_small(context.max_bytes, smallest))?;
@@ -245,7 +277,11 @@ impl Learner for Options {
                 },
                 _ => HeldOut::FalseAlarms(point),
             }),
-            ..Outcome::of(sections.with(tag::NOVELTY, section).finish()?)
+            ..Outcome::of(
+                boundary::with_rate(sections, share)
+                    .with(tag::NOVELTY, section)
+                    .finish()?,
+            )
         })
     }
 

@@ -51,6 +51,13 @@ fn look(model: &Model<'static>) -> Result<(), Error> {
     black_box(classifier.push::<i16>(black_box(&[]))?);
     classifier.restart();
     black_box(model.value(&classifier.decide()));
+    let map = classifier.map();
+    black_box(map.map(|it| {
+        (
+            it.worst(black_box((1, 1))),
+            it.patches(black_box((1, 1))).last(),
+        )
+    }));
     classifier.outside().for_each(|far| _ = black_box(far));
     black_box(classifier.decide_traced(|step| _ = black_box(step)));
 
@@ -162,6 +169,10 @@ impl Stream for Unknown {
 
 impl Observer for Unknown {
     fn uptime(&mut self) -> Option<core::time::Duration> {
+        black_box(None)
+    }
+
+    fn wants_lesson(&mut self) -> Option<tinyvote_firmware::Learning> {
         black_box(None)
     }
 

@@ -1,0 +1,290 @@
+//! Teaches a fully convolutional network to describe each patch of a picture, from good pictures alone.
+//!
+//! Its first output is the log-odds that a defect was painted there, which finds what is unlike the
+//! surface. The others copy fixed filters, which say what the patch looks like.
+
+use super::augment::{Images, LEVEL};
+use super::defects::Surface;
+use super::fit::{Run, Schedule};
+use super::fully_convolutional::{Batch, Network, Workspace};
+use super::loss::logistic_gradient;
+use crate::base::progress::Progress;
+use crate::learn::bilinear::{Between, sample};
+use crate::learn::random::Random;
+use rayon::prelude::*;
+use std::sync::{Mutex, PoisonError};
+use tinyvote_format::layout::layer::Size;
+
+/// The side of a patch.
+pub const PATCH: usize = 8;
+/// What the outputs for a grey and for a colour patch are called.
+pub const OUTPUTS: [[&str; 8]; 2] = [
+    [
+        "defect",
+        "brightness",
+        "brightness around",
+        "contrast",
+        "edges across",
+        "edges down",
+        "edges falling",
+        "edges rising",
+    ],
+    [
+        "defect",
+        "red",
+        "green",
+        "blue",
+        "edges across",
+        "edges down",
+        "edges falling",
+        "edges rising",
+    ],
+];
+
+/// The parts of a batch, which are normalised apart, the pixels of each, and the longest side of a crop.
+const PARTS: usize = 2;
+const PART_PIXELS: usize = 48_000;
+pub const BATCH_PIXELS: usize = PARTS * PART_PIXELS;
+const CROP: usize = 96;
+/// A crop has up to one defect for so many of its pixels.
+const PIXELS_A_DEFECT: usize = 1200;
+/// The evidence in a patch from which it has a defect. One with less, or beside one, teaches nothing.
+const PLAIN_TO_SEE: f32 = 16.0;
+/// What the filters' squared errors weigh beside the defects' cross-entropy.
+const FILTERS_WEIGHT: f32 = 0.01;
+/// The share of the run after which the normalisation is fixed, and the parts that it is taken from.
+const SETTLED: f32 = 0.8;
+const MEASURED_PARTS: usize = 24;
+/// A run of this many batches learns at the optimiser's full rates, and a longer one by the root slower.
+const FULL_RATE_BATCHES: f32 = 1500.0;
+const ADAM_RATE: f32 = 0.01;
+
+/// What changes from one frame of a good part to the next.
+#[derive(Clone, Copy)]
+pub struct Changes {
+    /// The most that the gain changes, as a logarithm, and the brightness, in grey levels.
+    pub light: (f32, f32),
+    /// The most that the part moves, as a share of the longer side, and turns or nears, in radians.
+    pub pose: (f32, f32),
+}
+
+/// Those that a network is taught to pass over.
+const TAUGHT: Changes = Changes {
+    light: (0.2, 10.0),
+    pose: (0.02, 0.04),
+};
+
+impl Changes {
+    /// Fills `view`, which is of this `size`, from a random `corner` of a picture of `images`.
+    pub fn render(
+        self,
+        (images, row): (Images<'_>, usize),
+        (size, corner): (Size, [usize; 2]),
+        random: &mut Random,
+        view: &mut [f32],
+    ) {
+        let (whole, pixels) = (images.size, &images.pixels[row]);
+        let reach = (self.pose.0 * whole.width.max(whole.height) as f32).max(1.0);
+        // Interpolation blurs the grain, so most views keep their pixels whole.
+        let warp = if random.chance(0.3) { self.pose.1 } else { 0.0 };
+        let mut within = |most: f32| random.between(-most, most);
+        let shift = [(); 2].map(|()| within(reach + 0.5).round() + within(12.0 * warp).fract());
+        let (zoom, turn) = (1.0 + within(warp), within(warp));
+        let (gain, offset) = (libm::expf(within(self.light.0)), within(self.light.1));
+        let middle = [whole.width, whole.height].map(|side| side as f32 / 2.0);
+        let tilt = middle.map(|half| within(self.light.0 / 4.0) / half);
+        for (at, pixel) in view.chunks_mut(size.channels).enumerate() {
+            let x = (corner[0] + at % size.width) as f32 - middle[0];
+            let y = (corner[1] + at / size.width) as f32 - middle[1];
+            let gain = gain * (1.0 + tilt[0] * x + tilt[1] * y);
+            let (x, y) = (
+                Between::new(zoom * x + turn * y + middle[0] + shift[0], whole.width),
+                Between::new(zoom * y - turn * x + middle[1] + shift[1], whole.height),
+            );
+            for (channel, value) in pixel.iter_mut().enumerate() {
+                let level = sample(x, y, |x, y| {
+                    pixels[y * whole.row() + x * whole.channels + channel]
+                });
+                *value = ((level * gain + offset).clamp(0.0, 255.0) - 128.0) * LEVEL;
+            }
+        }
+    }
+}
+
+/// What a network should make of one patch.
+struct Target {
+    /// Whether it has a defect, unless that is in doubt.
+    defect: Option<bool>,
+    filters: [f32; 7],
+}
+
+/// The means over the patch at `left`, `top` of a `view`: of its three colours, and of its squared edges
+/// in four directions.
+fn means(view: &[f32], size: Size, left: usize, top: usize) -> [f32; 7] {
+    let level = |x: usize, y: usize, channel: usize| {
+        let (x, y) = (
+            (left + x).min(size.width - 1),
+            (top + y).min(size.height - 1),
+        );
+        view[y * size.row() + x * size.channels + channel.min(size.channels - 1)]
+    };
+    let mut means = [0.0; 7];
+    for (x, y) in (0..PATCH).flat_map(|y| (0..PATCH).map(move |x| (x, y))) {
+        let [a, b, c, d] =
+            [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)].map(|(x, y)| level(x, y, 1));
+        let edges = [(a + c - b - d) / 2.0, (a + b - c - d) / 2.0, a - d, b - c].map(|it| it * it);
+        let all = [0, 1, 2]
+            .map(|channel| level(x, y, channel))
+            .into_iter()
+            .chain(edges);
+        (means.iter_mut().zip(all)).for_each(|(mean, it)| *mean += it / (PATCH * PATCH) as f32);
+    }
+    means
+}
+
+/// The fixed filters of a patch with these `own` means, and those `around` it. Edges are taken over its
+/// neighbours too, so that a part which has moved a little keeps them.
+fn filters(own: [f32; 7], around: [f32; 7], channels: usize) -> [f32; 7] {
+    const LEAST_EDGE: f32 = 3.0 * LEVEL;
+    let edge = |at: usize| libm::logf(LEAST_EDGE * LEAST_EDGE + around[at]) / 2.0 + 1.5;
+    let [a, b, c] = match channels {
+        1 => [own[0], around[0], own[0] - around[0]],
+        _ => [own[0], own[1], own[2]],
+    };
+    [a, b, c, edge(3), edge(4), edge(5), edge(6)]
+}
+
+/// The target of each patch of a `view`, in whose pixels defects have left this `evidence`.
+fn targets(view: &[f32], size: Size, evidence: &[f32]) -> impl Iterator<Item = Target> {
+    let (across, down) = (size.width / PATCH, size.height / PATCH);
+    let mut sums = vec![0.0; across * down];
+    for (at, more) in evidence.iter().enumerate() {
+        sums[at / size.width / PATCH * across + at % size.width / PATCH] += more;
+    }
+    let of_patch = |patch: usize| means(view, size, patch % across * PATCH, patch / across * PATCH);
+    let own = Vec::from_iter((0..across * down).map(of_patch));
+    (0..across * down).map(move |patch| {
+        let near = |at: usize, count: usize| at.saturating_sub(1)..(at + 2).min(count);
+        let neighbours = near(patch / across, down)
+            .flat_map(|y| near(patch % across, across).map(move |x| y * across + x));
+        let count = neighbours.clone().count() as f32;
+        let around =
+            std::array::from_fn(|at| neighbours.clone().map(|it| own[it][at] / count).sum());
+        let is_clear = neighbours.clone().all(|it| sums[it] < 1.0);
+        let is_plain = sums[patch] >= PLAIN_TO_SEE;
+        Target {
+            defect: (is_plain || is_clear).then_some(is_plain),
+            filters: filters(own[patch], around, size.channels),
+        }
+    })
+}
+
+/// Trains networks on some good pictures, whose sides are whole patches.
+pub struct Teacher<'a> {
+    images: Images<'a>,
+    rows: &'a [usize],
+    seed: u64,
+    spare: Mutex<Vec<(Batch, Workspace)>>,
+}
+
+impl<'a> Teacher<'a> {
+    pub fn new(images: Images<'a>, rows: &'a [usize], seed: u64) -> Self {
+        Self {
+            images,
+            rows,
+            seed,
+            spare: Mutex::default(),
+        }
+    }
+
+    /// Adds a random crop with defects to `batch`, and its patches to `wanted`.
+    fn draw(&self, random: &mut Random, batch: &mut Batch, wanted: &mut Vec<Target>) {
+        let whole = self.images.size;
+        let size = Size {
+            width: whole.width.min(CROP),
+            height: whole.height.min(CROP),
+            ..whole
+        };
+        // Crops reach past the edges and are pushed back, or the edges would seldom be seen.
+        let corner = [whole.width - size.width, whole.height - size.height]
+            .map(|room| (random.below(room + CROP / 2).saturating_sub(CROP / 4)).min(room));
+        let row = self.rows[random.below(self.rows.len())];
+        let pixels = batch.push((size.width, size.height), size.channels);
+        TAUGHT.render((self.images, row), (size, corner), random, pixels);
+        let mut evidence = vec![0.0; size.width * size.height];
+        for _ in 0..random.below(1 + evidence.len().div_ceil(PIXELS_A_DEFECT)) {
+            Surface { pixels, size }.paint(random, &mut evidence);
+        }
+        wanted.extend(targets(pixels, size, &evidence));
+    }
+
+    /// What `work` makes of the part of this `number`, drawn for this `purpose`.
+    fn with_part<T>(
+        &self,
+        purpose: &str,
+        number: usize,
+        work: impl FnOnce(&Batch, &mut Workspace, &[Target]) -> T,
+    ) -> T {
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut batch, mut workspace) = spare().pop().unwrap_or_default();
+        let (random, mut wanted) = (&mut Random::new(self.seed, purpose, number), Vec::new());
+        batch.clear();
+        while wanted.len() * PATCH * PATCH < PART_PIXELS {
+            self.draw(random, &mut batch, &mut wanted);
+        }
+        let made = work(&batch, &mut workspace, &wanted);
+        spare().push((batch, workspace));
+        made
+    }
+
+    /// What `read` finds in the workspace after `network` has run each of some parts.
+    pub fn measure<T: Send>(
+        &self,
+        network: &Network,
+        purpose: &str,
+        read: impl Fn(&Workspace) -> T + Sync,
+    ) -> Vec<T> {
+        let part = |number| {
+            self.with_part(purpose, number, |batch, work, _| {
+                network.forward(batch, work);
+                read(work)
+            })
+        };
+        (0..MEASURED_PARTS).into_par_iter().map(part).collect()
+    }
+
+    /// Trains `network` for so many `batches`.
+    pub fn train(&self, network: &mut Network, batches: usize, progress: &dyn Progress) {
+        let mut run = Run::new(Schedule {
+            batches,
+            parts: PARTS,
+            warmup: (batches / 50).max(20),
+            peak: (FULL_RATE_BATCHES / batches as f32).sqrt().min(1.0),
+            rate: ADAM_RATE,
+            decay: 0.0,
+        });
+        let gradients = |network: &Network, number: usize| {
+            self.with_part("defects", number, |batch, work, wanted| {
+                let channels = network.last().channels;
+                network.gradients(batch, work, |outputs, gradients| {
+                    let each = outputs.chunks(channels).zip(gradients.chunks_mut(channels));
+                    for ((made, gradients), target) in each.zip(wanted) {
+                        let slope = |is: bool| logistic_gradient(made[0], is.into());
+                        gradients[0] = target.defect.map_or(0.0, slope);
+                        for (at, filter) in (1..).zip(target.filters) {
+                            gradients[at] = FILTERS_WEIGHT * (made[at] - filter);
+                        }
+                    }
+                })
+            })
+        };
+        run.until(
+            (batches as f32 * SETTLED) as usize,
+            network,
+            gradients,
+            progress,
+        );
+        network.settle(&self.measure(network, "norms", Workspace::norms));
+        run.until(batches, network, gradients, progress);
+    }
+}
