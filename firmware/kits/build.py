@@ -28,13 +28,44 @@ TARGETS = {
     "rv32f": "riscv32imafc-unknown-none-elf",
 }
 
+# These need Espressif's toolchain, from `espup install`, and its `export-esp.sh`.
+XTENSA = {chip: f"xtensa-{chip}-none-elf" for chip in ["esp32", "esp32s3"]}
+
 # The values of Arduino's `build.mcu` that each library serves.
 ARDUINO = {
     "m0": ["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m23"],
     "m4": ["cortex-m4", "cortex-m7", "cortex-m33", "imxrt1062"],
-    "rv32": ["esp32c2", "esp32c3", "esp32c5", "esp32c6", "esp32c61", "esp32h2"],
+    "rv32": [
+        "esp32c2",
+        "esp32c3",
+        "esp32c5",
+        "esp32c6",
+        "esp32c61",
+        "esp32h2",
+        "rv32imac",
+    ],
     "rv32f": ["esp32p4"],
+    "esp32": ["esp32"],
+    "esp32s3": ["esp32s3"],
 }
+
+# What the Arduino kit takes from the one for ESP-IDF, and where it goes.
+FROM_ESP_IDF = {
+    "include/tinyvote_esp.h": "src",
+    "include/tinyvote_esp_camera.h": "src",
+    "src/tinyvote_esp_flash.c": "src",
+    "examples/camera/main/camera.h": "examples/Esp32Camera",
+    "examples/camera/partitions.csv": "examples/Esp32Camera",
+}
+
+SOFT_FLOATS = """\
+#ifdef __ARM_PCS_VFP
+// The library takes floats in integer registers, whatever the board does.
+#define TV_SOFT_FLOATS __attribute__((pcs("aapcs")))
+#else
+#define TV_SOFT_FLOATS
+#endif
+"""
 
 Files = dict[str, bytes]
 
@@ -48,11 +79,20 @@ def library(core: str, without: list[str]) -> bytes:
 
     Its own `memcpy` and division then clash with no SDK's, and with no other Rust library's.
     """
-    target = TARGETS[core]
-    features = "conv,signal,signed,helium"
-    cargo = ["cargo", "build", "--release", "--locked", "-p", "tinyvote-c"]
-    output(*cargo, "--target", target, "--features", features, "--target-dir", "target")
-    tools = Path(output("rustc", "--print", "target-libdir")).parent / "bin"
+    target = (TARGETS | XTENSA)[core]
+    if core in XTENSA:
+        # Nobody ships `core` for Xtensa, and only GNU's tools know its relocations.
+        cargo = ["rustup", "run", "esp", "cargo", "build", "-Zbuild-std=core"]
+        linker, objcopy = [f"xtensa-{core}-elf-ld"], f"xtensa-{core}-elf-objcopy"
+    else:
+        tools = Path(output("rustc", "--print", "target-libdir")).parent / "bin"
+        cargo = ["cargo", "build"]
+        linker, objcopy = (
+            [f"{tools}/rust-lld", "-flavor", "gnu"],
+            f"{tools}/rust-objcopy",
+        )
+    cargo += ["--release", "--locked", "-p", "tinyvote-c", "--target-dir", "target"]
+    output(*cargo, "--target", target, "--features", "conv,signal,signed,helium")
     wanted = [f"--undefined={name}" for name in re.findall(r"\b(tv_\w+)\(", HEADER)]
     removed = [
         f"--remove-section={name}"
@@ -61,10 +101,10 @@ def library(core: str, without: list[str]) -> bytes:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         whole = BOARDS / "target" / target / "release/libtinyvote.a"
-        link = ["-flavor", "gnu", "-r", "--gc-sections", "--unique", "-o", "tinyvote.o"]
-        output(tools / "rust-lld", *link, *wanted, whole, folder=folder)
+        link = ["-r", "--gc-sections", "--unique", "-o", "tinyvote.o"]
+        output(*linker, *link, *wanted, whole, folder=folder)
         hide = ["--wildcard", "--keep-global-symbol=tv_*", "--strip-debug"]
-        output(tools / "rust-objcopy", *hide, *removed, "tinyvote.o", folder=folder)
+        output(objcopy, *hide, *removed, "tinyvote.o", folder=folder)
         output("ar", "rcsD", "libtinyvote.a", "tinyvote.o", folder=folder)
         return (folder / "libtinyvote.a").read_bytes()
 
@@ -91,7 +131,12 @@ def for_arduino(cores: list[str]) -> Files:
     passes_floats = r"^(float tv_\w+\(.*\)|.* tv_\w+\(float \w+\));"
     header = re.sub(passes_floats, r"\1 TV_SOFT_FLOATS;", HEADER, flags=re.MULTILINE)
     # Not `tinyvote.h`, which is `Tinyvote.h` to Windows and macOS.
-    files = {"src/tinyvote_c.h": header.encode()}
+    files = {"src/tinyvote_c.h": (SOFT_FLOATS + header).encode()}
+    for name, folder in FROM_ESP_IDF.items():
+        text = (KITS / "esp-idf" / name).read_bytes()
+        files[f"{folder}/{Path(name).name}"] = text.replace(
+            b"<tinyvote.h>", b"<tinyvote_c.h>"
+        )
     for core in ARDUINO.keys() & cores:
         file = library(core, [".ARM.attributes", ".riscv.attributes"])
         files |= {f"src/{mcu}/libtinyvote.a": file for mcu in ARDUINO[core]}
@@ -112,20 +157,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "target/kits")
     parser.add_argument("--cores", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument(
+        "--xtensa", action="store_true", help="also " + " and ".join(XTENSA)
+    )
     arguments = parser.parse_args()
+    arguments.cores += list(XTENSA) * arguments.xtensa
     # rust-objcopy finds LLVM only if it is told where, as rustup tells the compiler.
     for name in ["LD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"]:
         os.environ[name] = output("rustc", "--print", "sysroot") + "/lib"
     # Older linkers reject the names that LLVM gives RISC-V's extensions.
     libraries = {core: library(core, [".riscv.attributes"]) for core in arguments.cores}
-    riscv = {core: file for core, file in libraries.items() if core.startswith("rv32")}
+    esp = {core: file for core, file in libraries.items() if not core.startswith("m")}
     arguments.output.mkdir(parents=True, exist_ok=True)
     for kit, folder, files in [
         ("c", "tinyvote", with_cmake("c", libraries)),
         ("host", "tinyvote-host", sources("host")),
         ("arduino", "Tinyvote", for_arduino(arguments.cores)),
         ("zephyr", "tinyvote", with_cmake("zephyr", libraries)),
-        ("esp-idf", "tinyvote", with_cmake("esp-idf", riscv)),
+        ("esp-idf", "tinyvote", with_cmake("esp-idf", esp)),
     ]:
         pack(arguments.output / f"tinyvote-{kit}.zip", folder, files)
 

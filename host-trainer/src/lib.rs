@@ -65,10 +65,10 @@ pub mod train;
 pub use base::error::{self, Error, Result};
 pub use base::progress::Progress;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::training::{Flags, Method, TaskName};
-#[cfg(feature = "cli")]
 pub use cli::{command, main, run};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::{learning::Learning, training::Flags, training::Method, training::TaskName};
 pub use model::Trained;
 
 // For the workspace's own tests and Python package. None of these is a stable API.

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-enum { FLASH_PAGE = 4096, FLASH_SIZE = 9 * FLASH_PAGE };
+enum { FLASH_PAGE = 4096, FLASH_SIZE = 33 * FLASH_PAGE };
 extern uint8_t machine_flash[FLASH_SIZE];
 bool machine_erase(size_t at, size_t size);
 bool machine_program(size_t at, const void *bytes, size_t size);

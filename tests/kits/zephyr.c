@@ -2,6 +2,14 @@
 #include "zephyr_stand_in.h"
 #include <stdarg.h>
 
+// The least that can be written, and where the pages become twice as large.
+#ifndef WRITE_BLOCK
+#define WRITE_BLOCK 4
+#endif
+#ifndef LARGER_FROM
+#define LARGER_FROM FLASH_SIZE
+#endif
+
 const struct device console = {"console"};
 // Not at the start of the flash, and of an odd number of pages.
 static const struct flash_area storage = {3, 2 * FLASH_PAGE, 7 * FLASH_PAGE};
@@ -10,6 +18,7 @@ static bool enabled;
 
 bool device_is_ready(const struct device *dev) { return dev == &console; }
 const struct device *flash_area_get_device(const struct flash_area *fa) { return &console; }
+uint32_t flash_area_align(const struct flash_area *fa) { return WRITE_BLOCK; }
 
 int flash_area_open(uint8_t id, const struct flash_area **fa) {
     *fa = &storage;
@@ -25,7 +34,7 @@ int flash_area_write(const struct flash_area *fa, off_t off, const void *src, si
 }
 
 int flash_get_page_info_by_offs(const struct device *dev, off_t offset, struct flash_pages_info *info) {
-    *info = (struct flash_pages_info){offset, FLASH_PAGE, offset / FLASH_PAGE};
+    *info = (struct flash_pages_info){offset, FLASH_PAGE << (offset >= LARGER_FROM), offset / FLASH_PAGE};
     return 0;
 }
 

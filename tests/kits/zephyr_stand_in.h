@@ -2,7 +2,7 @@
 #pragma once
 #include "machine.h"
 
-enum { ENODEV = 19, EINVAL = 22, ENOSPC = 28 };
+enum { ENODEV = 19, EINVAL = 22, ENOSPC = 28, ENOTSUP = 134 };
 typedef long off_t;
 typedef struct { int64_t ticks; } k_timeout_t;
 struct device { const char *name; };
@@ -13,7 +13,7 @@ typedef void (*uart_irq_callback_user_data_t)(const struct device *dev, void *us
 extern const struct device console;
 
 #define CONFIG_FLASH_BASE_ADDRESS machine_flash
-#define FIXED_PARTITION_ID(label) 3
+#define PARTITION_ID(label) 3
 #define DEVICE_DT_GET(node) &console
 #define K_NO_WAIT ((k_timeout_t){0})
 #define K_MSGQ_DEFINE(name, size, count, align) struct k_msgq name = {(uint8_t[size * count]){0}, count, 0, 0}
@@ -21,6 +21,7 @@ extern const struct device console;
 bool device_is_ready(const struct device *dev);
 int flash_area_open(uint8_t id, const struct flash_area **fa);
 const struct device *flash_area_get_device(const struct flash_area *fa);
+uint32_t flash_area_align(const struct flash_area *fa);
 int flash_area_erase(const struct flash_area *fa, off_t off, size_t len);
 int flash_area_write(const struct flash_area *fa, off_t off, const void *src, size_t len);
 int flash_get_page_info_by_offs(const struct device *dev, off_t offset, struct flash_pages_info *info);

@@ -1,17 +1,16 @@
-// UART0 at 115,200 baud, with FIFOs that overrun. rp2040js's own has no time, and its interrupt
-// for sending never ends.
+// UART0 at 115,200 baud, with FIFOs that overrun. The emulators' own has no time, and its interrupt
+// for sending never ends. `interrupt` is given the level of its line.
 import { BasePeripheral } from "rp2040js";
 
-const IRQ = 20;
 const BYTE_NANOS = 1e10 / 115200;
 const DEPTH = 32;
 const [DATA, FLAGS, MASK, RAW, MASKED, CLEAR] = [0, 0x18, 0x38, 0x3c, 0x40, 0x44];
 const [RECEIVED, SENT] = [0x50, 0x20];
 
 export class Uart extends BasePeripheral {
-  constructor(mcu, board) {
+  constructor(mcu, board, interrupt) {
     super(mcu, "UART0");
-    Object.assign(this, { board, rx: [], tx: [], held: {}, raw: 0, receiving: false });
+    Object.assign(this, { board, interrupt, rx: [], tx: [], held: {}, raw: 0, receiving: false });
     this.receiver = mcu.clock.createAlarm(() => {
       const byte = board.incoming.shift();
       if (this.rx.length < DEPTH) this.rx.push(byte);
@@ -25,17 +24,6 @@ export class Uart extends BasePeripheral {
       if (this.tx.length === 4) this.raw |= SENT;
       this.raise();
     });
-    // The NVIC clears what is pending as it enters a handler, and looks at the line as it leaves.
-    const { core } = mcu;
-    const [enter, leave] = [core.exceptionEntry.bind(core), core.exceptionReturn.bind(core)];
-    core.exceptionEntry = (number) => {
-      if (number === 16 + IRQ) core.pendingInterrupts &= ~(1 << IRQ);
-      enter(number);
-    };
-    core.exceptionReturn = (to) => {
-      leave(to);
-      this.raise();
-    };
   }
 
   listen() {
@@ -45,7 +33,7 @@ export class Uart extends BasePeripheral {
   }
 
   raise() {
-    if (this.readUint32(MASKED)) this.rp2040.setInterrupt(IRQ, true);
+    this.interrupt(Boolean(this.readUint32(MASKED)));
   }
 
   readUint32(offset) {

@@ -48,6 +48,7 @@ export function plugIn(mcu, board) {
     yield* request(0, 5, 1);
     const device = yield* request(0x80, 6, 0x100, 18);
     const product = yield* request(0x80, 6, 0x300 | device[15], 255);
+    const serial = yield* request(0x80, 6, 0x300 | device[16], 255);
     const parts = yield* request(0x80, 6, 0x200, 255);
     const bulk = {};
     for (let at = 0; at < parts.length; at += parts[at]) {
@@ -56,13 +57,14 @@ export function plugIn(mcu, board) {
     yield* request(0, 9, 1);
     yield* request(0x21, 0x22, 3);
     const id = (at) => device.readUInt16LE(at).toString(16).padStart(4, "0");
-    board.log(`usb ${id(8)}:${id(10)} ${product.toString("utf16le", 2)}`);
+    board.log(`usb ${id(8)}:${id(10)} ${product.toString("utf16le", 2)} ${serial.toString("utf16le", 2)}`);
     // A PC's program sees nothing until a short packet has ended the transfer.
     const transfer = [];
     for (;;) {
       yield;
       if (board.incoming.length) transact(bulk.out, () => board.incoming.splice(0, 64));
       const packet = transact(bulk.in);
+      if (packet?.length > 50) throw new Error("this packet could meet erratum RP2040-E15");
       transfer.push(...(packet ?? []));
       if (packet?.length < 64) board.outgoing.push(...transfer.splice(0));
     }

@@ -180,6 +180,24 @@ fn a_trunk_keeps_its_speed() {
     }
 }
 
+/// `docs/benchmarks.md` has the figures.
+#[test]
+fn the_kernels_in_plain_rust_keep_within_an_eighth_of_the_assembly() {
+    let shell = tinyvote_tests::shell!();
+    shell.write("mobile.tvm", crate::trunks::imported("mobile").bytes());
+    std::fs::copy(crate::trunks::tflite("mobile.npy"), shell.path("m.npy")).unwrap();
+    std::fs::copy(tinyvote_tests::sample("door/10.jpg"), shell.path("f.jpg")).unwrap();
+    for job in ["face-fast f.jpg", "mobile.tvm m.npy"] {
+        let [tuned, plain] = ["qemu-rv32", "qemu-rv32-scalar"].map(|image| {
+            let cost = shell.json(&format!(
+                "bench {job} --device qemu:rv32 --firmware {image}"
+            ));
+            cost["mean_total_instructions"].as_f64().unwrap()
+        });
+        assert!(plain < 1.125 * tuned, "{job}: {plain} against {tuned}");
+    }
+}
+
 /// Links a program in `tests/bare`, and returns its path or the linker's complaint. With `+conv`
 /// after its name, it has convolutions, signals and all heads.
 fn link(program: &str, target: &str) -> Result<PathBuf, String> {

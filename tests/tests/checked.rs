@@ -2,39 +2,28 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use tinyvote::deliver::{Connection, Core, Options, Target};
-use tinyvote_tests::root;
+use std::sync::LazyLock;
+use tinyvote::deliver::{Connection, Core, Options, Target, programs::Recipe};
 
-/// Builds the image of `core` with the boards' `checked` profile.
+/// The M33 has the M4's kernels, so it needs no checks of its own.
+const CHECKED: [Core; 4] = [Core::M0, Core::M4, Core::Rv32, Core::M55];
+
+/// Builds the image of `core` with the boards' `checked` profile, once.
 fn image(core: Core) -> PathBuf {
-    let (boards, shipped) = (root().join("firmware/boards"), core.image().unwrap());
-    let folder = shipped.ancestors().nth(2).unwrap();
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args([
-        "build",
-        "--locked",
-        "--profile",
-        "checked",
-        "-p",
-        "tinyvote-qemu",
-    ]);
-    cargo
-        .args(["--target-dir", "target", "--target"])
-        .arg(folder.file_name().unwrap());
-    let output = cargo
-        .current_dir(boards)
-        .env_remove("RUSTFLAGS")
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    folder.join("checked/tinyvote-qemu")
+    static BUILT: LazyLock<[PathBuf; 4]> = LazyLock::new(|| {
+        CHECKED.map(|core| {
+            let recipe = &Recipe::all()[&format!("qemu-{}", core.name())];
+            let (mut cargo, built) = recipe.cargo("checked", None);
+            let output = cargo.arg("--locked").output().unwrap();
+            let said = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success(), "{said}");
+            built
+        })
+    });
+    BUILT[CHECKED.iter().position(|&it| it == core).unwrap()].clone()
 }
 
-/// The simulator, and each core twice: as it is shipped, and with its checks on.
+/// The simulator, each core as it is shipped and with its checks on, and the kernels that Xtensa gets.
 pub fn devices() -> Vec<(String, Connection)> {
     let open = |target: Target, firmware: Option<PathBuf>| {
         let name = format!("{target:?} {firmware:?}");
@@ -42,10 +31,11 @@ pub fn devices() -> Vec<(String, Connection)> {
         options.firmware = firmware;
         (name, Connection::open(&target, &options).unwrap())
     };
-    let both = |&core| [None, Some(image(core))].map(|image| open(Target::Qemu(core), image));
-    Core::ALL
-        .iter()
-        .flat_map(both)
+    let shipped = Core::ALL.iter().map(|&core| (core, None));
+    shipped
+        .chain(CHECKED.map(|core| (core, Some(image(core)))))
+        .chain([(Core::Rv32, Some("qemu-rv32-scalar".into()))])
+        .map(|(core, image)| open(Target::Qemu(core), image))
         .chain([open(Target::Sim(None), None)])
         .collect()
 }
@@ -71,7 +61,7 @@ fn only_the_checked_images_can_fail_a_check() {
             .unwrap();
         String::from_utf8_lossy(&symbols.stdout).contains("panic_const_add_overflow")
     };
-    for &core in Core::ALL {
+    for core in CHECKED {
         assert!(
             has_checks(image(core)) && !has_checks(core.image().unwrap()),
             "{core:?}"

@@ -6,9 +6,8 @@ mod checksum;
 mod crowd;
 
 use std::process::{Command, Output};
-use tinyvote::deliver::{Core, Tracer};
+use tinyvote::deliver::{Core, Tracer, programs::Recipe};
 use tinyvote_firmware::{Score, events::Tracker};
-use tinyvote_tests::root;
 
 /// The output of `command`, which must succeed.
 fn said(command: &mut Command) -> Output {
@@ -21,19 +20,9 @@ fn said(command: &mut Command) -> Output {
 /// Builds the program that measures them, and runs it on `core`. Returns what it printed, and
 /// the cycles of what it measured if they are modelled.
 fn run(core: Core) -> (String, Option<Vec<u64>>) {
-    let shipped = core.image().unwrap();
-    let target = shipped.ancestors().nth(2).unwrap().file_name().unwrap();
-    said(
-        Command::new(env!("CARGO"))
-            .args(["build", "--locked", "--release", "-p", "tinyvote-qemu"])
-            .args(["--features", "parts", "--bin", "parts"])
-            .args(["--target-dir", "target", "--target"])
-            .arg(target)
-            .current_dir(root().join("firmware/boards"))
-            .env_remove("RUSTFLAGS")
-            .env_remove("CARGO_ENCODED_RUSTFLAGS"),
-    );
-    let image = shipped.with_file_name("parts");
+    let recipe = &Recipe::all()[&format!("qemu-{}", core.name())];
+    let (mut cargo, image) = recipe.cargo("release", Some("parts"));
+    said(cargo.args(["--locked", "--features", "parts"]));
     let mut qemu = core.emulator(&image);
     if core.cpu().is_some() {
         qemu.args(["-d", "exec,nochain"]);

@@ -18,7 +18,11 @@ fn main() {
     let (machine, map, ram, stack) = match target.split('-').next().unwrap() {
         "thumbv6m" => ("m0", MemoryMap::QEMU_M0, 0x2000_0000_u32, m0_stack),
         "thumbv7em" => ("m4", MemoryMap::QEMU_M4, 0x2000_0000, 8192),
-        "thumbv8m.main" => ("m55", MemoryMap::QEMU_M55, 0x2100_0000, 8192),
+        "thumbv8m.main" => match (cfg!(feature = "m33"), cfg!(feature = "m55")) {
+            (true, false) => ("m33", MemoryMap::QEMU_M33, 0x8000_0000, 8192),
+            (false, true) => ("m55", MemoryMap::QEMU_M55, 0x2100_0000, 8192),
+            _ => panic!("give one of the features m33 and m55"),
+        },
         "riscv32imc" => ("rv32", MemoryMap::QEMU_RV32, 0x8040_0000, 8192),
         _ => panic!("build for thumbv6m, thumbv7em, thumbv8m.main or riscv32imc, not {target}"),
     };
@@ -53,7 +57,7 @@ fn main() {
     fs::write(out.join("memory.x"), memory).unwrap();
     println!("cargo::rustc-link-search={}", out.display());
     println!("cargo::rustc-link-arg=-Tlink.x");
-    println!("cargo::rustc-check-cfg=cfg(machine, values(\"m0\", \"m4\", \"m55\", \"rv32\"))");
+    println!(r#"cargo::rustc-check-cfg=cfg(machine, values("m0", "m4", "m33", "m55", "rv32"))"#);
     println!("cargo::rustc-cfg=machine=\"{machine}\"");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -23,7 +23,13 @@ pub mod store;
 #[cfg(all(target_os = "none", not(no_panic_handler)))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
+    // Elsewhere assembly is unstable, and a watchdog must end this.
+    #[cfg(not(any(target_arch = "arm", target_arch = "riscv32")))]
+    loop {
+        core::hint::spin_loop();
+    }
     // SAFETY: an undefined instruction traps.
+    #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
     unsafe {
         #[cfg(target_arch = "arm")]
         core::arch::asm!("udf #0", options(noreturn));

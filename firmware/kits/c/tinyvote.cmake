@@ -10,6 +10,7 @@
 #   m55    Cortex-M55 and M85 with Helium; hard
 #   rv32   RV32IMC and above; -mabi=ilp32
 #   rv32f  RV32IMAFC; -mabi=ilp32f
+#   esp32, esp32s3  Those Xtensa chips
 set(TINYVOTE_LIBRARY "${CMAKE_CURRENT_LIST_DIR}/lib/${TINYVOTE_CORE}/libtinyvote.a")
 if(NOT EXISTS "${TINYVOTE_LIBRARY}")
   file(GLOB cores RELATIVE "${CMAKE_CURRENT_LIST_DIR}/lib" "${CMAKE_CURRENT_LIST_DIR}/lib/*")

@@ -1,8 +1,8 @@
-idf_component_register(SRCS src/tinyvote_esp.c INCLUDE_DIRS include
-                       REQUIRES esp_driver_uart PRIV_REQUIRES esp_partition)
+idf_component_register(SRCS src/tinyvote_esp_flash.c src/tinyvote_esp_port.c INCLUDE_DIRS include
+                       REQUIRES esp_driver_uart PRIV_REQUIRES esp_driver_usb_serial_jtag esp_partition)
 
 if(NOT CONFIG_IDF_TARGET_ARCH_RISCV)
-  message(FATAL_ERROR "tinyvote runs on the RISC-V ESP32s only")
+  set(TINYVOTE_CORE ${CONFIG_IDF_TARGET})
 elseif(CONFIG_SOC_CPU_HAS_FPU)
   set(TINYVOTE_CORE rv32f)
 else()

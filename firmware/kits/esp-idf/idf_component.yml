@@ -2,6 +2,8 @@ version: "@VERSION@"
 description: Runs small classifiers and detectors that were trained on a PC
 license: MIT OR Apache-2.0
 targets:
+  - esp32
+  - esp32s3
   - esp32c2
   - esp32c3
   - esp32c5

@@ -26,6 +26,10 @@ zephyr_include_directories(include)
 zephyr_library_import(tinyvote_prebuilt "${TINYVOTE_LIBRARY}")
 
 if(CONFIG_TINYVOTE_LINK)
+  # Not in Kconfig: these may depend on what TINYVOTE_LINK selects, which would be a loop.
+  if(NOT CONFIG_XIP OR NOT CONFIG_SERIAL_SUPPORT_INTERRUPT)
+    message(FATAL_ERROR "CONFIG_TINYVOTE_LINK needs CONFIG_XIP, and a UART with interrupts")
+  endif()
   zephyr_library_named(tinyvote_zephyr)
   zephyr_library_sources(src/tinyvote_zephyr.c)
 endif()

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::events::{Events, Queue};
 use crate::input::frame::{Layout, PixelFormat};
 use crate::run::{classifier::Classifier, runner};
-use crate::sensor::{Sensor, Source, camera::Camera};
+use crate::sensor::{Sensor, Source, Stream, camera::Camera};
 use tinyvote_format::Model;
 
 /// One with the feature "events". Without it, nothing of them takes RAM or flash.
@@ -119,6 +119,13 @@ impl<S: Sensor, B: Board> Board for Station<S, B> {
             .iter()
             .for_each(|&(name, reading)| put(name, reading));
         Ok(())
+    }
+
+    fn stream(&mut self) -> Option<&mut dyn Stream> {
+        match self.sensor.source() {
+            Source::Samples(stream) => Some(stream),
+            _ => self.board.stream(),
+        }
     }
 
     fn events(&mut self) -> Option<&mut Queue> {

@@ -2,6 +2,7 @@
 
 use super::error::{Error, Secret};
 use crate::events::Queue;
+use crate::sensor::Stream;
 use tinyvote_format::Model;
 
 /// What the device loop asks of the application. Only the name is required.
@@ -33,6 +34,11 @@ pub trait Board {
     fn sample(&mut self, put: &mut dyn FnMut(&str, f32)) -> Result<(), Error> {
         let _ = put;
         Err(Error::NoSensors)
+    }
+
+    /// The sensor whose samples `tinyvote capture` records, if there is one.
+    fn stream(&mut self) -> Option<&mut dyn Stream> {
+        None
     }
 
     /// The events that wait for a host, if the application has any.

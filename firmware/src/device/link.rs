@@ -5,6 +5,7 @@ use super::error::{Error, Secret};
 use super::held::Held;
 use super::jobs;
 use super::lock::Lock;
+use super::samples;
 use super::tuition::{Teacher, Tuition};
 use super::work::{Output, split};
 use crate::events::Queue;
@@ -401,6 +402,10 @@ impl<P: Read + ReadReady + Write> Link<P> {
             Some(Request::Load { offset, bytes }) => load(work, offset as usize, bytes),
             Some(Request::Snapshot) => snapshot(work, board),
             Some(Request::Sample) => sample(work, board),
+            Some(Request::Samples) => match board.stream() {
+                Some(stream) => samples::take(stream, work),
+                None => Err(Error::NoSensors),
+            },
             Some(Request::Look { .. }) => board.sight().map(Reply::Bytes),
             Some(Request::Key) => key(store).ok_or(Error::UnknownRequest),
             _ => Err(Error::UnknownRequest),

@@ -39,6 +39,11 @@ pub trait Meter {
 pub trait Stream {
     /// The oldest sample in its buffer. It must not wait for one.
     fn take(&mut self) -> Sample<'_>;
+
+    /// The samples that it takes in a second. `tinyvote capture` records only a stream that says.
+    fn rate(&self) -> Option<u32> {
+        None
+    }
 }
 
 /// What a [`Stream`] has to give.

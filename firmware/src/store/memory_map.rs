@@ -18,7 +18,7 @@ pub struct MemoryMap {
     pub work_size: Option<u32>,
 }
 
-/// The slots of the real boards. No other store should have this size: see [`former_slot`].
+/// The slots of the Pico and the nRF52840. No other store should have this size: see [`former_slot`].
 const BOARD_SLOT: u32 = 316 << 10;
 
 /// Where slot 1 began before slots of this size grew to it, if they did. A store or an image with the
@@ -39,6 +39,16 @@ impl MemoryMap {
         slot_size: BOARD_SLOT,
         uf2_family: Some(0xE48B_FF56),
         work_size: Some(208 << 10),
+    };
+
+    /// The Raspberry Pi Pico 2 (RP2350), on its Arm cores.
+    pub const PICO2: Self = Self {
+        name: "pico2",
+        flash: 0x1000_0000,
+        store: 0x1008_0000,
+        slot_size: 1 << 20,
+        uf2_family: Some(0xE48B_FF59),
+        work_size: Some(448 << 10),
     };
 
     /// Nordic's nRF52840-DK.
@@ -66,6 +76,16 @@ impl MemoryMap {
         name: "qemu-m4",
         flash: 0,
         store: 0x20_0000,
+        slot_size: 1 << 20,
+        uf2_family: None,
+        work_size: None,
+    };
+
+    /// QEMU's `mps2-an505` (Cortex-M33), whose flash is really RAM.
+    pub const QEMU_M33: Self = Self {
+        name: "qemu-m33",
+        flash: 0x1000_0000,
+        store: 0x1020_0000,
         slot_size: 1 << 20,
         uf2_family: None,
         work_size: None,
@@ -99,6 +119,8 @@ impl MemoryMap {
         Self::QEMU_M4,
         Self::QEMU_RV32,
         Self::QEMU_M55,
+        Self::PICO2,
+        Self::QEMU_M33,
     ];
 
     /// The size of both slots together.

@@ -1,5 +1,6 @@
 //! A model file, and all that can be done with one.
 
+use crate::device::with_device;
 use crate::errors::{invalid, raised};
 use crate::options::{Keywords, none_of};
 use crate::pictures::{Shape, picture, scanning};
@@ -7,11 +8,11 @@ use crate::table::{Given, Held, said};
 use crate::watcher::{Watcher, settings};
 use crate::work;
 use pyo3::{prelude::*, types::PyBytes};
-use std::{path::PathBuf, sync::Arc, time::Duration};
-use tinyvote::data::{self, Examples, FrontEnd};
-use tinyvote::deliver::{self, Connection, FlashOptions, Flashed, Target, export};
+use std::{path::PathBuf, sync::Arc};
+use tinyvote::data::{self, Examples, FrontEnd, Origins, table::Labels};
+use tinyvote::deliver::{FlashOptions, Flashed, export};
 use tinyvote::measure;
-use tinyvote::model::{Pc, Runner, Trained};
+use tinyvote::model::{Pc, PublicKey, Runner, SecretKey, Trained};
 use tinyvote_firmware::Task;
 use tinyvote_firmware::{Kind, scratch_size, store::MemoryMap};
 
@@ -77,6 +78,10 @@ impl Model {
         matches!(self.0.model().kind(), Kind::Signal { .. })
     }
 
+    fn takes_pictures(&self) -> bool {
+        self.0.takes_frames() && self.0.inputs().is_ok()
+    }
+
     /// The columns of its table, or the channels of its recordings. Fails for any other input.
     fn columns(&self) -> PyResult<Vec<String>> {
         let inputs = self.0.inputs().map_err(raised)?;
@@ -113,6 +118,27 @@ impl Model {
                 [one.class.0.into(), one.score.to_bits(), value]
                     .into_iter()
                     .chain(evidence)
+            });
+            Ok(words.collect())
+        })
+    }
+
+    /// For each window, as 32-bit words: its first sample, the class, the score and the value as a
+    /// float. Also gives what to warn of.
+    fn windows<'py>(&self, py: Python<'py>, given: Given<'_>) -> PyResult<Words<'py>> {
+        self.words(py, given, 0, |trained, examples| {
+            let (model, decisions) = (trained.model(), Pc.classify(trained, examples, &())?);
+            let Origins::Windows(windows) = &examples.origins else {
+                return Ok(Vec::new());
+            };
+            let words = windows.iter().zip(decisions).flat_map(|(window, one)| {
+                let value = model.value(&one).unwrap_or(f32::NAN).to_bits() as i32;
+                [
+                    window.first() as i32,
+                    one.class.0.into(),
+                    one.score.to_bits(),
+                    value,
+                ]
             });
             Ok(words.collect())
         })
@@ -203,19 +229,23 @@ impl Model {
     }
 
     /// Gives whether anything was uploaded.
-    fn flash(&self, py: Python<'_>, device: &str, given: Keywords<'_>) -> PyResult<bool> {
-        let (mut opening, mut flashing) = (deliver::Options::default(), FlashOptions::default());
-        let timeout = given.get("timeout")?.map(Duration::try_from_secs_f64);
-        opening.timeout = timeout.transpose().map_err(invalid)?;
-        opening.baud = given.get("baud")?;
-        flashing.trial = given.get("trial")?.unwrap_or_default();
-        let (trained, device) = (Arc::clone(&self.0), device.to_owned());
-        work::run(py, 1, move |progress| {
-            let flashed = Target::named(&device)
-                .and_then(|target| Connection::open(&target, &opening))
-                .and_then(|mut device| device.flash(&trained, &flashing, progress));
-            Ok(flashed.map_err(raised)? == Flashed::Uploaded)
+    fn flash(&self, py: Python<'_>, device: String, given: Keywords<'_>) -> PyResult<bool> {
+        let (trained, mut options) = (Arc::clone(&self.0), FlashOptions::default());
+        options.trial = given.get("trial")?.unwrap_or_default();
+        with_device(py, device, &given, move |device, progress| {
+            Ok(device.flash(&trained, &options, progress)? == Flashed::Uploaded)
         })
+    }
+
+    fn sign(&self, key: PathBuf, given: Keywords<'_>) -> PyResult<Self> {
+        let release = given.get("release")?.unwrap_or_default();
+        let signed = SecretKey::load(&key).and_then(|key| key.sign(&self.0, release));
+        Ok(signed.map_err(raised)?.into())
+    }
+
+    fn verify(&self, public_key: PathBuf) -> PyResult<u32> {
+        let release = PublicKey::load(&public_key).and_then(|key| key.verify(&self.0));
+        release.map_err(raised)
     }
 }
 
@@ -241,12 +271,17 @@ impl Model {
         threads: usize,
         make: impl FnOnce(&Trained, &Examples) -> tinyvote::Result<T> + Send + 'static,
     ) -> PyResult<(T, Vec<String>)> {
-        self.columns()?;
         let (trained, held) = (Arc::clone(&self.0), given.held()?);
+        if !matches!(held, Held::Pictures(_)) {
+            self.columns()?;
+        }
         work::run(py, threads, move |_| {
             let examples = trained.inputs().and_then(|inputs| match held {
                 Held::Table(columns) => data::for_model_in_memory(columns, &inputs.schema),
                 Held::Recordings(all) => data::for_model_of_recordings(all, &inputs),
+                Held::Pictures(paths) => {
+                    data::for_model(&paths, &Default::default(), &inputs, Labels::Ignored)
+                }
             });
             let examples = examples.map_err(raised)?;
             Ok((

@@ -1,6 +1,7 @@
-//! Columns and recordings from Python.
+//! Columns, recordings and picture files from Python.
 
 use pyo3::{prelude::*, types::PyBytes};
+use std::path::PathBuf;
 use tinyvote::data::{signals::Samples, table::Values};
 
 /// A named column: the bytes of an array of doubles, or a list of texts.
@@ -35,12 +36,15 @@ pub struct Recording<'py>(Vec<String>, usize, Bound<'py, PyBytes>);
 pub enum Given<'py> {
     Table(Vec<Column<'py>>),
     Recordings(Vec<Recording<'py>>),
+    /// Files to answer for, or one folder of classes to learn from.
+    Pictures(Vec<PathBuf>),
 }
 
 /// The same, to be read without the GIL.
 pub enum Held {
     Table(Vec<(String, Values)>),
     Recordings(Vec<Samples>),
+    Pictures(Vec<PathBuf>),
 }
 
 impl Given<'_> {
@@ -58,6 +62,7 @@ impl Given<'_> {
                 .collect::<PyResult<_>>()
                 .map(Held::Table),
             Self::Recordings(all) => Ok(Held::Recordings(all.into_iter().map(copy).collect())),
+            Self::Pictures(paths) => Ok(Held::Pictures(paths)),
         }
     }
 }

@@ -68,6 +68,7 @@ pub fn settings(given: &Keywords<'_>) -> PyResult<Settings> {
         return Err(invalid("`frame` is for `lines`, `zones` or `regions`"));
     }
     settings.skip_still = given.get("skip_still")?;
+    (settings.hop, settings.smooth) = (given.get("hop")?, given.get("smooth")?);
     settings.needed = given.get("needed")?;
     settings.of = given.get("of")?;
     settings.release = given.get("release")?;

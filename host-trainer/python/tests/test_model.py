@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -88,3 +89,40 @@ def test_a_recording_gives_the_commands_events(command):
     recording = pd.read_csv(path)[tinyvote.load(model).columns]
     events = tinyvote.load(model).events(recording)
     assert events == [json.loads(line) for line in printed] != []
+
+
+def test_windows_are_those_that_the_command_prints(command):
+    frozen = SAMPLES.parents[1] / "tests/frozen/v1-added"
+    model = tinyvote.load(frozen / "signal.tvm").configure(hop=16, smooth=2)
+    command(
+        "configure", frozen / "signal.tvm", "--hop", 16, "--smooth", 2, "-o", "m.tvm"
+    )
+    assert tinyvote.load("m.tvm") == model
+    printed = command("predict", "m.tvm", frozen / "motion.csv", "--windows")
+    said = pd.read_csv(io.StringIO(printed))
+    windows = model.windows(pd.read_csv(frozen / "motion.csv")[model.columns])
+    assert windows.starts.tolist() == list(range(0, 16 * len(said), 16))
+    assert windows.classes.tolist() == said["class"].tolist()
+    assert windows.scores == pytest.approx(said.score, abs=3e-4)
+
+
+def test_keys_sign_as_the_command_does_and_unlock_a_device(command):
+    public = tinyvote.keygen("fleet.key")
+    with pytest.raises(OSError, match="exists"):
+        tinyvote.keygen("fleet.key")
+    face = tinyvote.load("face-fast")
+    signed = face.sign("fleet.key", release=3)
+    command("sign", "face-fast", "--key", "fleet.key", "--release", 3, "-o", "its.tvm")
+    assert signed == tinyvote.load("its.tvm") and signed.verify("fleet.key.pub") == 3
+    said = command("verify", "its.tvm", "--public-key", "fleet.key.pub", "--json")
+    assert bytes(json.loads(said)["public_key"]) == public
+    with pytest.raises(ValueError, match="not signed"):
+        face.verify("fleet.key.pub")
+
+    device = {"device": "sim:board.bin", "public_key": "fleet.key.pub"}
+    with pytest.raises(tinyvote.DeviceError, match="not signed"):
+        face.flash(**device)
+    assert signed.flash(**device)
+    with pytest.raises(tinyvote.DeviceError, match="locked"):
+        tinyvote.held(**device)
+    assert tinyvote.held(**device, key="fleet.key") == signed

@@ -80,7 +80,25 @@ def test_recordings_of_any_length_give_the_commands_bytes(command):
     assert Classifier.load("m.tvm").predict(arrays).tolist() == y
     scores = load("m.tvm").predict(recordings)[1]
     assert scores == pytest.approx(said(command, "m.tvm", "all").score, abs=3e-4)
+    one = Classifier(rate=100, window=64, ignore="y").fit(recordings, y)
+    assert one.model_.columns == ["x"] and one.predict(recordings).tolist() == y
     assert cross_val_score(Classifier(rate=100), arrays, y, cv=2).min() == 1
     assert Regressor(window=64).fit(arrays, y).score(arrays, y) > 0.95
     detector = NoveltyDetector(window=64).fit(arrays[:6])
     assert detector.predict(arrays).tolist() == [1] * 6 + [-1] * 6
+
+
+def test_markers_and_ignored_columns_give_the_commands_bytes(command):
+    table = WINE.astype({"ash": object})
+    table.loc[::7, "alcohol"], table.loc[::5, "ash"] = -1, "n.d."
+    table.to_csv("marked.csv", index=False)
+    markers = ["--missing=-1", "--missing=n.d."]
+    command("train", "marked.csv", *markers, "--ignore", "hue", "-o", "m.tvm")
+    X, y = table.iloc[:, :-1], table.iloc[:, -1]
+    fitted = Classifier(missing=[-1, "n.d."], ignore="hue").fit(X, y)
+    assert bytes(fitted.model_) == Path("m.tvm").read_bytes()
+    assert "hue" not in fitted.model_.columns
+    answers = said(command, "m.tvm", "marked.csv", *markers)["class"]
+    assert fitted.predict(X).tolist() == answers.tolist()
+    with pytest.raises(ValueError, match="colour"):
+        Classifier(ignore="colour").fit(WINE.iloc[:, :-1], y)

@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from ._estimator import Estimator
+from ._estimator import Estimator, Markers
 from ._model import Path
 from ._pictures import STEPS
 
@@ -23,7 +23,8 @@ class Classifier(ClassifierMixin, Estimator):
     Each parameter is the command's option of that name, and None is the command's default.
     `random_state` is `--seed`, and `n_jobs` is the number of threads, by default all.
     `nominal` names the columns whose numbers are categories. With a `rate` or a `window`, X is a
-    list of recordings, each an array or a frame with a row for each sample.
+    list of recordings, each an array or a frame with a row for each sample. With `pictures`, it is a
+    list of arrays, Pillow images or paths, and `colour=False` is `--grey`.
 
     After `fit`, `model_` is the `Model`, to save, export or flash.
     """
@@ -55,6 +56,16 @@ class Classifier(ClassifierMixin, Estimator):
         nominal: Sequence[str] | None = None,
         include: Sequence[str] | None = None,
         group: str | None = None,
+        missing: Markers = None,
+        ignore: Sequence[str] | None = None,
+        pictures: bool = False,
+        resize: tuple[int, int] | None = None,
+        colour: bool | None = None,
+        trunk: Path | None = None,
+        budget: float | None = None,
+        no_cnn: bool = False,
+        wake: object = None,
+        false_events: float | None = None,
         terms: str | None = None,
         force: bool = False,
         random_state: int | np.random.RandomState | None = None,
@@ -82,6 +93,16 @@ class Classifier(ClassifierMixin, Estimator):
         self.nominal = nominal
         self.include = include
         self.group = group
+        self.missing = missing
+        self.ignore = ignore
+        self.pictures = pictures
+        self.resize = resize
+        self.colour = colour
+        self.trunk = trunk
+        self.budget = budget
+        self.no_cnn = no_cnn
+        self.wake = wake
+        self.false_events = false_events
         self.terms = terms
         self.force = force
         self.random_state = random_state
@@ -110,6 +131,10 @@ class Classifier(ClassifierMixin, Estimator):
             table, getattr(y, "name", None), [texts[number] for number in numbers]
         )
         places = np.array(learnt)[first]
+        if self.wake is not None:
+            # The model knows the word, and calls all else by one name.
+            self.classes_, self._places = np.unique(self.model_.classes, True)
+            return self
         if len(set(places)) < len(classes):
             raise ValueError(f"two of these labels are one name to a model: {texts}")
         if self.none_of_these is not None:

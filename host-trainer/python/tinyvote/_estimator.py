@@ -1,5 +1,7 @@
 """What the scikit-learn estimators share: their input, their options and their file."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,17 +12,21 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _native, _table
+from . import _files, _native, _table
 from ._model import Model, Path, Weighed, load, warn
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+#: What stands for a missing value, such as -999 or "n.d.".
+Markers = float | str | Sequence[float | str] | None
+
 
 class Estimator(BaseEstimator):
-    """With a `rate` or a `window`, X is a list of recordings and not a table."""
+    """X is a table, unless `pictures`, a `rate` or a `window` says that it is a list of those."""
 
     _task: ClassVar[str]
+    pictures: bool
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -41,16 +47,31 @@ class Estimator(BaseEstimator):
             task = "classes"
         if task != cls._task:
             raise ValueError(f"this model's task is {task}, not {cls._task}")
-        loaded.model_, loaded._names = model, model.columns
-        if not model._native.takes_recordings():
+        loaded.model_, loaded.pictures = model, model._native.takes_pictures()
+        if not loaded.pictures and not model._native.takes_recordings():
+            loaded._names = model.columns
             loaded.n_features_in_ = len(model.columns)
             if model.columns != _numbered(len(model.columns)):
                 loaded.feature_names_in_ = np.array(model.columns, dtype=object)
         return loaded
 
     def _checked(self, X: Any, reset: bool) -> Any:
+        if reset and self.pictures:
+            self._refuse(
+                "rate",
+                "missing",
+                "ignore",
+                "nominal",
+                "include",
+                "group",
+                given="pictures",
+            )
+            return _files.Pictures.of(X)
+        if reset:
+            self._refuse("resize", "trunk", given="anything but pictures")
         if reset and (self.rate is not None or self.window is not None):
-            return _table.recordings(X)
+            self._refuse("missing", given="recordings")
+            return _table.recordings(X, _texts(self.ignore))
         if _table.is_frame(X):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(
@@ -67,26 +88,43 @@ class Estimator(BaseEstimator):
     ) -> list[int]:
         """Sets `model_`, and gives the model's number for each example's class."""
         given, names = checked, []
-        if not isinstance(checked, list):
-            names = _table.own_names(checked) or _numbered(checked.shape[1])
-            given = _table.columns(checked, names)
-        label = name if isinstance(name, str) else f"column{len(names) + 1}"
-        model, learnt, remarks = _native.fit(
-            given, (label, labels), self._options(checked), self._threads()
-        )
+        with ExitStack() as stack:
+            if isinstance(checked, _files.Pictures):
+                folders = _texts(
+                    np.frombuffer(labels) if isinstance(labels, bytes) else labels
+                )
+                given = [stack.enter_context(_files.by_class(checked, folders))]
+            elif not isinstance(checked, list):
+                names = _table.own_names(checked) or _numbered(checked.shape[1])
+                given = _table.columns(checked, names)
+            label = name if isinstance(name, str) else f"column{len(names) + 1}"
+            model, learnt, remarks = _native.fit(
+                given, (label, labels), self._options(checked), self._threads()
+            )
         warn(remarks)
         self.model_, self._names = Model(model.file()), names
         return learnt
 
-    def _given(self, X: ArrayLike) -> _table.Given:
+    def _refuse(self, *names: str, given: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None:
+                raise ValueError(f"`{name}` is not for {given}")
+
+    @contextmanager
+    def _given(self, X: ArrayLike) -> Iterator[_table.Given]:
         check_is_fitted(self, "model_")
-        if self.model_._native.takes_recordings():
-            return _table.recordings(X)
-        return _table.columns(self._checked(X, reset=False), self._names)
+        native = self.model_._native
+        if native.takes_recordings() or native.takes_pictures():
+            with self.model_._given(X) as given:
+                yield given
+        else:
+            # The file holds the markers that are numbers, and no others.
+            table = _table.columns(self._checked(X, reset=False), self._names)
+            yield _table.unmarked(table, _texts(self.missing))
 
     def _weigh(self, X: ArrayLike) -> Weighed:
-        given = self._given(X)
-        return self.model_._weigh(given, self._threads())
+        with self._given(X) as given:
+            return self.model_._weigh(given, self._threads())
 
     def _threads(self) -> int:
         return 0 if self.n_jobs is None else int(effective_n_jobs(self.n_jobs))
@@ -99,10 +137,10 @@ class Estimator(BaseEstimator):
             options["random_state"] = check_random_state(self.random_state).randint(
                 2**31
             )
-        if isinstance(self.include, str):
-            options["include"] = [self.include]
-        if isinstance(self.nominal, str):
-            options["nominal"] = [self.nominal]
+        for name in ["include", "nominal", "ignore", "missing"]:
+            options[name] = _texts(options[name])
+        if options.get("wake") is not None:
+            options["wake"] = str(options["wake"])
         if self.nominal is None and _table.own_names(table):
             options["nominal"] = list(table.select_dtypes("category").columns)
         return options
@@ -110,3 +148,9 @@ class Estimator(BaseEstimator):
 
 def _numbered(count: int) -> list[str]:
     return [f"column{at + 1}" for at in range(count)]
+
+
+def _texts(given: Any) -> list[str]:
+    """One value or several, or None, as texts."""
+    several = [] if given is None else [given] if np.isscalar(given) else given
+    return [str(one) for one in several]

@@ -1,14 +1,15 @@
 """A model file, of any kind, and what can be done with it."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native, _table
+from . import _files, _native, _table
 from ._pictures import STEPS, Box, pixels
 from ._watcher import Event, Watcher, parsed
 
@@ -35,6 +36,18 @@ class Weighed(NamedTuple):
     scores: NDArray[np.float64]
     values: NDArray[np.float64]
     evidence: NDArray[np.float64]
+
+
+class Windows(NamedTuple):
+    """For each window of a recording: its first sample, and a device's answer.
+
+    A model of a number has `values` and no classes; any other has NaN there.
+    """
+
+    starts: NDArray[np.int32]
+    classes: NDArray[np.str_]
+    scores: NDArray[np.float64]
+    values: NDArray[np.float64]
 
 
 class Model:
@@ -78,21 +91,47 @@ class Model:
         """The names of its inputs or channels, in the order that a device is given them."""
         return self._native.columns()
 
-    def predict(self, rows: ArrayLike) -> tuple[NDArray[np.str_], NDArray[np.float64]]:
+    def predict(self, rows: Any) -> tuple[NDArray[np.str_], NDArray[np.float64]]:
         """The class and score of each row, as `tinyvote predict` and a device give them.
 
         A frame's columns are found by name, and an array's by their order. A model of a signal
-        takes a list of recordings, and answers each by the vote of its windows.
+        takes a list of recordings, and answers each by the vote of its windows. One of pictures takes
+        a list of arrays, Pillow images or paths.
         """
         if self._native.task() == "number":
             raise ValueError("this model gives a number; use Regressor.load")
-        weighed = self._weigh(self._given(rows), 0)
+        with self._given(rows) as given:
+            weighed = self._weigh(given, 0)
         return np.array(self.classes)[weighed.classes], weighed.scores
 
-    def _given(self, rows: ArrayLike) -> _table.Given:
-        if self._native.takes_recordings():
-            return _table.recordings(rows)
-        return _table.columns(rows, _table.own_names(rows) or self.columns)
+    def windows(self, recording: ArrayLike) -> Windows:
+        """The answer for each window of one recording, as `tinyvote predict --windows` gives it."""
+        if not self._native.takes_recordings():
+            raise ValueError("only a model of a signal has windows")
+        words, notes = self._native.windows(_table.recordings([recording]))
+        warn(notes)
+        starts, classes, scores, values = (
+            np.frombuffer(words, np.int32).reshape(-1, 4).T
+        )
+        names = (
+            [""] * len(self.classes)
+            if self._native.task() == "number"
+            else self.classes
+        )
+        numbers = values.view(np.float32).astype(np.float64)
+        return Windows(
+            starts, np.array(names or [""])[classes], scores / STEPS, numbers
+        )
+
+    @contextmanager
+    def _given(self, rows: Any) -> Iterator[_table.Given]:
+        if self._native.takes_pictures():
+            with _files.listed(_files.Pictures.of(rows)) as files:
+                yield files
+        elif self._native.takes_recordings():
+            yield _table.recordings(rows)
+        else:
+            yield _table.columns(rows, _table.own_names(rows) or self.columns)
 
     def _weigh(self, given: _table.Given, threads: int) -> Weighed:
         words, notes = self._native.weigh(given, threads)
@@ -138,6 +177,8 @@ class Model:
         regions: Drawn | None = None,
         frame: tuple[int, int] | None = None,
         skip_still: bool | None = None,
+        hop: int | None = None,
+        smooth: int | None = None,
         needed: int | None = None,
         of: int | None = None,
         release: int | None = None,
@@ -154,6 +195,8 @@ class Model:
             "threshold": threshold,
             "frame": frame,
             "skip_still": skip_still,
+            "hop": hop,
+            "smooth": smooth,
             "needed": needed,
             "of": of,
             "release": release,
@@ -175,10 +218,19 @@ class Model:
         if self._native.takes_frames():
             watcher = self.watcher(float("nan") if fps is None else fps)
             return [event for frame in inputs for event in watcher.watch(frame)]
-        given = self._given([inputs] if self._native.takes_recordings() else inputs)
-        lines, notes = self._native.events(given, fps)
+        is_signal = self._native.takes_recordings()
+        with self._given([inputs] if is_signal else inputs) as given:
+            lines, notes = self._native.events(given, fps)
         warn(notes)
         return parsed(lines)
+
+    def sign(self, key: Path, release: int = 0) -> "Model":
+        """This model with the signature of the secret `key`, as `tinyvote sign` makes it."""
+        return Model(self._native.sign(key, {"release": release}).file())
+
+    def verify(self, public_key: Path) -> int:
+        """Its release number. Raises `ValueError` unless it is signed with this key's secret half."""
+        return self._native.verify(public_key)
 
     def save(self, path: Path) -> None:
         """Writes the `.tvm` file, whole or not at all."""
@@ -215,6 +267,8 @@ class Model:
         device: str,
         *,
         trial: bool = False,
+        key: Path | None = None,
+        public_key: Path | None = None,
         baud: int | None = None,
         timeout: float | None = None,
     ) -> bool:
@@ -222,10 +276,32 @@ class Model:
 
         Returns False if the device held it already.
         """
-        options = {"trial": trial, "baud": baud, "timeout": timeout}
-        return self._native.flash(device, options)
+        options: dict[str, object] = {"trial": trial, "baud": baud, "timeout": timeout}
+        keys = {"key": key, "public_key": public_key}
+        return self._native.flash(device, options | keys)
 
 
 def load(path: Path) -> Model:
     """Reads a `.tvm` file, or gives the built-in "face" or "face-fast"."""
     return Model(_native.Model.load(path).file())
+
+
+def held(
+    device: str,
+    *,
+    key: Path | None = None,
+    public_key: Path | None = None,
+    baud: int | None = None,
+    timeout: float | None = None,
+) -> Model:
+    """The model that `device` runs. A locked one needs its secret `key`."""
+    options = {"key": key, "public_key": public_key, "baud": baud, "timeout": timeout}
+    return Model(_native.held(device, options).file())
+
+
+def keygen(path: Path) -> bytes:
+    """Writes a secret key to `path` and its public half to `path`.pub, as `tinyvote keygen` does.
+
+    Neither file may exist. Returns the public key's 32 bytes, for firmware.
+    """
+    return _native.keygen(path)

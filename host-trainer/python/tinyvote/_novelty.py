@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimator import Estimator
-from ._model import warn
+from ._estimator import Estimator, Markers
+from ._model import Path, warn
 from ._pictures import STEPS
 
 
@@ -33,6 +33,14 @@ class NoveltyDetector(OutlierMixin, Estimator):
         nominal: Sequence[str] | None = None,
         include: Sequence[str] | None = None,
         group: str | None = None,
+        missing: Markers = None,
+        ignore: Sequence[str] | None = None,
+        pictures: bool = False,
+        resize: tuple[int, int] | None = None,
+        colour: bool | None = None,
+        trunk: Path | None = None,
+        budget: float | None = None,
+        no_cnn: bool = False,
         terms: str | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
@@ -46,6 +54,14 @@ class NoveltyDetector(OutlierMixin, Estimator):
         self.nominal = nominal
         self.include = include
         self.group = group
+        self.missing = missing
+        self.ignore = ignore
+        self.pictures = pictures
+        self.resize = resize
+        self.colour = colour
+        self.trunk = trunk
+        self.budget = budget
+        self.no_cnn = no_cnn
         self.terms = terms
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -77,10 +93,13 @@ class NoveltyDetector(OutlierMixin, Estimator):
 
     def outside(self, X: ArrayLike) -> NDArray[np.float64]:
         """For each row of a table, the spreads by which each column is out of range."""
-        given = self._given(X)
-        if self.model_._native.takes_recordings():
-            raise ValueError("for a signal, use `tinyvote predict --explain`")
-        words, notes = self.model_._native.outside(given, self._threads())
+        with self._given(X) as given:
+            native = self.model_._native
+            if native.takes_recordings() or native.takes_pictures():
+                raise ValueError(
+                    "this is for a table; use `tinyvote predict --explain`"
+                )
+            words, notes = native.outside(given, self._threads())
         warn(notes)
         return (
             np.frombuffer(words, np.int32).reshape(-1, len(self.model_.columns)) / STEPS

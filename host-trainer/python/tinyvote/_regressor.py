@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
-from ._estimator import Estimator
+from ._estimator import Estimator, Markers
+from ._model import Path
 
 
 class Regressor(RegressorMixin, Estimator):
@@ -35,6 +36,14 @@ class Regressor(RegressorMixin, Estimator):
         nominal: Sequence[str] | None = None,
         include: Sequence[str] | None = None,
         group: str | None = None,
+        missing: Markers = None,
+        ignore: Sequence[str] | None = None,
+        pictures: bool = False,
+        resize: tuple[int, int] | None = None,
+        colour: bool | None = None,
+        trunk: Path | None = None,
+        budget: float | None = None,
+        no_cnn: bool = False,
         terms: str | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
@@ -53,6 +62,14 @@ class Regressor(RegressorMixin, Estimator):
         self.nominal = nominal
         self.include = include
         self.group = group
+        self.missing = missing
+        self.ignore = ignore
+        self.pictures = pictures
+        self.resize = resize
+        self.colour = colour
+        self.trunk = trunk
+        self.budget = budget
+        self.no_cnn = no_cnn
         self.terms = terms
         self.random_state = random_state
         self.n_jobs = n_jobs

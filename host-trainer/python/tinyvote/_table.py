@@ -1,13 +1,14 @@
 """Arrays and data frames as the columns and recordings that the trainer reads."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 Column = tuple[str, bytes | list[str]]
 Recording = tuple[list[str], int, bytes]
-Given = list[Column] | list[Recording]
+Given = list[Column] | list[Recording] | list[Path]
 
 
 def is_frame(table: object) -> bool:
@@ -32,10 +33,16 @@ def columns(table: Any, names: Sequence[str]) -> list[Column]:
     return [(name, _cells(table.iloc[:, at])) for at, name in enumerate(names)]
 
 
-def recordings(given: Any) -> list[Recording]:
+def recordings(given: Any, ignored: Sequence[str] = ()) -> list[Recording]:
     """Each recording: an array of samples, or an array or frame with a column for each channel."""
     found = []
     for one in [given] if is_frame(given) else given:
+        if ignored:
+            if absent := set(ignored) - set(own_names(one) or []):
+                raise ValueError(
+                    f"a recording has no channel {min(absent)!r} to ignore"
+                )
+            one = one.drop(columns=list(ignored))
         values = np.asarray(one, dtype=np.float32)
         if values.ndim not in (1, 2):
             raise ValueError(
@@ -52,3 +59,16 @@ def _cells(series: Any) -> bytes | list[str]:
     if series.dtype.kind in "iuf":
         return bytes(series.to_numpy(dtype=np.float64, na_value=np.nan).tobytes())
     return ["" if gone else str(cell) for cell, gone in zip(series, series.isna())]
+
+
+def unmarked(table: list[Column], markers: Sequence[str]) -> list[Column]:
+    """`table` with an empty cell for each text that is one of `markers`."""
+    return [
+        (
+            name,
+            cells
+            if isinstance(cells, bytes)
+            else ["" if it.strip() in markers else it for it in cells],
+        )
+        for name, cells in table
+    ]

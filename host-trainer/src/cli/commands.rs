@@ -2,7 +2,7 @@
 
 use super::{
     ask, bench, capture, configure, cv, demo, detect, detector, eval, events, export, flash,
-    import, inspect, predict, reproduce, signing, terminal, track, train,
+    import, inspect, predict, reproduce, samples, signing, terminal, track, train,
 };
 use crate::base::text::printable;
 use anyhow::Result;
@@ -31,6 +31,9 @@ enum Command {
     /// Train on built-in samples, flash a simulated device and classify there
     #[command(after_help = "Example:\n  tinyvote demo")]
     Demo(demo::Demo),
+    /// Write the built-in frames, photo and table to a folder, to try the other commands on
+    #[command(after_help = "Example:\n  tinyvote samples -o samples")]
+    Samples(samples::Samples),
     /// Learn a model from a table, or from a folder of pictures or recordings
     #[command(after_help = "Examples:
   tinyvote train sensors.csv -o model.tvm
@@ -106,7 +109,8 @@ enum Command {
     /// Save what a device's camera or sensors see, under a label, ready for `train`
     #[command(after_help = "Examples:
   tinyvote capture --device auto --label empty -o shelf
-  tinyvote capture --device auto --label full -o shelf --count 50 --interval 2")]
+  tinyvote capture --device auto --label full -o shelf --count 50 --interval 2
+  tinyvote capture --device auto --label kettle -o kitchen --seconds 30")]
     Capture(capture::Capture),
     /// Make a pair of Ed25519 keys for signing models
     #[command(after_help = "Example:\n  tinyvote keygen -o fleet.key")]
@@ -162,6 +166,7 @@ impl Cli {
             .build_global()?;
         match self.command {
             Command::Demo(command) => command.run(),
+            Command::Samples(command) => command.run(),
             Command::Train(command) => command.run(),
             Command::Import(command) => command.run(),
             Command::Cv(command) => command.run(),

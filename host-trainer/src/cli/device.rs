@@ -12,10 +12,10 @@ use tinyvote_format::Task;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// A serial port, auto (the one device on USB), sim, sim:FILE, qemu:m0, qemu:m4, qemu:m55 or qemu:rv32
+    /// A serial port, auto (the one device on USB), sim, sim:FILE, qemu:m0, qemu:m4, qemu:m33, qemu:m55 or qemu:rv32
     #[arg(long, value_name = "D", value_parser = target)]
     pub device: Option<Target>,
-    /// The image for an emulated core [default: built from the checkout]
+    /// The image for an emulated core: a file, or a ready-made program's name [default: the core's own]
     #[arg(long, value_name = "ELF", requires = "device")]
     pub firmware: Option<PathBuf>,
     /// An emulated core's RAM, or the simulator's work buffer, such as 16K [default: 64K on qemu:m0, or 256K with --replay; 4M on the other cores]

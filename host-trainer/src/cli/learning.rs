@@ -13,13 +13,15 @@ use clap::ValueEnum;
 use std::path::PathBuf;
 use tinyvote_format::limits;
 
-#[derive(clap::Args)]
+/// What to learn from, and how.
+#[derive(Default, clap::Args)]
+#[command(about = None, long_about = None)]
 pub struct Learning {
     /// A CSV, ARFF or xlsx file, - for standard input, a folder with a subfolder of pictures or recordings (WAV or CSV) for each class, or recordings with Audacity label files
     pub table: PathBuf,
     /// The size that pictures are resized to [default: the first one's shape, at most 16 pixels a side, 48 for convolutions, or up to 49,152 pixels in all for novelty]
     #[arg(long, value_name = "WxH", value_parser = sides::<u8>)]
-    resize: Option<(u8, u8)>,
+    pub resize: Option<(u8, u8)>,
     /// Keep this model's inputs, categories and class order, so that firmware written for it accepts the new one
     #[arg(long, value_name = "OLD.tvm", help_heading = "Columns")]
     like: Option<PathBuf>,
@@ -30,6 +32,7 @@ pub struct Learning {
     pixels: PixelArgs,
     #[command(flatten)]
     roles: RoleArgs,
+    /// How to learn.
     #[command(flatten)]
     pub training: Flags,
     #[command(flatten)]
@@ -62,6 +65,14 @@ impl Learning {
 
     /// Reads the examples and shows how they were understood. Also gives the options for training.
     pub fn read(&self) -> Result<(Examples, train::Options)> {
+        let (examples, training) = self.examples()?;
+        notes(&examples.notes);
+        note(report::describe(&examples));
+        Ok((examples, training))
+    }
+
+    /// The same in silence.
+    pub fn examples(&self) -> Result<(Examples, train::Options)> {
         let old = self.like.as_ref().map(Trained::load).transpose()?;
         let like = old.as_ref().map(Trained::inputs).transpose()?;
         let mut flags = self.training.clone();
@@ -120,13 +131,11 @@ impl Learning {
             ..Default::default()
         };
         let examples = train::read(&task, &self.table, &options, like.as_ref())?;
-        notes(&examples.notes);
-        note(report::describe(&examples));
         Ok((examples, training))
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct PixelArgs {
     /// The values that an imported network was trained with for a black and a white pixel; once, or for red, green and blue in turn [default: 0,1 or -1,1 or 0,255, by its input's range]
     #[arg(long, value_name = "BLACK,WHITE", allow_hyphen_values = true, value_parser = pair)]

@@ -18,7 +18,7 @@ pub struct PlacementArgs {
     /// The size of each slot, which must be the firmware's own [default: the board's, or 128K]
     #[arg(long, value_name = "BYTES", value_parser = size)]
     slot_size: Option<u32>,
-    /// Put this firmware (ELF, .hex or .bin) in the same image
+    /// Put this firmware in the same image: an ELF, .hex or .bin file, or a ready-made program such as pico2-camera
     #[arg(long, value_name = "FIRMWARE")]
     join: Option<PathBuf>,
     /// Where a .bin firmware goes [default: the start of the board's flash]

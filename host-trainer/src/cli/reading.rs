@@ -6,7 +6,7 @@ use crate::data::{self, pictures};
 use tinyvote_firmware::scan::{Layout, PixelFormat, Turn};
 
 /// How a table is parsed.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct TableArgs {
     /// The first row is data; columns are named column1, column2, ... (the default for .data files)
     #[arg(long, help_heading = "Reading the table")]
@@ -68,7 +68,7 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 }
 
 /// What the columns of a training table are for.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct RoleArgs {
     /// The column to predict, by name or number [default: the last]
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
@@ -180,7 +180,7 @@ pub struct InputArgs {
 }
 
 /// The rate of recordings.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct RateArg {
     /// The samples a second of CSV recordings [default: as a column of times says]
     #[arg(long, value_name = "HZ", help_heading = "Recordings")]

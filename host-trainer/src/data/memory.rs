@@ -14,8 +14,17 @@ fn faulty(fault: ReadFault) -> Error {
 
 /// As [`for_training`](super::for_training), for a table that is held as named columns. Its rows count from 1.
 pub fn for_training_in_memory(columns: Vec<(String, Values)>, roles: &Roles) -> Result<Examples> {
+    for_training_with_markers(columns, roles, Vec::new())
+}
+
+/// The same, where these further marks stand for a `missing` input.
+pub fn for_training_with_markers(
+    columns: Vec<(String, Values)>,
+    roles: &Roles,
+    missing: Vec<String>,
+) -> Result<Examples> {
     let mut examples =
-        rows(table::training_in_memory(columns, roles).map_err(faulty)?).training_part();
+        rows(table::training_in_memory(columns, roles, missing).map_err(faulty)?).training_part();
     examples.tie(roles.group.is_some());
     Ok(examples)
 }
@@ -41,7 +50,7 @@ pub fn for_training_of_recordings(
         include: vec!["recording".into()],
         ..Roles::default()
     };
-    let labelled = table::training_in_memory(columns, &roles)
+    let labelled = table::training_in_memory(columns, &roles, Vec::new())
         .map_err(faulty)?
         .dataset;
     OptionFault::check(

@@ -34,7 +34,7 @@ pub use logs::Streams;
 pub(crate) use logs::{OTHER, classes_of};
 pub use memory::{
     for_model_in_memory, for_model_of_recordings, for_training_in_memory,
-    for_training_of_recordings,
+    for_training_of_recordings, for_training_with_markers,
 };
 pub(crate) use names::{Names, tidy};
 pub use note::{FileNote, Note};

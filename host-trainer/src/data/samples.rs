@@ -3,18 +3,19 @@
 use super::targets::Targets;
 use super::{Column, Dataset, Schema, table};
 use crate::base::error::{Error, Result};
-use crate::base::file::with_temporary;
+use crate::base::file::{make_folder, replace_file, with_temporary};
 
 use image::{GrayImage, imageops};
 use include_dir::{Dir, File, include_dir};
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
-use std::io::Write;
+use std::{io::Write, path::Path};
 
 /// A JPEG photo with one face.
 pub const PHOTO: &[u8] = include_bytes!("../../samples/astronaut.jpg");
 
 static FACES: Dir = include_dir!("$CARGO_MANIFEST_DIR/samples/faces");
 static BACKGROUNDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/samples/backgrounds");
+static DOOR: Dir = include_dir!("$CARGO_MANIFEST_DIR/samples/door");
 const TABLE: &[u8] = include_bytes!("../../samples/breast_cancer.csv");
 
 const WIDTH: u32 = 15;
@@ -26,6 +27,30 @@ const UNSEEN_EVERY: u32 = 4;
 /// Shifted copies of each training face, each also mirrored.
 const SHIFTS: usize = 5;
 const WINDOWS_PER_PHOTO: usize = 60;
+
+/// Writes the samples that the manual's first commands use, and their terms, to `folder`. No file is
+/// replaced. Returns how many were new.
+pub(crate) fn write(folder: &Path) -> Result<usize> {
+    let loose: [(_, &[u8]); _] = [
+        ("astronaut.jpg", PHOTO),
+        ("wine.csv", include_bytes!("../../samples/wine.csv")),
+        ("CREDITS.md", include_bytes!("../../samples/CREDITS.md")),
+        (
+            "LICENSE-PyVision",
+            include_bytes!("../../samples/LICENSE-PyVision"),
+        ),
+    ];
+    let door = folder.join("door");
+    make_folder(&door)?;
+    let frames = DOOR
+        .files()
+        .map(|file| (door.join(file.path()), file.contents()));
+    let all = frames.chain(loose.map(|(name, bytes)| (folder.join(name), bytes)));
+    let new = Vec::from_iter(all.filter(|(path, _)| path.symlink_metadata().is_err()));
+    new.iter()
+        .try_for_each(|(path, bytes)| replace_file(path, bytes))?;
+    Ok(new.len())
+}
 
 /// Face and background windows of 15x20 pixels, each with zero mean and unit deviation: those to
 /// train on, and those of other people and other photos. A row's group is its person or photo.

@@ -1,7 +1,8 @@
 //! Saves what a device sees, under a label, in the layout that training reads.
 
 use super::connection::Connection;
-use super::sitting::{Frames, Rows};
+use super::recording::Recorded;
+use super::sitting::{Files, Rows};
 use crate::base::error::{Error, OptionFault, Result};
 use crate::base::progress::Progress;
 use crate::data::{CAPTURED, is_missing, pictures::Picture};
@@ -9,6 +10,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 use tinyvote_firmware::device;
+
+/// How long a stream is recorded for, unless that is said.
+const RECORDING: Duration = Duration::from_secs(10);
 
 /// What to capture.
 #[derive(Clone, Debug)]
@@ -22,6 +26,8 @@ pub struct CaptureOptions {
     pub colour: bool,
     /// Readings, also from a device that has a camera.
     pub readings: bool,
+    /// Its stream of samples, for this long. A device that has nothing else is recorded for 10 s.
+    pub seconds: Option<Duration>,
 }
 
 impl Default for CaptureOptions {
@@ -31,25 +37,28 @@ impl Default for CaptureOptions {
             interval: Duration::ZERO,
             colour: false,
             readings: false,
+            seconds: None,
         }
     }
 }
 
 /// Where the examples went.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Captured {
     /// Into this folder, a PNG file each.
     Frames(PathBuf),
     /// Onto the end of this table, a row each.
     Readings(PathBuf),
+    /// Into this folder, as a WAV file.
+    Samples(PathBuf, Recorded),
 }
 
 #[doc(hidden)]
 impl Connection {
     /// Adds examples of the class `label` to `folder`: frames as `LABEL/sitting-0001-000001.png`
-    /// and so on, or readings as rows of `readings.csv`. Each is saved as it comes, and none is
-    /// replaced. Each call is a sitting with a number of its own, whose examples no split separates.
+    /// and so on, a stream as a WAV file of such a name, or readings as rows of `readings.csv`.
+    /// None is replaced. Each call is a sitting with a number of its own, whose examples no split separates.
     pub fn capture(
         &mut self,
         folder: &Path,
@@ -63,7 +72,16 @@ impl Connection {
             Err(OptionFault::Conflict("colour", "readings"))?;
         }
         let (class, table) = (folder.join(label), folder.join(CAPTURED.0));
-        let (mut pictures, mut rows) = (Frames::new(&class), Rows::new(&table, label));
+        let record = |device: &mut Self, long| {
+            Ok(Captured::Samples(
+                class.clone(),
+                device.record(&class, long, progress)?,
+            ))
+        };
+        if let Some(long) = options.seconds {
+            return record(self, long);
+        }
+        let (mut pictures, mut rows) = (Files::new(&class, "png"), Rows::new(&table, label));
         let mut frames = !options.readings;
         progress.begin("capturing", options.count);
         let mut last: Option<Instant> = None;
@@ -81,9 +99,14 @@ impl Connection {
                         true => error,
                         false => fault,
                     };
-                    rows.add(&self.readings().map_err(neither)?)?;
+                    match self.readings() {
+                        Err(fault) if fault.is_refusal(device::Error::NoSensors) => {
+                            return record(self, RECORDING).map_err(neither);
+                        }
+                        readings => rows.add(&readings?)?,
+                    }
                 }
-                Some(frame) => pictures.add(&frame?)?,
+                Some(frame) => pictures.add(&frame?.png())?,
                 None => rows.add(&self.readings()?)?,
             }
             progress.step();

@@ -90,6 +90,9 @@ pub enum DeviceFault {
         "{0} gives no events: they come from firmware with `App` or `tv_link_events`, and from a simulated or emulated device that replays frames"
     )]
     NoEvents(String),
+    /// This device's stream has stopped.
+    #[error("{0} gives no samples; its sensor has stopped")]
+    NoSamples(String),
     /// The device does not run the model.
     #[error("{device} holds {}, not model {wanted:08x}", held.map_or("no model".into(), |id| format!("model {id:08x}")))]
     OtherModel {
@@ -108,8 +111,8 @@ pub enum DeviceFault {
         "{0} cannot learn: its firmware is too old, or was built without the feature \"learn\""
     )]
     CannotLearn(String),
-    /// An emulated core's image cannot be built.
-    #[error("cannot build the image for qemu:{core}: {cause}")]
+    /// An emulated core's image is not installed, and cannot be built.
+    #[error("there is no image for qemu:{core}: {cause}")]
     Build {
         /// The core's name.
         core: &'static str,

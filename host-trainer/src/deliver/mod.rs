@@ -22,7 +22,10 @@ mod frames;
 mod lessons;
 mod pricing;
 mod probe;
+#[doc(hidden)]
+pub mod programs;
 mod qemu;
+mod recording;
 mod replay;
 mod rows;
 mod runner;
@@ -53,6 +56,6 @@ pub use tinyvote_format::link::Access;
 #[doc(hidden)]
 pub use {
     capture::CaptureOptions, capture::Captured, cost::Priced, cost::Step, cycles::Call,
-    cycles::Tracer, frames::Detected, sim::Simulator, snapshot::Look, snapshot::Snapshot,
-    tinyvote_firmware::app::sight::Seen,
+    cycles::Tracer, frames::Detected, recording::Recorded, sim::Simulator, snapshot::Look,
+    snapshot::Snapshot, tinyvote_firmware::app::sight::Seen,
 };

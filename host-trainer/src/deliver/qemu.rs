@@ -1,17 +1,17 @@
-//! Emulated cores: builds the image, starts QEMU, and stops it.
+//! Emulated cores: starts QEMU on an image, and stops it.
 
 use super::cycles::{Log, Meter, Monitor};
-use super::replay::Replay;
+use super::{programs, replay::Replay};
 use crate::base::error::{DeviceFault, Error, OptionFault, Result};
 use crate::base::{file::read_file, text::listed};
 use crate::model::cycles::Cpu;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
-use std::{collections::VecDeque, env, fs, thread};
+use std::{collections::VecDeque, fs, thread};
 use tempfile::TempDir;
 use tinyvote_firmware::camera::Camera;
 
@@ -30,11 +30,13 @@ pub enum Core {
     Rv32,
     /// A Cortex-M55, with Helium.
     M55,
+    /// A Cortex-M33 with the DSP extension, as in the Pico 2.
+    M33,
 }
 
 impl Core {
     /// Every core.
-    pub const ALL: &[Self] = &[Self::M0, Self::M4, Self::Rv32, Self::M55];
+    pub const ALL: &[Self] = &[Self::M0, Self::M4, Self::Rv32, Self::M55, Self::M33];
 
     /// What follows `qemu:`.
     pub fn name(self) -> &'static str {
@@ -43,6 +45,7 @@ impl Core {
             Self::M4 => "m4",
             Self::Rv32 => "rv32",
             Self::M55 => "m55",
+            Self::M33 => "m33",
         }
     }
 
@@ -51,7 +54,7 @@ impl Core {
         match self {
             Self::M0 => Some(Cpu::M0Plus),
             Self::M4 => Some(Cpu::M4),
-            Self::Rv32 | Self::M55 => None,
+            Self::Rv32 | Self::M55 | Self::M33 => None,
         }
     }
 
@@ -68,56 +71,28 @@ impl Core {
             Self::M0 => "thumbv6m-none-eabi",
             Self::M4 => "thumbv7em-none-eabihf",
             Self::Rv32 => "riscv32imc-unknown-none-elf",
-            Self::M55 => "thumbv8m.main-none-eabihf",
+            Self::M55 | Self::M33 => "thumbv8m.main-none-eabihf",
         }
     }
 
-    /// Builds this core's image from the checkout that this program was built in, once a process.
+    /// This core's ready-made image.
     #[doc(hidden)]
     pub fn image(self) -> Result<PathBuf> {
-        self.build("tinyvote-qemu", "tinyvote-qemu")
+        self.found(programs::find(&format!("qemu-{}", self.name())))
     }
 
-    fn build(self, package: &'static str, program: &str) -> Result<PathBuf> {
-        static BUILT: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-        let boards = Path::new(env!("CARGO_MANIFEST_DIR")).join("../firmware/boards");
-        let target = self.rust_target();
-        let failed = |cause| DeviceFault::Build {
+    /// The same with the camera application.
+    #[doc(hidden)]
+    pub fn camera_image(self) -> Result<PathBuf> {
+        self.found(programs::find(&format!("qemu-{}-camera", self.name())))
+    }
+
+    fn found(self, image: io::Result<PathBuf>) -> Result<PathBuf> {
+        Ok(image.map_err(|cause| DeviceFault::Build {
             core: self.name(),
-            target,
-            cause,
-        };
-        if !boards.join("qemu/Cargo.toml").exists() {
-            Err(failed(
-                "this tinyvote has no checkout to build it from".into(),
-            ))?;
-        }
-        let image = boards.join(format!("target/{target}/release/{program}"));
-        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-        if built.contains(&image) {
-            return Ok(image);
-        }
-        if !image.exists() {
-            let _ = writeln!(io::stderr(), "building the image for qemu:{}", self.name());
-        }
-        let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-            .current_dir(&boards)
-            .args(["build", "--quiet", "--release", "-p", package])
-            .args(["--target", target, "--target-dir", "target"])
-            // Flags meant for the PC would break the image or change its counts.
-            .env_remove("RUSTFLAGS")
-            .env_remove("CARGO_ENCODED_RUSTFLAGS")
-            .output()
-            .map_err(|cause| failed(format!("cannot run cargo: {cause}")))?;
-        if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr);
-            Err(failed(format!(
-                "it needs `rustup target add {target}`, and cargo said:\n{}",
-                said.trim_end()
-            )))?;
-        }
-        built.push(image.clone());
-        Ok(image)
+            target: self.rust_target(),
+            cause: cause.to_string(),
+        })?)
     }
 
     /// The command that runs `image` with semihosting and exact instruction counts, and with no
@@ -137,6 +112,7 @@ impl Core {
                 ],
             ),
             Self::M4 => ("qemu-system-arm", &["mps2-an386", "-icount", "shift=7"]),
+            Self::M33 => ("qemu-system-arm", &["mps2-an505", "-icount", "shift=7"]),
             Self::M55 => ("qemu-system-arm", &["mps3-an547", "-icount", "shift=7"]),
             Self::Rv32 => (
                 "qemu-system-riscv32",
@@ -193,8 +169,12 @@ impl Emulator {
         let expected = "16K or more with a replay, whose application is larger";
         OptionFault::check(film.is_none() || ram >= 16 << 10, "ram", expected)?;
         let image = match firmware {
-            Some(image) => check_image(core, image).map(|()| image.to_owned())?,
-            None if film.is_some() => core.build("tinyvote-qemu-camera", "qemu-camera")?,
+            Some(given) => {
+                let image =
+                    programs::file_or_program(given).map_err(|cause| Error::read(given, cause))?;
+                check_image(core, &image).map(|()| image)?
+            }
+            None if film.is_some() => core.camera_image()?,
             None => core.image()?,
         };
         let image = std::path::absolute(image).map_err(Error::temporary)?;
@@ -272,7 +252,7 @@ fn check_image(core: Core, image: &Path) -> Result<()> {
     use object::{Architecture, Object};
     let bytes = read_file(image)?;
     let wanted = match core {
-        Core::M0 | Core::M4 | Core::M55 => Architecture::Arm,
+        Core::M0 | Core::M4 | Core::M33 | Core::M55 => Architecture::Arm,
         Core::Rv32 => Architecture::Riscv32,
     };
     if !object::File::parse(&*bytes).is_ok_and(|elf| elf.architecture() == wanted) {

@@ -9,8 +9,8 @@ use std::{path::Path, thread, time::Duration};
 
 /// The nRF52840-DK's debugger can corrupt a longer write.
 const LONGEST_WRITE: usize = 64;
-/// How the IDs of a Pico's port and of that debugger's begin.
-const BOARD_IDS: [&str; 2] = ["2e8a:000a", "1366:"];
+/// How the IDs of the two Picos' ports and of that debugger's begin.
+const BOARD_IDS: [&str; 3] = ["2e8a:000a", "2e8a:0009", "1366:"];
 
 pub(super) fn open(name: &str, baud: u32) -> Result<Box<dyn Port>> {
     if Path::new(name).is_file() {

@@ -3,40 +3,43 @@
 use crate::base::error::{Result, WriteFault};
 use crate::base::file::{cannot_write, make_folder, with_temporary};
 use crate::base::text::{quoted, spreadsheet_cell};
-use crate::data::{CAPTURED, SITTING, pictures::Picture};
+use crate::data::{CAPTURED, SITTING};
 use csv::StringRecord;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-/// The frames of a sitting, in the folder of their class.
-pub(super) struct Frames<'a> {
+/// The frames or recordings of a sitting, in the folder of their class.
+pub(super) struct Files<'a> {
     folder: &'a Path,
-    /// It has a number once its first frame is saved.
+    ending: &'a str,
+    /// It has a number once its first file is saved.
     sitting: Option<u64>,
     saved: u64,
 }
 
-impl<'a> Frames<'a> {
-    pub fn new(folder: &'a Path) -> Self {
+impl<'a> Files<'a> {
+    pub fn new(folder: &'a Path, ending: &'a str) -> Self {
         Self {
             folder,
+            ending,
             sitting: None,
             saved: 0,
         }
     }
 
-    /// The sitting's number is the first past all others under which its first frame can be saved.
-    pub fn add(&mut self, picture: &Picture) -> Result<()> {
+    /// The sitting's number is the first past all others under which its first file can be saved.
+    pub fn add(&mut self, bytes: &[u8]) -> Result<()> {
         make_folder(self.folder)?;
-        let (png, mut sitting) = (
-            picture.png(),
-            self.sitting.unwrap_or_else(|| self.last() + 1),
-        );
+        let mut sitting = self.sitting.unwrap_or_else(|| self.last() + 1);
         loop {
-            let name = format!("{SITTING}-{sitting:04}-{:06}.png", self.saved + 1);
+            let name = format!(
+                "{SITTING}-{sitting:04}-{:06}.{}",
+                self.saved + 1,
+                self.ending
+            );
             let path = self.folder.join(name);
-            match with_temporary(|| create_whole(self.folder, &path, &png)) {
+            match with_temporary(|| create_whole(self.folder, &path, bytes)) {
                 Ok(()) => break,
                 Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {
                     return Err(cannot_write(&path, cause));

@@ -61,7 +61,7 @@ impl fmt::Display for Target {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The image for an emulated core. By default it is built from the checkout.
+    /// The image for an emulated core, or the name of a ready-made one; by default the core's own.
     pub firmware: Option<PathBuf>,
     /// Bytes of RAM for an emulated core, or of work buffer for the simulator.
     pub ram: Option<u32>,

@@ -100,6 +100,8 @@ pub enum Request<'a> {
         /// Its `next`, or zero before the first.
         received: u32,
     },
+    /// Takes the oldest samples that a stream has buffered. Answered by [`Reply::Samples`].
+    Samples,
     /// Has the device learn what is ordinary. Answered by [`Reply::Learning`].
     Learn(Order),
     /// Reads what its store has learnt, from `offset`. Answered by [`Reply::Bytes`].
@@ -246,6 +248,17 @@ pub enum Reply<'a> {
         next: u32,
         /// A run of postcard [`Record`](super::Record)s, in at most [`MAX_RECORDS`] bytes.
         records: &'a [u8],
+    },
+    /// Samples that follow each other, and those of the last such reply.
+    Samples {
+        /// The samples a second.
+        rate: u32,
+        /// The values in each.
+        channels: u8,
+        /// Whether some were lost after these.
+        gap: bool,
+        /// Little-endian `i16`s, in at most [`MAX_DATA`] bytes. There are none if none was waiting.
+        values: &'a [u8],
     },
     /// What a device has learnt, and is learning.
     Learning {

@@ -1,7 +1,7 @@
 //! The size and layout of the real boards' firmware.
 
 use super::pico;
-use super::process::{build, succeed};
+use super::process::{program, succeed};
 use super::scenes::face;
 use std::{path::Path, process::Command};
 use tinyvote_firmware::store::{MemoryMap, RamFlash, Store};
@@ -96,11 +96,16 @@ fn fits_and_finds_an_exported_model(program: &str, elf: &Path, map: MemoryMap, m
 #[test]
 fn the_picos_programs_fit_their_limits_and_agree_with_export() {
     let map = MemoryMap::PICO;
-    for (program, elf, most) in [
-        ("`pico-sensors`", pico::program("pico-sensors"), FOR_SENSORS),
+    for (name, elf, most) in [
+        ("`pico-sensors`", program("pico-sensors"), FOR_SENSORS),
+        (
+            "`pico-microphone`",
+            program("pico-microphone"),
+            for_a_camera(map) + FOR_EVENTS,
+        ),
         (
             "`pico-camera`",
-            pico::program("pico-camera"),
+            program("pico-camera"),
             for_a_camera(map) + FOR_EVENTS,
         ),
         (
@@ -114,19 +119,30 @@ fn the_picos_programs_fit_their_limits_and_agree_with_export() {
             for_a_camera(map) + FOR_EVENTS + for_a_key(map),
         ),
     ] {
-        fits_and_finds_an_exported_model(program, &elf, map, most);
+        fits_and_finds_an_exported_model(name, &elf, map, most);
     }
+}
+
+#[test]
+fn the_pico_2s_program_fits_the_picos_limit_agrees_with_export_and_has_the_dsp_kernels() {
+    let (elf, most) = (
+        program("pico2-camera"),
+        for_a_camera(MemoryMap::PICO) + FOR_EVENTS,
+    );
+    fits_and_finds_an_exported_model("`pico2-camera`", &elf, MemoryMap::PICO2, most);
+    let symbols = succeed(Command::new("arm-none-eabi-nm").arg("-C").arg(elf));
+    assert!(symbols.contains("kernel::dsp::dense"));
 }
 
 #[test]
 fn only_firmware_with_a_key_links_the_curve() {
     let has_curve = |elf| succeed(Command::new("arm-none-eabi-nm").arg(elf)).contains("ed25519");
-    assert!(!has_curve(pico::program("pico-camera")) && has_curve(pico::for_a_fleet()));
+    assert!(!has_curve(program("pico-camera")) && has_curve(pico::for_a_fleet()));
 }
 
 #[test]
 fn the_nrf52840_dks_program_fits_its_limit_and_agrees_with_export() {
-    let elf = build("nrf52840-dk", "thumbv7em-none-eabihf", "nrf52840-dk-camera");
+    let elf = program("nrf52840-dk-camera");
     let map = MemoryMap::NRF52840_DK;
     fits_and_finds_an_exported_model(
         "`nrf52840-dk-camera`",
@@ -139,7 +155,7 @@ fn the_nrf52840_dks_program_fits_its_limit_and_agrees_with_export() {
 /// The ROM runs the first 256 bytes only if they end in their checksum, and they jump to the rest.
 #[test]
 fn the_picos_image_starts_with_a_boot_block_that_its_rom_accepts() {
-    let (shell, elf) = (shell!(), build("pico", "thumbv6m-none-eabi", "pico-camera"));
+    let (shell, elf) = (shell!(), program("pico-camera"));
     let mut objcopy = Command::new("arm-none-eabi-objcopy");
     succeed(
         objcopy

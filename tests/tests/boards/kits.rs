@@ -6,8 +6,8 @@ use super::{scenes, signed};
 use std::{path::PathBuf, process::Command, sync::LazyLock};
 use tinyvote::deliver::{CaptureOptions, Core};
 use tinyvote::model::{Pc, Runner};
-use tinyvote::{Trained, data};
-use tinyvote_tests::{Shell, root, shell};
+use tinyvote::{Trained, data, data::pictures::Picture};
+use tinyvote_tests::{Shell, root, sample, shell};
 
 /// The other three cores differ only in their target, and are built for a release.
 static KITS: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -71,11 +71,12 @@ fn run(shell: &Shell, sdk: &str, flags: &str, settings: &[&str]) -> Running {
 }
 
 fn sketch(shell: &Shell, path: &str, flags: &str, mcu: &str) -> Running {
-    let settings = [
-        format!("SKETCH={}", shell.path(path).display()),
-        format!("MCU={mcu}"),
-    ];
-    run(shell, "arduino", flags, &[&settings[0], &settings[1]])
+    sketch_with(shell, path, flags, &[&format!("MCU={mcu}")])
+}
+
+fn sketch_with(shell: &Shell, path: &str, flags: &str, settings: &[&str]) -> Running {
+    let sketch = format!("SKETCH={}", shell.path(path).display());
+    run(shell, "arduino", flags, &[settings, &[&sketch]].concat())
 }
 
 /// Writes `given.h`, with the tests' `key` and these `bytes`.
@@ -134,6 +135,7 @@ fn the_arduino_example_classifies_as_the_pc_does_with_either_float_abi() {
         (M0, "cortex-m0plus"),
         (M4_HARD, "cortex-m4"),
         (RV32, "esp32c3"),
+        (RV32, "rv32imac"),
     ] {
         let shell = shell!();
         let running = sketch(
@@ -159,12 +161,13 @@ fn the_arduino_example_collects_and_takes_a_model() {
 }
 
 #[test]
-fn the_arduino_class_detects_and_takes_a_key() {
+fn the_arduino_class_detects_and_takes_a_key_where_loop_has_3_kib_of_stack() {
     let (shell, pixels) = (shell!(), scenes::person((160, 120)));
     shell.ok("export face --format c --name face -o face.h");
     give(&shell, "pixels", &pixels);
     shell.write("Faces.ino", include_bytes!("../../kits/Faces.ino"));
-    let mut running = sketch(&shell, "Faces.ino", M4_HARD, "cortex-m4");
+    let settings = ["MCU=cortex-m4", "DEFINE=ARDUINO_NRF52_ADAFRUIT"];
+    let mut running = sketch_with(&shell, "Faces.ino", M4_HARD, &settings);
     let said = Vec::from_iter(running.lines().take(3));
     assert!(
         said[0].contains("no such model") && said[1].contains("kind"),
@@ -186,22 +189,125 @@ fn the_arduino_class_detects_and_takes_a_key() {
     assert_eq!(device.held().unwrap(), signed::signed(1, 0));
 }
 
+fn zephyr(shell: &Shell, flags: &str, more: &[&str]) -> Running {
+    let settings = [
+        "CONFIG_TINYVOTE=y",
+        "CONFIG_TINYVOTE_LINK=y",
+        "CONFIG_XIP=y",
+        "CONFIG_SERIAL_SUPPORT_INTERRUPT=y",
+    ];
+    run(shell, "zephyr", flags, &[&settings, more].concat())
+}
+
 #[test]
 fn the_zephyr_sample_collects_and_keeps_models_in_its_partition() {
     for (flags, cpu) in [(M4, "CONFIG_CPU_CORTEX_M4=y"), (RV32, "CONFIG_RISCV=y")] {
-        let (shell, settings) = (
-            shell!(),
-            ["CONFIG_TINYVOTE=y", "CONFIG_TINYVOTE_LINK=y", cpu],
-        );
-        collects_and_classifies(&shell, run(&shell, "zephyr", flags, &settings));
+        let shell = shell!();
+        collects_and_classifies(&shell, zephyr(&shell, flags, &[cpu]));
     }
 }
 
 #[test]
-fn the_esp_idf_example_collects_and_keeps_models_in_its_partition() {
-    let shell = shell!();
-    let running = run(&shell, "esp-idf", RV32, &["CONFIG_IDF_TARGET_ARCH_RISCV=y"]);
-    collects_and_classifies(&shell, running);
+fn the_zephyr_kit_refuses_large_writes_and_uneven_pages() {
+    for flash in ["DEFINE=WRITE_BLOCK=512", "DEFINE=LARGER_FROM=16384"] {
+        let shell = shell!();
+        let running = zephyr(&shell, RV32, &["CONFIG_RISCV=y", flash]);
+        assert!(running.lines().next().unwrap().starts_with("cannot open"));
+    }
+}
+
+const ESP_RISCV: &str = "CONFIG_IDF_TARGET_ARCH_RISCV=y";
+
+#[test]
+fn the_esp_idf_example_collects_and_keeps_models_by_uart_or_by_usb_in_encrypted_flash() {
+    for board in ["DEFINE=", "DEFINE=ON_USB;ENCRYPTED"] {
+        let (shell, settings) = (shell!(), [ESP_RISCV, "EXAMPLE=sensors", board]);
+        collects_and_classifies(&shell, run(&shell, "esp-idf", RV32, &settings));
+    }
+}
+
+/// Five pixels in each of esp32-camera's formats, by its number: red, green, blue, black and white.
+/// Then a JPEG, and then the frames of the door. Returns the setting that names the file.
+fn film(shell: &Shell) -> String {
+    let bars: [(u8, &[u8]); 5] = [
+        (3, &[76, 150, 29, 0, 255]),
+        (0, &[0xF8, 0, 0x07, 0xE0, 0, 0x1F, 0, 0, 0xFF, 0xFF]),
+        (1, &[81, 90, 145, 34, 41, 240, 16, 128, 235, 128]),
+        (
+            5,
+            &[0, 0, 255, 0, 255, 0, 255, 0, 0, 0, 0, 0, 255, 255, 255],
+        ),
+        (4, &[0xFF, 0xD8, 0, 0, 0]),
+    ];
+    let mut film = Vec::new();
+    for (format, pixels) in bars {
+        film.push(format);
+        film.extend(pixels.repeat(160 * 120 / 5));
+    }
+    for number in 1..=28 {
+        film.push(3);
+        film.extend(
+            Picture::open(sample(&format!("door/{number:02}.jpg")))
+                .unwrap()
+                .bytes(),
+        );
+    }
+    shell.write("film", film);
+    format!("FILM={}", shell.path("film").display())
+}
+
+#[test]
+fn the_esp32_cameras_read_each_format_take_a_model_and_give_the_pcs_events() {
+    let sketch = "Tinyvote/examples/Esp32Camera/Esp32Camera.ino";
+    for is_arduino in [false, true] {
+        let shell = shell!();
+        let film = &*film(&shell);
+        let mut running = match is_arduino {
+            true => sketch_with(&shell, sketch, RV32, &["MCU=esp32c3", film]),
+            false => {
+                let settings = [ESP_RISCV, "EXAMPLE=camera", "DEFINE=ON_USB;ENCRYPTED", film];
+                run(&shell, "esp-idf", RV32, &settings)
+            }
+        };
+        assert!(running.lines().next().unwrap().contains("no such model"));
+        let mut device = running.connection();
+        for format in 0..4 {
+            let grey = device.snapshot().unwrap().pixels;
+            let near = |(&grey, true_grey): (&u8, u8)| grey.abs_diff(true_grey) <= 1;
+            let bars = [76, 150, 29, 0, 255].into_iter().cycle();
+            assert!(
+                grey.iter().zip(bars).all(near),
+                "{format}: {:?}",
+                &grey[..5]
+            );
+        }
+        assert!(device.snapshot().is_err());
+
+        shell.ok("configure face-fast --line door=80,0,80,120 -o door.tvm");
+        let door = Trained::load(shell.path("door.tvm")).unwrap();
+        device.flash(&door, &Default::default(), &()).unwrap();
+        // Each request lets it take one frame.
+        let mut bookmark = Default::default();
+        let heard = (0..80).flat_map(|_| device.events(&mut bookmark).unwrap());
+        let untimed = |line: &str| line.split_once(',').unwrap().1.to_owned();
+        let on_pc = shell.ok(&format!(
+            "events door.tvm {} --fps 5",
+            sample("door").display()
+        ));
+        assert_eq!(
+            Vec::from_iter(heard.map(|event| untimed(&event.to_string()))),
+            Vec::from_iter(on_pc.lines().map(untimed))
+        );
+        assert_eq!(
+            Vec::from_iter(running.lines().take(4)),
+            [
+                "start face",
+                "forward face place 0 track 1 count 1",
+                "back face place 0 track 1 count 1",
+                "end face"
+            ]
+        );
+    }
 }
 
 /// `docs/signing.md` quotes what this prints.

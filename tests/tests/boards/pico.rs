@@ -1,19 +1,13 @@
-//! The UF2 that users flash, on the emulated Pico in `tests/pico`.
+//! The UF2 that users flash, on the emulated Picos in `tests/pico`.
 
-use super::process::{Running, build, build_with};
+use super::process::{Running, program, variant};
 use super::{scenes, signed};
-use std::{fs, path::PathBuf, process::Command};
-use tinyvote::deliver::{Connection, Seen};
-use tinyvote::{Trained, model::SecretKey};
+use std::{fs, path::PathBuf, process::Command, time::Duration};
+use tinyvote::deliver::{CaptureOptions, Captured, Connection, Seen};
+use tinyvote::{Trained, model::SecretKey, testing::Random};
 use tinyvote_tests::{Shell, root, shell};
 
-const TARGET: &str = "thumbv6m-none-eabi";
-const CAMERA: (&str, &str, &str) = ("pico", TARGET, "pico-camera");
 const SENSOR: scenes::Size = (320, 240);
-
-pub fn program(name: &str) -> PathBuf {
-    build("pico", TARGET, name)
-}
 
 /// With a key, no downloads, and a doze of 3 s.
 pub fn for_a_fleet() -> PathBuf {
@@ -23,11 +17,11 @@ pub fn for_a_fleet() -> PathBuf {
         ("TINYVOTE_WITHHOLD", "downloads"),
         ("TINYVOTE_DOZE_MS", "3000"),
     ];
-    build_with(CAMERA, Some("conv,events,signed"), &settings)
+    variant("pico-camera", "conv,events,signed", &settings)
 }
 
 pub fn without_events() -> PathBuf {
-    build_with(CAMERA, Some("conv"), &[])
+    variant("pico-camera", "conv", &[])
 }
 
 fn face_fast() -> Trained {
@@ -48,10 +42,14 @@ struct Pico {
 impl Pico {
     fn boot(elf: PathBuf, model: &Trained, frames: &[Vec<u8>], options: &str) -> Self {
         let shell = shell!();
-        shell.write("firmware.elf", fs::read(elf).unwrap());
+        shell.write("firmware.elf", fs::read(&elf).unwrap());
         shell.write("model.tvm", model.bytes());
         shell.write("frames", frames.concat());
-        shell.ok("export model.tvm --format uf2 --board pico --join firmware.elf -o all.uf2");
+        let board = match elf.ends_with("pico2-camera.elf") {
+            true => "pico2",
+            false => "pico",
+        };
+        shell.ok(&format!("export model.tvm --format uf2 --board {board} --join firmware.elf -o all.uf2"));
         let emulator = root().join("tests/pico");
         assert!(
             emulator.join("node_modules").exists(),
@@ -106,9 +104,9 @@ fn active(device: &mut Connection) -> u32 {
 }
 
 /// Returns once the pin is high, at five frames a second or more.
-fn watching(options: &str) -> (Pico, Vec<Vec<u8>>) {
+fn watching(name: &str, options: &str) -> (Pico, Vec<Vec<u8>>) {
     let frames = pan(8);
-    let pico = Pico::boot(program("pico-camera"), &face_fast(), &frames, options);
+    let pico = Pico::boot(program(name), &face_fast(), &frames, options);
     let events = pico.until("picture 8");
     let (pictures, wakes) = (times(&events, "picture"), times(&events, "wake"));
     // Three frames settle the exposure, and two must have a box. The next is taken meanwhile.
@@ -117,10 +115,13 @@ fn watching(options: &str) -> (Pico, Vec<Vec<u8>>) {
         "{events:?}"
     );
     let rate = 4000.0 / (pictures[8] - pictures[4]);
-    eprintln!("{rate:.2} frames a second with {options}");
+    eprintln!("{rate:.2} frames a second for {name} with {options}");
     assert!(rate >= 5.0, "{rate}");
     if options.contains("--usb") {
-        let appeared = times(&events, "usb 2e8a:000a tinyvote pico");
+        let appeared = times(&events, match name {
+            "pico-camera" => "usb 2e8a:000a tinyvote pico E661385283472D2F",
+            _ => "usb 2e8a:0009 tinyvote pico2 E661385283472D2F",
+        });
         assert!(
             appeared[0] < 500.0,
             "the camera's reset kept the PC waiting"
@@ -131,7 +132,7 @@ fn watching(options: &str) -> (Pico, Vec<Vec<u8>>) {
 
 #[test]
 fn it_watches_an_older_sensor_and_keeps_a_model_from_the_uart_over_a_reset() {
-    let (mut pico, _) = watching("--sensor 0x82");
+    let (mut pico, _) = watching("pico-camera", "--sensor 0x82");
     let (mut device, model) = (pico.running.connection(), scenes::image_model());
     device.flash(&model, &Default::default(), &()).unwrap();
     pico.command("reset");
@@ -146,7 +147,20 @@ fn it_watches_an_older_sensor_and_keeps_a_model_from_the_uart_over_a_reset() {
 
 #[test]
 fn it_watches_a_newer_sensor_and_shows_the_pcs_own_boxes_over_usb() {
-    let (mut pico, frames) = watching("--sensor 0x86 --usb");
+    shows_the_pcs_boxes_and_takes_a_model("pico-camera");
+}
+
+#[test]
+fn it_watches_on_the_pico_2_from_its_own_rom_and_keeps_a_model_over_a_hang() {
+    let (pico, mut device) = shows_the_pcs_boxes_and_takes_a_model("pico2-camera");
+    let hung = pico.command("hang");
+    assert!((4000.0..8100.0).contains(&(pico.time_of("reset by the watchdog") - hung)));
+    pico.until("usb");
+    assert_eq!(active(&mut device), scenes::image_model().model().id());
+}
+
+fn shows_the_pcs_boxes_and_takes_a_model(name: &str) -> (Pico, Connection) {
+    let (mut pico, frames) = watching(name, "--sensor 0x86 --usb");
     let mut device = pico.running.connection();
     let look = device.look(false).unwrap();
     let pixels = look.picture.bytes();
@@ -164,6 +178,7 @@ fn it_watches_a_newer_sensor_and_shows_the_pcs_own_boxes_over_usb() {
     let model = scenes::image_model();
     device.flash(&model, &Default::default(), &()).unwrap();
     assert_eq!(active(&mut device), model.model().id());
+    (pico, device)
 }
 
 #[test]
@@ -266,4 +281,72 @@ fn the_sensors_program_lights_its_led_and_gives_its_readings_over_usb() {
         readings,
         expected.map(|(name, count)| (name.to_owned(), count))
     );
+}
+
+/// Three seconds of the ADC's counts at 16 kHz: noise, and a tone of this `size`.
+fn sound(size: f32) -> Vec<i16> {
+    let random = &mut Random::new(1, "sound", 0);
+    let tone = |at: u16| (size * (f32::from(at) * std::f32::consts::TAU / 16.0).sin()) as i16;
+    Vec::from_iter((0..48_000).map(|at| 2000 + tone(at) + random.below(97) as i16))
+}
+
+/// Captures for `seconds`, and returns the gaps. Each file must be a stretch of `sound`.
+fn record(pico: &Pico, device: &mut Connection, label: &str, seconds: u64, sound: &[i16]) -> usize {
+    let mut options = CaptureOptions::default();
+    options.seconds = Some(Duration::from_secs(seconds));
+    let captured = device.capture(&pico.shell.path("heard"), label, &options, &());
+    let Captured::Samples(folder, recorded) = captured.unwrap() else {
+        panic!("it has a stream")
+    };
+    let scaled = sound.iter().flat_map(|count| ((count - 2048) * 16).to_le_bytes());
+    let round_and_round = Vec::from_iter(scaled).repeat(2);
+    let (mut files, mut length) = (0, 0);
+    for file in fs::read_dir(folder).unwrap() {
+        let wav = fs::read(file.unwrap().path()).unwrap();
+        let samples = &wav[wav.windows(4).position(|it| it == b"data").unwrap() + 8..];
+        assert!(round_and_round.windows(samples.len()).any(|it| it == samples));
+        (files, length) = (files + 1, length + samples.len() as u64 / 2);
+    }
+    assert_eq!((files, length), (recorded.gaps + 1, 16_000 * seconds));
+    recorded.gaps
+}
+
+#[test]
+fn the_microphone_is_recorded_whole_and_then_gives_events_and_loses_no_sample() {
+    let options = "--usb --microphone --turnaround 2";
+    let mut pico = Pico::boot(program("pico-microphone"), &scenes::image_model(), &[], options);
+    let (quiet, whistle) = (sound(0.0), sound(900.0));
+    for (name, counts) in [("quiet", &quiet), ("whistle", &whistle)] {
+        pico.shell.write(name, Vec::from_iter(counts.iter().flat_map(|it| it.to_le_bytes())));
+    }
+    pico.until("usb");
+    let mut device = pico.running.connection();
+    pico.command("play quiet");
+    pico.command("stall soon");
+    assert_eq!(record(&pico, &mut device, "quiet", 2, &quiet), 1);
+    pico.command("play whistle");
+    pico.command("end the run soon");
+    assert_eq!(record(&pico, &mut device, "whistle", 2, &whistle), 0);
+    pico.until("DMA starts again");
+
+    pico.shell.ok("train heard --no-cnn --window 512 --max-bytes 4K -o m.tvm");
+    pico.shell.ok("configure m.tvm --idle quiet -o m.tvm");
+    let model = Trained::load(pico.shell.path("m.tvm")).unwrap();
+    pico.command("play quiet");
+    device.flash(&model, &Default::default(), &()).unwrap();
+    // It gives up the samples that came while the PC had its work buffer.
+    pico.command("mark");
+    pico.until("skipped");
+    pico.until("a second");
+    pico.command("play whistle");
+    let mut log = pico.until("led 1");
+    pico.command("play quiet");
+    log.extend(["led 0", "a second", "a second"].into_iter().flat_map(|it| pico.until(it)));
+    let seconds = times(&log, "a second");
+    assert!((seconds[seconds.len() - 1] - seconds[seconds.len() - 2] - 1000.0).abs() < 0.2);
+    assert!(times(&log, "skipped").is_empty(), "{log:?}");
+    let events = device.events(&mut Default::default()).unwrap();
+    let said = Vec::from_iter(events.iter().map(ToString::to_string));
+    assert!(said.len() == 2 && said[0].ends_with(r#""event":"start","class":"whistle"}"#), "{said:?}");
+    assert!(said[1].ends_with(r#""event":"end","class":"whistle"}"#), "{said:?}");
 }

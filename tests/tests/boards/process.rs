@@ -4,7 +4,8 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::{fs, path::PathBuf, sync::Mutex, thread, time::Duration};
+use std::{path::PathBuf, thread, time::Duration};
+use tinyvote::deliver::programs::{self, Recipe};
 use tinyvote::deliver::{Connection, Patience, Port};
 use tinyvote_tests::root;
 
@@ -27,40 +28,18 @@ pub fn cargo_dir() -> PathBuf {
     root().join("firmware/boards/target")
 }
 
-/// Builds in a `folder` of the boards' workspace, and returns the path of its `program`.
-pub fn build(folder: &str, target: &str, program: &str) -> PathBuf {
-    let features = (program == "pico-sensors").then_some("events");
-    build_with((folder, target, program), features, &[])
+/// The ready-made program `name`.
+pub fn program(name: &str) -> PathBuf {
+    programs::find(name).unwrap()
 }
 
-/// The same with only these `features`, if any are named, and with these `settings`.
-pub fn build_with(
-    (folder, target, program): (&str, &str, &str),
-    features: Option<&str>,
-    settings: &[(&str, &str)],
-) -> PathBuf {
-    // Cargo gives every variant of a program the one path, so each is copied away in turn.
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock();
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(root().join("firmware/boards").join(folder));
-    cargo.args(["build", "--release", "--locked", "--target", target]);
-    cargo
-        .args(["--bin", program])
-        .envs(settings.iter().copied());
-    if let Some(features) = features {
-        cargo.args(["--no-default-features", "--features", features]);
-    }
-    succeed(cargo.arg("--target-dir").arg(cargo_dir()));
-    let built = cargo_dir().join(target).join("release").join(program);
-    let (copy, bytes) = (
-        built.with_extension(format!("{}.elf", features.unwrap_or("default"))),
-        fs::read(built).unwrap(),
-    );
-    if fs::read(&copy).ok().as_ref() != Some(&bytes) {
-        fs::write(&copy, bytes).unwrap();
-    }
-    copy
+/// The same with only these `features`, and with these `settings`.
+pub fn variant(name: &str, features: &str, settings: &[(&str, &str)]) -> PathBuf {
+    let recipe = &Recipe::all()[name];
+    let (mut cargo, built) = recipe.cargo("release", None);
+    cargo.args(["--locked", "--no-default-features", "--features", features]);
+    cargo.envs(settings.iter().copied());
+    (recipe.build((cargo, built), &format!("{name}.{features}"))).unwrap()
 }
 
 /// A program that reports on its standard error. Dropping it kills it.

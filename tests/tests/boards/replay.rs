@@ -1,19 +1,19 @@
 //! The application under QEMU, with a replayed camera.
 
-use super::process::{Running, build};
+use super::process::Running;
 use super::scenes::{self, Size};
 use tinyvote::deliver::Core;
 use tinyvote_firmware::{app::Options, scan::PresenceState};
 use tinyvote_tests::shell;
 
-fn watches_and_answers(core: Core, target: &str, size: Size) {
+fn watches_and_answers(core: Core, size: Size) {
     let (shell, frames) = (shell!(), scenes::visit(size));
     shell.write("visit.grey", frames.concat());
     shell.ok(&format!(
         "export face --format hex --board qemu-{} -o store.hex",
         core.name()
     ));
-    let mut qemu = core.emulator(&build("qemu-camera", target, "qemu-camera"));
+    let mut qemu = core.emulator(&core.camera_image().unwrap());
     let arguments = format!("arg=visit.grey,arg={},arg={}", size.0, size.1);
     qemu.args(["-serial", "stdio", "-semihosting-config", &arguments]);
     qemu.args(["-device", "loader,file=store.hex"])
@@ -45,15 +45,15 @@ fn watches_and_answers(core: Core, target: &str, size: Size) {
 
 #[test]
 fn the_cortex_m0_watches_a_visit_as_the_host_does_and_answers_the_link() {
-    watches_and_answers(Core::M0, "thumbv6m-none-eabi", (64, 48));
+    watches_and_answers(Core::M0, (64, 48));
 }
 
 #[test]
 fn the_cortex_m4_watches_a_visit_as_the_host_does_and_answers_the_link() {
-    watches_and_answers(Core::M4, "thumbv7em-none-eabihf", (160, 120));
+    watches_and_answers(Core::M4, (160, 120));
 }
 
 #[test]
 fn the_riscv_core_watches_a_visit_as_the_host_does_and_answers_the_link() {
-    watches_and_answers(Core::Rv32, "riscv32imc-unknown-none-elf", (96, 96));
+    watches_and_answers(Core::Rv32, (96, 96));
 }

@@ -106,6 +106,35 @@ fn an_emulated_core_takes_a_ready_image() {
 }
 
 #[test]
+fn a_program_comes_from_a_folder_of_them_or_else_from_the_checkout() {
+    let shell = shell!();
+    let info = |core: &str| {
+        let mut command = shell.command(["device", "info", "--device", core]);
+        let output = command.env("TINYVOTE_PROGRAMS", "mine").output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    std::fs::create_dir(shell.path("mine")).unwrap();
+    // An image under another name in its own bytes shows which was taken.
+    let mut image = std::fs::read(Core::M4.image().unwrap()).unwrap();
+    let name = image.windows(7).position(|it| it == b"qemu-m4").unwrap();
+    image[name..][..4].copy_from_slice(b"mine");
+    shell.write("mine/qemu-m4.elf", image);
+    assert!(info("qemu:m4").contains("mine-m4") && info("qemu:m0").contains("qemu-m0"));
+    let export = "export face --format uf2 --board pico2 -o a.uf2 --join";
+    shell.fails(&format!("{export} pico3-camera"), "pico2-camera, qemu-m0");
+    shell.fails(&format!("{export} pico-camera"), "another board");
+}
+
+#[test]
+fn the_samples_replace_no_file() {
+    let shell = shell!();
+    shell.write("wine.csv", "mine");
+    assert_eq!(shell.json("samples -o .")["files"], 31);
+    assert_eq!(shell.read("wine.csv"), b"mine");
+    assert_eq!(shell.json("samples -o .")["files"], 0);
+}
+
+#[test]
 fn ports_are_listed_as_json() {
     assert!(shell!().json("device list")["ports"].is_array());
 }

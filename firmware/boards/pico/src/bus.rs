@@ -1,6 +1,6 @@
 //! The camera's bus: SPI0, which DMA reads while the core does something else.
 
-use crate::chip::pull;
+use crate::{chip::pull, own::set_transfers};
 use core::sync::atomic::{AtomicU8, Ordering, compiler_fence};
 use cortex_m::singleton;
 use embassy_rp::Peri;
@@ -84,7 +84,7 @@ fn launch(number: usize, (from, to): (u32, u32), length: usize, pace: TreqSel) {
     let channel = DMA.ch(number);
     channel.read_addr().write_value(from);
     channel.write_addr().write_value(to);
-    channel.trans_count().write_value(length.min(SIZE) as u32);
+    set_transfers(channel, length.min(SIZE) as u32);
     channel.ctrl_trig().write(|control| {
         control.set_treq_sel(pace);
         control.set_incr_write(number == READER);

@@ -10,7 +10,7 @@ use cortex_m::peripheral::{SCB, SYST, syst::SystClkSource};
 use tinyvote_firmware::camera::{Camera, Error};
 use tinyvote_firmware::scan::Layout;
 
-/// A fifth of a millisecond.
+/// A fifth of a millisecond at 125 MHz.
 const PERIOD: u32 = 25_000;
 
 /// The interrupt's, while the timer runs.

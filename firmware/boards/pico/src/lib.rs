@@ -1,15 +1,23 @@
-//! What the Pico's programs use: the link on USB and UART0, the store in the flash chip, the
-//! camera's bus, the watchdog and deep sleep.
+//! What the programs of the Pico and the Pico 2 use: the link on USB and UART0, the store in the flash
+//! chip, the camera's bus, a microphone, the watchdog and deep sleep.
 #![no_std]
 
 mod bus;
 mod chip;
 mod driven;
+mod microphone;
+#[cfg_attr(chip = "rp2040", path = "rp2040.rs")]
+#[cfg_attr(chip = "rp2350", path = "rp2350.rs")]
+mod own;
+mod plain;
 mod usb;
 
 pub use bus::Bus;
-pub use chip::{feed, init, random, sleep_deeply, start_watchdog};
+pub use chip::{feed, init, sleep_deeply, start_watchdog};
 pub use driven::Driven;
+pub use microphone::{Microphone, Ring};
+pub use own::{MAP, random};
+pub use plain::Plain;
 
 use core::convert::Infallible;
 use cortex_m::singleton;
@@ -18,10 +26,7 @@ use embassy_rp::peripherals::{FLASH, PIN_0, PIN_1, UART0, USB};
 use embassy_rp::uart::{self, BufferedInterruptHandler, BufferedUart};
 use embassy_rp::{Peri, bind_interrupts};
 use tinyvote_embassy::{Both, Serial, Slots};
-use tinyvote_firmware::{device::Link, store::MemoryMap};
-
-/// Where the firmware and the slots lie.
-pub const MAP: MemoryMap = MemoryMap::PICO;
+use tinyvote_firmware::device::Link;
 
 bind_interrupts!(struct Interrupts {
     UART0_IRQ => BufferedInterruptHandler<UART0>;
@@ -47,8 +52,10 @@ pub fn with_link(
     })
 }
 
-/// The store's part of the 2 MiB of flash.
-pub fn slots(flash: Peri<'static, FLASH>) -> Slots<Flash<'static, FLASH, Blocking, { 2 << 20 }>> {
+/// The store's part of the flash.
+pub fn slots(
+    flash: Peri<'static, FLASH>,
+) -> Slots<Flash<'static, FLASH, Blocking, { own::FLASH_SIZE }>> {
     // SAFETY: the flash is mapped at `MAP.flash`, and `build.rs` keeps the firmware out of the slots.
     unsafe { Slots::new(Flash::new_blocking(flash), MAP, feed) }
 }

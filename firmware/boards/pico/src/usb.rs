@@ -3,6 +3,7 @@
 //! The PC's questions about the port are answered in the interrupt, since they cannot wait for a
 //! camera or a scan. The link's bytes wait in the controller until they are read.
 
+use crate::own::{USB_PRODUCT, unique_id};
 use core::convert::Infallible;
 use core::pin::{Pin, pin};
 use core::task::Poll;
@@ -16,10 +17,12 @@ use embassy_usb::{Builder, Config};
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write};
 use tinyvote_embassy::{poll, within};
 
-/// Raspberry Pi's IDs for a plain serial port. `--device auto` goes by the product's name.
+/// Raspberry Pi's.
 const VENDOR: u16 = 0x2E8A;
-const PRODUCT: u16 = 0x000A;
 const PACKET: usize = 64;
+/// The most that is sent at once. After a full packet the PC would wait for more, and behind some hubs
+/// one of over 50 bytes can hang the RP2040's controller: erratum RP2040-E15.
+const SENT: usize = 48;
 /// A PC that has closed the port takes no more bytes.
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -52,10 +55,22 @@ pub struct Port {
     unread: core::ops::Range<usize>,
 }
 
+/// The board's unique ID in hexadecimal, by which a PC tells two apart.
+fn serial_number() -> &'static str {
+    let (digits, mut id) = (singleton!(: [u8; 16] = [0; _]).unwrap(), unique_id());
+    for digit in digits.iter_mut().rev() {
+        *digit = b"0123456789ABCDEF"[id as usize % 16];
+        id >>= 4;
+    }
+    // SAFETY: they are ASCII.
+    unsafe { str::from_utf8_unchecked(digits) }
+}
+
 /// Appears on the PC, and calls `run` with the port.
 pub fn with_port(usb: Peri<'static, USB>, run: impl FnOnce(Port) -> Infallible) -> ! {
-    let mut config = Config::new(VENDOR, PRODUCT);
-    config.product = Some("tinyvote pico");
+    let mut config = Config::new(VENDOR, USB_PRODUCT.0);
+    config.product = Some(USB_PRODUCT.1);
+    config.serial_number = Some(serial_number());
     // In milliamps, with a camera.
     config.max_power = 500;
     let [descriptors, abilities, control] = singleton!(: [[u8; 128]; 3] = [[0; _]; _]).unwrap();
@@ -115,8 +130,7 @@ impl Read for Port {
 
 impl Write for Port {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
-        // After a full packet, the PC would wait for more.
-        let bytes = &bytes[..bytes.len().min(PACKET - 1)];
+        let bytes = &bytes[..bytes.len().min(SENT)];
         match within(PATIENCE, self.class.write_packet(bytes)) {
             Some(Ok(())) => Ok(bytes.len()),
             _ => Err(ErrorKind::TimedOut),

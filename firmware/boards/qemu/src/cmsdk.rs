@@ -6,6 +6,8 @@ use tinyvote_firmware::store::{MemoryMap, RamFlash};
 
 #[cfg(machine = "m4")]
 const BOARD: (MemoryMap, usize) = (MemoryMap::QEMU_M4, 0x4000_4000);
+#[cfg(machine = "m33")]
+const BOARD: (MemoryMap, usize) = (MemoryMap::QEMU_M33, 0x5020_0000);
 #[cfg(machine = "m55")]
 const BOARD: (MemoryMap, usize) = (MemoryMap::QEMU_M55, 0x5930_3000);
 

@@ -45,7 +45,7 @@ pub fn from_ticks(ticks: u64, megahertz: u64) -> u64 {
 }
 
 /// Ticks from the advance of a 32-bit timer and of one 256 times slower, which counts its wraps.
-#[cfg(any(machine = "m0", machine = "m4"))]
+#[cfg(any(machine = "m0", machine = "m4", machine = "m33"))]
 pub fn unwrapped(fine: u32, coarse: u32) -> u64 {
     let wraps = ((u64::from(coarse) << 8) + (1 << 31)).saturating_sub(fine.into()) >> 32;
     (wraps << 32) + u64::from(fine)

@@ -6,12 +6,12 @@
 #![no_std]
 
 #[cfg_attr(machine = "m0", path = "machine/microbit.rs")]
-#[cfg_attr(machine = "m4", path = "machine/mps2.rs")]
+#[cfg_attr(any(machine = "m4", machine = "m33"), path = "machine/mps2.rs")]
 #[cfg_attr(machine = "m55", path = "machine/mps3.rs")]
 #[cfg_attr(machine = "rv32", path = "machine/virt.rs")]
 mod machine;
 
-#[cfg(any(machine = "m4", machine = "m55"))]
+#[cfg(any(machine = "m4", machine = "m33", machine = "m55"))]
 mod cmsdk;
 mod counter;
 mod port;

@@ -1,11 +1,17 @@
 #include "Tinyvote.h"
 
+#include "TinyvoteStack.h"
+
 bool Tinyvote::begin(const uint8_t *model, size_t size) {
-  tv_status status = tv_model_load(&model_, model, size);
-  return started(status == TV_OK ? tv_self_test(&model_, scratch_, size_) : status);
+  return started(tinyvoteDeep([&] {
+    tv_status status = tv_model_load(&model_, model, size);
+    return status == TV_OK ? tv_self_test(&model_, scratch_, size_) : status;
+  }));
 }
 
-bool Tinyvote::begin(const tv_store &store) { return started(tv_store_model(&store, &model_)); }
+bool Tinyvote::begin(const tv_store &store) {
+  return started(tinyvoteDeep([&] { return tv_store_model(&store, &model_); }));
+}
 
 bool Tinyvote::started(tv_status status) {
   tv_model_info info;
@@ -22,7 +28,7 @@ bool Tinyvote::classify(const float *values, size_t count) {
 }
 
 bool Tinyvote::classify(const tv_frame &frame) {
-  return decided(tv_classify_frame(&classifier_, &frame, &decision_));
+  return decided(tinyvoteDeep([&] { return tv_classify_frame(&classifier_, &frame, &decision_); }));
 }
 
 bool Tinyvote::push(const int32_t *values, size_t count) {
@@ -43,13 +49,14 @@ bool Tinyvote::decided(tv_status status) {
 }
 
 int Tinyvote::detect(const tv_frame &frame, tv_box *boxes, size_t capacity) {
-  tv_detector detector;
   tv_found found;
   bool sideways = frame.turns % 2;
   uint16_t width = sideways ? frame.height : frame.width;
   uint16_t height = sideways ? frame.width : frame.height;
-  bool done = ok(missing_) &&
-              ok(tv_detector_init(&detector, &model_, width, height, nullptr, scratch_, size_)) &&
-              ok(tv_detect(&detector, &frame, boxes, capacity, &found));
+  bool done = ok(missing_) && ok(tinyvoteDeep([&] {
+    tv_detector detector;
+    tv_status status = tv_detector_init(&detector, &model_, width, height, nullptr, scratch_, size_);
+    return status == TV_OK ? tv_detect(&detector, &frame, boxes, capacity, &found) : status;
+  }));
   return done ? static_cast<int>(found.count) : -1;
 }

@@ -2,14 +2,17 @@
 #pragma once
 #include <Arduino.h>
 
-#if defined(__AVR__) || defined(__XTENSA__)
-#error "Tinyvote needs a Cortex-M or RISC-V board"
-#elif defined(__ARM_PCS_VFP)
-// The library takes floats in integer registers, whatever the board does.
-#define TV_SOFT_FLOATS __attribute__((pcs("aapcs")))
-#else
-#define TV_SOFT_FLOATS
+#if defined(__AVR__) || defined(ESP8266) || defined(CONFIG_IDF_TARGET_ESP32S2)
+#error "Tinyvote needs a Cortex-M or RISC-V board, an ESP32 or an ESP32-S3"
+#elif defined(ARDUINO_ARCH_SAM) && !defined(PLATFORMIO) && !defined(TINYVOTE_LINKED)
+#error "The Due's core links a precompiled library only with the three lines in Tinyvote's README"
 #endif
+
+// Adafruit's cores link `Serial` only for a sketch that includes this.
+#ifdef USE_TINYUSB
+#include <Adafruit_TinyUSB.h>
+#endif
+
 #include "tinyvote_c.h"
 
 // A model at work. Make it a global. A call that fails gives false or -1, and error() says why.

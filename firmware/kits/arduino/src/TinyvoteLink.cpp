@@ -1,5 +1,7 @@
 #include "Tinyvote.h"
 
+#include "TinyvoteStack.h"
+
 namespace {
 
 const uint32_t kRamPage = 256;
@@ -28,11 +30,13 @@ tv_flash TinyvoteLink::inRam(uint8_t *bytes, size_t size) {
 
 // Two functions, so that a sketch without a key links no cryptography.
 bool TinyvoteLink::begin(Stream &port, const tv_flash &flash) {
-  return listen(port, tv_store_open(&store_, &flash, nullptr, work_, size_));
+  return listen(port, tinyvoteDeep([&] { return tv_store_open(&store_, &flash, nullptr, work_, size_); }));
 }
 
 bool TinyvoteLink::begin(Stream &port, const tv_flash &flash, const uint8_t *key) {
-  return listen(port, tv_store_open_signed(&store_, &flash, nullptr, key, 0, work_, size_));
+  return listen(port, tinyvoteDeep([&] {
+    return tv_store_open_signed(&store_, &flash, nullptr, key, 0, work_, size_);
+  }));
 }
 
 bool TinyvoteLink::listen(Stream &port, tv_status opened) {
@@ -54,7 +58,7 @@ bool TinyvoteLink::unlockWith(bool (*random)(void *, uint8_t *, size_t)) {
 
 bool TinyvoteLink::poll() {
   tv_served served = TV_SERVED_NOTHING;
-  status_ = tv_link_serve(&link_, &store_, work_, size_, &served);
+  status_ = tinyvoteDeep([&] { return tv_link_serve(&link_, &store_, work_, size_, &served); });
   bool changed = fresh_ || served == TV_SERVED_NEW_MODEL;
   fresh_ = false;
   return changed;

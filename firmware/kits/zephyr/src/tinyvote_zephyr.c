@@ -5,16 +5,25 @@
 #include <zephyr/kernel.h>
 #include <zephyr/storage/flash_map.h>
 
+static int page_at(const struct flash_area *area, size_t offset, struct flash_pages_info *page) {
+    return flash_get_page_info_by_offs(flash_area_get_device(area), area->fa_off + offset, page);
+}
+
+// The size of the partition's pages, if it is whole pages of one size.
 static int page_size(const struct flash_area *area, size_t *size) {
-    struct flash_pages_info page = {0};
-    int error = flash_get_page_info_by_offs(flash_area_get_device(area), area->fa_off, &page);
-    *size = page.size;
-    return error;
+    struct flash_pages_info page;
+    for (size_t offset = 0; offset < area->fa_size; offset += page.size) {
+        int error = page_at(area, offset, &page);
+        if (error != 0) return error;
+        if (offset == 0) *size = page.size;
+        if (page.size != *size || page.start_offset != area->fa_off + (off_t)offset) return -ENOTSUP;
+    }
+    return 0;
 }
 
 static bool erase_page(void *area, uint32_t offset) {
-    size_t size;
-    return page_size(area, &size) == 0 && flash_area_erase(area, offset, size) == 0;
+    struct flash_pages_info page;
+    return page_at(area, offset, &page) == 0 && flash_area_erase(area, offset, page.size) == 0;
 }
 
 static bool write_word(void *area, uint32_t offset, const uint8_t *bytes) {
@@ -23,11 +32,12 @@ static bool write_word(void *area, uint32_t offset, const uint8_t *bytes) {
 
 int tv_zephyr_flash(uint8_t partition, tv_flash *flash) {
     const struct flash_area *area;
-    size_t page;
+    size_t page = 0;
     int error = flash_area_open(partition, &area);
     if (error == 0) error = page_size(area, &page);
     if (error != 0) return error;
-    if (area->fa_size < 2 * page) return -ENOSPC;
+    if (page == 0 || area->fa_size < 2 * page) return -ENOSPC;
+    if (TV_WRITE_SIZE % flash_area_align(area) != 0) return -ENOTSUP;
     *flash = (tv_flash){
         .mapped = (const uint8_t *)(uintptr_t)(CONFIG_FLASH_BASE_ADDRESS + area->fa_off),
         .slot_size = area->fa_size / 2 / page * page,

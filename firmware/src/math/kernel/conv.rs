@@ -14,6 +14,8 @@ use super::portable::convolve as tuned;
 use super::portable::depthwise::slide_channel;
 #[cfg(kernel = "rv32")]
 use super::rv32::convolve as tuned;
+#[cfg(kernel = "scalar")]
+use super::scalar::convolve as tuned;
 #[cfg(kernel = "thumb1")]
 use super::thumb1::convolve as tuned;
 use super::work::{Addition, Filters, Groups, Pixels, Runs, Shared, Strip};

@@ -20,7 +20,7 @@ mod portable;
 
 #[cfg(any(kernel = "dsp", kernel = "helium", kernel = "thumb1"))]
 mod rule_entry;
-#[cfg(not(kernel = "portable"))]
+#[cfg(not(any(kernel = "portable", kernel = "scalar")))]
 #[allow(unused_macros, unused_imports)]
 mod scan_entry;
 
@@ -31,6 +31,9 @@ mod dsp;
 mod helium;
 #[cfg(kernel = "rv32")]
 mod rv32;
+#[cfg(any(kernel = "rv32", kernel = "scalar"))]
+#[cfg_attr(kernel = "rv32", allow(dead_code, unused_imports))]
+mod scalar;
 #[cfg(kernel = "thumb1")]
 mod thumb1;
 
@@ -44,5 +47,7 @@ pub use helium::*;
 pub use portable::*;
 #[cfg(kernel = "rv32")]
 pub use rv32::*;
+#[cfg(kernel = "scalar")]
+pub use scalar::*;
 #[cfg(kernel = "thumb1")]
 pub use thumb1::*;

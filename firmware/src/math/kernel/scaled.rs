@@ -39,7 +39,7 @@ pub fn scaled(value: i32, multiplier: i32) -> i32 {
 }
 
 /// The low word's top bit is the rounding.
-#[cfg(kernel = "rv32")]
+#[cfg(any(kernel = "rv32", kernel = "scalar"))]
 #[inline(always)]
 pub fn scaled(value: i32, multiplier: i32) -> i32 {
     let product = i64::from(value) * i64::from((multiplier as u32) << 1);

@@ -158,12 +158,7 @@ fn device(fault: &DeviceFault) -> Option<String> {
             reason: device::Error::NoCounter,
             ..
         } => "for example, give --device qemu:m4",
-        DeviceFault::Build { target, .. } => {
-            return Some(format!(
-                "or give an image with `--firmware ELF` (in a checkout's firmware/boards: \
-                 cargo build --release -p tinyvote-qemu --target {target})"
-            ));
-        }
+        DeviceFault::Build { .. } => "or give an image with `--firmware ELF`",
         _ => return None,
     };
     Some(advice.into())

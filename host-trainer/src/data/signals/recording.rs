@@ -106,7 +106,7 @@ pub struct Window {
 
 impl Window {
     /// The number of its first sample in the recording; zero if it is padded.
-    pub(crate) fn first(&self) -> usize {
+    pub fn first(&self) -> usize {
         self.run.start + self.start.max(0) as usize
     }
 

@@ -25,8 +25,13 @@ pub(crate) fn training(
 pub(crate) fn training_in_memory(
     columns: Vec<(String, Values)>,
     roles: &Roles,
+    missing: Vec<String>,
 ) -> Result<Loaded, ReadFault> {
-    to_learn_from(&Table::hold(columns, &Options::default())?, roles, None)
+    let options = Options {
+        missing,
+        ..Options::default()
+    };
+    to_learn_from(&Table::hold(columns, &options)?, roles, None)
 }
 
 fn to_learn_from(table: &Table, roles: &Roles, like: Option<&Schema>) -> Result<Loaded, ReadFault> {

@@ -70,6 +70,16 @@ pub enum FirmwareFault {
         /// The start of the flash.
         flash: u32,
     },
+    /// It looks for its store elsewhere than the board has it.
+    #[error(
+        "it keeps its store at {own:#x}, and the board at {store:#x}; is it for another board?"
+    )]
+    OtherStore {
+        /// The firmware's address.
+        own: u32,
+        /// The board's.
+        store: u32,
+    },
     /// It lies where the store does.
     #[error("its bytes at {:#x}..{:#x} overlap the store at {:#x}..{:#x}", bytes.start, bytes.end, store.start, store.end)]
     Overlap {

@@ -1,9 +1,10 @@
 //! Reads the bytes that a firmware file puts in flash.
 
 use crate::base::error::FirmwareFault;
+use crate::deliver::programs;
 use ihex::Record;
 use object::read::elf::{ElfFile32, ProgramHeader, SectionHeader};
-use object::{Endianness, elf};
+use object::{Endianness, Object, ObjectSymbol, elf};
 use std::{fs, path::Path};
 
 /// Leaves room for an ELF file's debugging information.
@@ -17,8 +18,9 @@ fn malformed(how: impl ToString) -> FirmwareFault {
 }
 
 /// A `.hex` or `.bin` file by its extension, and otherwise an ELF file, which often has none.
-/// A bin file goes at `flash`.
-pub(super) fn read(file: &Path, flash: Option<u32>) -> Result<Segments> {
+/// A bin file goes at `flash`. A board's own program must have been linked for this `store`, if one is given.
+pub(super) fn read(file: &Path, flash: Option<u32>, store: Option<u32>) -> Result<Segments> {
+    let file = &programs::file_or_program(file)?;
     let size = fs::metadata(file)?.len();
     if size > MAX_FILE_SIZE {
         return Err(malformed("it is larger than 256 MiB"));
@@ -26,7 +28,7 @@ pub(super) fn read(file: &Path, flash: Option<u32>) -> Result<Segments> {
     let bytes = fs::read(file)?;
     let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
     match extension.to_str() {
-        _ if bytes.starts_with(&elf::ELFMAG) => from_elf(&bytes),
+        _ if bytes.starts_with(&elf::ELFMAG) => from_elf(&bytes, store),
         Some("hex" | "ihex") => from_hex(&String::from_utf8_lossy(&bytes)),
         Some("bin") => Ok(vec![(flash.ok_or(FirmwareFault::NoAddress)?, bytes)]),
         _ => Err(malformed("it is not an ELF, .hex or .bin file")),
@@ -34,9 +36,16 @@ pub(super) fn read(file: &Path, flash: Option<u32>) -> Result<Segments> {
 }
 
 /// Sections at their load addresses, as objcopy has it: a segment may also span the ELF's own headers.
-fn from_elf(bytes: &[u8]) -> Result<Segments> {
+fn from_elf(bytes: &[u8], store: Option<u32>) -> Result<Segments> {
     let file = ElfFile32::<Endianness>::parse(bytes)
         .map_err(|_| malformed("it is not a 32-bit ELF file"))?;
+    // The two Picos' programs start at the same address, so only this tells them apart.
+    let own = file
+        .symbol_by_name("_store_start")
+        .map(|symbol| symbol.address() as u32);
+    if let Some((own, store)) = own.zip(store).filter(|(own, store)| own != store) {
+        return Err(FirmwareFault::OtherStore { own, store });
+    }
     let endian = file.endian();
     let mut segments = Vec::new();
     for section in file.elf_section_table().iter() {

@@ -47,7 +47,8 @@ impl Image {
         )?;
         if let Some(file) = &placement.join {
             let flash = placement.flash_address();
-            firmware::read(file, flash)
+            let store = placement.board.filter(|_| placement.address.is_none());
+            firmware::read(file, flash, store.map(|board| board.store))
                 .and_then(|segments| image.add_firmware(segments, flash))
                 .map_err(|fault| ExportFault::Join(file.clone(), fault))?;
         }

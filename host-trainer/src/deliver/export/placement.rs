@@ -16,7 +16,8 @@ pub struct Placement {
     pub address: Option<u32>,
     /// The size of each slot, which must be the firmware's own; by default the board's, or 128 KiB.
     pub slot_size: Option<u32>,
-    /// Puts this firmware (ELF, `.hex` or `.bin`) in the same image.
+    /// Puts this firmware in the same image: an ELF, `.hex` or `.bin` file, or the name of a
+    /// ready-made program, such as `pico2-camera`.
     pub join: Option<PathBuf>,
     /// Where a `.bin` firmware goes; by default the start of the board's flash.
     pub firmware_address: Option<u32>,

@@ -1,4 +1,4 @@
-//! A Raspberry Pi Pico with an ArduCAM Mega. `docs/boards.md` has the wiring.
+//! A Raspberry Pi Pico or Pico 2 with an ArduCAM Mega. `docs/boards.md` has the wiring.
 #![no_std]
 #![no_main]
 
@@ -12,7 +12,7 @@ use tinyvote_pico::{
     Bus, Driven, MAP, feed, init, random, sleep_deeply, slots, start_watchdog, with_link,
 };
 
-/// For a larger picture there is no RAM to work ahead in: leave `Ahead` and `Driven` out.
+/// For a larger picture the first Pico has no RAM to work ahead in: leave `Ahead` and `Driven` out.
 const SIZE: (u16, u16) = (160, 120);
 
 #[cortex_m_rt::entry]

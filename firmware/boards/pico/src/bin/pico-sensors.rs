@@ -4,15 +4,13 @@
 #![no_std]
 #![no_main]
 
-use core::time::Duration;
 use embassy_rp::adc::{Adc, Blocking, Channel};
 use embassy_rp::gpio::{Level, Output, Pull};
-use tinyvote_embassy::{Sleep, settings::WITHHELD, uptime};
-use tinyvote_firmware::app::{App, Observer, Options};
-use tinyvote_firmware::device::{Board, Secret};
+use tinyvote_embassy::Sleep;
+use tinyvote_firmware::app::{App, Options};
 use tinyvote_firmware::sensor::{Meter, Sensor, Source};
 use tinyvote_firmware::{ClassId, store::Store};
-use tinyvote_pico::{feed, init, random, slots, start_watchdog, with_link};
+use tinyvote_pico::{Plain, init, slots, start_watchdog, with_link};
 
 /// Put your model's fingerprint here, from `tinyvote inspect`, to refuse models with other columns.
 const FINGERPRINT: Option<u32> = None;
@@ -38,34 +36,6 @@ impl Meter for Sensors {
 impl Sensor for Sensors {
     fn source(&mut self) -> Source<'_> {
         Source::Readings(self)
-    }
-}
-
-struct Pico;
-
-impl Board for Pico {
-    fn name(&self) -> &str {
-        "pico-sensors"
-    }
-
-    fn withholds(&self, secret: Secret) -> bool {
-        WITHHELD.contains(&secret)
-    }
-
-    fn random(&mut self, bytes: &mut [u8]) -> bool {
-        random(bytes);
-        true
-    }
-}
-
-impl Observer for Pico {
-    fn uptime(&mut self) -> Option<Duration> {
-        Some(uptime())
-    }
-
-    fn keep_running(&mut self) -> bool {
-        feed();
-        true
     }
 }
 
@@ -99,7 +69,7 @@ fn main() -> ! {
     ) = (1, 1, 0, 1);
     with_link((chip.UART0, chip.PIN_0, chip.PIN_1), chip.USB, |link| {
         if let Ok(mut store) = Store::open(slots(chip.FLASH), FINGERPRINT, WORK)
-            && let Ok(mut app) = App::new(sensors, led, Sleep, Pico, options)
+            && let Ok(mut app) = App::new(sensors, led, Sleep, Plain("pico-sensors"), options)
         {
             start_watchdog(chip.WATCHDOG);
             app.run(link, &mut store, WORK);

@@ -1,14 +1,21 @@
-//! `-M mps2-an386`: a Cortex-M4 with nothing but RAM.
+//! `-M mps2-an386` and `-M mps2-an505`: a Cortex-M4 and a Cortex-M33, with nothing but RAM. The
+//! second starts, and stays, in the secure state.
 
 use crate::{counter, register::Register};
 
 pub use crate::cmsdk::*;
 
-// The dual timer's halves, which count down.
-const FINE_VALUE: Register = Register::at(0x4000_2004);
-const FINE_CONTROL: Register = Register::at(0x4000_2008);
-const COARSE_VALUE: Register = Register::at(0x4000_2024);
-const COARSE_CONTROL: Register = Register::at(0x4000_2028);
+/// The address of the dual timer, and its megahertz.
+const TIMER: (usize, u64) = match cfg!(machine = "m4") {
+    true => (0x4000_2000, 25),
+    false => (0x5000_2000, 20),
+};
+
+// Its halves, which count down.
+const FINE_VALUE: Register = Register::at(TIMER.0 + 0x04);
+const FINE_CONTROL: Register = Register::at(TIMER.0 + 0x08);
+const COARSE_VALUE: Register = Register::at(TIMER.0 + 0x24);
+const COARSE_CONTROL: Register = Register::at(TIMER.0 + 0x28);
 const FREE_RUNNING_32_BITS: u32 = 0x82;
 const DIVIDE_BY_256: u32 = 0x08;
 
@@ -23,5 +30,5 @@ pub fn instructions(task: &mut dyn FnMut()) -> u64 {
     task();
     let fine = fine.wrapping_sub(FINE_VALUE.get());
     let coarse = coarse.wrapping_sub(COARSE_VALUE.get());
-    counter::from_ticks(counter::unwrapped(fine, coarse), 25)
+    counter::from_ticks(counter::unwrapped(fine, coarse), TIMER.1)
 }

@@ -1,4 +1,4 @@
-// Learns from three analog pins, with no further upload of the sketch. Close the serial monitor, and:
+// Learns from two analog pins, with no further upload of the sketch. Close the serial monitor, and:
 //
 //   tinyvote capture --device PORT --label calm -o pins
 //   tinyvote capture --device PORT --label windy -o pins
@@ -13,9 +13,9 @@
 #define LED_BUILTIN 8
 #endif
 
-const size_t kCount = 3;
-const int kPins[kCount] = {A0, A1, A2};
-const char *const kNames[kCount] = {"a0", "a1", "a2"};
+const size_t kCount = 2;
+const int kPins[kCount] = {A0, A1};
+const char *const kNames[kCount] = {"a0", "a1"};
 float readings[kCount];
 
 alignas(4) uint8_t slots[2 * 4096];

@@ -4,6 +4,6 @@ pub(super) mod convolve;
 mod dense;
 mod scan;
 
-pub use super::portable::*;
+pub use super::scalar::*;
 pub use dense::layer;
 pub use scan::{correlate, gather};

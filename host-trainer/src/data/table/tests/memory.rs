@@ -22,7 +22,7 @@ fn clean() -> Vec<(String, Values)> {
 fn columns_give_the_dataset_of_their_file() {
     let file = saved(CLEAN, "");
     let from_file = load::training(file.file.path(), &file.options, &file.roles, None).unwrap();
-    let held = load::training_in_memory(clean(), &Roles::default()).unwrap();
+    let held = load::training_in_memory(clean(), &Roles::default(), Vec::new()).unwrap();
     assert_eq!(held.dataset.schema, from_file.dataset.schema);
     assert_eq!(held.dataset.hash(), from_file.dataset.hash());
 }
@@ -31,6 +31,6 @@ fn columns_give_the_dataset_of_their_file() {
 fn a_short_column_is_refused_at_its_end() {
     let mut columns = clean();
     columns[0].1 = Values::Numbers(vec![1.0, 2.0]);
-    let fault = load::training_in_memory(columns, &Roles::default()).unwrap_err();
+    let fault = load::training_in_memory(columns, &Roles::default(), Vec::new()).unwrap_err();
     assert!(matches!(fault, ReadFault::Row { row: 3, .. }), "{fault}");
 }

@@ -1,4 +1,4 @@
-// Keeps models in the partition "models", and answers the `tinyvote` command on the console's UART.
+// Keeps models in the partition "models", and answers the `tinyvote` command on UART0 or USB.
 #include <esp_log.h>
 #include <freertos/FreeRTOS.h>
 #include <freertos/task.h>
@@ -13,7 +13,7 @@ void app_main(void) {
     tv_flash flash;
     tv_board board = {.name = "esp-idf"};
     ESP_ERROR_CHECK(tv_esp_flash("models", &flash));
-    ESP_ERROR_CHECK(tv_esp_uart(UART_NUM_0, &board));
+    ESP_ERROR_CHECK(tv_esp_console(&board));
     ESP_ERROR_CHECK(sensors_start(&flash, &board, names, readings, 1));
     for (;;) {
         readings[0] = esp_log_timestamp() / 1000.0f;

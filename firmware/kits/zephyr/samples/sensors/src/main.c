@@ -4,6 +4,11 @@
 #include <zephyr/kernel.h>
 #include <zephyr/storage/flash_map.h>
 
+// Its name in older releases of Zephyr.
+#ifndef PARTITION_ID
+#define PARTITION_ID FIXED_PARTITION_ID
+#endif
+
 // Read your own sensors here. The time since the reset stands in for one.
 static const char *const names[] = {"sensor"};
 static float readings[1];
@@ -11,7 +16,7 @@ static float readings[1];
 int main(void) {
     tv_flash flash;
     tv_board board = {.name = "zephyr"};
-    if (tv_zephyr_flash(FIXED_PARTITION_ID(storage_partition), &flash) != 0 ||
+    if (tv_zephyr_flash(PARTITION_ID(storage_partition), &flash) != 0 ||
         tv_zephyr_uart(DEVICE_DT_GET(DT_CHOSEN(zephyr_console)), &board) != 0 ||
         sensors_start(&flash, &board, names, readings, 1) != TV_OK) {
         printk("cannot open the partition or the UART\n");

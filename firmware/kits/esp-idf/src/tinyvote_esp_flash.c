@@ -1,8 +1,7 @@
+// The Arduino kit has this file too, and compiles it for every board.
+#ifdef ESP_PLATFORM
 #include <esp_partition.h>
 #include <tinyvote_esp.h>
-
-// More than a request, and than the hardware's FIFO.
-enum { RECEIVE_BUFFER = 512 };
 
 static bool erase_page(void *context, uint32_t offset) {
     const esp_partition_t *partition = context;
@@ -17,6 +16,10 @@ esp_err_t tv_esp_flash(const char *label, tv_flash *flash) {
     const esp_partition_t *partition =
         esp_partition_find_first(ESP_PARTITION_TYPE_DATA, ESP_PARTITION_SUBTYPE_ANY, label);
     if (!partition) return ESP_ERR_NOT_FOUND;
+    // With flash encryption on, which the application's own partition shows, a mapped read always
+    // decrypts. A write encrypts only if the partition has the flag.
+    const esp_partition_t *app = esp_partition_find_first(ESP_PARTITION_TYPE_APP, ESP_PARTITION_SUBTYPE_ANY, NULL);
+    if (app && app->encrypted && !partition->encrypted) return ESP_ERR_INVALID_STATE;
     const void *mapped = NULL;
     esp_partition_mmap_handle_t handle;
     esp_err_t error =
@@ -31,19 +34,4 @@ esp_err_t tv_esp_flash(const char *label, tv_flash *flash) {
     };
     return error;
 }
-
-static int32_t read_byte(void *uart) {
-    uint8_t byte;
-    return uart_read_bytes((uart_port_t)(intptr_t)uart, &byte, 1, 0) == 1 ? byte : -1;
-}
-
-static bool write_bytes(void *uart, const uint8_t *bytes, size_t size) {
-    return uart_write_bytes((uart_port_t)(intptr_t)uart, bytes, size) == (int)size;
-}
-
-esp_err_t tv_esp_uart(uart_port_t uart, tv_board *board) {
-    board->context = (void *)(intptr_t)uart;
-    board->read = read_byte;
-    board->write = write_bytes;
-    return uart_driver_install(uart, RECEIVE_BUFFER, 0, 0, NULL, 0);
-}
+#endif
