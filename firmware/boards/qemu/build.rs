@@ -13,7 +13,7 @@ fn main() {
     let m0_stack = if checked || cfg!(feature = "parts") {
         5120
     } else {
-        3264
+        3296
     };
     let (machine, map, ram, stack) = match target.split('-').next().unwrap() {
         "thumbv6m" => ("m0", MemoryMap::QEMU_M0, 0x2000_0000_u32, m0_stack),

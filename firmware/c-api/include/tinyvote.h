@@ -80,6 +80,10 @@ enum tv_status
   TV_ERROR_SIGNATURE = -36,
   // The model's release number is lower than the store takes.
   TV_ERROR_OLDER = -37,
+  // The lesson has too few examples to be kept.
+  TV_ERROR_FEW_EXAMPLES = -38,
+  // The store has learnt as many states as it can add.
+  TV_ERROR_MANY_STATES = -39,
   // The port failed.
   TV_ERROR_PORT = -40,
 };
@@ -128,7 +132,7 @@ enum tv_served
   TV_SERVED_NOTHING = 0,
   // Requests were answered, and the active model is the same.
   TV_SERVED_REQUESTS = 1,
-  // The active model has changed: call `tv_store_model` again.
+  // The active model, or what it has learnt, has changed: call `tv_store_model` again.
   TV_SERVED_NEW_MODEL = 2,
 };
 #ifndef __cplusplus
@@ -368,6 +372,24 @@ typedef struct tv_track {
   uint16_t class_id;
 } tv_track;
 
+// Takes a classifier's inputs for one more state of the ordinary.
+typedef struct tv_lesson {
+  size_t opaque[8];
+} tv_lesson;
+
+// How far a lesson has come.
+typedef struct tv_progress {
+  // The rows, windows or frames that it has taken.
+  uint32_t examples;
+  // Those that it still wants. At 0 it has seen enough.
+  uint32_t wanted;
+} tv_progress;
+
+// Two model slots, updated so that a power cut leaves the old model or the new.
+typedef struct tv_store {
+  uint64_t opaque[32];
+} tv_store;
+
 // Answers the `tinyvote` command on a serial port.
 typedef struct tv_link {
   uint64_t opaque[88];
@@ -396,10 +418,20 @@ typedef struct tv_board {
   bool (*snapshot)(void *context, uint8_t *grey, size_t size, uint16_t *width, uint16_t *height);
 } tv_board;
 
-// Two model slots, updated so that a power cut leaves the old model or the new.
-typedef struct tv_store {
-  uint64_t opaque[32];
-} tv_store;
+// A score for each patch of a frame, which the patches divide evenly.
+typedef struct tv_map {
+  // Row by row, each patch's distance beyond the threshold, in 4096ths: above zero is novel. They lie
+  // in the classifier's scratch, until its next input.
+  const int32_t *scores;
+  // The worst patch, in pixels.
+  struct tv_rect worst;
+  // Its score.
+  int32_t worst_score;
+  // The patches in a row.
+  uint8_t across;
+  // The rows.
+  uint8_t down;
+} tv_map;
 
 // What a model is.
 typedef struct tv_model_info {
@@ -578,7 +610,7 @@ tv_status tv_classify_tensor_slice(struct tv_classifier *classifier,
                                    struct tv_decision *decision);
 
 // Copies the outputs of a convolutional or imported network, for the input last classified. There
-// are as many as the `columns` of its `tv_model_info`.
+// are as many as the `columns` of its `tv_model_info`, and for a model of patches so many for each.
 tv_status tv_classifier_outputs(struct tv_classifier *classifier, int8_t *outputs, size_t size);
 
 // Every size, the whole frame, and the model's own threshold.
@@ -707,6 +739,29 @@ tv_status tv_events_count(const struct tv_events *events,
 // Copies the upright picture into `grey`, a byte a pixel, exactly as a model sees it.
 tv_status tv_frame_to_grey(const struct tv_frame *frame, uint8_t *grey, size_t size);
 
+// The bytes of memory that a lesson for `model` needs, beside the classifier's scratch.
+tv_status tv_lesson_size(const struct tv_model *model, size_t *size);
+
+// Starts a lesson for `model`, which must find novelty. If it starts `afresh`, only the new state will
+// be ordinary; otherwise it adds to what the device knows.
+tv_status tv_lesson_init(struct tv_lesson *lesson,
+                         const struct tv_model *model,
+                         bool afresh,
+                         uint8_t *memory,
+                         size_t size);
+
+// Takes the input that `classifier` last gave a decision on for ordinary.
+tv_status tv_lesson_learn(struct tv_lesson *lesson,
+                          struct tv_classifier *classifier,
+                          struct tv_progress *progress);
+
+// Keeps `lesson` beside the active model, whose file and signature stay as they are. A power cut
+// leaves what the device knew before, or all of this. Call `tv_store_model` again afterwards.
+tv_status tv_store_keep(struct tv_store *store, const struct tv_lesson *lesson);
+
+// Goes back to the active model as it was shipped. Call `tv_store_model` again afterwards.
+tv_status tv_store_forget(struct tv_store *store);
+
 // Listens through `board`, which is copied.
 tv_status tv_link_init(struct tv_link *link, const struct tv_board *board);
 
@@ -743,6 +798,13 @@ tv_status tv_link_serve(struct tv_link *link,
                         uint8_t *work,
                         size_t size,
                         tv_served *served);
+
+// For a model that finds defects by patches: where the frame last classified is novel. `width` and
+// `height` are those of the upright frame, or of the region.
+tv_status tv_classifier_map(struct tv_classifier *classifier,
+                            uint16_t width,
+                            uint16_t height,
+                            struct tv_map *map);
 
 // Checks the model at the start of `bytes`, which may go on past it. Nothing is copied.
 tv_status tv_model_load(struct tv_model *model, const uint8_t *bytes, size_t size);
@@ -836,9 +898,10 @@ tv_status tv_store_open_signed(struct tv_store *store,
 // Says what `store` holds.
 tv_status tv_store_describe(const struct tv_store *store, struct tv_store_info *info);
 
-// Loads the active model, in place. Load it again whenever the active model changes: a later
+// Loads the active model, in place, with what it has learnt. Load it again whenever either changes: a later
 // update erases the old one, and whatever was made from that then gives `TV_ERROR_STALE`.
-tv_status tv_store_model(const struct tv_store *store, struct tv_model *model);
+tv_status tv_store_model(const struct tv_store *store,
+                         struct tv_model *model);
 
 // Starts an update of `length` bytes. This gives up the previous model, and any that is on trial
 // or half written; the confirmed one stays active.

@@ -133,7 +133,7 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
                     .is_ok_and(|it| it.is_some_and(|it| !is_poll(&it)))
             };
             let round = self.round(held.model(), parts, Occasion::Due, &mut asked);
-            if teacher.is_some() {
+            if teacher.is_some_and(|it| it != Teacher::Jobs) {
                 self.watch.quiet = 0;
             }
             self.schedule = self.rest(round);
@@ -268,8 +268,9 @@ impl<S: Sensor, W: OutputPin, D: DelayNs, B: Observer> App<S, W, D, B> {
 
 /// The part of `work` for a round, and that of a lesson which the sensor feeds, or nothing.
 fn parts<'w>(tuition: &Tuition, work: &'w mut [u8]) -> [&'w mut [u8]; 2] {
-    match tuition.divide(work) {
-        (work, _) if tuition.teacher() == Some(Teacher::Jobs) => [work, &mut []],
-        (work, lesson) => [work, lesson],
+    // A PC that leaves its lesson unfinished must not blind the sensor. If a round spoils the lesson, its CRC tells.
+    match tuition.teacher() {
+        Some(Teacher::Jobs) => [work, &mut []],
+        _ => tuition.divide(work).into(),
     }
 }

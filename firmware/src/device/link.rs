@@ -331,18 +331,30 @@ impl<P: Read + ReadReady + Write> Link<P> {
         board: &mut impl Board,
     ) -> Result<Poll, P::Error> {
         let mut outcome = Poll::Idle;
-        loop {
-            let held = Held::new(store);
-            loop {
-                match self.poll(&held, work, board)? {
-                    Poll::Idle => return Ok(outcome),
-                    Poll::Answered if outcome == Poll::Idle => outcome = Poll::Answered,
-                    Poll::Answered => {}
-                    Poll::Update => break,
-                }
-            }
+        while self.wants_update(store, work, board, &mut outcome)? {
             outcome = Poll::Update;
             self.update(store, work, board)?;
+        }
+        Ok(outcome)
+    }
+
+    /// Answers requests until one is for the store, or none waits. It is not inlined, so that the
+    /// model is off the stack during an update.
+    #[inline(never)]
+    fn wants_update(
+        &mut self,
+        store: &Store<impl MappedFlash>,
+        work: &mut [u8],
+        board: &mut impl Board,
+        outcome: &mut Poll,
+    ) -> Result<bool, P::Error> {
+        let held = Held::new(store);
+        loop {
+            match self.poll(&held, work, board)? {
+                Poll::Answered if *outcome == Poll::Idle => *outcome = Poll::Answered,
+                Poll::Answered => {}
+                polled => return Ok(polled == Poll::Update),
+            }
         }
     }
 

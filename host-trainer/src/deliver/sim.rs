@@ -139,7 +139,10 @@ impl FlashFile {
 
 impl<F: MappedFlash, B: Board> io::Write for Simulator<F, B> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let models = |store: &Store<F>| (store.active(), store.previous(), store.on_trial());
+        let models = |store: &Store<F>| {
+            let learnt = store.learnt().to_vec();
+            (store.active(), store.previous(), store.on_trial(), learnt)
+        };
         let before = models(&self.store);
         self.link.port_mut().incoming.extend(bytes);
         while !self.link.port_mut().incoming.is_empty() {

@@ -21,6 +21,9 @@ fn for_a_camera(map: MemoryMap) -> usize {
 /// Of that rest, the feature `events` may take this.
 const FOR_EVENTS: usize = 18 << 10;
 
+/// Any program may take this more for the feature `learn`.
+const FOR_LEARNING: usize = 12 << 10;
+
 /// And a key may take a fifth.
 fn for_a_key(map: MemoryMap) -> usize {
     (room(map) - for_a_camera(map)) / 5
@@ -97,26 +100,30 @@ fn fits_and_finds_an_exported_model(program: &str, elf: &Path, map: MemoryMap, m
 fn the_picos_programs_fit_their_limits_and_agree_with_export() {
     let map = MemoryMap::PICO;
     for (name, elf, most) in [
-        ("`pico-sensors`", program("pico-sensors"), FOR_SENSORS),
+        (
+            "`pico-sensors`",
+            program("pico-sensors"),
+            FOR_SENSORS + FOR_LEARNING,
+        ),
         (
             "`pico-microphone`",
             program("pico-microphone"),
-            for_a_camera(map) + FOR_EVENTS,
+            for_a_camera(map) + FOR_EVENTS + FOR_LEARNING,
         ),
         (
             "`pico-camera`",
             program("pico-camera"),
-            for_a_camera(map) + FOR_EVENTS,
+            for_a_camera(map) + FOR_EVENTS + FOR_LEARNING,
         ),
         (
-            "The same without events",
+            "The same without events and learning",
             pico::without_events(),
             for_a_camera(map),
         ),
         (
             "The same with a key",
             pico::for_a_fleet(),
-            for_a_camera(map) + FOR_EVENTS + for_a_key(map),
+            for_a_camera(map) + FOR_EVENTS + FOR_LEARNING + for_a_key(map),
         ),
     ] {
         fits_and_finds_an_exported_model(name, &elf, map, most);
@@ -127,7 +134,7 @@ fn the_picos_programs_fit_their_limits_and_agree_with_export() {
 fn the_pico_2s_program_fits_the_picos_limit_agrees_with_export_and_has_the_dsp_kernels() {
     let (elf, most) = (
         program("pico2-camera"),
-        for_a_camera(MemoryMap::PICO) + FOR_EVENTS,
+        for_a_camera(MemoryMap::PICO) + FOR_EVENTS + FOR_LEARNING,
     );
     fits_and_finds_an_exported_model("`pico2-camera`", &elf, MemoryMap::PICO2, most);
     let symbols = succeed(Command::new("arm-none-eabi-nm").arg("-C").arg(elf));
@@ -148,7 +155,7 @@ fn the_nrf52840_dks_program_fits_its_limit_and_agrees_with_export() {
         "`nrf52840-dk-camera`",
         &elf,
         map,
-        for_a_camera(map) + FOR_EVENTS,
+        for_a_camera(map) + FOR_EVENTS + FOR_LEARNING,
     );
 }
 

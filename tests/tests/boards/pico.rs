@@ -17,7 +17,7 @@ pub fn for_a_fleet() -> PathBuf {
         ("TINYVOTE_WITHHOLD", "downloads"),
         ("TINYVOTE_DOZE_MS", "3000"),
     ];
-    variant("pico-camera", "conv,events,signed", &settings)
+    variant("pico-camera", "conv,events,learn,signed", &settings)
 }
 
 pub fn without_events() -> PathBuf {
@@ -49,7 +49,9 @@ impl Pico {
             true => "pico2",
             false => "pico",
         };
-        shell.ok(&format!("export model.tvm --format uf2 --board {board} --join firmware.elf -o all.uf2"));
+        shell.ok(&format!(
+            "export model.tvm --format uf2 --board {board} --join firmware.elf -o all.uf2"
+        ));
         let emulator = root().join("tests/pico");
         assert!(
             emulator.join("node_modules").exists(),
@@ -118,10 +120,13 @@ fn watching(name: &str, options: &str) -> (Pico, Vec<Vec<u8>>) {
     eprintln!("{rate:.2} frames a second for {name} with {options}");
     assert!(rate >= 5.0, "{rate}");
     if options.contains("--usb") {
-        let appeared = times(&events, match name {
-            "pico-camera" => "usb 2e8a:000a tinyvote pico E661385283472D2F",
-            _ => "usb 2e8a:0009 tinyvote pico2 E661385283472D2F",
-        });
+        let appeared = times(
+            &events,
+            match name {
+                "pico-camera" => "usb 2e8a:000a tinyvote pico E661385283472D2F",
+                _ => "usb 2e8a:0009 tinyvote pico2 E661385283472D2F",
+            },
+        );
         assert!(
             appeared[0] < 500.0,
             "the camera's reset kept the PC waiting"
@@ -283,6 +288,30 @@ fn the_sensors_program_lights_its_led_and_gives_its_readings_over_usb() {
     );
 }
 
+#[test]
+fn a_button_has_the_sensors_program_take_its_readings_for_ordinary_over_a_reset() {
+    let shell = shell!();
+    let rows = (0..200).map(|at| format!("{},{}\n", 30 + at * 7 % 9, 870 + at * 5 % 13));
+    shell.write(
+        "t.csv",
+        format!("gp26,temperature\n{}", String::from_iter(rows)),
+    );
+    shell.ok("train t.csv --task novelty --false-alarms 0.05 -o m.tvm");
+    let model = Trained::load(shell.path("m.tvm")).unwrap();
+    let pico = Pico::boot(program("pico-sensors"), &model, &[], "");
+    pico.until("led 1");
+    pico.command("release");
+    pico.command("remind");
+    pico.until("reminder");
+    let pressed = pico.command("press");
+    // It wants 64 readings, at ten a second.
+    assert!(pico.time_of("led 0") - pressed > 6000.0);
+    pico.command("reset");
+    pico.until("reset by the pin");
+    pico.command("remind");
+    assert!(times(&pico.until("reminder"), "led 1").is_empty());
+}
+
 /// Three seconds of the ADC's counts at 16 kHz: noise, and a tone of this `size`.
 fn sound(size: f32) -> Vec<i16> {
     let random = &mut Random::new(1, "sound", 0);
@@ -298,13 +327,19 @@ fn record(pico: &Pico, device: &mut Connection, label: &str, seconds: u64, sound
     let Captured::Samples(folder, recorded) = captured.unwrap() else {
         panic!("it has a stream")
     };
-    let scaled = sound.iter().flat_map(|count| ((count - 2048) * 16).to_le_bytes());
+    let scaled = sound
+        .iter()
+        .flat_map(|count| ((count - 2048) * 16).to_le_bytes());
     let round_and_round = Vec::from_iter(scaled).repeat(2);
     let (mut files, mut length) = (0, 0);
     for file in fs::read_dir(folder).unwrap() {
         let wav = fs::read(file.unwrap().path()).unwrap();
         let samples = &wav[wav.windows(4).position(|it| it == b"data").unwrap() + 8..];
-        assert!(round_and_round.windows(samples.len()).any(|it| it == samples));
+        assert!(
+            round_and_round
+                .windows(samples.len())
+                .any(|it| it == samples)
+        );
         (files, length) = (files + 1, length + samples.len() as u64 / 2);
     }
     assert_eq!((files, length), (recorded.gaps + 1, 16_000 * seconds));
@@ -314,10 +349,18 @@ fn record(pico: &Pico, device: &mut Connection, label: &str, seconds: u64, sound
 #[test]
 fn the_microphone_is_recorded_whole_and_then_gives_events_and_loses_no_sample() {
     let options = "--usb --microphone --turnaround 2";
-    let mut pico = Pico::boot(program("pico-microphone"), &scenes::image_model(), &[], options);
+    let mut pico = Pico::boot(
+        program("pico-microphone"),
+        &scenes::image_model(),
+        &[],
+        options,
+    );
     let (quiet, whistle) = (sound(0.0), sound(900.0));
     for (name, counts) in [("quiet", &quiet), ("whistle", &whistle)] {
-        pico.shell.write(name, Vec::from_iter(counts.iter().flat_map(|it| it.to_le_bytes())));
+        pico.shell.write(
+            name,
+            Vec::from_iter(counts.iter().flat_map(|it| it.to_le_bytes())),
+        );
     }
     pico.until("usb");
     let mut device = pico.running.connection();
@@ -329,7 +372,8 @@ fn the_microphone_is_recorded_whole_and_then_gives_events_and_loses_no_sample() 
     assert_eq!(record(&pico, &mut device, "whistle", 2, &whistle), 0);
     pico.until("DMA starts again");
 
-    pico.shell.ok("train heard --no-cnn --window 512 --max-bytes 4K -o m.tvm");
+    pico.shell
+        .ok("train heard --no-cnn --window 512 --max-bytes 4K -o m.tvm");
     pico.shell.ok("configure m.tvm --idle quiet -o m.tvm");
     let model = Trained::load(pico.shell.path("m.tvm")).unwrap();
     pico.command("play quiet");
@@ -341,12 +385,22 @@ fn the_microphone_is_recorded_whole_and_then_gives_events_and_loses_no_sample() 
     pico.command("play whistle");
     let mut log = pico.until("led 1");
     pico.command("play quiet");
-    log.extend(["led 0", "a second", "a second"].into_iter().flat_map(|it| pico.until(it)));
+    log.extend(
+        ["led 0", "a second", "a second"]
+            .into_iter()
+            .flat_map(|it| pico.until(it)),
+    );
     let seconds = times(&log, "a second");
     assert!((seconds[seconds.len() - 1] - seconds[seconds.len() - 2] - 1000.0).abs() < 0.2);
     assert!(times(&log, "skipped").is_empty(), "{log:?}");
     let events = device.events(&mut Default::default()).unwrap();
     let said = Vec::from_iter(events.iter().map(ToString::to_string));
-    assert!(said.len() == 2 && said[0].ends_with(r#""event":"start","class":"whistle"}"#), "{said:?}");
-    assert!(said[1].ends_with(r#""event":"end","class":"whistle"}"#), "{said:?}");
+    assert!(
+        said.len() == 2 && said[0].ends_with(r#""event":"start","class":"whistle"}"#),
+        "{said:?}"
+    );
+    assert!(
+        said[1].ends_with(r#""event":"end","class":"whistle"}"#),
+        "{said:?}"
+    );
 }

@@ -72,7 +72,8 @@ fn the_page_lays_the_devices_map_over_the_frame() {
     plate.save(shell.path("plate.png")).unwrap();
     let predicted = shell.ok("predict patches.tvm plate.png");
     let watching = Watching::start(&shell, "patches.tvm --device sim --replay plate.png");
-    let frame = (0..4).map(|_| watching.frame()).last().unwrap();
+    (0..3).for_each(|_| drop(watching.frame()));
+    let frame = watching.frame();
     let worst = ["x", "y", "width", "height"].map(|it| frame["boxes"][0]["rect"][it].to_string());
     assert!(predicted.ends_with(&(worst.join(",") + "\n")), "{frame}");
     let page = shell.in_chromium(&watching.1);

@@ -85,7 +85,7 @@ fn finds_each(is_plate: bool, flaws: &[(Flaw, [f32; 2])]) -> Shell {
     let shell = shell!();
     save(&shell, "good", (is_plate, Flaw::None), 0..90);
     save(&shell, "check/good", (is_plate, Flaw::None), 100..200);
-    shell.ok("train good --task novelty --false-alarms 0.05 --epochs 150 -o m.tvm");
+    shell.ok("train good --task novelty --false-alarms 0.05 --epochs 350 -o m.tvm");
     let novelty = &shell.json("inspect m.tvm")["vote"]["novelty"];
     assert_eq!(novelty["placed"], is_plate);
     assert!(novel(&shell, "m.tvm check/good") <= 5);
@@ -221,18 +221,4 @@ fn a_map_has_the_decisions_score_and_a_damaged_file_is_refused_or_runs() {
         loaded += 1;
     }
     assert!(loaded > 100, "{loaded}");
-}
-
-#[test]
-fn zz_freeze() {
-    let shell = shell!();
-    save(&shell, "good", (true, Flaw::None), 0..150);
-    fs::create_dir_all("/tmp/lead/plates").unwrap();
-    for seed in 0..150 {
-        fs::copy(
-            shell.path(&format!("good/{seed}.png")),
-            format!("/tmp/lead/plates/{seed}.png"),
-        )
-        .unwrap();
-    }
 }

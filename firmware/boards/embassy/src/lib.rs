@@ -1,11 +1,13 @@
 //! Fits Embassy's HALs to tinyvote's traits, without an executor. The real boards share it.
 #![no_std]
 
+mod button;
 mod panel;
 mod serial;
 mod sleep;
 mod slots;
 
+pub use button::Button;
 pub use panel::{Chip, Panel};
 pub use serial::{Both, Serial};
 pub use sleep::{Sleep, poll, uptime, within};

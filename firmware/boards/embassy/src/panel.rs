@@ -1,5 +1,6 @@
-//! What a camera board does beside the application: its LED, watchdog, motion sensor and sleep.
+//! What a camera board does beside the application: its LED, watchdog, motion sensor, button and sleep.
 
+use crate::button::Button;
 use crate::settings::WITHHELD;
 use crate::sleep::{Sleep, poll, uptime};
 use core::cell::{Cell, RefCell};
@@ -10,7 +11,7 @@ use embedded_hal::digital::{InputPin, OutputPin, PinState};
 use embedded_hal_async::digital::Wait;
 use tinyvote_firmware::app::{Event, Observer};
 use tinyvote_firmware::device::{Board, Secret};
-use tinyvote_firmware::scan::PresenceState;
+use tinyvote_firmware::{Learning, scan::PresenceState};
 
 /// Half of a blink.
 const BLINK_MS: u64 = 256;
@@ -38,6 +39,7 @@ pub struct Panel<L, M> {
     chip: Chip,
     led: RefCell<L>,
     motion: RefCell<M>,
+    button: RefCell<Option<Button<M>>>,
     /// Whether the LED is lit, unless it blinks.
     steady: Cell<Option<bool>>,
     /// Whether the pin rose during a doze, however briefly.
@@ -51,9 +53,16 @@ impl<L: OutputPin, M> Panel<L, M> {
             chip,
             led: led.into(),
             motion: motion.into(),
+            button: None.into(),
             steady: None.into(),
             stirred: false.into(),
         }
+    }
+
+    /// With a button that has a model of novelty learn the scene.
+    pub fn with(mut self, button: Button<M>) -> Self {
+        self.button = Some(button).into();
+        self
     }
 
     fn show(&self) {
@@ -94,6 +103,10 @@ impl<L: OutputPin, M: InputPin + Wait> Observer for &Panel<L, M> {
             _ => None,
         });
         self.show();
+    }
+
+    fn wants_lesson(&mut self) -> Option<Learning> {
+        self.button.borrow_mut().as_mut()?.lesson()
     }
 
     fn uptime(&mut self) -> Option<Duration> {

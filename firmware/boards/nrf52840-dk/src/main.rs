@@ -10,7 +10,7 @@ use embassy_nrf::{bind_interrupts, nvmc::Nvmc, pac, peripherals, rng::Rng, uarte
 use embedded_hal::digital::PinState;
 use embedded_hal_bus::spi::ExclusiveDevice;
 use tinyvote_embassy::settings::{DOZE_MS, TRUST};
-use tinyvote_embassy::{Chip, Panel, Serial, Sleep, Slots};
+use tinyvote_embassy::{Button, Chip, Panel, Serial, Sleep, Slots};
 use tinyvote_firmware::app::{App, Options};
 use tinyvote_firmware::camera::{Mega, MegaOptions};
 use tinyvote_firmware::device::Link;
@@ -74,7 +74,8 @@ fn main() -> ! {
         },
         Output::new(chip.P0_13, Level::High, Standard),
         Input::new(chip.P1_10, Pull::Down),
-    );
+    )
+    .with(Button::new(Input::new(chip.P0_11, Pull::Up)));
 
     let mut config = spim::Config::default();
     config.frequency = Frequency::M8;

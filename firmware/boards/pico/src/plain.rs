@@ -2,12 +2,13 @@
 
 use crate::{chip::feed, own::random};
 use core::time::Duration;
-use tinyvote_embassy::{settings::WITHHELD, uptime};
-use tinyvote_firmware::app::Observer;
+use embassy_rp::gpio::Input;
+use tinyvote_embassy::{Button, settings::WITHHELD, uptime};
 use tinyvote_firmware::device::{Board, Secret};
+use tinyvote_firmware::{Learning, app::Observer};
 
-/// The board of this name: its clock, watchdog and random numbers.
-pub struct Plain(pub &'static str);
+/// The board of this name: its clock, watchdog, random numbers and button.
+pub struct Plain(pub &'static str, pub Button<Input<'static>>);
 
 impl Board for Plain {
     fn name(&self) -> &str {
@@ -25,6 +26,10 @@ impl Board for Plain {
 }
 
 impl Observer for Plain {
+    fn wants_lesson(&mut self) -> Option<Learning> {
+        self.1.lesson()
+    }
+
     fn uptime(&mut self) -> Option<Duration> {
         Some(uptime())
     }

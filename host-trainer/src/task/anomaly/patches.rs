@@ -42,6 +42,12 @@ const LEAST_DEVIATION: f64 = 2.0;
 /// so little is enough.
 const DEVIATION_COST: f64 = 3.0;
 
+/// The share of its width by which a box is widened at each end of a filter. Where an edge comes and goes,
+/// a new view often lies a little outside, and that would raise the threshold for every patch.
+fn margin() -> f32 {
+    std::env::var("MARGIN").map_or(0.25, |it| it.parse().unwrap())
+}
+
 /// A patch as boxes test it.
 type Operands = [u8; OPERANDS];
 
@@ -62,6 +68,13 @@ fn variances<'a>(patches: impl Iterator<Item = &'a Operands>) -> [f64; COLUMNS] 
         }
     }
     sums.map(|[sum, squares]| squares / count - (sum / count).powi(2))
+}
+
+/// The two `bounds` of a filter, with their margin.
+fn widened(bounds: [u8; 2]) -> [u8; 2] {
+    let width = f32::from(bounds[0]) + f32::from(bounds[1]);
+    let more = (margin() * (254.0 - width)).round() as u8;
+    bounds.map(|bound| bound.saturating_sub(more))
 }
 
 /// The boxes around the patches of good pictures.
@@ -108,9 +121,10 @@ impl Memory {
         let mut odds = Vec::from_iter(views.iter().flatten().map(|patch| patch[1]));
         let middle = odds.len() / 2;
         let median = *odds.select_nth_unstable(middle).1;
-        let boxes = all
-            .chunks(OPERANDS)
-            .map(|bounds| [&[0, median], &bounds[2..]].concat());
+        let boxes = all.chunks(OPERANDS).map(|bounds| {
+            let filters = bounds.as_chunks().0[1..].iter().copied().flat_map(widened);
+            Vec::from_iter([0, median].into_iter().chain(filters))
+        });
         Self {
             is_placed,
             costs,

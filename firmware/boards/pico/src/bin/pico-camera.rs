@@ -4,7 +4,7 @@
 
 use embassy_rp::gpio::{Input, Level, Output, Pull};
 use embedded_hal::digital::PinState;
-use tinyvote_embassy::{Chip, Panel, settings::DOZE_MS};
+use tinyvote_embassy::{Button, Chip, Panel, settings::DOZE_MS};
 use tinyvote_firmware::app::{App, Options};
 use tinyvote_firmware::camera::{Ahead, Mega, MegaOptions};
 use tinyvote_firmware::store::Store;
@@ -33,7 +33,8 @@ fn main() -> ! {
         },
         Output::new(chip.PIN_25, Level::Low),
         Input::new(chip.PIN_14, Pull::Down),
-    );
+    )
+    .with(Button::new(Input::new(chip.PIN_13, Pull::Up)));
 
     let pins = (chip.PIN_16, chip.PIN_17, chip.PIN_18, chip.PIN_19);
     let bus = Bus::new(chip.SPI0, pins, (chip.DMA_CH0, chip.DMA_CH1));

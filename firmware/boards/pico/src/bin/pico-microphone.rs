@@ -4,8 +4,8 @@
 #![no_std]
 #![no_main]
 
-use embassy_rp::gpio::{Level, Output};
-use tinyvote_embassy::Sleep;
+use embassy_rp::gpio::{Input, Level, Output, Pull};
+use tinyvote_embassy::{Button, Sleep};
 use tinyvote_firmware::app::{App, Options};
 use tinyvote_firmware::{ClassId, store::Store};
 use tinyvote_pico::{Microphone, Plain, Ring, init, slots, start_watchdog, with_link};
@@ -21,6 +21,10 @@ fn main() -> ! {
 
     let chip = init();
     let led = Output::new(chip.PIN_25, Level::Low);
+    let board = Plain(
+        "pico-microphone",
+        Button::new(Input::new(chip.PIN_13, Pull::Up)),
+    );
     let channels = (chip.DMA_CH2, chip.DMA_CH3);
     let microphone = Microphone::<RATE>::new(chip.ADC, chip.PIN_26, channels, &RING);
 
@@ -28,7 +32,7 @@ fn main() -> ! {
     (options.pause_ms, options.wake_unless) = (10, Some(ClassId(0)));
     with_link((chip.UART0, chip.PIN_0, chip.PIN_1), chip.USB, |link| {
         if let Ok(mut store) = Store::open(slots(chip.FLASH), None, WORK)
-            && let Ok(mut app) = App::new(microphone, led, Sleep, Plain("pico-microphone"), options)
+            && let Ok(mut app) = App::new(microphone, led, Sleep, board, options)
         {
             start_watchdog(chip.WATCHDOG);
             app.run(link, &mut store, WORK);

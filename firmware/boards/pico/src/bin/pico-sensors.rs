@@ -5,8 +5,8 @@
 #![no_main]
 
 use embassy_rp::adc::{Adc, Blocking, Channel};
-use embassy_rp::gpio::{Level, Output, Pull};
-use tinyvote_embassy::Sleep;
+use embassy_rp::gpio::{Input, Level, Output, Pull};
+use tinyvote_embassy::{Button, Sleep};
 use tinyvote_firmware::app::{App, Options};
 use tinyvote_firmware::sensor::{Meter, Sensor, Source};
 use tinyvote_firmware::{ClassId, store::Store};
@@ -46,6 +46,10 @@ fn main() -> ! {
 
     let chip = init();
     let led = Output::new(chip.PIN_25, Level::Low);
+    let board = Plain(
+        "pico-sensors",
+        Button::new(Input::new(chip.PIN_13, Pull::Up)),
+    );
     let sensors = Sensors {
         adc: Adc::new_blocking(chip.ADC, Default::default()),
         inputs: [
@@ -69,7 +73,7 @@ fn main() -> ! {
     ) = (1, 1, 0, 1);
     with_link((chip.UART0, chip.PIN_0, chip.PIN_1), chip.USB, |link| {
         if let Ok(mut store) = Store::open(slots(chip.FLASH), FINGERPRINT, WORK)
-            && let Ok(mut app) = App::new(sensors, led, Sleep, Plain("pico-sensors"), options)
+            && let Ok(mut app) = App::new(sensors, led, Sleep, board, options)
         {
             start_watchdog(chip.WATCHDOG);
             app.run(link, &mut store, WORK);
