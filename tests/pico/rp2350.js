@@ -6,7 +6,8 @@ import { executeDsp } from "./dsp.js";
 import { Uart } from "./uart.js";
 
 const [SLEEP_EN0, SLEEP_EN1, FRCE_OFF, UART_IRQ] = [0xb4, 0xb8, 4, 33];
-const [DIRECT_CSR, DIRECT_TX, SELECTED] = [0, 4, 1 << 2];
+const [DIRECT_CSR, DIRECT_TX, DIRECT_RX, QSPI_SD1_CTRL] = [0, 4, 8, 0x2c];
+const [SELECTED, RX_EMPTY, TWO_BYTES, NO_REPLY] = [1 << 2, 1 << 16, 1 << 18, 1 << 20];
 
 export class Rp2350 extends Chip {
   static family = 0xe48bff59;
@@ -60,12 +61,22 @@ export class Rp2350 extends Chip {
     const { flash } = this.mcu;
     // The cache is always ready, with nothing left to stream.
     this.mcu.peripherals[0x400c8].readUint32 = () => 0;
+    // The ROM gives up a change if this pin's input is overridden, and what is not emulated reads as ones.
+    intercept(this.mcu.peripherals[0x40030], [QSPI_SD1_CTRL]);
     const qmi = this.mcu.peripherals[0x400d0];
-    const write = qmi.writeUint32.bind(qmi);
-    let [sent, writable] = [[], false];
+    const [read, write] = [qmi.readUint32.bind(qmi), qmi.writeUint32.bind(qmi)];
+    let [sent, replies, writable] = [[], 0, false];
+    // Each reply is zero, which as a status says that the chip is ready.
+    qmi.readUint32 = (register) => {
+      if (register === DIRECT_RX && replies) replies--;
+      return register === DIRECT_CSR && replies ? (read(register) & ~RX_EMPTY) >>> 0 : read(register);
+    };
     qmi.writeUint32 = (register, value) => {
       write(register, value);
-      if (register === DIRECT_TX) sent.push(value & 0xff);
+      if (register === DIRECT_TX) {
+        sent.push(value & 0xff, ...(value & TWO_BYTES ? [(value >> 8) & 0xff] : []));
+        if (!(value & NO_REPLY)) replies++;
+      }
       if (register !== DIRECT_CSR || value & SELECTED) return;
       const [command, high, middle, low, ...bytes] = sent.splice(0);
       const at = (high << 16) | (middle << 8) | low;
