@@ -167,17 +167,21 @@ fn the_estimate_of_the_face_model_is_within_15_percent_on_an_empty_scene_and_a_c
     }
 }
 
-/// A judge looks at each box that its cascade finds, so the estimate holds only for a mean of scenes
-/// without the object.
+/// A judge looks at each box that its cascade finds, so a busy scene takes twice a calm one.
 #[test]
-fn the_estimate_of_a_detector_with_a_judge_is_within_15_percent_of_empty_scenes() {
+fn the_estimate_of_a_detector_with_a_judge_is_between_a_calm_scene_and_a_busy_one() {
     let shell = shell!();
     shell.write("judged.tvm", judged().bytes());
-    fs::create_dir(shell.path("frames")).unwrap();
-    for (at, frame) in backgrounds().iter().enumerate().step_by(12) {
-        frame.save(shell.path(&format!("frames/{at}.png"))).unwrap();
-    }
-    assert_estimated(&shell, "judged.tvm", "frames", &["judge"]);
+    backgrounds()[12].save(shell.path("calm.png")).unwrap();
+    backgrounds()[24].save(shell.path("busy.png")).unwrap();
+    let estimate = number(&shell.json("inspect judged.tvm")["estimated_cycles"]["m4"]);
+    let [calm, busy] = ["calm", "busy"].map(|name| {
+        number(&shell.json(&format!("bench judged.tvm {name}.png --device qemu:m4"))["mean_cycles"])
+    });
+    assert!(
+        calm < estimate && estimate < busy.min(1.15 * calm),
+        "{calm} {estimate} {busy}"
+    );
 }
 
 #[test]

@@ -250,7 +250,7 @@ typedef struct tv_reading {
 
 // Runs a model on rows of readings, whole frames or a stream of samples.
 typedef struct tv_classifier {
-  size_t opaque[64];
+  size_t opaque[72];
 } tv_classifier;
 
 // A checked model, which borrows its file.

@@ -11,7 +11,7 @@ use tinyvote_firmware::{ClassId, Classifier, Decision, Input, Reading, Score};
 /// Runs a model on rows of readings, whole frames or a stream of samples.
 #[repr(C)]
 pub struct tv_classifier {
-    opaque: [usize; 64],
+    opaque: [usize; 72],
 }
 
 impl Opaque for tv_classifier {

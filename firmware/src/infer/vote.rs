@@ -71,6 +71,10 @@ impl<'s> Ballot<'s> {
         trace: &mut T,
     ) -> Decision {
         let Some(network) = self.lone.as_ref().filter(|_| !T::LISTENS) else {
+            // From here, so that less of the stack lies under the networks.
+            if vote.network_count > 0 {
+                self.run_networks(vote, codes.into(), trace);
+            }
             return self.decide_together(vote, codes, trace);
         };
         // Its hidden values are not stored.
@@ -84,6 +88,7 @@ impl<'s> Ballot<'s> {
         decision(policy, winner(&[0, lead], policy.tie_class.into()), false)
     }
 
+    /// Adds the rules' evidence to that of the networks, which have run.
     #[inline(never)]
     fn decide_together<T: Trace>(
         &mut self,
@@ -93,9 +98,6 @@ impl<'s> Ballot<'s> {
     ) -> Decision {
         let policy = &vote.stored.policy;
         let networks = vote.network_count > 0;
-        if networks {
-            self.run_networks(vote, codes.into(), trace);
-        }
         let mut fired = false;
         if !vote.stored.rules.is_empty() {
             fired = rules::count(vote, codes.operands, self.votes, self.sieve, trace);

@@ -49,7 +49,7 @@ fn odd_cascades_give_the_same_boxes_on_every_core() {
 
 /// The limits guard against a slower scanner, in cycles on the M0+ and M4 and else in instructions.
 /// `docs/face-model.md` has the benchmark's figures.
-fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
+fn same_boxes_within(face: &Trained, in_crowd: usize, limits: [u32; 5]) {
     let backgrounds = pictures::backgrounds();
     let frames = [
         &astronaut(200, (160, 120)),
@@ -69,7 +69,10 @@ fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
         let mean = priced.map_or(mean, |it| it.scaled(Step::Answer, mean.into()) as u32);
         eprintln!("{name}: {mean} a frame");
         assert!(mean <= limit, "{name}: {mean}");
-        assert_eq!(compare(&mut device, face, &pictures::crowd(), &all()).0, 12);
+        assert_eq!(
+            compare(&mut device, face, &pictures::crowd(), &all()).0,
+            in_crowd
+        );
         if name != "sim" {
             let still = device.bench_still(&face.model(), frames[0], layout(frames[0]));
             let still = still.unwrap();
@@ -83,6 +86,7 @@ fn same_boxes_within(face: &Trained, limits: [u32; 5]) {
 fn the_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
     same_boxes_within(
         &face(),
+        12,
         [0, 100_000_000, 44_000_000, 67_400_000, 15_300_000],
     );
 }
@@ -91,6 +95,7 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
 fn a_cascade_with_a_judge_gives_the_same_boxes_on_every_core_within_its_budget() {
     same_boxes_within(
         &judged(),
+        11,
         [0, 100_000_000, 44_000_000, 67_400_000, 15_300_000],
     );
 }
@@ -99,6 +104,7 @@ fn a_cascade_with_a_judge_gives_the_same_boxes_on_every_core_within_its_budget()
 fn the_fast_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
     same_boxes_within(
         &face_fast(),
+        12,
         [0, 8_800_000, 4_300_000, 7_650_000, 1_570_000],
     );
 }
@@ -122,11 +128,11 @@ fn a_cascade_is_written_with_its_weights_on_a_word() {
 #[test]
 fn the_face_model_and_a_judge_break_no_invariant_on_any_core() {
     for (_, mut device) in crate::checked::devices() {
-        for model in &[face(), judged()] {
+        for (model, in_crowd) in &[(face(), 12), (judged(), 11)] {
             device.flash(model, &Default::default(), &()).unwrap();
             assert_eq!(
                 compare(&mut device, model, &pictures::crowd(), &all()).0,
-                12
+                *in_crowd
             );
             assert!(compare(&mut device, model, &rolled(30.0), &tilted()).0 > 0);
         }

@@ -5,6 +5,8 @@
 mod bus;
 mod chip;
 mod driven;
+#[cfg(not(feature = "signal"))]
+mod memmove;
 mod microphone;
 #[cfg_attr(chip = "rp2040", path = "rp2040.rs")]
 #[cfg_attr(chip = "rp2350", path = "rp2350.rs")]

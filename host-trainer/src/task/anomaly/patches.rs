@@ -41,12 +41,9 @@ const LEAST_DEVIATION: f64 = 2.0;
 /// What each of those costs, beside a unit of the log-odds of a defect. A box covers all that was seen,
 /// so little is enough.
 const DEVIATION_COST: f64 = 3.0;
-
-/// The share of its width by which a box is widened at each end of a filter. Where an edge comes and goes,
-/// a new view often lies a little outside, and that would raise the threshold for every patch.
-fn margin() -> f32 {
-    std::env::var("MARGIN").map_or(0.25, |it| it.parse().unwrap())
-}
+/// The share of its width by which the box of a place is widened at each end of a filter. Where an edge
+/// comes and goes, a new view often lies a little outside, which would raise the threshold for every patch.
+const MARGIN: f32 = 0.06;
 
 /// A patch as boxes test it.
 type Operands = [u8; OPERANDS];
@@ -70,11 +67,10 @@ fn variances<'a>(patches: impl Iterator<Item = &'a Operands>) -> [f64; COLUMNS] 
     sums.map(|[sum, squares]| squares / count - (sum / count).powi(2))
 }
 
-/// The two `bounds` of a filter, with their margin.
-fn widened(bounds: [u8; 2]) -> [u8; 2] {
-    let width = f32::from(bounds[0]) + f32::from(bounds[1]);
-    let more = (margin() * (254.0 - width)).round() as u8;
-    bounds.map(|bound| bound.saturating_sub(more))
+/// Gives the two `bounds` of a filter their margin.
+fn widen(bounds: &mut [u8; 2]) {
+    let width = 254.0 - f32::from(bounds[0]) - f32::from(bounds[1]);
+    *bounds = bounds.map(|bound| bound.saturating_sub((MARGIN * width).round() as u8));
 }
 
 /// The boxes around the patches of good pictures.
@@ -110,6 +106,7 @@ impl Memory {
         if is_placed {
             for (place, bounds) in all.chunks_mut(OPERANDS).enumerate() {
                 at(place).for_each(|patch| generalise(bounds, patch));
+                bounds.as_chunks_mut().0.iter_mut().for_each(widen);
             }
         } else {
             let section = write::novelty((0, 1), &costs, &[]);
@@ -121,10 +118,9 @@ impl Memory {
         let mut odds = Vec::from_iter(views.iter().flatten().map(|patch| patch[1]));
         let middle = odds.len() / 2;
         let median = *odds.select_nth_unstable(middle).1;
-        let boxes = all.chunks(OPERANDS).map(|bounds| {
-            let filters = bounds.as_chunks().0[1..].iter().copied().flat_map(widened);
-            Vec::from_iter([0, median].into_iter().chain(filters))
-        });
+        let boxes = all
+            .chunks(OPERANDS)
+            .map(|bounds| [&[0, median], &bounds[2..]].concat());
         Self {
             is_placed,
             costs,
@@ -213,7 +209,7 @@ fn sections(
 }
 
 /// The threshold for a `draft` whose own is zero, from the views of some pictures that it has not
-/// learnt. Each picture counts once, by its worst view, so that a change of light raises no alarm.
+/// learnt. The `share` must hold for the pictures as they are, and for all their views.
 fn threshold(
     draft: &Trained,
     pictures: &[Vec<Vec<f32>>],
@@ -222,7 +218,7 @@ fn threshold(
     let model = draft.model();
     let scratch = &mut vec![0; scratch_size(&model)];
     let mut classifier = Classifier::new(&model, scratch)?;
-    let (mut plain, mut worst) = (Vec::new(), Vec::new());
+    let (mut plain, mut all) = (Vec::new(), Vec::new());
     for views in pictures {
         let distance = |view: &Vec<f32>| {
             classifier.encode_outputs(&Vec::from_iter(view.iter().map(|&cell| cell as i8)))?;
@@ -230,13 +226,13 @@ fn threshold(
         };
         let distances = views.iter().map(distance).collect::<Result<Vec<_>>>()?;
         plain.push(distances[0]);
-        worst.push(distances.into_iter().fold(0.0, f64::max));
+        all.extend(distances);
     }
-    worst.sort_unstable_by(|a, b| b.total_cmp(a));
-    let expected = share.max(1e-9) * worst.len() as f64;
-    let threshold = tail::threshold(&worst, expected)
-        .unwrap_or(0.0)
-        .min(MAX_DISTANCE.into());
+    let passed = |distances: &mut Vec<f64>| {
+        distances.sort_unstable_by(|a, b| b.total_cmp(a));
+        tail::threshold(distances, share.max(1e-9) * distances.len() as f64).unwrap_or(0.0)
+    };
+    let threshold = (passed(&mut plain).max(passed(&mut all))).min(MAX_DISTANCE.into());
     let point = OperatingPoint {
         class: model.classes().last().unwrap_or_default().into(),
         positives: 0,
