@@ -260,6 +260,7 @@ impl Connection {
                 sum = (found.instructions.ok_or(DeviceFault::CannotCount)?).saturating_add(sum);
             }
             counts.answers.push(sum);
+            (counts.stills).push(self.bench_still(&trained.model(), pixels, layout)?);
             progress.step();
         }
         Ok(counts)

@@ -54,6 +54,7 @@ fn skipping_the_still_parts_scans_less_and_counts_the_same() {
     shell.ok("configure door.tvm --skip-still no -o whole.tvm");
     let [skipping, whole] = ["door", "whole"].map(|name| {
         let cost = shell.json(&format!("bench {name}.tvm door --fps 5 --device qemu:rv32"));
+        assert_eq!(cost["frames"], 28);
         let counts = shell.notes(&format!("events {name}.tvm door --fps 5"));
         (cost["mean_instructions"].as_f64().unwrap(), counts)
     });

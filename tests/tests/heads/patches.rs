@@ -183,11 +183,11 @@ fn every_core_gives_the_pcs_answers_and_learns_the_same_bytes() {
 }
 
 #[test]
-fn a_device_takes_a_new_surface_for_ordinary_and_still_finds_its_scratches() {
+fn a_device_takes_a_changed_part_for_ordinary_and_still_finds_scratches() {
     let shell = thaw();
-    save(&shell, "learn", (false, Flaw::None), 0..60);
-    save(&shell, "good", (false, Flaw::None), 100..140);
-    save(&shell, "scratched", (false, Flaw::Scratch), 200..210);
+    save(&shell, "learn", (true, Flaw::NoScrew), 0..60);
+    save(&shell, "good", (true, Flaw::NoScrew), 100..140);
+    save(&shell, "scratched", (true, Flaw::Scratch), 200..210);
     assert_eq!(novel(&shell, "patches.tvm good"), 40);
     shell.ok("device learn patches.tvm --device sim --replay learn -o m.tvm");
     assert!(novel(&shell, "m.tvm good") <= 2);

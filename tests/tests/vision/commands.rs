@@ -74,8 +74,8 @@ fn a_jpeg_is_turned_as_its_exif_says() {
     }
     assert_eq!(
         (
-            boxes(&shell, "face turned.jpg").len(),
-            boxes(&shell, "face lying.jpg").len()
+            boxes(&shell, "face-fast turned.jpg").len(),
+            boxes(&shell, "face-fast lying.jpg").len()
         ),
         (1, 0)
     );

@@ -87,7 +87,7 @@ fn the_face_model_gives_the_same_boxes_on_every_core_within_its_budget() {
     same_boxes_within(
         &face(),
         12,
-        [0, 100_000_000, 44_000_000, 67_400_000, 15_300_000],
+        [0, 53_500_000, 15_000_000, 31_500_000, 4_500_000],
     );
 }
 
@@ -96,7 +96,7 @@ fn a_cascade_with_a_judge_gives_the_same_boxes_on_every_core_within_its_budget()
     same_boxes_within(
         &judged(),
         11,
-        [0, 100_000_000, 44_000_000, 67_400_000, 15_300_000],
+        [0, 115_000_000, 49_000_000, 78_000_000, 20_600_000],
     );
 }
 

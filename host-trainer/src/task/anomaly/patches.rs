@@ -228,11 +228,13 @@ fn threshold(
         plain.push(distances[0]);
         all.extend(distances);
     }
-    let passed = |distances: &mut Vec<f64>| {
+    let passed = |distances: &mut Vec<f64>, share: f64| {
         distances.sort_unstable_by(|a, b| b.total_cmp(a));
         tail::threshold(distances, share.max(1e-9) * distances.len() as f64).unwrap_or(0.0)
     };
-    let threshold = (passed(&mut plain).max(passed(&mut all))).min(MAX_DISTANCE.into());
+    // So few pictures show a share only roughly, and it is a promise.
+    let threshold =
+        (passed(&mut plain, share / 2.0).max(passed(&mut all, share))).min(MAX_DISTANCE.into());
     let point = OperatingPoint {
         class: model.classes().last().unwrap_or_default().into(),
         positives: 0,

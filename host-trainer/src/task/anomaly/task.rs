@@ -108,6 +108,9 @@ fn lone_states(states: &[u16], groups: &[u32]) -> (usize, usize) {
     (rows.len(), lone.count())
 }
 
+/// Pictures of up to this side are compared whole. They have few patches, whose noise a network learns by heart.
+const SMALL_SIDE: u16 = 32;
+
 /// The files of `examples`, if those are pictures that are scored patch by patch.
 fn in_patches<'a>(
     examples: &'a Examples,
@@ -116,7 +119,9 @@ fn in_patches<'a>(
     let convolves = options.convolutions != Convolutions::Never;
     match examples.raw() {
         Raw::Frames(paths, opening) if convolves && examples.front_end.trunk().is_none() => {
-            Some((paths, opening))
+            let own = || Some(opening.open(paths.first()?).ok()?.layout().size());
+            let is_small = own().is_some_and(|(width, height)| width.max(height) <= SMALL_SIDE);
+            (!is_small).then_some((paths, opening))
         }
         _ => None,
     }
