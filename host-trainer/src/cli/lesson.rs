@@ -75,7 +75,7 @@ impl Learn {
         text += &match lesson.wanted {
             0 => "; it has seen enough".into(),
             more => format!(
-                "; its threshold is a guess, since the model's rate of false alarms wants {more} more"
+                "; its threshold is a cautious guess that may miss faults, since the model's rate of false alarms wants {more} more"
             ),
         };
         if let Some(output) = &self.output {

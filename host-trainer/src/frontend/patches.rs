@@ -69,6 +69,16 @@ pub struct Patches {
 }
 
 impl Patches {
+    /// The middle size among some of the pictures at `paths`, so that a stray one does not set it.
+    pub fn usual_size(paths: &[PathBuf], opening: &pictures::Options) -> Result<(u16, u16)> {
+        let some = paths.iter().step_by((paths.len() / 9).max(1));
+        let sizes = some.map(|path| Ok(opening.open(path)?.layout().size()));
+        let mut sizes = sizes.collect::<Result<Vec<_>>>()?;
+        sizes
+            .sort_unstable_by_key(|&(width, height)| (u32::from(width) * u32::from(height), width));
+        Ok(sizes.get(sizes.len() / 2).copied().unwrap_or_default())
+    }
+
     /// Reads the pictures at `paths`, as large as `options` allow, for the widest network that leaves
     /// `rest` of the `bytes` for so many patches.
     pub fn read(
@@ -82,7 +92,7 @@ impl Patches {
             .map_or_else(|| have_colour(paths, opening), Ok)?;
         let (width, height) = match options.resize {
             Some((width, height)) => (width.into(), height.into()),
-            None => opening.open(&paths[0])?.layout().size(),
+            None => Self::usual_size(paths, opening)?,
         };
         let own = usize::from(width) * usize::from(height);
         let sized = |pixels: usize| {

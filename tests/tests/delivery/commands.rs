@@ -123,6 +123,17 @@ fn a_program_comes_from_a_folder_of_them_or_else_from_the_checkout() {
     let export = "export face --format uf2 --board pico2 -o a.uf2 --join";
     shell.fails(&format!("{export} pico3-camera"), "pico2-camera, qemu-m0");
     shell.fails(&format!("{export} pico-camera"), "another board");
+    let export = "--format uf2 --board pico -o a.uf2 --join";
+    shell.write("signal.tvm", crate::frozen::thaw().read("signal.tvm"));
+    shell.fails(
+        &format!("export signal.tvm {export} pico-camera"),
+        "a signal",
+    );
+    shell.fails(
+        &format!("export face {export} pico-sensors"),
+        "convolutions",
+    );
+    shell.ok(&format!("export signal.tvm {export} pico-microphone"));
 }
 
 #[test]

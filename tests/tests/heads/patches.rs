@@ -84,17 +84,17 @@ fn novel(shell: &Shell, line: &str) -> usize {
 fn finds_each(is_plate: bool, flaws: &[(Flaw, [f32; 2])]) -> Shell {
     let shell = shell!();
     save(&shell, "good", (is_plate, Flaw::None), 0..90);
-    save(&shell, "check/good", (is_plate, Flaw::None), 100..200);
+    save(&shell, "check/good", (is_plate, Flaw::None), 100..500);
     shell.ok("train good --task novelty --false-alarms 0.05 --epochs 350 -o m.tvm");
     let novelty = &shell.json("inspect m.tvm")["vote"]["novelty"];
     assert_eq!(novelty["placed"], is_plate);
-    assert!(novel(&shell, "m.tvm check/good") <= 5);
+    assert!(novel(&shell, "m.tvm check/good") <= 20);
     for (index, &(flaw, place)) in flaws.iter().enumerate() {
         save(
             &shell,
             &format!("check/{index}"),
             (is_plate, flaw),
-            200..210,
+            600..610,
         );
         for (is_novel, [x, y]) in answers(&shell, &format!("m.tvm check/{index}")) {
             let away = (x - place[0]).hypot(y - place[1]);
@@ -111,13 +111,13 @@ fn finds_each(is_plate: bool, flaws: &[(Flaw, [f32; 2])]) -> Shell {
 fn a_scratch_and_a_missing_screw_are_found_where_they_are_on_a_part() {
     let flaws = [(Flaw::Scratch, [23.0, 48.0]), (Flaw::NoScrew, SCREW)];
     let shell = finds_each(true, &flaws);
-    shell.ok("predict m.tvm check/1/200.png check/good/100.png --draw drawn");
+    shell.ok("predict m.tvm check/1/600.png check/good/100.png --draw drawn");
     let red = |name: &str| {
         let drawn = image::open(shell.path(name)).unwrap().to_rgb8();
         let pixels = drawn.enumerate_pixels().filter(|it| it.2.0 == [255, 0, 0]);
         Vec::from_iter(pixels.map(|(x, y, _)| (x as f32 - SCREW[0]).hypot(y as f32 - SCREW[1])))
     };
-    let outline = red("drawn/200.png");
+    let outline = red("drawn/600.png");
     assert!(!outline.is_empty() && outline.iter().all(|&away| away < 24.0));
     assert_eq!(red("drawn/100.png"), [0.0; 0]);
     let figures = shell.json("eval m.tvm check --ordinary good --report page.html");
@@ -126,7 +126,7 @@ fn a_scratch_and_a_missing_screw_are_found_where_they_are_on_a_part() {
     assert!(page.contains("Red patches are novel") && page.contains("data:image/png"));
     assert!(
         shell
-            .ok("predict m.tvm check/1/200.png --explain")
+            .ok("predict m.tvm check/1/600.png --explain")
             .contains(", not ")
     );
 }
@@ -141,6 +141,11 @@ fn budgets_are_kept_and_what_has_no_use_is_refused() {
     let shell = shell!();
     save(&shell, "good", (true, Flaw::None), 0..6);
     let train = "train good --task novelty --epochs 1 -o m.tvm";
+    for stray in ["good/-.png", "good/z.png"] {
+        GrayImage::new(40, 40).save(shell.path(stray)).unwrap();
+    }
+    shell.ok(train);
+    assert!(shell.ok("inspect m.tvm").contains("64x64"));
     shell.ok(&format!("{train} --max-bytes 12K --budget 1"));
     let cost = shell.json("bench m.tvm good/0.png --device qemu:m4");
     assert!(shell.read("m.tvm").len() <= 12 << 10);

@@ -80,6 +80,9 @@ pub enum FirmwareFault {
         /// The board's.
         store: u32,
     },
+    /// It is a ready-made program that refuses the model.
+    #[error("it runs no model with {0}; {1} does")]
+    CannotRun(&'static str, &'static str),
     /// It lies where the store does.
     #[error("its bytes at {:#x}..{:#x} overlap the store at {:#x}..{:#x}", bytes.start, bytes.end, store.start, store.end)]
     Overlap {

@@ -6,6 +6,7 @@ use ihex::Record;
 use object::read::elf::{ElfFile32, ProgramHeader, SectionHeader};
 use object::{Endianness, Object, ObjectSymbol, elf};
 use std::{fs, path::Path};
+use tinyvote_format::{Body, Model};
 
 /// Leaves room for an ELF file's debugging information.
 const MAX_FILE_SIZE: u64 = 256 << 20;
@@ -15,6 +16,23 @@ type Result<T> = std::result::Result<T, FirmwareFault>;
 
 fn malformed(how: impl ToString) -> FirmwareFault {
     FirmwareFault::Malformed(how.to_string())
+}
+
+/// Refuses the name of a ready-made program that is built without what `model` needs, and so would boot empty.
+pub(super) fn check_runs(file: &Path, model: &Model<'_>) -> Result<()> {
+    let name = file.to_str().filter(|_| !file.is_file()).unwrap_or("");
+    let (convolves, has_signal) = match model.body() {
+        Body::Classifier(front_end) => (front_end.trunk().is_some(), front_end.signal().is_some()),
+        Body::Detector(cascade) => (cascade.is_none() || model.judge().is_some(), false),
+    };
+    let is_for_sensors = name == "pico-sensors";
+    if has_signal && (is_for_sensors || name.ends_with("-camera")) {
+        Err(FirmwareFault::CannotRun("a signal", "pico-microphone"))
+    } else if convolves && is_for_sensors {
+        Err(FirmwareFault::CannotRun("convolutions", "pico-camera"))
+    } else {
+        Ok(())
+    }
 }
 
 /// A `.hex` or `.bin` file by its extension, and otherwise an ELF file, which often has none.

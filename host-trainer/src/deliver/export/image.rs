@@ -48,7 +48,8 @@ impl Image {
         if let Some(file) = &placement.join {
             let flash = placement.flash_address();
             let store = placement.board.filter(|_| placement.address.is_none());
-            firmware::read(file, flash, store.map(|board| board.store))
+            firmware::check_runs(file, model)
+                .and_then(|()| firmware::read(file, flash, store.map(|board| board.store)))
                 .and_then(|segments| image.add_firmware(segments, flash))
                 .map_err(|fault| ExportFault::Join(file.clone(), fault))?;
         }

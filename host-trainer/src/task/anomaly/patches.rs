@@ -2,7 +2,7 @@
 //! threshold on a picture's worst patch.
 
 use super::boundary::{too_few, with_rate};
-use crate::base::error::{Result, TrainFault};
+use crate::base::error::{Error, Result, TrainFault};
 use crate::data::{Column, Dataset, Examples, FrontEnd, Trunk, pictures};
 use crate::frontend::{self, Patches};
 use crate::learn::nn::patches::{OUTPUTS, PATCH};
@@ -167,15 +167,14 @@ pub fn fit(
         rows.par_iter().map(all).collect::<Result<Vec<_>>>()
     };
     let encoded = |view: &Vec<f32>| Vec::from_iter(view.chunks(COLUMNS).map(operands));
-    let memory = Memory::new(&Vec::from_iter(
-        views(&training)?.iter().flatten().map(encoded),
-    ));
+    let learnt = views(&training)?;
+    let memory = Memory::new(&Vec::from_iter(learnt.iter().flatten().map(encoded)));
     let sections = sections(data, &trunk, memory.is_placed, context)?;
     let draft = sections
         .clone()
         .with(tag::NOVELTY, memory.section(0))
         .finish()?;
-    let (threshold, point) = threshold(&draft, &views(&held)?, share)?;
+    let (threshold, point) = threshold(&draft, &views(&held)?, &learnt, share)?;
     let model = sections.with(tag::NOVELTY, memory.section(threshold));
     Ok(Outcome {
         warnings: Vec::from_iter(too_few(&point, share)),
@@ -213,28 +212,35 @@ fn sections(
 fn threshold(
     draft: &Trained,
     pictures: &[Vec<Vec<f32>>],
+    learnt: &[Vec<Vec<f32>>],
     share: f64,
 ) -> Result<(u32, OperatingPoint)> {
     let model = draft.model();
     let scratch = &mut vec![0; scratch_size(&model)];
     let mut classifier = Classifier::new(&model, scratch)?;
-    let (mut plain, mut all) = (Vec::new(), Vec::new());
-    for views in pictures {
+    let mut distances = |views: &mut dyn Iterator<Item = &Vec<f32>>| {
         let distance = |view: &Vec<f32>| {
             classifier.encode_outputs(&Vec::from_iter(view.iter().map(|&cell| cell as i8)))?;
             Ok(f64::from(classifier.decide().score.to_bits()))
         };
-        let distances = views.iter().map(distance).collect::<Result<Vec<_>>>()?;
-        plain.push(distances[0]);
-        all.extend(distances);
-    }
-    let passed = |distances: &mut Vec<f64>, share: f64| {
-        distances.sort_unstable_by(|a, b| b.total_cmp(a));
-        tail::threshold(distances, share.max(1e-9) * distances.len() as f64).unwrap_or(0.0)
+        let mut falling = views.map(distance).collect::<Result<Vec<_>>>()?;
+        falling.sort_unstable_by(|a, b| b.total_cmp(a));
+        Ok::<_, Error>(falling)
     };
+    let plain = distances(&mut pictures.iter().map(|views| &views[0]))?;
+    let changed = distances(&mut pictures.iter().flatten())?;
+    // The learnt ones score low, but guard against a held-out third that is calm by chance.
+    let every = distances(&mut pictures.iter().chain(learnt).map(|views| &views[0]))?;
     // So few pictures show a share only roughly, and it is a promise.
-    let threshold =
-        (passed(&mut plain, share / 2.0).max(passed(&mut all, share))).min(MAX_DISTANCE.into());
+    let shares = [
+        (&plain, share / 2.0),
+        (&every, share / 2.0),
+        (&changed, share),
+    ];
+    let passed = shares.into_iter().filter_map(|(falling, share)| {
+        tail::threshold(falling, share.max(1e-9) * falling.len() as f64)
+    });
+    let threshold = passed.fold(0.0, f64::max).min(MAX_DISTANCE.into());
     let point = OperatingPoint {
         class: model.classes().last().unwrap_or_default().into(),
         positives: 0,

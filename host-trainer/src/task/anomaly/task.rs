@@ -119,8 +119,8 @@ fn in_patches<'a>(
     let convolves = options.convolutions != Convolutions::Never;
     match examples.raw() {
         Raw::Frames(paths, opening) if convolves && examples.front_end.trunk().is_none() => {
-            let own = || Some(opening.open(paths.first()?).ok()?.layout().size());
-            let is_small = own().is_some_and(|(width, height)| width.max(height) <= SMALL_SIDE);
+            let own = frontend::Patches::usual_size(paths, opening);
+            let is_small = own.is_ok_and(|(width, height)| width.max(height) <= SMALL_SIDE);
             (!is_small).then_some((paths, opening))
         }
         _ => None,
