@@ -105,7 +105,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
 
     /// Notes that an input has just been taken.
     pub fn stamp(&mut self) {
-        if STAGES > 0 {
+        if STAGES != 0 {
             self.now = self.station.board.uptime().map(Time::from);
         }
     }
@@ -167,7 +167,7 @@ impl<S: Sensor, W: OutputPin, B: Observer> Watch<S, W, B> {
         let options = &self.station.options;
         !decision.unsure
             && match options.wake_unless {
-                _ if STAGES > 0 && self.has_trigger => model
+                _ if STAGES != 0 && self.has_trigger => model
                     .trigger()
                     .is_ok_and(|it| it.idle != Some(decision.class)),
                 Some(idle) => decision.class != idle,

@@ -5,6 +5,7 @@ use super::error::{Error, Secret};
 use super::held::Held;
 use super::jobs;
 use super::lock::Lock;
+use super::outbox::{Outbox, RequestId};
 use super::samples;
 use super::tuition::{Teacher, Tuition};
 use super::work::{Output, split};
@@ -14,8 +15,8 @@ use crate::run::lesson::Learning;
 use crate::store::{MappedFlash, Store};
 use embedded_io::{Read, ReadReady, Write};
 use tinyvote_format::link::{
-    self, Access, LINK_VERSION, MAX_DATA, MAX_PACKET, MAX_RECORDS, Order, Packet, Receiver, Reply,
-    Request, Span, Status, TEXT_REQUEST,
+    Access, LINK_VERSION, MAX_DATA, MAX_PACKET, Order, Receiver, Reply, Request, Span, Status,
+    TEXT_REQUEST,
 };
 use tinyvote_format::proved::{Proved, broken, paired};
 use tinyvote_format::{FORMAT_VERSION, Model};
@@ -43,63 +44,6 @@ pub struct Link<P> {
     outbox: Outbox,
     lock: Lock,
     pub(crate) tuition: Tuition,
-}
-
-/// What tells a repeated request from a new one.
-#[derive(Clone, Copy, PartialEq)]
-struct RequestId {
-    sequence: u32,
-    crc: u32,
-}
-
-impl RequestId {
-    fn of(packet: &Packet<'_>) -> Self {
-        Self {
-            sequence: packet.sequence,
-            crc: packet.crc,
-        }
-    }
-}
-
-/// The last reply, kept so that a repeated request is answered again and not carried out again.
-struct Outbox {
-    packet: [u8; MAX_PACKET],
-    length: usize,
-    /// The request that it answers.
-    request: Option<RequestId>,
-    refused: u32,
-}
-
-impl Outbox {
-    #[inline(never)]
-    fn put(&mut self, request: RequestId, reply: &Result<Reply, Error>) {
-        self.refused = self.refused.saturating_add(reply.is_err().into());
-        self.length = link::encode(request.sequence, reply, &mut self.packet).proved();
-        self.request = Some(request);
-    }
-
-    #[inline(never)]
-    fn put_events(
-        &mut self,
-        request: RequestId,
-        queue: &mut Queue,
-        model: Option<&Model<'_>>,
-        [run, received]: [u32; 2],
-    ) {
-        let (run, mut bytes) = (
-            queue.acknowledge(run, received, request.sequence),
-            [0; MAX_RECORDS],
-        );
-        let (length, next) = queue.write(model, &mut bytes);
-        let records = bytes.get(..length).proved();
-        self.put(request, &Ok(Reply::Events { run, next, records }));
-    }
-
-    #[inline(never)]
-    fn put_output(&mut self, request: RequestId, output: Result<(u32, Span), Error>) {
-        let reply = output.map(|(offset, span)| Reply::Output { offset, span });
-        self.put(request, &reply);
-    }
 }
 
 impl<P: Read + ReadReady + Write> Link<P> {

@@ -39,6 +39,7 @@ mod held;
 mod jobs;
 mod link;
 mod lock;
+mod outbox;
 mod samples;
 mod tuition;
 mod work;
