@@ -207,10 +207,10 @@ fn a_slice_stays_near_its_share_of_the_effort() {
 fn a_crowded_frame_keeps_the_best_and_says_so() {
     let mut options = Options::default();
     options.max_boxes = 40;
-    let roomy = detect(&face(), &pictures::crowd(), &options);
+    let roomy = detect(&face_fast(), &pictures::crowd(), &options);
     assert_eq!((roomy.boxes.len(), roomy.dropped), (20, false));
     options.max_boxes = 16;
-    let crowded = detect(&face(), &pictures::crowd(), &options);
+    let crowded = detect(&face_fast(), &pictures::crowd(), &options);
     assert_eq!(
         (&crowded.boxes[..], crowded.dropped),
         (&roomy.boxes[..16], true)
