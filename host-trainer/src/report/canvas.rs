@@ -73,9 +73,8 @@ impl Canvas {
                 }
             }
         }
-        if let (worst, score) = heat.map().worst(size)
-            && score > 0
-        {
+        let (worst, score) = heat.map().worst(size);
+        if score > 0 {
             self.outline(placed(worst), Rgb([255, 0, 0]));
         }
     }
