@@ -45,7 +45,7 @@ fn watches_and_answers(core: Core, size: Size) {
 
 #[test]
 fn the_cortex_m0_watches_a_visit_as_the_host_does_and_answers_the_link() {
-    watches_and_answers(Core::M0, (72, 54));
+    watches_and_answers(Core::M0, (64, 64));
 }
 
 #[test]
