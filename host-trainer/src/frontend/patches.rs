@@ -8,7 +8,8 @@ use crate::data::{Trunk, pictures};
 use crate::learn::nn::augment::{Images, LEVEL};
 use crate::learn::nn::fully_convolutional::{Network, Stage};
 use crate::learn::nn::maps::Slide;
-use crate::learn::nn::patches::{BATCH_PIXELS, Changes, OUTPUTS, PATCH, Teacher};
+use crate::learn::nn::patches::{BATCH_PIXELS, Changes, OUTPUTS, PATCH, Painted};
+use crate::learn::nn::teacher::Teacher;
 use crate::learn::random::Random;
 use crate::model::cycles::trunk::{self, instructions};
 use crate::model::quantize::single_shot::{Extremes, of_patches};
@@ -36,27 +37,16 @@ const HARMLESS: Changes = Changes {
 };
 
 fn stages([first, second, fine, coarse]: [usize; 4]) -> Vec<Stage> {
-    let slide = |size, stride, padding| Slide {
-        size,
-        stride,
-        padding,
-    };
-    let separable = |stride, width| {
-        [
-            Stage::Depthwise(slide(3, stride, 1)),
-            Stage::Pointwise(width),
-        ]
-    };
     // These paddings bring each window near the middle of its patch.
     let mut stages = vec![
-        Stage::Conv(first, slide(4, 2, 1)),
-        Stage::Conv(second, slide(3, 2, 0)),
+        Stage::Conv(first, Slide::new(4, 2, 1)),
+        Stage::Conv(second, Slide::new(3, 2, 0)),
     ];
     for (stride, width) in [(2, fine), (1, fine), (2, coarse), (1, coarse)] {
-        stages.extend(separable(stride, width));
+        stages.extend(Stage::separable(stride, width));
     }
     stages.extend([Stage::Residual(2), Stage::Pointwise(fine), Stage::Merge]);
-    stages.extend(separable(1, fine));
+    stages.extend(Stage::separable(1, fine));
     stages.push(Stage::Output(OUTPUTS[0].len()));
     stages
 }
@@ -161,7 +151,13 @@ impl Patches {
         };
         let batches = epochs.map_or(of(EPOCHS).clamp(BATCHES.0, BATCHES.1), of);
         let (teacher, mut network) = (
-            Teacher::new(self.images(), rows, seed),
+            Teacher::new(
+                Painted {
+                    images: self.images(),
+                    rows,
+                },
+                seed,
+            ),
             self.network.clone(),
         );
         progress.begin("training on painted defects", batches);

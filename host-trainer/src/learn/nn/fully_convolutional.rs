@@ -29,6 +29,16 @@ pub enum Stage {
     Output(usize),
 }
 
+impl Stage {
+    /// A depthwise-separable convolution with this `stride`, to so many `channels`.
+    pub const fn separable(stride: usize, channels: usize) -> [Self; 2] {
+        [
+            Self::Depthwise(Slide::new(3, stride, 1)),
+            Self::Pointwise(channels),
+        ]
+    }
+}
+
 /// One layer.
 #[derive(Clone, Debug)]
 pub struct Layer {

@@ -71,6 +71,16 @@ pub struct Slide {
     pub padding: usize,
 }
 
+impl Slide {
+    pub const fn new(size: usize, stride: usize, padding: usize) -> Self {
+        Self {
+            size,
+            stride,
+            padding,
+        }
+    }
+}
+
 /// What each output pixel of a layer reads.
 #[derive(Default)]
 pub struct Windows {

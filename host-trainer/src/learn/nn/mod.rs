@@ -16,6 +16,7 @@ pub mod maps;
 mod optimizer;
 pub mod patches;
 mod product;
+pub mod teacher;
 pub mod temporal;
 
 pub use block::{Block, Stage};

@@ -5,14 +5,12 @@
 
 use super::augment::{Images, LEVEL};
 use super::defects::Surface;
-use super::fit::{Run, Schedule};
-use super::fully_convolutional::{Batch, Network, Workspace};
+use super::fully_convolutional::{Batch, Network};
 use super::loss::logistic_gradient;
+use super::teacher::{Source, Teacher};
 use crate::base::progress::Progress;
 use crate::learn::bilinear::{Between, sample};
 use crate::learn::random::Random;
-use rayon::prelude::*;
-use std::sync::{Mutex, PoisonError};
 use tinyvote_format::layout::layer::Size;
 
 /// The side of a patch.
@@ -41,10 +39,9 @@ pub const OUTPUTS: [[&str; 8]; 2] = [
     ],
 ];
 
-/// The parts of a batch, which are normalised apart, the pixels of each, and the longest side of a crop.
-const PARTS: usize = 2;
+/// The pixels of each part of a batch, and the longest side of a crop.
 const PART_PIXELS: usize = 48_000;
-pub const BATCH_PIXELS: usize = PARTS * PART_PIXELS;
+pub const BATCH_PIXELS: usize = Painted::PARTS * PART_PIXELS;
 const CROP: usize = 96;
 /// A crop has up to one defect for so many of its pixels.
 const PIXELS_A_DEFECT: usize = 1200;
@@ -52,12 +49,6 @@ const PIXELS_A_DEFECT: usize = 1200;
 const PLAIN_TO_SEE: f32 = 16.0;
 /// What the filters' squared errors weigh beside the defects' cross-entropy.
 const FILTERS_WEIGHT: f32 = 0.01;
-/// The share of the run after which the normalisation is fixed, and the parts that it is taken from.
-const SETTLED: f32 = 0.8;
-const MEASURED_PARTS: usize = 24;
-/// A run of this many batches learns at the optimiser's full rates, and a longer one by the root slower.
-const FULL_RATE_BATCHES: f32 = 1500.0;
-const ADAM_RATE: f32 = 0.01;
 
 /// What changes from one frame of a good part to the next.
 #[derive(Clone, Copy)]
@@ -112,7 +103,7 @@ impl Changes {
 }
 
 /// What a network should make of one patch.
-struct Target {
+pub struct Target {
     /// Whether it has a defect, unless that is in doubt.
     defect: Option<bool>,
     filters: [f32; 7],
@@ -179,24 +170,28 @@ fn targets(view: &[f32], size: Size, evidence: &[f32]) -> impl Iterator<Item = T
     })
 }
 
-/// Trains networks on some good pictures, whose sides are whole patches.
-pub struct Teacher<'a> {
-    images: Images<'a>,
-    rows: &'a [usize],
-    seed: u64,
-    spare: Mutex<Vec<(Batch, Workspace)>>,
+/// Crops of some good pictures, whose sides are whole patches, with defects painted on them.
+pub struct Painted<'a> {
+    pub images: Images<'a>,
+    pub rows: &'a [usize],
 }
 
-impl<'a> Teacher<'a> {
-    pub fn new(images: Images<'a>, rows: &'a [usize], seed: u64) -> Self {
-        Self {
-            images,
-            rows,
-            seed,
-            spare: Mutex::default(),
-        }
-    }
+impl Source for Painted<'_> {
+    const PARTS: usize = 2;
+    const MEASURED_PARTS: usize = 24;
+    type Tools = ();
+    type Target = Target;
 
+    fn part(&self, random: &mut Random, (): &mut (), batch: &mut Batch) -> Vec<Target> {
+        let mut wanted = Vec::new();
+        while wanted.len() * PATCH * PATCH < PART_PIXELS {
+            self.draw(random, batch, &mut wanted);
+        }
+        wanted
+    }
+}
+
+impl Painted<'_> {
     /// Adds a random crop with defects to `batch`, and its patches to `wanted`.
     fn draw(&self, random: &mut Random, batch: &mut Batch, wanted: &mut Vec<Target>) {
         let whole = self.images.size;
@@ -217,52 +212,12 @@ impl<'a> Teacher<'a> {
         }
         wanted.extend(targets(pixels, size, &evidence));
     }
+}
 
-    /// What `work` makes of the part of this `number`, drawn for this `purpose`.
-    fn with_part<T>(
-        &self,
-        purpose: &str,
-        number: usize,
-        work: impl FnOnce(&Batch, &mut Workspace, &[Target]) -> T,
-    ) -> T {
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut batch, mut workspace) = spare().pop().unwrap_or_default();
-        let (random, mut wanted) = (&mut Random::new(self.seed, purpose, number), Vec::new());
-        batch.clear();
-        while wanted.len() * PATCH * PATCH < PART_PIXELS {
-            self.draw(random, &mut batch, &mut wanted);
-        }
-        let made = work(&batch, &mut workspace, &wanted);
-        spare().push((batch, workspace));
-        made
-    }
-
-    /// What `read` finds in the workspace after `network` has run each of some parts.
-    pub fn measure<T: Send>(
-        &self,
-        network: &Network,
-        purpose: &str,
-        read: impl Fn(&Workspace) -> T + Sync,
-    ) -> Vec<T> {
-        let part = |number| {
-            self.with_part(purpose, number, |batch, work, _| {
-                network.forward(batch, work);
-                read(work)
-            })
-        };
-        (0..MEASURED_PARTS).into_par_iter().map(part).collect()
-    }
-
+impl Teacher<Painted<'_>> {
     /// Trains `network` for so many `batches`.
     pub fn train(&self, network: &mut Network, batches: usize, progress: &dyn Progress) {
-        let mut run = Run::new(Schedule {
-            batches,
-            parts: PARTS,
-            warmup: (batches / 50).max(20),
-            peak: (FULL_RATE_BATCHES / batches as f32).sqrt().min(1.0),
-            rate: ADAM_RATE,
-            decay: 0.0,
-        });
+        let (mut run, settled) = self.run(batches);
         let gradients = |network: &Network, number: usize| {
             self.with_part("defects", number, |batch, work, wanted| {
                 let channels = network.last().channels;
@@ -278,13 +233,8 @@ impl<'a> Teacher<'a> {
                 })
             })
         };
-        run.until(
-            (batches as f32 * SETTLED) as usize,
-            network,
-            gradients,
-            progress,
-        );
-        network.settle(&self.measure(network, "norms", Workspace::norms));
+        run.until(settled, network, gradients, progress);
+        self.settle(network);
         run.until(batches, network, gradients, progress);
     }
 }

@@ -139,7 +139,11 @@ fn in_order<T: Send>(results: impl ParallelIterator<Item = Result<T>>) -> Result
 }
 
 impl Album {
-    pub fn read(listing: &Listing, options: &Options, progress: &dyn Progress) -> Result<Self> {
+    pub(super) fn read(
+        listing: &Listing,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let entries = Entry::all(listing);
         let marked = entries
             .iter()

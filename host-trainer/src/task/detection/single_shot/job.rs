@@ -1,12 +1,13 @@
 //! One run of training a single-shot detector.
 
 use super::album::Album;
-use super::learn::{Teacher, batches};
+use super::learn::batches;
 use super::shape::Mould;
 use super::validate;
 use super::views::Views;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
+use crate::learn::nn::teacher::Teacher;
 use crate::model::ScanOptions;
 use crate::model::cycles::{scan_cycles, stated_frame};
 use crate::model::quantize::single_shot::quantized;
@@ -46,8 +47,7 @@ pub(in super::super) fn fit(
     let mut network = mould.network(options)?;
     let batches = batches(views.object_count(), options.effort);
     progress.begin(STAGE, batches + album.held_out.len());
-    let extremes =
-        Teacher::new(views, classes.len(), options.seed).train(&mut network, batches, progress);
+    let extremes = Teacher::new(views, options.seed).train(&mut network, batches, progress);
     let trunk = quantized(&network, &extremes);
     let mut scans = validate::scan(&mould.cast(&trunk)?, &network, &album.held_out, progress)?;
 

@@ -2,6 +2,7 @@
 //! the photos.
 
 mod album;
+mod easel;
 mod geometry;
 mod job;
 mod learn;

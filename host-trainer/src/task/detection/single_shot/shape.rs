@@ -66,36 +66,25 @@ impl Shape {
     /// little. Most weights are on cells of 16, where they cost few cycles.
     fn stages(&self, channels: usize, classes: usize) -> Vec<Stage> {
         let [first, fine, coarse, head] = self.widths;
-        let slide = |size, stride, padding| Slide {
-            size,
-            stride,
-            padding,
-        };
-        let separable = |stride, width| {
-            [
-                Stage::Depthwise(slide(3, stride, 1)),
-                Stage::Pointwise(width),
-            ]
-        };
         // Grey windows can afford to overlap.
         let stem = if channels == 1 {
-            slide(5, 4, 1)
+            Slide::new(5, 4, 1)
         } else {
-            slide(4, 4, 0)
+            Slide::new(4, 4, 0)
         };
         let mut stages = vec![
             Stage::Conv(first, stem),
             // Without padding, which brings each window near the middle of its cell.
-            Stage::Conv(fine, slide(3, 2, 0)),
+            Stage::Conv(fine, Slide::new(3, 2, 0)),
         ];
-        stages.extend(separable(1, fine).repeat(self.fine_blocks));
-        stages.extend(separable(2, coarse));
+        stages.extend(Stage::separable(1, fine).repeat(self.fine_blocks));
+        stages.extend(Stage::separable(2, coarse));
         for _ in 0..COARSE_BLOCKS {
-            let block = separable(1, coarse);
+            let block = Stage::separable(1, coarse);
             stages.extend(block.into_iter().chain([Stage::Residual(block.len())]));
         }
         stages.extend([Stage::Pointwise(fine), Stage::Merge]);
-        stages.extend(separable(1, head));
+        stages.extend(Stage::separable(1, head));
         stages.push(Stage::Output(BOX_CHANNELS + classes));
         stages
     }
