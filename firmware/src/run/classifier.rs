@@ -19,7 +19,7 @@ use tinyvote_format::{Body, Decision, Model, Reading, Region, Score};
 /// Runs a model on rows of readings, frames, tensors or a stream of samples, in the caller's scratch.
 pub struct Classifier<'a> {
     test: SelfTest<'a>,
-    encoder: Encoder<'a>,
+    pub(super) encoder: Encoder<'a>,
     pub(super) vote: Vote<'a>,
     ballot: Ballot<'a>,
 }

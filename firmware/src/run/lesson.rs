@@ -2,10 +2,11 @@
 
 use super::classifier::Classifier;
 use crate::error::Error;
-use crate::infer::least_general::{generalise, push};
+use crate::infer::least_general::{blend, overshoot, push};
 use crate::infer::novelty::anomaly_score;
 use crate::infer::tail::{self, Tail};
 use crate::math::scratch::Arena;
+use core::slice;
 use tinyvote_format::layout::columns::MISSING;
 use tinyvote_format::layout::head::Grid;
 use tinyvote_format::layout::learnt::{STATE_HEADER, state_header};
@@ -15,14 +16,14 @@ use tinyvote_format::{Model, limits};
 
 /// The boxes that examples are scored by. With more, few examples make each too small to say much.
 const BOXES: usize = 8;
-/// The first examples are not scored, since there is next to nothing to score them by.
+/// The first examples of a state are not counted, since there is next to nothing to score them by.
 const UNSCORED: u32 = 8;
 /// The fewest examples that a lesson is kept with.
 pub const FEWEST_EXAMPLES: u32 = UNSCORED + tail::FEWEST;
 /// It wants twice the examples that the rate has one alarm in, but between these counts.
 const WANTED: (u32, u32) = (64, 1000);
-/// The least threshold, which is one spread: a sensor that stood still may yet move a little.
-const LEAST_THRESHOLD: u32 = 4096;
+/// The least threshold, which is half a spread: a sensor that stood still may yet move a little.
+const LEAST_THRESHOLD: u32 = 2048;
 
 /// What becomes of what a device knew before a lesson.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,10 +80,13 @@ pub struct Lesson<'a> {
     /// The distances since the examples last doubled but one, and since they last did. Earlier ones
     /// were from boxes that have grown since.
     tails: &'a mut [Tail; 2],
+    /// The examples that each box was made of, unless the examples are patches.
+    members: &'a mut [u8; MEMBERS],
     bounds: &'a mut [u8],
 }
 
-const HEAD_WORDS: usize = word::COUNT + 2 * size_of::<Tail>() / 4;
+const MEMBERS: usize = (BOXES + 1).next_multiple_of(4);
+const HEAD_WORDS: usize = word::COUNT + (2 * size_of::<Tail>() + MEMBERS) / 4;
 
 fn places(grid: Grid) -> usize {
     if grid.is_placed {
@@ -111,7 +115,7 @@ impl<'a> Lesson<'a> {
         let (have, need) = (memory.len() as u32, Self::memory_size(model) as u32);
         let lesson = Self::resume(memory).filter(|_| have >= need);
         let lesson = lesson.ok_or(Error::Scratch { have, need })?;
-        (*lesson.words, *lesson.tails) = ([0; _], [[0; _]; _]);
+        (*lesson.words, *lesson.tails, *lesson.members) = ([0; _], [[0; _]; _], [0; _]);
         lesson.bounds.fill(MISSING);
         lesson.words[word::MODEL_ID] = model.id();
         lesson.words[word::IS_AFRESH] = (learning == Learning::Afresh).into();
@@ -119,9 +123,11 @@ impl<'a> Lesson<'a> {
         lesson.words[word::ONE_IN] = model.examples_an_alarm();
         lesson.words[word::THRESHOLD] = own.threshold;
         lesson.words[word::FLOOR] = LEAST_THRESHOLD;
-        if grid.is_placed {
-            // A fixed camera shows one light and one place, and training has allowed for others.
+        if grid.count() > 0 {
+            // A short lesson shows one light and one batch, and training has allowed for others.
             lesson.words[word::FLOOR] = own.threshold;
+        }
+        if grid.is_placed {
             lesson.words[word::BOXES] = grid.count() as u32;
         }
         Ok(lesson)
@@ -135,6 +141,7 @@ impl<'a> Lesson<'a> {
         Some(Self {
             words: arena.take(word::COUNT).first_chunk_mut()?,
             tails: arena.take(2).first_chunk_mut()?,
+            members: arena.take(MEMBERS).first_chunk_mut()?,
             bounds: arena.take(size),
         })
     }
@@ -157,17 +164,44 @@ impl<'a> Lesson<'a> {
         classifier.each_example(&mut |patch, operands| {
             distance = anomaly_score(&boxes.at(grid, patch), operands, &mut [0]).max(distance);
         });
-        let mut used = used;
+        let (mut used, seen) = (used, self.words[word::EXAMPLES].min(254) as u8);
+        let members = self
+            .members
+            .get_mut(..if grid.count() > 0 { 0 } else { most });
+        let members = members.proved();
         classifier.each_example(&mut |patch, operands| {
             let operands = operands.get(..size).proved();
-            match grid.is_placed {
-                true => generalise(
-                    all.get_mut(patch * size..(patch + 1) * size).proved(),
-                    operands,
-                ),
-                false => used = push(&own, all, used, operands),
+            if !grid.is_placed {
+                used = push(&own, (all, members), used, operands);
+            }
+            let at = if grid.is_placed { patch } else { used - 1 };
+            let bounds = all.get_mut(at * size..(at + 1) * size).proved();
+            // A patch's first column is its odds of a defect. Those count from what is usual, as in
+            // training: a box around the highest would hide every faint defect.
+            match (bounds, operands, own.each().next()) {
+                ([low, high, filters @ ..], [_, odds, rest @ ..], _) if grid.is_placed => {
+                    *low = 0;
+                    blend(slice::from_mut(high), &[*odds], [seen, 1]);
+                    overshoot(filters, rest);
+                }
+                ([low, high, ..], _, Some(&[_, usual, ..])) if grid.count() > 0 => {
+                    (*low, *high) = (0, usual);
+                }
+                _ => {}
             }
         });
+        // Categories have no order, so a box only says which it rules out.
+        let mut latest = all.get_mut((used - 1) * size..used * size).proved();
+        for column in classifier.encoder.columns() {
+            let bounds = latest.split_off_mut(..column.operands()).proved();
+            for bound in bounds.iter_mut().filter(|_| column.categories() > 0) {
+                *bound = if *bound == MISSING {
+                    MISSING
+                } else {
+                    1.min(*bound)
+                };
+            }
+        }
         self.words[word::BOXES] = used as u32;
         self.count(distance);
         Ok(())
@@ -175,17 +209,20 @@ impl<'a> Lesson<'a> {
 
     /// Counts an example that was at this `distance` before it was learnt.
     fn count(&mut self, distance: u32) {
-        // What is quite new is another state, whose next examples will be near.
-        let is_new = self.threshold().is_some_and(|it| distance > 2 * it);
+        // What is quite new is another state, whose next examples will be near. Some of those always
+        // count, so that a threshold which is far too low can rise.
+        let calm = self.words[word::CALM];
+        let is_new =
+            calm >= FEWEST_EXAMPLES && self.threshold().is_some_and(|it| distance > 2 * it);
         let examples = self.words[word::EXAMPLES].saturating_add(1);
-        if examples > UNSCORED && !is_new {
+        if calm >= UNSCORED && !is_new {
             (self.tails.iter_mut()).for_each(|tail| tail::add(tail, distance));
         }
         if examples.is_power_of_two() && self.tails[1][0] >= tail::FEWEST {
             *self.tails = [self.tails[1], [0; _]];
         }
         self.words[word::EXAMPLES] = examples;
-        self.words[word::CALM] = u32::from(!is_new) * self.words[word::CALM].saturating_add(1);
+        self.words[word::CALM] = u32::from(!is_new) * calm.saturating_add(1);
     }
 
     fn threshold(&self) -> Option<u32> {

@@ -3,10 +3,10 @@
 use super::device::{DeviceArgs, seconds};
 use super::predict::read;
 use super::reading::InputArgs;
-use super::terminal::{Bar, report};
+use super::terminal::{Bar, note, report};
 use crate::base::error::{Error, OptionFault};
 use crate::base::{file::check_destination, text::counted, text::printable};
-use crate::data::{Examples, Raw, table::Labels};
+use crate::data::{Examples, table::Labels};
 use crate::deliver::{Connection, Target};
 use crate::model::Trained;
 use anyhow::Result;
@@ -74,9 +74,9 @@ impl Learn {
         );
         text += &match lesson.wanted {
             0 => "; it has seen enough".into(),
-            more => format!(
-                "; its threshold is a cautious guess that may miss faults, since the model's rate of false alarms wants {more} more"
-            ),
+            more => {
+                format!("; it wants {more} more to be sure of the model's rate of false alarms")
+            }
         };
         if let Some(output) = &self.output {
             device.held()?.write(output)?;
@@ -89,23 +89,26 @@ impl Learn {
     }
 }
 
-/// The windows of `examples` that come in so much `time`. Rows and pictures have none, and all count.
+/// The windows of `examples` that come in so much `time`.
 fn first(examples: Examples, time: Option<Duration>) -> Examples {
-    let (Raw::Samples(_, signal), Some(time)) = (examples.raw(), time) else {
+    let Some(time) = time else { return examples };
+    let signal = examples.front_end.signal();
+    let Some((signal, rate)) = signal.and_then(|it| Some((it, it.rate()?))) else {
+        note("note: the replay has no known rate, so it is shown whole, whatever --seconds says");
         return examples;
     };
-    let samples = signal
-        .rate()
-        .map(|rate| (time.as_secs_f64() * f64::from(rate)) as usize);
+    let samples = (time.as_secs_f64() * f64::from(rate)) as usize;
     let windows = samples
-        .map(|all| (all.saturating_add(signal.hop)).saturating_sub(signal.window) / signal.hop);
-    let count = windows
-        .unwrap_or(usize::MAX)
-        .min(examples.dataset.row_count());
-    examples.select(&Vec::from_iter(0..count))
+        .saturating_add(signal.hop)
+        .saturating_sub(signal.window)
+        / signal.hop;
+    examples.select(&Vec::from_iter(
+        0..windows.min(examples.dataset.row_count()),
+    ))
 }
 
 pub fn forget(device: &mut Connection, json: bool) -> Result<()> {
+    device.active()?;
     let had = device.learnt_bytes()? > 0;
     device.forget()?;
     let text = match had {

@@ -133,10 +133,66 @@ fn the_stored_rate_holds_for_a_machine_that_changes_state_during_the_lesson() {
 }
 
 #[test]
+fn a_lesson_of_any_length_finds_as_much_as_training_on_the_same_rows() {
+    let shell = shell!();
+    let (header, modes) = (
+        "speed,current,heat,mode",
+        ["eco", "low", "mid", "high", "top"],
+    );
+    let write = |name: &str, (load, fault): (f32, f32), rows: (usize, u64)| {
+        let line = |[a, b, c, d]: [f32; 4]| {
+            // Peaked, with tails that a long lesson sees more and more of.
+            let [speed, current, heat] = pump(load, [a, b, c, d].map(|it| 2.0 * it.powi(5)));
+            let mode = modes[(d.abs() * 1000.0) as usize % 5];
+            format!("{speed},{},{heat},{mode}", current + fault)
+        };
+        shell.write(name, table(header, rows, line));
+    };
+    write("idle.csv", (0.0, 0.0), (600, 0));
+    write("good.csv", (2.0, 0.0), (2000, 1));
+    write("bad.csv", (2.0, 2.5), (500, 2));
+    shell.ok("train idle.csv --task novelty -o m.tvm");
+    for count in [300, 3000] {
+        write("own.csv", (2.0, 0.0), (count, 3));
+        shell.ok("device learn m.tvm --device sim --replay own.csv --afresh -o own.tvm");
+        shell.ok("train own.csv --task novelty -o pc.tvm");
+        let [false_alarms, found, by_pc] =
+            ["own.tvm good.csv", "own.tvm bad.csv", "pc.tvm bad.csv"].map(|line| {
+                shell
+                    .ok(&format!("predict {line}"))
+                    .matches("true,")
+                    .count()
+            });
+        assert!(
+            false_alarms < 40 && found + 10 >= by_pc && by_pc > 250,
+            "{count}: {false_alarms}, {found}, {by_pc}"
+        );
+    }
+}
+
+#[test]
+fn a_machine_that_starts_from_standing_still_or_warms_up_is_ordinary_throughout() {
+    let (shell, _) = shipped();
+    let more = |load, count, seed| rows(load, count, seed).replace(&format!("{HEADER}\n"), "");
+    let still = "90,13,40\n".repeat(40) + &more(2.0, 600, 1);
+    let warming = String::from_iter((0..40).map(|step| more(1.0 + step as f32 / 20.0, 30, step)));
+    for (lesson, loads) in [(still, &[2.0][..]), (warming, &[1.1, 2.0, 2.9])] {
+        shell.write("own.csv", format!("{HEADER}\n{lesson}"));
+        shell.ok("device learn m.tvm --device sim --replay own.csv --afresh -o own.tvm");
+        for &load in loads {
+            let share = novel(&shell, "own.tvm", load);
+            assert!(share <= 2.0, "{load}: {share}");
+        }
+        assert!(novel(&shell, "own.tvm", -1.0) > 98.0);
+    }
+}
+
+#[test]
 fn what_cannot_be_learnt_is_refused_and_changes_nothing() {
     let (shell, _) = shipped();
     let learn = "device learn --device sim:flash.bin";
     shell.fails(&format!("{learn} --replay idle.csv"), "no model");
+    shell.fails("device forget --device sim:flash.bin", "no model");
     shell.ok("train wine.csv --method globoost -o wine.tvm");
     shell.fails(
         &format!("{learn} wine.tvm --replay wine.csv"),

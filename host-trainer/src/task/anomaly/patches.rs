@@ -2,7 +2,7 @@
 //! threshold on a picture's worst patch.
 
 use super::boundary::{too_few, with_rate};
-use crate::base::error::{Error, Result, TrainFault};
+use crate::base::error::{Result, TrainFault};
 use crate::data::{Column, Dataset, Examples, FrontEnd, Trunk, pictures};
 use crate::frontend::{self, Patches};
 use crate::learn::nn::patches::{OUTPUTS, PATCH};
@@ -112,7 +112,9 @@ impl Memory {
             let section = write::novelty((0, 1), &costs, &[]);
             let metric = Boxes::new(&section, OPERANDS).unwrap_or_default();
             let patches = views.iter().flatten();
-            let used = patches.fold(0, |used, patch| push(&metric, &mut all, used, patch));
+            let used = patches.fold(0, |used, patch| {
+                push(&metric, (&mut all, &mut []), used, patch)
+            });
             all.truncate(used * OPERANDS);
         }
         let mut odds = Vec::from_iter(views.iter().flatten().map(|patch| patch[1]));
@@ -218,19 +220,21 @@ fn threshold(
     let model = draft.model();
     let scratch = &mut vec![0; scratch_size(&model)];
     let mut classifier = Classifier::new(&model, scratch)?;
-    let mut distances = |views: &mut dyn Iterator<Item = &Vec<f32>>| {
-        let distance = |view: &Vec<f32>| {
-            classifier.encode_outputs(&Vec::from_iter(view.iter().map(|&cell| cell as i8)))?;
-            Ok(f64::from(classifier.decide().score.to_bits()))
-        };
-        let mut falling = views.map(distance).collect::<Result<Vec<_>>>()?;
-        falling.sort_unstable_by(|a, b| b.total_cmp(a));
-        Ok::<_, Error>(falling)
+    let mut distance = |view: &Vec<f32>| {
+        classifier.encode_outputs(&Vec::from_iter(view.iter().map(|&cell| cell as i8)))?;
+        Ok(f64::from(classifier.decide().score.to_bits()))
     };
-    let plain = distances(&mut pictures.iter().map(|views| &views[0]))?;
-    let changed = distances(&mut pictures.iter().flatten())?;
+    let (views, each) = (pictures.iter().flatten(), pictures[0].len());
+    let mut changed = views.map(&mut distance).collect::<Result<Vec<_>>>()?;
+    let mut plain = Vec::from_iter(changed.iter().copied().step_by(each));
     // The learnt ones score low, but guard against a held-out third that is calm by chance.
-    let every = distances(&mut pictures.iter().chain(learnt).map(|views| &views[0]))?;
+    let mut every = plain.clone();
+    for views in learnt {
+        every.push(distance(&views[0])?);
+    }
+    for distances in [&mut plain, &mut every, &mut changed] {
+        distances.sort_unstable_by(|a, b| b.total_cmp(a));
+    }
     // So few pictures show a share only roughly, and it is a promise.
     let shares = [
         (&plain, share / 2.0),
