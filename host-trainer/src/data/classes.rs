@@ -93,6 +93,11 @@ pub(crate) fn matching(
             let found = self::labelled(input, &files, loose)
                 .and_then(|found| add_labels(&mut data, &found));
             found.map_err(|fault| Error::read(input, fault))?;
+            let loose = files
+                .iter()
+                .filter(|it| input.is_dir() && subfolder(input, it).is_none());
+            all.1
+                .extend(Note::merged(loose.map(|it| FileNote::Loose.on(it))));
         }
         all.0.extend(files);
         all.1.extend(notes);

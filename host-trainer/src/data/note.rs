@@ -254,8 +254,13 @@ pub enum FileNote {
     #[error("nothing here can be read, so there is no such class")]
     EmptyClass,
     /// It is all but the same as another, and both are kept.
-    #[error("a copy of another, and no split separates the two")]
+    #[error("a copy of another or very like it, and no split separates the two")]
     Copy,
+    /// It is in no class's subfolder, and novelty is measured on it.
+    #[error(
+        "in no subfolder, so counted as ordinary; put faulty ones in a subfolder beside the good ones'"
+    )]
+    Loose,
     /// It has several frames or pages.
     #[error("only the first frame or page is read; save each as a file to use them all")]
     FirstFrame,

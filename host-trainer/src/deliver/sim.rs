@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 use tinyvote_firmware::device::{Board, Link};
 use tinyvote_firmware::store::{Keyed, MappedFlash, RamFlash, Store, Trust};
+use tinyvote_format::link::Span;
 
 /// That of the larger emulated cores.
 const SLOT_SIZE: usize = 1 << 20;
@@ -140,7 +141,7 @@ impl FlashFile {
 impl<F: MappedFlash, B: Board> io::Write for Simulator<F, B> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let models = |store: &Store<F>| {
-            let learnt = store.learnt().to_vec();
+            let learnt = Span::of(store.learnt());
             (store.active(), store.previous(), store.on_trial(), learnt)
         };
         let before = models(&self.store);

@@ -37,8 +37,50 @@ pub struct NoveltySummary {
     /// Whether each of those has a box of its own.
     pub placed: bool,
     /// The states that a device has learnt, and whether they replace these boxes.
-    pub learnt_states: usize,
+    pub learnt_states: Vec<StateSummary>,
     pub afresh: bool,
+}
+
+/// A state that a device has learnt.
+#[derive(Clone, Debug, Serialize)]
+pub struct StateSummary {
+    pub boxes: usize,
+    pub threshold: f64,
+}
+
+impl NoveltySummary {
+    /// When an input is novel, in words.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if !self.afresh {
+            lines.push(format!(
+                "novel: beyond a mean distance of {:.3} from the nearest {} of the boxes",
+                self.threshold, self.nearest
+            ));
+        }
+        if !self.learnt_states.is_empty() {
+            let how = if self.afresh { "in place of" } else { "beside" };
+            let states = counted(self.learnt_states.len(), "state");
+            let each = self
+                .learnt_states
+                .iter()
+                .map(|it| format!("{:.3}", it.threshold));
+            lines.push(format!(
+                "learnt on a device: {states}, {how} what was trained; novel beyond a distance of {}",
+                listed(Vec::from_iter(each), "and")
+            ));
+        }
+        if let Some((across, down)) = self.patches {
+            let boxes = match self.placed {
+                true => "each has a box of its own, as for a part that is always in one place",
+                false => "all share the boxes, as for a texture",
+            };
+            lines.push(format!(
+                "patches: the worst of {across}x{down} decides; {boxes}"
+            ));
+        }
+        lines
+    }
 }
 
 impl VoteSummary {
@@ -72,7 +114,10 @@ impl VoteSummary {
                 threshold: f64::from(boxes.threshold) / ONE,
                 patches: (grid.count() > 0).then_some((grid.across, grid.down)),
                 placed: grid.is_placed,
-                learnt_states: vote.learnt_states().count(),
+                learnt_states: Vec::from_iter(vote.learnt_states().map(|state| StateSummary {
+                    boxes: state.each().count(),
+                    threshold: f64::from(state.threshold) / ONE,
+                })),
                 afresh: vote.own_state().is_none(),
             }),
         }
@@ -93,7 +138,9 @@ impl fmt::Display for VoteSummary {
         if self.rule_count > 0 {
             parts.push(counted(self.rule_count, "rule"));
         }
-        if let Some(NoveltySummary { boxes, .. }) = self.novelty {
+        if let Some(novelty) = &self.novelty {
+            let learnt = novelty.learnt_states.iter().map(|state| state.boxes);
+            let boxes = usize::from(!novelty.afresh) * novelty.boxes + learnt.sum::<usize>();
             parts.push(format!("{boxes} box{}", if boxes == 1 { "" } else { "es" }));
         }
         if parts.is_empty() {

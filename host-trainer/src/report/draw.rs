@@ -9,8 +9,9 @@ use crate::model::{Place, Scanned, Trained, Watcher};
 use crate::task::detection::matching::Verdict;
 use crate::task::detection::photos::{PhotoFigures, Review, Reviews};
 use image::{ImageFormat, Rgb};
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
 use tinyvote_firmware::scan::Detection;
 use tinyvote_format::Outline;
 
@@ -133,19 +134,25 @@ pub(super) fn reviewed(all: &Reviews, review: &Review, side: u32) -> Result<Canv
 pub struct Drawings {
     folder: PathBuf,
     inputs: Vec<PathBuf>,
+    /// If two of those have one name, the parts that all their paths start with. The rest name a drawing.
+    shared: Option<usize>,
 }
 
 impl Drawings {
     /// Makes `folder`, for the files `inputs`. No drawing may replace one of them, or another drawing.
     pub fn new(folder: &Path, inputs: Vec<PathBuf>) -> Result<Self> {
         make_folder(folder)?;
-        let (drawings, mut taken) = (
-            Self {
-                folder: folder.into(),
-                inputs,
-            },
-            BTreeMap::new(),
-        );
+        let paths = BTreeSet::from_iter(inputs.iter().map(|input| parts(input)));
+        let names = BTreeSet::from_iter(paths.iter().map(|parts| parts.last()));
+        let ends = paths.first().zip(paths.last());
+        let shared = (ends.filter(|_| names.len() < paths.len()))
+            .map(|(a, b)| a.iter().zip(b).take_while(|(a, b)| a == b).count());
+        let drawings = Self {
+            folder: folder.into(),
+            inputs,
+            shared,
+        };
+        let mut taken = BTreeMap::new();
         for input in &drawings.inputs {
             let path = drawings.path(input, None);
             check_writable(&path, [input])?;
@@ -216,9 +223,22 @@ impl Drawings {
 
     /// Where the picture of the file `input`, or of one of its frames, goes.
     pub(super) fn path(&self, input: &Path, frame: Option<usize>) -> PathBuf {
-        let stem = input.file_stem().filter(|_| input != "-");
-        let mut name = stem.unwrap_or("frame".as_ref()).to_owned();
+        let parts = parts(input);
+        let last = parts.len() - 1;
+        let mut name = parts[self.shared.unwrap_or(last).min(last)..].join(OsStr::new("-"));
         name.push(frame.map_or(".png".into(), |frame| format!("-{frame:06}.png")));
         self.folder.join(name)
     }
+}
+
+/// The folders of the file `input` from the root, and its name without the ending.
+fn parts(input: &Path) -> Vec<OsString> {
+    let whole = std::path::absolute(input).unwrap_or_default();
+    let folders = whole.parent().into_iter().flat_map(Path::components);
+    let named = folders.filter(|it| matches!(it, Component::Normal(_)));
+    let stem = input.file_stem().filter(|_| input != "-");
+    let all = named
+        .map(Component::as_os_str)
+        .chain([stem.unwrap_or("frame".as_ref())]);
+    all.map(OsString::from).collect()
 }

@@ -1,12 +1,12 @@
-//! What a model file holds, and how some examples were understood.
+//! What a model file holds.
 
 use super::detector::DetectorSummary;
 use super::events::worded_trigger;
 use super::layers::{Fit, TrunkSummary, fits};
 use super::wording::{Worded, Wording};
-use crate::base::text::{counted, printable, rounded};
+use crate::base::text::{printable, rounded};
 use crate::data::pictures::{Region, Regions};
-use crate::data::{Column, Examples, FrontEnd, Schema, Targets, signals::Signal};
+use crate::data::{Column, FrontEnd, Schema, signals::Signal};
 use crate::model::cycles::{Cpu, Estimate};
 use crate::model::{
     Place, Places, Trained, quantize::encoding::trained_range, summary::VoteSummary,
@@ -15,9 +15,6 @@ use crate::train::Task;
 use serde::Serialize;
 use std::fmt;
 use tinyvote_format::{FORMAT_VERSION, Outline, Trigger};
-
-/// Up to this many columns are described one by one.
-const COLUMNS_LISTED: usize = 60;
 
 #[derive(Clone, Debug, Serialize)]
 struct Origin {
@@ -248,7 +245,7 @@ impl Inspection {
 }
 
 /// A column's kind, in words.
-fn kind(column: &Column) -> String {
+pub(super) fn kind(column: &Column) -> String {
     let markers = Vec::from_iter(column.markers.iter().map(f32::to_string));
     match &column.categories {
         Some(names) => numbered(names),
@@ -305,29 +302,8 @@ impl fmt::Display for Inspection {
         if !boards.is_empty() {
             line(format!("boards: {}", boards.join("; ")))?;
         }
-        if let Some(novelty) = &vote.novelty {
-            line(format!(
-                "novel: beyond a mean distance of {:.3} from the nearest {} of the boxes",
-                novelty.threshold, novelty.nearest
-            ))?;
-            if let Some((across, down)) = novelty.patches {
-                let boxes = match novelty.placed {
-                    true => "each has a box of its own, as for a part that is always in one place",
-                    false => "all share the boxes, as for a texture",
-                };
-                line(format!(
-                    "patches: the worst of {across}x{down} decides; {boxes}"
-                ))?;
-            }
-            if novelty.learnt_states > 0 {
-                let how = if novelty.afresh {
-                    "in place of"
-                } else {
-                    "beside"
-                };
-                let states = counted(novelty.learnt_states, "state");
-                line(format!("learnt on a device: {states}, {how} those boxes"))?;
-            }
+        for text in vote.novelty.iter().flat_map(|novelty| novelty.lines()) {
+            line(text)?;
         }
         if !vote.networks.is_empty() && vote.rule_count > 0 && self.centre.is_none() {
             line(format!(
@@ -460,60 +436,4 @@ impl fmt::Display for Inspection {
             .iter()
             .try_for_each(|rule| line(format!("  {rule}")))
     }
-}
-
-/// How `examples` were understood: each column's kind, and the size of each class.
-pub fn describe(examples: &Examples) -> String {
-    let data = &examples.dataset;
-    let Schema {
-        columns,
-        label,
-        classes,
-        catch_all,
-        ..
-    } = &data.schema;
-    let (rows, inputs) = (
-        counted(data.row_count(), "row"),
-        counted(columns.len(), "input"),
-    );
-    let mut lines = vec![format!("{rows}, {inputs}:")];
-    let described = Vec::from_iter(columns.iter().enumerate().map(|(index, column)| {
-        let kind = match data.rows().filter(|row| row[index].is_nan()).count() {
-            0 => kind(column),
-            missing => format!("{} ({missing} missing)", kind(column)),
-        };
-        (&column.name, kind)
-    }));
-    for same in described.chunk_by(|a, b| columns.len() > COLUMNS_LISTED && a.1 == b.1) {
-        match same {
-            [(first, kind), _, .., (last, _)] => lines.push(format!(
-                "  {first} to {last} ({} columns): {kind}",
-                same.len()
-            )),
-            _ => lines.extend(same.iter().map(|(name, kind)| format!("  {name}: {kind}"))),
-        }
-    }
-    if let Some(files) = examples.files() {
-        lines = vec![counted(files.len(), "picture")];
-    }
-    if let Some((recordings, signal)) = examples.recordings() {
-        lines = vec![format!(
-            "{}: {signal}",
-            counted(recordings.len(), "recording")
-        )];
-    }
-    let sizes = classes.iter().zip(data.class_sizes());
-    let sizes = Vec::from_iter(sizes.map(|(class, size)| format!("{class} ({size})")));
-    lines.push(match &data.targets {
-        Targets::None => "no labels".into(),
-        Targets::Classes(_) if !catch_all => format!("label {label}: {}", sizes.join(", ")),
-        Targets::Classes(labels) if !labels.contains(&1) => format!("learnt from: {}", sizes[0]),
-        Targets::Classes(_) => format!("learnt from: {}; not learnt from: {}", sizes[0], sizes[1]),
-        Targets::Values(values) => {
-            let ends =
-                [f32::min, f32::max].map(|end| values.iter().copied().reduce(end).unwrap_or(0.0));
-            format!("label {label}: a number, {} to {}", ends[0], ends[1])
-        }
-    });
-    Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
 }

@@ -4,6 +4,7 @@
 
 mod canvas;
 mod cost;
+mod described;
 mod detector;
 mod detector_training;
 mod draw;
@@ -23,11 +24,11 @@ mod streams;
 mod warnings;
 mod wording;
 
+pub(crate) use described::describe;
 pub(crate) use draw::{Drawings, drawing};
 #[cfg(feature = "cli")]
 pub(crate) use events::worded_trigger;
 pub use inspection::Inspection;
-pub(crate) use inspection::describe;
 pub(crate) use labels::LabelFolder;
 #[cfg(feature = "watch")]
 pub(crate) use live::LivePage;

@@ -76,7 +76,7 @@ impl fmt::Display for Warning {
             ),
             Self::CoarseThreshold { rows } => write!(
                 f,
-                "with {rows} ordinary examples, false alarms cannot be held below about {:.1}%; add examples",
+                "with {rows} held-out ordinary examples, false alarms cannot be held below about {:.1}%; add examples",
                 100.0 / (rows + 1) as f64
             ),
             Self::LoneStates(count) => write!(f, "{} seen in one recording or group only, so false alarms are known only within it; record each state several times", counted(*count, "ordinary state")),

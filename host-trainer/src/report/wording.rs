@@ -99,6 +99,12 @@ impl<'a> Wording<'a> {
             .zip(bounds.unwrap_or_default())
             .map(|(operand, &bound)| Test { operand, bound });
         let usual = self.conditions(tests, |index| index == column).pop();
+        // A trunk's steps mean nothing to a user.
+        if let Some(usual) = usual.as_ref().filter(|_| self.model.patches().is_some()) {
+            let is_low = usual.min.is_some_and(|least| cell < least);
+            let side = if is_low { "lower" } else { "higher" };
+            return format!("{}: {side} than usual", named.name);
+        }
         format!(
             "{} is {value}, not {}",
             named.name,

@@ -20,6 +20,7 @@ const SCRATCH: [f32; 2] = [14.0, 46.0];
 pub enum Flaw {
     None,
     Scratch,
+    FaintScratch,
     NoScrew,
 }
 
@@ -39,10 +40,13 @@ pub fn picture(is_plate: bool, flaw: Flaw, seed: usize) -> GrayImage {
             true => 60.0,
         };
         let (along, across) = (column as f32 - SCRATCH[0], row as f32 - SCRATCH[1]);
-        let is_scratched = flaw == Flaw::Scratch && (0.0..18.0).contains(&along);
-        let depth =
-            (1.0 - (across - along / 4.0).abs() / 1.5).max(0.0) * f32::from(u8::from(is_scratched));
-        Luma([((level - 70.0 * depth) * gain + random.peaked(6.0)) as u8])
+        let deepest = match flaw {
+            Flaw::Scratch if (0.0..18.0).contains(&along) => 70.0,
+            Flaw::FaintScratch if (0.0..18.0).contains(&along) => 8.0,
+            _ => 0.0,
+        };
+        let depth = (1.0 - (across - along / 4.0).abs() / 1.5).max(0.0);
+        Luma([((level - deepest * depth) * gain + random.peaked(6.0)) as u8])
     })
 }
 
@@ -122,18 +126,28 @@ fn a_scratch_and_a_missing_screw_are_found_where_they_are_on_a_part() {
     assert_eq!(red("drawn/100.png"), [0.0; 0]);
     let figures = shell.json("eval m.tvm check --ordinary good --report page.html");
     assert!(figures["auc"].as_f64().unwrap() > 0.98, "{figures}");
-    let page = String::from_utf8(shell.read("page.html")).unwrap();
-    assert!(page.contains("Red patches are novel") && page.contains("data:image/png"));
     assert!(
         shell
-            .ok("predict m.tvm check/1/600.png --explain")
-            .contains(", not ")
+            .notes("eval m.tvm check/0")
+            .contains("counted as ordinary")
     );
+    let page = String::from_utf8(shell.read("page.html")).unwrap();
+    assert!(page.contains("Red patches are novel") && page.contains("data:image/png"));
+    let said = shell.ok("predict m.tvm check/0/600.png check/1/600.png --explain --draw both");
+    assert!(
+        said.contains("defect: higher than usual") && said.contains("edges rising: lower"),
+        "{said}"
+    );
+    assert!(shell.read("both/1-600.png") == shell.read("drawn/600.png"));
+    assert!(shell.read("both/0-600.png") != shell.read("drawn/600.png"));
 }
 
 #[test]
 fn a_scratch_is_found_on_a_texture_that_is_never_in_one_place() {
-    finds_each(false, &[(Flaw::Scratch, [23.0, 48.0])]);
+    let shell = finds_each(false, &[(Flaw::Scratch, [23.0, 48.0])]);
+    shell.ok("device learn m.tvm --device sim --replay good --afresh -o own.tvm");
+    assert!(novel(&shell, "own.tvm check/good") <= 20);
+    assert_eq!(novel(&shell, "own.tvm check/0"), 10);
 }
 
 #[test]
@@ -194,9 +208,24 @@ fn a_device_takes_a_changed_part_for_ordinary_and_still_finds_scratches() {
     save(&shell, "good", (true, Flaw::NoScrew), 100..140);
     save(&shell, "scratched", (true, Flaw::Scratch), 200..210);
     assert_eq!(novel(&shell, "patches.tvm good"), 40);
-    shell.ok("device learn patches.tvm --device sim --replay learn -o m.tvm");
+    let said =
+        shell.notes("device learn patches.tvm --device sim --replay learn --seconds 1 -o m.tvm");
+    assert!(said.contains("shown whole"), "{said}");
     assert!(novel(&shell, "m.tvm good") <= 2);
     assert_eq!(novel(&shell, "m.tvm scratched"), 10);
+}
+
+#[test]
+fn a_lesson_of_the_same_part_finds_most_faint_scratches_that_training_does() {
+    let shell = thaw();
+    save(&shell, "learn", (true, Flaw::None), 0..200);
+    save(&shell, "faint", (true, Flaw::FaintScratch), 200..240);
+    shell.ok("device learn patches.tvm --device sim --replay learn --afresh -o m.tvm");
+    let [trained, learnt] = ["patches.tvm faint", "m.tvm faint"].map(|line| novel(&shell, line));
+    assert!(
+        trained >= 20 && 4 * learnt >= 3 * trained,
+        "{trained}, {learnt}"
+    );
 }
 
 #[test]
