@@ -6,7 +6,7 @@ pub use crate::task::detection::curve::Point;
 pub use crate::task::detection::photos::{BoxOptions, ObjectFigures, PhotoFigures, on_photos};
 pub use crate::task::detection::recording::{WakeFigures, WakeOptions, on_recording};
 pub use crate::task::detection::survey::Remarks;
-pub(crate) use crate::task::drift::drift;
+pub(crate) use crate::task::drift::{clipped_state, drift};
 pub use crate::task::evaluation::evaluate;
 #[doc(hidden)]
 pub use crate::task::evaluation::weigh;

@@ -50,7 +50,10 @@ pub fn threshold(&[count, low, high, ref peaks @ ..]: &Tail, one_in: u32) -> Opt
         // The peaks say nothing of what is commoner than they are, which lies between them and the mean.
         None => (level(foot) * wanted).checked_div(seen)?,
     };
-    Some((mean + root(reached)).min(MAX_DISTANCE.into()) as u32)
+    // A tail may be heavier than that, so no more than the share of these distances pass it.
+    let passed = peaks.get((count / one_in.max(1)) as usize).copied();
+    let distance = (mean + root(reached)).max(passed.unwrap_or(0).into());
+    Some(distance.min(MAX_DISTANCE.into()) as u32)
 }
 
 /// The square root, rounded down. That of `core` can panic.

@@ -35,7 +35,7 @@ pub struct Eval {
     /// For a detector, count only the boxes of this class (repeat for more) [default: the model's classes where the boxes have them, or else all]
     #[arg(long, value_name = "NAME")]
     class: Vec<String>,
-    /// For a detector, write each photo with its objects and boxes to this folder; of a recording, the frames with a box
+    /// For a detector, write each photo with its objects and boxes to this folder; of a recording, the frames with a box; for defects, each picture under its map
     #[arg(long, value_name = "DIR")]
     draw: Option<PathBuf>,
     #[command(flatten)]
@@ -148,7 +148,10 @@ impl Eval {
         OptionFault::refuse(
             [
                 ("class", !self.class.is_empty()),
-                ("draw", self.draw.is_some()),
+                (
+                    "draw",
+                    self.draw.is_some() && trained.model().patches().is_none(),
+                ),
             ],
             "detectors",
         )?;
@@ -184,6 +187,9 @@ impl Eval {
             )
         };
         let examples = stretches.map_or_else(read, Ok)?;
+        if let Some(folder) = &self.draw {
+            Drawings::write_maps(folder, trained, &examples)?;
+        }
         let mut evaluation = measure::evaluate(trained, &examples, runner, &Bar::new())?;
         evaluation.events = events.or(evaluation.events);
         self.write_page(|title| page::of_evaluation(title, trained, &evaluation, &examples))?;

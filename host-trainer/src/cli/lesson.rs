@@ -3,16 +3,16 @@
 use super::device::{DeviceArgs, seconds};
 use super::predict::read;
 use super::reading::InputArgs;
-use super::terminal::{Bar, note, report};
+use super::terminal::{Bar, note, report, warn};
 use crate::base::error::{Error, OptionFault};
 use crate::base::{file::check_destination, text::counted, text::printable};
 use crate::data::{Examples, table::Labels};
-use crate::deliver::{Connection, Target};
-use crate::model::Trained;
+use crate::deliver::{Connection, Flashed, Target};
+use crate::{measure, model::Trained};
 use anyhow::Result;
 use serde_json::json;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::{slice, time::Duration};
 use tinyvote_firmware::Learning;
 
 #[derive(clap::Args)]
@@ -49,24 +49,45 @@ impl Learn {
             .map_err(Error::from)?;
         let named = self.model.as_ref().filter(|model| *model != "held");
         let (named, mut device) = (named.map(Trained::load).transpose()?, self.device.open()?);
-        match &named {
-            Some(trained) if is_board => device.expect(&trained.model())?,
-            Some(trained) => drop(device.flash(trained, &Default::default(), &())?),
-            None => {}
-        }
         let learning = if self.afresh {
             Learning::Afresh
         } else {
             Learning::Add
         };
-        let lesson = match replay {
-            None => device.learn(learning, self.seconds, &Bar::new())?,
-            Some(path) => {
-                let trained = named.map_or_else(|| device.held(), Ok)?;
-                let all = read(&trained, &[path], &self.input.options(), Labels::Ignored)?;
-                device.learn_from(learning, &trained, &first(all, self.seconds), &Bar::new())?
+        let (before, mut is_replaced) = (device.info()?.status.active, false);
+        let mut teach = || {
+            let shown = replay.as_ref().map(|path| {
+                let trained = named.clone().map_or_else(|| device.held(), Ok)?;
+                let all = read(
+                    &trained,
+                    slice::from_ref(path),
+                    &self.input.options(),
+                    Labels::Ignored,
+                )?;
+                anyhow::Ok((trained, first(all, self.seconds)))
+            });
+            let shown = shown.transpose()?;
+            match &named {
+                Some(trained) if is_board => device.expect(&trained.model())?,
+                Some(trained) => {
+                    is_replaced =
+                        device.flash(trained, &Default::default(), &())? == Flashed::Uploaded;
+                }
+                None => {}
             }
+            anyhow::Ok(match shown {
+                None => device.learn(learning, self.seconds, &Bar::new())?,
+                Some((trained, all)) => device.learn_from(learning, &trained, &all, &Bar::new())?,
+            })
         };
+        let lesson = teach();
+        if lesson.is_err() && is_replaced && before.is_some() {
+            // Its own error would hide the cause.
+            let _ = device.rollback();
+        }
+        // A device may withhold its model, which only the file needs.
+        let (lesson, held) = (lesson?, device.held());
+        warn(&held.as_ref().ok().and_then(measure::clipped_state));
         let examples = counted(lesson.examples as usize, "example");
         let mut text = format!(
             "{} has learnt from {examples}, and keeps that",
@@ -79,7 +100,7 @@ impl Learn {
             }
         };
         if let Some(output) = &self.output {
-            device.held()?.write(output)?;
+            held?.write(output)?;
             text += &format!("; wrote {}", output.display());
         } else if matches!(target, Target::Sim(None) | Target::Qemu(_)) {
             text += "; it forgets now, as only sim:FILE keeps its flash";
@@ -113,7 +134,10 @@ pub fn forget(device: &mut Connection, json: bool) -> Result<()> {
     device.forget()?;
     let text = match had {
         true => format!("{} runs its model as that was shipped again", device.name()),
-        false => format!("{} had learnt nothing", device.name()),
+        false => format!(
+            "{} has learnt nothing since its model was flashed",
+            device.name()
+        ),
     };
     report(json, &json!({ "had_learnt": had }), printable(&text))
 }

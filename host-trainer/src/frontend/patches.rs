@@ -8,7 +8,7 @@ use crate::data::{Trunk, pictures};
 use crate::learn::nn::augment::{Images, LEVEL};
 use crate::learn::nn::fully_convolutional::{Network, Stage};
 use crate::learn::nn::maps::Slide;
-use crate::learn::nn::patches::{BATCH_PIXELS, Changes, OUTPUTS, PATCH, Painted};
+use crate::learn::nn::patches::{BATCH_PIXELS, Changes, OUTPUTS, PATCH, Painted, is_placed};
 use crate::learn::nn::teacher::Teacher;
 use crate::learn::random::Random;
 use crate::model::cycles::trunk::{self, instructions};
@@ -25,6 +25,8 @@ const WIDTHS: [[usize; 4]; 4] = [[16, 24, 48, 64], [8, 24, 32, 48], [8, 16, 24, 
 /// The times that each pixel is seen, and the fewest and most batches that this may come to.
 const EPOCHS: usize = 100;
 const BATCHES: (usize, usize) = (2000, 12_000);
+/// The fewest for a part, whose layout must be learnt too, and in many lights.
+const PART_BATCHES: usize = 5000;
 /// The log-odds of a defect before training.
 const PRIOR: f32 = -3.0;
 /// The instructions that reading a pixel and scoring a patch take.
@@ -139,22 +141,34 @@ impl Patches {
         }
     }
 
+    /// Whether these `rows` show a part that is always in one place.
+    pub fn is_placed(&self, rows: &[usize], seed: u64) -> bool {
+        is_placed(
+            self.images(),
+            rows,
+            HARMLESS,
+            &mut Random::new(seed, "placed", 0),
+        )
+    }
+
     /// The trunk that is learnt from these `rows`.
     pub fn train(
         &self,
-        rows: &[usize],
+        (rows, is_placed): (&[usize], bool),
         (epochs, seed): (Option<usize>, u64),
         progress: &dyn Progress,
     ) -> Result<Trunk> {
         let of = |epochs: usize| {
             (epochs * rows.len() * self.size.width * self.size.height).div_ceil(BATCH_PIXELS)
         };
-        let batches = epochs.map_or(of(EPOCHS).clamp(BATCHES.0, BATCHES.1), of);
+        let fewest = if is_placed { PART_BATCHES } else { BATCHES.0 };
+        let batches = epochs.map_or(of(EPOCHS).clamp(fewest, BATCHES.1), of);
         let (teacher, mut network) = (
             Teacher::new(
                 Painted {
                     images: self.images(),
                     rows,
+                    is_placed,
                 },
                 seed,
             ),

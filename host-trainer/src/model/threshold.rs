@@ -4,7 +4,7 @@ use super::sections::Sections;
 use super::trained::Trained;
 use crate::base::error::{OptionFault, Result};
 use tinyvote_format::layout::head::{Head, MAX_DISTANCE};
-use tinyvote_format::layout::{header::tag, vote::MAX_OFFSET};
+use tinyvote_format::layout::{header::tag, learnt::state_header, vote::MAX_OFFSET, vote::Vote};
 use tinyvote_format::{Score, write};
 
 /// What a classifier's threshold is.
@@ -26,7 +26,10 @@ impl Trained {
         let (cut, bits) = match vote.head {
             _ if self.is_detector() => return None,
             Head::Number(_) | Head::Outputs => return None,
-            Head::Novelty(..) => (Cut::Distance, vote.boxes()?.threshold as i32),
+            Head::Novelty(..) => {
+                let first = vote.own_state().or(vote.learnt_states().next());
+                (Cut::Distance, first?.threshold as i32)
+            }
             Head::Classes if vote.shape.classes == 2 => {
                 let class = 1 - model.trigger().ok()?.idle.map_or(0, |it| usize::from(it.0));
                 let offset = |class| vote.offsets().nth(class).unwrap_or(0);
@@ -40,7 +43,7 @@ impl Trained {
     /// This classifier with another `threshold`, and no signature.
     pub(crate) fn with_cut(&self, threshold: Score) -> Result<Self> {
         let (model, bits) = (self.model(), threshold.to_bits());
-        let Some((cut, _)) = self.cut() else {
+        let Some((cut, old)) = self.cut() else {
             let only_for = "models that give classes, novelty or boxes";
             return Err(OptionFault::Unused {
                 options: vec!["threshold"],
@@ -62,6 +65,10 @@ impl Trained {
         let (mut vote, mut offsets) = (model.vote().stored, [[0; 4]; 2]);
         let sections = Sections::of(self)?;
         match (cut, model.vote().head) {
+            (_, Head::Novelty(..)) if model.vote().own_state().is_none() => {
+                let learnt = moved(model.vote(), bits - old.to_bits());
+                return sections.with(tag::LEARNT, learnt).finish();
+            }
             (_, Head::Novelty(_, boxes)) => {
                 return sections
                     .with(tag::NOVELTY, write::novelty_beyond(boxes, bits as u32))
@@ -75,4 +82,15 @@ impl Trained {
         }
         sections.with(tag::VOTE, write::record(&vote)).finish()
     }
+}
+
+/// What a device has learnt afresh for `vote`, with each state's threshold higher `by` so much.
+fn moved(vote: &Vote<'_>, by: i32) -> Vec<u8> {
+    let (own, mut learnt) = (vote.boxes().map_or(0, |it| it.threshold), vec![1]);
+    for state in vote.learnt_states() {
+        let above = state.threshold as i32 + by - own as i32;
+        learnt.extend(state_header(above, state.each().count() as u16));
+        learnt.extend(state.each().flatten());
+    }
+    learnt
 }

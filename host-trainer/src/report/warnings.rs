@@ -1,6 +1,6 @@
 //! Warnings as text.
 
-use crate::base::text::{counted, listed, printable};
+use crate::base::text::{counted, first_few, listed, printable};
 use crate::measure::Warning;
 use std::fmt;
 
@@ -66,6 +66,7 @@ impl fmt::Display for Warning {
                 "column {column:?}: {outside} of {readings} readings are outside the range of \
                  training, {low} to {high}; check its units"
             ),
+            Self::ClippedState(columns) => write!(f, "this machine reaches the end of the model's range in {}, and a fault beyond that is not seen; train a model on its own readings", first_few(columns)),
             Self::NoBetterThanMean(r2) => write!(
                 f,
                 "the model does no better than the mean, or barely: its R2 on test rows is {r2:.2}"

@@ -6,6 +6,8 @@ use crate::model::{Trained, quantize::encoding::trained_range};
 
 /// The most columns that get a warning each.
 const NAMED: usize = 5;
+/// A bound within so many codes of a column's end is taken to be at it.
+const AT_END: u8 = 3;
 
 /// A warning on each column of readings that is empty, or mostly outside the range of training, and
 /// on each level of a signal that is far outside it.
@@ -49,4 +51,21 @@ pub fn drift(trained: &Trained, examples: &Examples) -> Vec<Warning> {
         warnings.push(Warning::MoreColumns(more));
     }
     warnings
+}
+
+/// A warning on the columns of readings whose end the latest state that `trained` has learnt reaches.
+pub fn clipped_state(trained: &Trained) -> Option<Warning> {
+    let (model, inputs) = (trained.model(), trained.inputs().ok()?);
+    let state = model.vote().learnt_states().last();
+    let state = state.filter(|_| inputs.front_end.has_users_columns())?;
+    let (mut names, mut first) = (Vec::new(), 0);
+    for (column, encoding) in inputs.schema.columns.iter().zip(model.encoding()) {
+        // A box that has had no reading is open at both ends.
+        let reaches = |bounds: &[u8]| (bounds[first] <= AT_END) != (bounds[first + 1] <= AT_END);
+        if encoding.categories() == 0 && state.each().any(reaches) {
+            names.push(column.name.clone());
+        }
+        first += encoding.operands();
+    }
+    (!names.is_empty()).then_some(Warning::ClippedState(names))
 }

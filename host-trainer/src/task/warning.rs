@@ -45,6 +45,8 @@ pub enum Warning {
         /// The least and greatest reading of training.
         range: (f32, f32),
     },
+    /// A state that a device has learnt reaches the end of what these columns tell apart.
+    ClippedState(Vec<String>),
     /// This many more columns are empty or out of range.
     MoreColumns(usize),
     /// On rows that it did not learn from, a number has only this R2.

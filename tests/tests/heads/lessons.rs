@@ -107,6 +107,10 @@ fn a_state_is_added_or_replaces_all_or_is_forgotten_and_each_outlives_a_reset() 
         "device learn {device} --replay loaded.csv --afresh"
     ));
     knows([false, false, true]);
+    shell.ok(&format!("export {held} -o back.tvm"));
+    shell.ok("configure back.tvm --threshold 0.25 -o strict.tvm");
+    let novelty = &shell.json("inspect strict.tvm")["vote"]["novelty"];
+    assert_eq!(novelty["learnt_states"][0]["threshold"], 0.25);
     shell.ok(&format!("device forget {device}"));
     shell.ok(&format!("export {held} -o back.tvm"));
     assert_eq!(shell.read("back.tvm"), trained.bytes());
@@ -214,6 +218,22 @@ fn what_cannot_be_learnt_is_refused_and_changes_nothing() {
         "RAM",
     );
     assert!(flash == shell.read("flash.bin"));
+    let held = shell.ok("inspect held --device sim:flash.bin");
+    shell.ok("train idle.csv --task novelty -o other.tvm");
+    for (replay, cause) in [("wine.csv", "speed"), ("few.csv", "16 examples")] {
+        shell.fails(&format!("{learn} other.tvm --replay {replay}"), cause);
+        assert_eq!(shell.ok("inspect held --device sim:flash.bin"), held);
+    }
+    shell.write("far.csv", rows(4.0, 100, 1));
+    let said = shell.notes("device learn m.tvm --device sim --replay far.csv");
+    assert!(
+        said.contains("the model's range in") && !said.contains("heat"),
+        "{said}"
+    );
+    assert_eq!(
+        shell.notes("device learn m.tvm --device sim --replay idle.csv"),
+        ""
+    );
     shell.write("few.csv", rows(2.0, 16, 1));
     assert!(
         shell

@@ -89,7 +89,11 @@ fn finds_each(is_plate: bool, flaws: &[(Flaw, [f32; 2])]) -> Shell {
     let shell = shell!();
     save(&shell, "good", (is_plate, Flaw::None), 0..90);
     save(&shell, "check/good", (is_plate, Flaw::None), 100..500);
-    shell.ok("train good --task novelty --false-alarms 0.05 --epochs 350 -o m.tvm");
+    // A part has more to learn.
+    let epochs = if is_plate { 700 } else { 350 };
+    shell.ok(&format!(
+        "train good --task novelty --false-alarms 0.05 --epochs {epochs} -o m.tvm"
+    ));
     let novelty = &shell.json("inspect m.tvm")["vote"]["novelty"];
     assert_eq!(novelty["placed"], is_plate);
     assert!(novel(&shell, "m.tvm check/good") <= 20);
@@ -124,13 +128,31 @@ fn a_scratch_and_a_missing_screw_are_found_where_they_are_on_a_part() {
     let outline = red("drawn/600.png");
     assert!(!outline.is_empty() && outline.iter().all(|&away| away < 24.0));
     assert_eq!(red("drawn/100.png"), [0.0; 0]);
-    let figures = shell.json("eval m.tvm check --ordinary good --report page.html");
+    let figures = shell.json("eval m.tvm check --ordinary good --report page.html --draw all");
+    assert!(shell.read("all/1-600.png") == shell.read("drawn/600.png"));
     assert!(figures["auc"].as_f64().unwrap() > 0.98, "{figures}");
     assert!(
         shell
             .notes("eval m.tvm check/0")
             .contains("counted as ordinary")
     );
+    for (from, to, seeds) in [
+        ("good", "dim", 0..90),
+        ("check/0", "dim-scratched", 600..610),
+    ] {
+        fs::create_dir(shell.path(to)).unwrap();
+        for seed in seeds {
+            let mut dim = image::open(shell.path(&format!("{from}/{seed}.png")))
+                .unwrap()
+                .to_luma8();
+            dim.iter_mut()
+                .for_each(|level| *level = (0.65 * f32::from(*level)) as u8);
+            dim.save(shell.path(&format!("{to}/{seed}.png"))).unwrap();
+        }
+    }
+    shell.ok("device learn m.tvm --device sim --replay dim --afresh -o own.tvm");
+    assert!(novel(&shell, "own.tvm dim") <= 4);
+    assert_eq!(novel(&shell, "own.tvm dim-scratched"), 10);
     let page = String::from_utf8(shell.read("page.html")).unwrap();
     assert!(page.contains("Red patches are novel") && page.contains("data:image/png"));
     let said = shell.ok("predict m.tvm check/0/600.png check/1/600.png --explain --draw both");

@@ -64,7 +64,7 @@ impl OptionFault {
     /// Fails if `option` is given, and is not a `share`.
     pub(crate) fn share(option: &'static str, share: Option<f64>) -> Result<(), Self> {
         let valid = share.is_none_or(|share| (0.0..=1.0).contains(&share));
-        Self::check(valid, option, "a share from 0 to 1, such as 0.95 or 0.01")
+        Self::check(valid, option, "a share from 0 to 1, such as 0.05 for 5%")
     }
 
     /// Fails if any of `options` was given.

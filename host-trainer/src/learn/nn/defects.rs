@@ -23,11 +23,19 @@ const SCRATCHES: f32 = 0.6;
 /// The radius of a spot, and of any other blot.
 const SPOT: (f32, f32) = (1.5, 7.0);
 const BLOT: (f32, f32) = (4.0, 16.0);
+/// The share of a part's defects that erase one of its features, such as a hole or a screw.
+const ERASURES: f32 = 0.1;
+/// The radius of such a feature, the places that are tried for one, and how far away its cover is taken.
+const FEATURE: (f32, f32) = (3.0, 8.0);
+const TRIES: usize = 48;
+const COVER_WITHIN: f32 = 24.0;
 
 /// A picture that is being painted on.
 pub struct Surface<'a> {
     pub pixels: &'a mut [f32],
     pub size: Size,
+    /// Whether it is of a part that is always in one place, whose features a network can expect.
+    pub is_placed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +47,8 @@ enum Kind {
     Missing,
     /// Filled with another part of it.
     Misplaced,
+    /// A feature of this radius, covered by what lies so many pixels further on.
+    Erased(f32, usize),
 }
 
 /// A pixel, and how much of it a defect covers.
@@ -70,10 +80,15 @@ impl Surface<'_> {
             true => Kind::Scratch,
             false => others[random.below(others.len())],
         };
+        let (place, kind) = match self.is_placed && random.chance(ERASURES) {
+            true => self.feature(random),
+            false => (place, kind),
+        };
         let grain = self.grain(place);
         let covers = match kind {
             Kind::Scratch => self.scratch(place, random),
             Kind::Spot => self.blot(place, SPOT, random),
+            Kind::Erased(radius, _) => self.blot(place, (1.5 * radius, 2.0 * radius), random),
             _ => self.blot(place, BLOT, random),
         };
         let sign = if random.chance(0.6) { -1.0 } else { 1.0 };
@@ -94,6 +109,7 @@ impl Surface<'_> {
                 let level = |pixel: usize| before[pixel % (width * height) * channels + channel];
                 let painted = match kind {
                     Kind::Missing => level(other),
+                    Kind::Erased(_, offset) => level(pixel + offset),
                     Kind::Misplaced => level(pixel + other) + strength * tint / 4.0,
                     _ => level(pixel) + strength * tint * rough,
                 };
@@ -103,6 +119,33 @@ impl Surface<'_> {
                 evidence[pixel] += (change / grain).powi(2) / channels as f32;
             }
         }
+    }
+
+    /// The place of a feature, and how to erase it without a seam: with a piece nearby that differs from
+    /// it in the middle, and not at the rim.
+    fn feature(&self, random: &mut Random) -> ([f32; 2], Kind) {
+        let Size {
+            width,
+            height,
+            channels,
+        } = self.size;
+        let (radius, count) = (scaled(random, FEATURE), width * height);
+        let attempt = |_| {
+            let place = [width, height].map(|side| random.between(0.0, side as f32));
+            let [x, y] = [(); 2].map(|()| random.between(-COVER_WITHIN, COVER_WITHIN) as isize);
+            let offset = (y * width as isize + x).rem_euclid(count as isize) as usize;
+            let [mut middle, mut rim] = [0.0; 2];
+            for (pixel, [x, y]) in self.around(place, 1.5 * radius) {
+                let [here, there] =
+                    [pixel, (pixel + offset) % count].map(|at| self.pixels[at * channels]);
+                let is_rim = x.abs().max(y.abs()) > radius;
+                *if is_rim { &mut rim } else { &mut middle } += (here - there).abs();
+            }
+            (middle - 2.0 * rim, place, offset)
+        };
+        let best = (0..TRIES).map(attempt).max_by(|a, b| a.0.total_cmp(&b.0));
+        let (_, place, offset) = best.expect("there are tries");
+        (place, Kind::Erased(radius, offset))
     }
 
     /// About the standard deviation of the surface around `place`. As a median, it takes no edge for grain.

@@ -65,6 +65,14 @@ const TAUGHT: Changes = Changes {
     pose: (0.02, 0.04),
 };
 
+/// The most that the gain changes, as a logarithm, in half the crops of a part, so that a device can
+/// learn it in another light. A texture has none such: its stains differ from it in little else.
+const RELIT: f32 = 0.6;
+/// Where its place explains this share of the variance of a patch's filters, the pictures are of a part.
+const PLACED: f32 = 0.5;
+/// The most pictures that this is judged on.
+const COMPARED: usize = 100;
+
 impl Changes {
     /// Fills `view`, which is of this `size`, from a random `corner` of a picture of `images`.
     pub fn render(
@@ -83,7 +91,7 @@ impl Changes {
         let (zoom, turn) = (1.0 + within(warp), within(warp));
         let (gain, offset) = (libm::expf(within(self.light.0)), within(self.light.1));
         let middle = [whole.width, whole.height].map(|side| side as f32 / 2.0);
-        let tilt = middle.map(|half| within(self.light.0 / 4.0) / half);
+        let tilt = middle.map(|half| within(self.light.0.min(TAUGHT.light.0) / 4.0) / half);
         for (at, pixel) in view.chunks_mut(size.channels).enumerate() {
             let x = (corner[0] + at % size.width) as f32 - middle[0];
             let y = (corner[1] + at / size.width) as f32 - middle[1];
@@ -170,10 +178,49 @@ fn targets(view: &[f32], size: Size, evidence: &[f32]) -> impl Iterator<Item = T
     })
 }
 
+/// Whether the pictures in these `rows` of `images`, with such `changes`, show a part that is always in
+/// one place, and not a texture.
+pub fn is_placed(
+    images: Images<'_>,
+    rows: &[usize],
+    changes: Changes,
+    random: &mut Random,
+) -> bool {
+    let size = images.size;
+    let (mut view, clean) = (
+        vec![0.0; size.row() * size.height],
+        vec![0.0; size.width * size.height],
+    );
+    let mut places = vec![Vec::new(); clean.len() / (PATCH * PATCH)];
+    for at in 0..COMPARED {
+        changes.render(
+            (images, rows[at * rows.len() / COMPARED]),
+            (size, [0; 2]),
+            random,
+            &mut view,
+        );
+        (places.iter_mut().zip(targets(&view, size, &clean)))
+            .for_each(|(all, it)| all.push(it.filters));
+    }
+    let variance = |patches: &[[f32; 7]]| -> f32 {
+        let mean = |of: &dyn Fn(&[f32; 7]) -> f32| {
+            patches.iter().map(of).sum::<f32>() / patches.len() as f32
+        };
+        let of_filter = |at: usize| {
+            let centre = mean(&|it| it[at]);
+            mean(&|it| (it[at] - centre) * (it[at] - centre))
+        };
+        (0..7).map(of_filter).sum()
+    };
+    let within = places.iter().map(|it| variance(it)).sum::<f32>() / places.len() as f32;
+    within < (1.0 - PLACED) * variance(&places.concat())
+}
+
 /// Crops of some good pictures, whose sides are whole patches, with defects painted on them.
 pub struct Painted<'a> {
     pub images: Images<'a>,
     pub rows: &'a [usize],
+    pub is_placed: bool,
 }
 
 impl Source for Painted<'_> {
@@ -205,10 +252,19 @@ impl Painted<'_> {
             .map(|room| (random.below(room + CROP / 2).saturating_sub(CROP / 4)).min(room));
         let row = self.rows[random.below(self.rows.len())];
         let pixels = batch.push((size.width, size.height), size.channels);
-        TAUGHT.render((self.images, row), (size, corner), random, pixels);
+        let (is_placed, mut changes) = (self.is_placed, TAUGHT);
+        if is_placed && random.chance(0.5) {
+            changes.light.0 = RELIT;
+        }
+        changes.render((self.images, row), (size, corner), random, pixels);
         let mut evidence = vec![0.0; size.width * size.height];
         for _ in 0..random.below(1 + evidence.len().div_ceil(PIXELS_A_DEFECT)) {
-            Surface { pixels, size }.paint(random, &mut evidence);
+            Surface {
+                pixels,
+                size,
+                is_placed,
+            }
+            .paint(random, &mut evidence);
         }
         wanted.extend(targets(pixels, size, &evidence));
     }

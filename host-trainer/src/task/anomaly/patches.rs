@@ -34,8 +34,6 @@ const HELD_ONE_IN: usize = 3;
 /// About so many views of the pictures make the boxes, and as many the threshold; and the fewest and
 /// most of each picture.
 const VIEWS: (usize, [usize; 2]) = (600, [3, 24]);
-/// Where its place explains this share of a patch's variance, each place has a box of its own.
-const PLACED: f64 = 0.5;
 /// The least standard deviation of a filter, in its steps.
 const LEAST_DEVIATION: f64 = 2.0;
 /// What each of those costs, beside a unit of the log-odds of a defect. A box covers all that was seen,
@@ -75,7 +73,6 @@ fn widen(bounds: &mut [u8; 2]) {
 
 /// The boxes around the patches of good pictures.
 struct Memory {
-    is_placed: bool,
     costs: Vec<[u16; 2]>,
     boxes: Vec<Vec<u8>>,
 }
@@ -83,15 +80,13 @@ struct Memory {
 impl Memory {
     /// The least general boxes that cover every patch of these `views`. The odds of a defect alone are
     /// bounded at their median, so that they grade every patch, and not only the novel ones.
-    fn new(views: &[Vec<Operands>]) -> Self {
+    fn new(views: &[Vec<Operands>], is_placed: bool) -> Self {
         let (count, overall) = (views[0].len(), variances(views.iter().flatten()));
         let at = |place: usize| views.iter().map(move |view| &view[place]);
         let each = Vec::from_iter((0..count).map(|place| variances(at(place))));
         let within: [f64; COLUMNS] = std::array::from_fn(|column| {
             each.iter().map(|it| it[column]).sum::<f64>() / count as f64
         });
-        let of_filters = |variances: &[f64]| variances[1..].iter().sum::<f64>();
-        let is_placed = of_filters(&within) < (1.0 - PLACED) * of_filters(&overall);
         let cost = |(column, variance): (usize, f64)| match column {
             0 => ONE / f64::from(DEFECT_STEPS),
             _ => ONE * DEVIATION_COST / variance.sqrt().max(LEAST_DEVIATION),
@@ -124,7 +119,6 @@ impl Memory {
             .chunks(OPERANDS)
             .map(|bounds| [&[0, median], &bounds[2..]].concat());
         Self {
-            is_placed,
             costs,
             boxes: boxes.collect(),
         }
@@ -153,7 +147,12 @@ pub fn fit(
     let text = context.terms.len() + data.schema.label.len() + data.schema.classes.concat().len();
     let rest = |patches: usize| FIXED_BYTES + text + OPERANDS * patches.max(SHARED_BOXES);
     let patches = Patches::read(files, options, (context.max_bytes, &rest), seed)?;
-    let trunk = patches.train(&training, (context.epochs, seed), context.progress)?;
+    let is_placed = patches.is_placed(&training, seed);
+    let trunk = patches.train(
+        (&training, is_placed),
+        (context.epochs, seed),
+        context.progress,
+    )?;
 
     let views = |rows: &[usize]| {
         let each = (VIEWS.0 / rows.len()).clamp(VIEWS.1[0], VIEWS.1[1]);
@@ -170,8 +169,11 @@ pub fn fit(
     };
     let encoded = |view: &Vec<f32>| Vec::from_iter(view.chunks(COLUMNS).map(operands));
     let learnt = views(&training)?;
-    let memory = Memory::new(&Vec::from_iter(learnt.iter().flatten().map(encoded)));
-    let sections = sections(data, &trunk, memory.is_placed, context)?;
+    let memory = Memory::new(
+        &Vec::from_iter(learnt.iter().flatten().map(encoded)),
+        is_placed,
+    );
+    let sections = sections(data, &trunk, is_placed, context)?;
     let draft = sections
         .clone()
         .with(tag::NOVELTY, memory.section(0))
