@@ -5,14 +5,14 @@ use super::predict::read;
 use super::reading::InputArgs;
 use super::terminal::{Bar, note, report, warn};
 use crate::base::error::{Error, OptionFault};
-use crate::base::{file::check_destination, text::counted, text::printable};
+use crate::base::{file::check_destination, file::replace_file, text::counted, text::printable};
 use crate::data::{Examples, table::Labels};
-use crate::deliver::{Connection, Flashed, Target};
+use crate::deliver::{Connection, Target};
 use crate::{measure, model::Trained};
 use anyhow::Result;
 use serde_json::json;
 use std::path::PathBuf;
-use std::{slice, time::Duration};
+use std::{fs, time::Duration};
 use tinyvote_firmware::Learning;
 
 #[derive(clap::Args)]
@@ -54,36 +54,29 @@ impl Learn {
         } else {
             Learning::Add
         };
-        let (before, mut is_replaced) = (device.info()?.status.active, false);
+        // What a simulator's file holds, in case the lesson fails after another model was flashed.
+        let before = match &target {
+            Target::Sim(Some(file)) if named.is_some() => Some((file, fs::read(file).ok())),
+            _ => None,
+        };
         let mut teach = || {
-            let shown = replay.as_ref().map(|path| {
-                let trained = named.clone().map_or_else(|| device.held(), Ok)?;
-                let all = read(
-                    &trained,
-                    slice::from_ref(path),
-                    &self.input.options(),
-                    Labels::Ignored,
-                )?;
-                anyhow::Ok((trained, first(all, self.seconds)))
-            });
-            let shown = shown.transpose()?;
             match &named {
                 Some(trained) if is_board => device.expect(&trained.model())?,
-                Some(trained) => {
-                    is_replaced =
-                        device.flash(trained, &Default::default(), &())? == Flashed::Uploaded;
-                }
+                Some(trained) => drop(device.flash(trained, &Default::default(), &())?),
                 None => {}
             }
-            anyhow::Ok(match shown {
-                None => device.learn(learning, self.seconds, &Bar::new())?,
-                Some((trained, all)) => device.learn_from(learning, &trained, &all, &Bar::new())?,
-            })
+            let Some(path) = replay.clone() else {
+                return anyhow::Ok(device.learn(learning, self.seconds, &Bar::new())?);
+            };
+            let trained = named.clone().map_or_else(|| device.held(), Ok)?;
+            let all = read(&trained, &[path], &self.input.options(), Labels::Ignored)?;
+            Ok(device.learn_from(learning, &trained, &first(all, self.seconds), &Bar::new())?)
         };
         let lesson = teach();
-        if lesson.is_err() && is_replaced && before.is_some() {
-            // Its own error would hide the cause.
-            let _ = device.rollback();
+        match before.filter(|_| lesson.is_err()) {
+            Some((file, Some(flash))) => replace_file(file, &flash)?,
+            Some((file, None)) => drop(fs::remove_file(file)),
+            None => {}
         }
         // A device may withhold its model, which only the file needs.
         let (lesson, held) = (lesson?, device.held());

@@ -35,6 +35,7 @@ const READING: (usize, usize) = (30, 5000);
 /// Those that must raise no alarm.
 const HARMLESS: Changes = Changes {
     light: (0.15, 6.0),
+    tint: 0.03,
     pose: (0.015, 0.02),
 };
 

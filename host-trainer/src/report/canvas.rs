@@ -1,9 +1,9 @@
-//! A grey picture to draw labelled boxes on.
+//! A picture to draw labelled boxes on.
 
 use crate::data::pictures::{Picture, boxes::Area};
 use crate::model::Heat;
 use font8x8::{BASIC_FONTS, GREEK_FONTS, LATIN_FONTS, UnicodeFonts};
-use image::{DynamicImage, ImageFormat, Rgb, RgbImage, imageops};
+use image::{ImageFormat, Rgb, RgbImage, imageops};
 use std::{io::Cursor, ops::Range};
 use tinyvote_firmware::scan::Rect;
 
@@ -20,16 +20,13 @@ pub(super) struct Canvas {
 impl Canvas {
     /// The picture that a model sees, shrunk until no side is over `side`.
     pub fn new(picture: &Picture, side: u32) -> Self {
-        let mut grey = picture.grey();
-        let scale = (side as f32 / grey.width().max(grey.height()) as f32).min(1.0);
+        let mut image = picture.image().into_rgb8();
+        let scale = (side as f32 / image.width().max(image.height()) as f32).min(1.0);
         if scale < 1.0 {
             let shrunk = |side: u32| ((side as f32 * scale).round() as u32).max(1);
-            grey = imageops::thumbnail(&grey, shrunk(grey.width()), shrunk(grey.height()));
+            image = imageops::thumbnail(&image, shrunk(image.width()), shrunk(image.height()));
         }
-        Self {
-            image: DynamicImage::from(grey).into_rgb8(),
-            scale,
-        }
+        Self { image, scale }
     }
 
     /// One, and one more for each `step` pixels of the longer side.

@@ -217,13 +217,11 @@ fn what_cannot_be_learnt_is_refused_and_changes_nothing() {
         &format!("{learn} --replay idle.csv --afresh --ram 400"),
         "RAM",
     );
-    assert!(flash == shell.read("flash.bin"));
-    let held = shell.ok("inspect held --device sim:flash.bin");
     shell.ok("train idle.csv --task novelty -o other.tvm");
     for (replay, cause) in [("wine.csv", "speed"), ("few.csv", "16 examples")] {
         shell.fails(&format!("{learn} other.tvm --replay {replay}"), cause);
-        assert_eq!(shell.ok("inspect held --device sim:flash.bin"), held);
     }
+    assert!(flash == shell.read("flash.bin"));
     shell.write("far.csv", rows(4.0, 100, 1));
     let said = shell.notes("device learn m.tvm --device sim --replay far.csv");
     assert!(

@@ -29,9 +29,9 @@ pub const OUTPUTS: [[&str; 8]; 2] = [
     ],
     [
         "defect",
-        "red",
-        "green",
-        "blue",
+        "brightness",
+        "red against green",
+        "blue against yellow",
         "edges across",
         "edges down",
         "edges falling",
@@ -47,14 +47,17 @@ const CROP: usize = 96;
 const PIXELS_A_DEFECT: usize = 1200;
 /// The evidence in a patch from which it has a defect. One with less, or beside one, teaches nothing.
 const PLAIN_TO_SEE: f32 = 16.0;
-/// What the filters' squared errors weigh beside the defects' cross-entropy.
-const FILTERS_WEIGHT: f32 = 0.01;
+/// What the filters' squared errors weigh beside the defects' cross-entropy, on a texture and on a part.
+/// A part's boxes are narrow, and are only as good as the network's copy of the filters.
+const FILTERS_WEIGHTS: [f32; 2] = [0.01, 0.1];
 
 /// What changes from one frame of a good part to the next.
 #[derive(Clone, Copy)]
 pub struct Changes {
     /// The most that the gain changes, as a logarithm, and the brightness, in grey levels.
     pub light: (f32, f32),
+    /// The most that the gain of each colour changes besides.
+    pub tint: f32,
     /// The most that the part moves, as a share of the longer side, and turns or nears, in radians.
     pub pose: (f32, f32),
 }
@@ -62,12 +65,13 @@ pub struct Changes {
 /// Those that a network is taught to pass over.
 const TAUGHT: Changes = Changes {
     light: (0.2, 10.0),
+    tint: 0.05,
     pose: (0.02, 0.04),
 };
 
-/// The most that the gain changes, as a logarithm, in half the crops of a part, so that a device can
-/// learn it in another light. A texture has none such: its stains differ from it in little else.
-const RELIT: f32 = 0.6;
+/// The most that the gain and the tint change in half the crops of a part, so that a device can learn it
+/// in another light. A texture has none such: its stains differ from it in little else.
+const RELIT: (f32, f32) = (0.6, 0.3);
 /// Where its place explains this share of the variance of a patch's filters, the pictures are of a part.
 const PLACED: f32 = 0.5;
 /// The most pictures that this is judged on.
@@ -92,6 +96,10 @@ impl Changes {
         let (gain, offset) = (libm::expf(within(self.light.0)), within(self.light.1));
         let middle = [whole.width, whole.height].map(|side| side as f32 / 2.0);
         let tilt = middle.map(|half| within(self.light.0.min(TAUGHT.light.0) / 4.0) / half);
+        let tints = match size.channels {
+            1 => [1.0; 3],
+            _ => [(); 3].map(|()| libm::expf(within(self.tint))),
+        };
         for (at, pixel) in view.chunks_mut(size.channels).enumerate() {
             let x = (corner[0] + at % size.width) as f32 - middle[0];
             let y = (corner[1] + at / size.width) as f32 - middle[1];
@@ -104,7 +112,8 @@ impl Changes {
                 let level = sample(x, y, |x, y| {
                     pixels[y * whole.row() + x * whole.channels + channel]
                 });
-                *value = ((level * gain + offset).clamp(0.0, 255.0) - 128.0) * LEVEL;
+                *value =
+                    ((level * gain * tints[channel] + offset).clamp(0.0, 255.0) - 128.0) * LEVEL;
             }
         }
     }
@@ -145,10 +154,19 @@ fn means(view: &[f32], size: Size, left: usize, top: usize) -> [f32; 7] {
 /// neighbours too, so that a part which has moved a little keeps them.
 fn filters(own: [f32; 7], around: [f32; 7], channels: usize) -> [f32; 7] {
     const LEAST_EDGE: f32 = 3.0 * LEVEL;
+    /// What a colour's lead weighs, and the level below black that it is a share of, which calms dark patches.
+    const HUE: (f32, f32) = (3.0, -160.0 * LEVEL);
     let edge = |at: usize| libm::logf(LEAST_EDGE * LEAST_EDGE + around[at]) / 2.0 + 1.5;
     let [a, b, c] = match channels {
         1 => [own[0], around[0], own[0] - around[0]],
-        _ => [own[0], own[1], own[2]],
+        _ => {
+            // Opponent colours, which hardly change with the light's strength.
+            let ([red, green, blue, ..], yellow) = (own, (own[0] + own[1]) / 2.0);
+            let brightness = (red + green + blue) / 3.0;
+            let [redder, bluer] =
+                [red - green, blue - yellow].map(|lead| HUE.0 * lead / (brightness - HUE.1));
+            [brightness, redder.clamp(-3.0, 3.0), bluer.clamp(-3.0, 3.0)]
+        }
     };
     [a, b, c, edge(3), edge(4), edge(5), edge(6)]
 }
@@ -254,7 +272,7 @@ impl Painted<'_> {
         let pixels = batch.push((size.width, size.height), size.channels);
         let (is_placed, mut changes) = (self.is_placed, TAUGHT);
         if is_placed && random.chance(0.5) {
-            changes.light.0 = RELIT;
+            (changes.light.0, changes.tint) = RELIT;
         }
         changes.render((self.images, row), (size, corner), random, pixels);
         let mut evidence = vec![0.0; size.width * size.height];
@@ -274,6 +292,7 @@ impl Teacher<Painted<'_>> {
     /// Trains `network` for so many `batches`.
     pub fn train(&self, network: &mut Network, batches: usize, progress: &dyn Progress) {
         let (mut run, settled) = self.run(batches);
+        let weight = FILTERS_WEIGHTS[usize::from(self.source.is_placed)];
         let gradients = |network: &Network, number: usize| {
             self.with_part("defects", number, |batch, work, wanted| {
                 let channels = network.last().channels;
@@ -283,7 +302,7 @@ impl Teacher<Painted<'_>> {
                         let slope = |is: bool| logistic_gradient(made[0], is.into());
                         gradients[0] = target.defect.map_or(0.0, slope);
                         for (at, filter) in (1..).zip(target.filters) {
-                            gradients[at] = FILTERS_WEIGHT * (made[at] - filter);
+                            gradients[at] = weight * (made[at] - filter);
                         }
                     }
                 })
@@ -292,5 +311,25 @@ impl Teacher<Painted<'_>> {
         run.until(settled, network, gradients, progress);
         self.settle(network);
         run.until(batches, network, gradients, progress);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{LEVEL, filters};
+
+    #[test]
+    fn another_colour_moves_the_hues_far_more_than_another_light() {
+        let hues = |colour: [f32; 3], gain: f32| {
+            let mut means = [0.0; 7];
+            (means.iter_mut().zip(colour)).for_each(|(to, it)| *to = (gain * it - 128.0) * LEVEL);
+            let [_, redder, bluer, ..] = filters(means, means, 3);
+            [redder, bluer]
+        };
+        let (tan, blue) = ([170.0, 130.0, 80.0], [40.0, 70.0, 170.0]);
+        let [usual, dimmed, other] = [hues(tan, 1.0), hues(tan, 0.8), hues(blue, 1.0)];
+        for at in 0..2 {
+            assert!((other[at] - usual[at]).abs() > 20.0 * (dimmed[at] - usual[at]).abs());
+        }
     }
 }
