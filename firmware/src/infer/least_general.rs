@@ -47,7 +47,7 @@ pub(crate) fn blend(bounds: &mut [u8], other: &[u8], members: [u8; 2]) {
 /// Makes an example's `operands` the last of the boxes in `all`, of which so many are `used`. Returns
 /// how many are used then.
 ///
-/// Where each box has a count of its `members`, boxes are [blended](blend). Without any, they cover
+/// Where each box has a count of its `members`, boxes are blended. Without any, they cover
 /// every example.
 #[inline(never)]
 pub fn push(
